@@ -1,0 +1,38 @@
+/* C strings that may hold any bytes, and how to show them without being fooled by them. */
+#pragma once
+
+#include "base/data/buffer.h"
+#include "base/data/list.h"
+
+/* NULL equals only NULL. */
+bool text_equal(const char *left, const char *right);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Whether `word` is one of the space-separated `words`, in any ASCII case. */
+bool text_is_one_of(const char *word, const char *words);
+
+/* The length of the UTF-8 character at `bytes`, or 0 if it is not a valid one. */
+size_t utf8_decode(const void *bytes, size_t size, uint32_t *out_code_point);
+void utf8_append(struct buffer *out, uint32_t code_point);
+bool text_is_utf8(const char *text);
+/* Writes each byte that is not UTF-8 as \xNN. */
+char *text_to_utf8(struct pool *pool, const char *text);
+
+bool code_point_is_control(uint32_t code_point);
+/* Embeddings, overrides and isolates: the characters that reorder the text after them. */
+bool code_point_is_bidi_control(uint32_t code_point);
+
+enum escape_mode {
+    ESCAPE_ONE_LINE,
+    ESCAPE_KEEP_LINES, /* newlines, CRLF and tabs pass */
+};
+
+/* Appends text that is inert on a terminal: controls and invisible characters are spelled out. */
+void text_escape_into(struct buffer *out, const void *bytes, size_t size, enum escape_mode mode);
+char *text_escape(struct pool *pool, const char *text);
+
+/* The candidate that `word` is most likely a slip for, or NULL if none is close. */
+const char *text_nearest(const char *word, const struct texts *candidates);
+
+/* "" for one and "s" for any other number. */
+const char *text_plural(size_t count);

@@ -1,0 +1,30 @@
+# The build tree has the shape of an installation, so that base/install.c finds the helper
+# programs and plugins in the same way in both.
+find_package(PkgConfig REQUIRED)
+
+set(HOLDGATE_HELPER_DIR libexec/holdgate)
+set(HOLDGATE_ORACLE_DIR lib/holdgate/oracles)
+
+# holdgate_program(TARGET DIR): builds and installs TARGET into DIR.
+function(holdgate_program target dir)
+    set_target_properties(${target} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${dir}
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${dir})
+    install(TARGETS ${target} DESTINATION ${dir})
+endfunction()
+
+# holdgate_use(TARGET MODULE...): links TARGET to pkg-config modules.
+function(holdgate_use target)
+    foreach(module ${ARGN})
+        string(MAKE_C_IDENTIFIER ${module} name)
+        pkg_check_modules(${name} REQUIRED QUIET IMPORTED_TARGET ${module})
+        target_link_libraries(${target} PUBLIC PkgConfig::${name})
+    endforeach()
+endfunction()
+
+# holdgate_sources(VARIABLE FOLDER...): the C files directly inside each folder.
+function(holdgate_sources variable)
+    list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,56 @@
+#include "verifiers/content/sample.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+
+#include <string.h>
+
+/* One finding of a rule decides the verdict. The rest only help whoever mends the file. */
+enum {
+    MAX_FINDINGS_OF_A_RULE = 20
+};
+
+void sample_begin(struct sample *sample, struct buffer *storage)
+{
+    buffer_truncate(storage, 0);
+    source_append(sample->bytes, 0, SAMPLE_HEAD_SIZE, storage);
+    sample->head = (const uint8_t *)buffer_text(storage);
+    sample->head_size = storage->size;
+    sample->encoding = text_encoding_guess(sample->head, sample->head_size);
+}
+
+void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)
+{
+    AUTO_POOL scratch = {0};
+    va_list args;
+    va_start(args, format);
+    const char *message = text_to_utf8(&scratch, pool_vformat(&scratch, format, args));
+    va_end(args);
+
+    size_t of_this_rule = 0;
+    LIST_EACH(earlier, &sample->findings) {
+        if (finding_is(earlier, rule) &&
+            (++of_this_rule == MAX_FINDINGS_OF_A_RULE || text_equal(earlier->message, message))) {
+            return;
+        }
+    }
+    message = pool_text(sample->pool, message);
+    findings_add(sample->pool, &sample->findings, rule, NULL, message)->line = line;
+}
+
+bool sample_is_named(const struct sample *sample, const char *extensions)
+{
+    /* Windows drops the dots and spaces at the end of a name. */
+    const char *base = path_base(sample->name);
+    size_t length = strlen(base);
+    while (length > 0 && (base[length - 1] == '.' || base[length - 1] == ' ')) {
+        length--;
+    }
+    AUTO_POOL pool = {0};
+    return text_is_one_of(path_extension(pool_bytes(&pool, base, length)), extensions);
+}
+
+struct text_reader sample_text(const struct sample *sample)
+{
+    return (struct text_reader){.source = sample->bytes, .encoding = sample->encoding};
+}

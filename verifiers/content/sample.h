@@ -1,0 +1,58 @@
+/*
+ * One file as a content check sees it: an artifact, or a member at any depth. Checks run on several
+ * threads, each with its own sample. They stream, so that memory does not grow with the file.
+ *
+ * A check reports what it sees, with the rule's own verdict. What depends on the surroundings (a
+ * package, the policy's `allow`, a waiver) is applied afterwards, in one place.
+ */
+#pragma once
+
+#include "base/finding.h"
+#include "verifiers/content/container.h"
+#include "verifiers/content/text_reader.h"
+
+enum sample_role {
+    SAMPLE_FILE,     /* a file with a name of its own */
+    SAMPLE_LEFTOVER, /* bytes before or between an archive's members */
+    SAMPLE_TAIL,     /* bytes after the end of an archive or picture */
+};
+
+enum {
+    SAMPLE_HEAD_SIZE = 64 * 1024
+};
+
+struct sample {
+    struct source bytes;
+    enum sample_role role;
+    /* Its path in its archive or folder. Inside x.csv.gz it is x.csv. Empty for leftovers, tails.
+     */
+    const char *name;
+    const char *declared_type; /* the media type that the policy wants, or NULL */
+
+    /* What the walk made of it. A container's members are samples of their own. */
+    enum container container;
+    enum package package; /* seen through compression: x.tgz has the package of its tar */
+
+    /* The archive that holds it directly; PACKAGE_NONE and "" at the top. */
+    enum package parent_package;
+    const char *parent_name;
+
+    /* Filled in by sample_begin. */
+    const uint8_t *head; /* the first SAMPLE_HEAD_SIZE bytes, with a NUL after them */
+    size_t head_size;
+    enum text_encoding encoding;
+
+    struct pool *pool; /* outlives the check; use one of your own for scratch */
+    struct findings findings;
+};
+
+/* Reads the head into `storage` and guesses the encoding. */
+void sample_begin(struct sample *sample, struct buffer *storage);
+
+/* `line` may be NOT_OBSERVED. A finding that repeats an earlier one's message is dropped. */
+void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Whether the name's extension is one of the space-separated `extensions`, in any case. */
+bool sample_is_named(const struct sample *sample, const char *extensions);
+struct text_reader sample_text(const struct sample *sample);

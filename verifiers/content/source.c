@@ -1,0 +1,72 @@
+#include "verifiers/content/source.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+struct source source_part(struct source source, int64_t offset, int64_t size)
+{
+    offset = offset < 0 ? source.size : MIN(offset, source.size);
+    size = MAX(0, MIN(size, source.size - offset));
+    return (struct source){source.fd, source.start + offset, size};
+}
+
+size_t source_read(struct source source, int64_t offset, void *out, size_t size)
+{
+    struct source part = source_part(source, offset, (int64_t)MIN(size, INT64_MAX));
+    for (int64_t done = 0; done < part.size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(part.fd, (char *)out + done, (size_t)(part.size - done), part.start + done));
+        if (got <= 0) {
+            fprintf(stderr, "cannot read the copy: %s\n", got < 0 ? strerror(errno) : "it shrank");
+            _exit(EX_IOERR);
+        }
+        done += got;
+    }
+    return (size_t)part.size;
+}
+
+bool source_read_exact(struct source source, int64_t offset, void *out, size_t size)
+{
+    return source_read(source, offset, out, size) == size;
+}
+
+void source_append(struct source source, int64_t offset, size_t size, struct buffer *out)
+{
+    size = (size_t)source_part(source, offset, (int64_t)MIN(size, INT64_MAX)).size;
+    source_read(source, offset, buffer_extend(out, size), size);
+}
+
+int64_t source_skip_zeros(struct source source, int64_t offset)
+{
+    uint8_t chunk[16 * 1024];
+    for (size_t got = 0; (got = source_read(source, offset, chunk, sizeof(chunk))) > 0;) {
+        for (size_t i = 0; i < got; i++) {
+            if (chunk[i] != 0) {
+                return offset + (int64_t)i;
+            }
+        }
+        offset += (int64_t)got;
+    }
+    return source.size;
+}
+
+uint64_t little_endian(const uint8_t *bytes, size_t size)
+{
+    uint64_t value = 0;
+    while (size > 0) {
+        value = value << 8 | bytes[--size];
+    }
+    return value;
+}
+
+uint64_t big_endian(const uint8_t *bytes, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++) {
+        value = value << 8 | bytes[i];
+    }
+    return value;
+}

@@ -1,0 +1,30 @@
+/* A range of a file, read at any offset. A part of a source cannot reach outside it. */
+#pragma once
+
+#include "base/data/buffer.h"
+
+struct source {
+    int fd;
+    int64_t start;
+    int64_t size;
+};
+
+/* Up to `size` bytes at `offset`, clipped to the source. */
+struct source source_part(struct source source, int64_t offset, int64_t size);
+
+/*
+ * Reads up to `size` bytes, and fewer only at the end of the source. Sources are our own copies,
+ * so an I/O error says nothing about the artifact: it ends the worker, which counts as UNKNOWN.
+ */
+size_t source_read(struct source source, int64_t offset, void *out, size_t size);
+/* Whether all `size` bytes were there to read. */
+bool source_read_exact(struct source source, int64_t offset, void *out, size_t size);
+/* Appends up to `size` bytes. */
+void source_append(struct source source, int64_t offset, size_t size, struct buffer *out);
+
+/* The offset of the first byte that is not zero, or the size of the source. */
+int64_t source_skip_zeros(struct source source, int64_t offset);
+
+/* Unsigned integers of `size` bytes, at most eight. */
+uint64_t little_endian(const uint8_t *bytes, size_t size);
+uint64_t big_endian(const uint8_t *bytes, size_t size);
