@@ -1,0 +1,24 @@
+/* What a sample's bytes are, whatever it is called. */
+#pragma once
+
+#include "verifiers/type/format.h"
+#include "verifiers/type/identifier.h"
+
+struct content {
+    const char *media_type; /* may be more exact than the format's */
+    const struct format *format;
+    enum kind kind;
+    bool is_text;
+    bool is_guess; /* libmagic's word, or nobody's */
+};
+
+struct content content_of_type(const char *media_type);
+
+/* Text is text/plain unless it announces something else. Nothing is parsed in full. */
+struct content content_identify(struct identifier *identifier, const struct sample *sample);
+
+/* False for a PNG, JPEG, GIF, WebP, BMP or PDF that lacks the structure behind its signature. */
+bool content_is_sound(const struct content *content, const struct sample *sample);
+
+/* The HTML or script that the sample is, or holds behind a pretence; KIND_OTHER if none. */
+struct content content_hidden_markup(const struct content *content, const struct sample *sample);

@@ -1,0 +1,51 @@
+/* The formats that Holdgate knows: what each is called, and what kind of thing it is. */
+#pragma once
+
+#include "verifiers/content/sample.h"
+
+enum kind {
+    KIND_OTHER,
+    /* Shown or played, so that nobody expects to find even markup in them. */
+    KIND_PICTURE,
+    KIND_PDF,
+    KIND_FONT,
+    KIND_MEDIA,
+    /* Read as tables, data or prose. */
+    KIND_TEXT,
+    KIND_DATA,
+    KIND_DOCUMENT, /* an archive by design, or often one under the wrong extension */
+    KIND_BUNDLE,   /* data that its tools save in many ways, archives among them */
+    /* What can hide under the names of the above. */
+    KIND_ARCHIVE,
+    KIND_PROGRAM,
+    KIND_SCRIPT,
+    KIND_PAGE,
+};
+
+enum syntax {
+    SYNTAX_BINARY,
+    SYNTAX_FREE_TEXT,
+    SYNTAX_JSON,
+    SYNTAX_JSON_LINES,
+    SYNTAX_XML,
+    SYNTAX_SVG,
+    SYNTAX_CSV,
+    SYNTAX_TSV,
+};
+
+struct format {
+    enum kind kind;
+    const char *media_type;
+    const char *extensions; /* space-separated, like the aliases */
+    const char *aliases;    /* other media types that this content satisfies, or NULL */
+    enum syntax syntax;
+};
+
+/* Never NULL: what the table lacks is application/octet-stream, of KIND_OTHER. */
+const struct format *format_of_name(const struct sample *sample);
+const struct format *format_of_media_type(const char *media_type);
+
+bool format_is(const struct format *format, const char *media_type);
+bool format_is_shown(const struct format *format);
+/* "a picture", "an archive" and so on. */
+const char *kind_phrase(enum kind kind);

@@ -1,0 +1,15 @@
+/* libmagic, which names the binary formats that we do not know ourselves. */
+#pragma once
+
+#include "base/error.h"
+#include "verifiers/content/sample.h"
+
+struct identifier;
+
+/* One for each thread. It maps the system's database, so open it before confinement. */
+struct identifier *identifier_open(struct error *err);
+/* Accepts NULL. */
+void identifier_close(struct identifier *identifier);
+
+/* A media type in sample->pool, judged by the head alone. */
+const char *identifier_guess(struct identifier *identifier, const struct sample *sample);
