@@ -48,7 +48,7 @@ static bool is_python_bytecode(const struct sample *sample)
     bool is_python_3 = version >= 3000 && version < 4000;
     bool is_python_2 = version >= 62000 && version < 62300;
     for (size_t at = 8; (is_python_2 || is_python_3) && at <= 16; at += 4) {
-        if ((number_at(sample, at, 1) & 0x7f) == 'c' && number_at(sample, at + 2, 3) == 0) {
+        if ((number_at(sample, at, 1) & 0x7f) == 'c' && has_at(sample, at + 2, "\0\0\0", 3)) {
             return true;
         }
     }
