@@ -9,8 +9,6 @@
 
 #include <string.h>
 
-#define UNKNOWN_TYPE "application/octet-stream"
-
 struct content content_of_type(const char *media_type)
 {
     const struct format *format = format_of_media_type(media_type);
@@ -51,11 +49,8 @@ static const char *archive_type(struct identifier *identifier, const struct samp
 static struct content guess(struct identifier *identifier, const struct sample *sample)
 {
     struct content content = content_of_type(identifier_guess(identifier, sample));
-    if (content.kind >= KIND_ARCHIVE || content.is_text) {
-        content = content_of_type(UNKNOWN_TYPE);
-    }
-    content.is_guess = true;
-    return content;
+    return content.kind >= KIND_ARCHIVE || content.is_text ? content_of_type(UNKNOWN_TYPE)
+                                                           : content;
 }
 
 static struct content identify_unsigned(struct identifier *identifier, const struct sample *sample)
@@ -88,6 +83,11 @@ struct content content_identify(struct identifier *identifier, const struct samp
     return signed_type ? content : identify_unsigned(identifier, sample);
 }
 
+bool content_is_side_file(const struct content *content)
+{
+    return format_is(content->format, "application/applefile");
+}
+
 static bool is_walkable_picture(const struct content *content)
 {
     return text_is_one_of(content->format->media_type,
@@ -108,8 +108,12 @@ static bool is_what_it_seems(const struct content *content, const struct sample 
     if (content->kind == KIND_PDF || is_walkable_picture(content)) {
         return content_is_sound(content, sample);
     }
-    return !content->is_guess && (sample->encoding == ENCODING_BINARY ||
-                                  format_is(content->format, "application/applefile"));
+    if (content->is_text || text_equal(content->media_type, UNKNOWN_TYPE)) {
+        return false;
+    }
+    /* Raw pixels and sound can read as text too, but they are seldom so small. */
+    return sample->encoding == ENCODING_BINARY || sample->bytes.size > SAMPLE_HEAD_SIZE ||
+           content_is_side_file(content);
 }
 
 /* GIF89a is also a JavaScript variable, and the width behind it can assign or open a comment. */

@@ -9,13 +9,15 @@ struct content {
     const struct format *format;
     enum kind kind;
     bool is_text;
-    bool is_guess; /* libmagic's word, or nobody's */
 };
 
 struct content content_of_type(const char *media_type);
 
 /* Text is text/plain unless it announces something else. Nothing is parsed in full. */
 struct content content_identify(struct identifier *identifier, const struct sample *sample);
+
+/* An AppleDouble file, which bears the name of the file that it describes. */
+bool content_is_side_file(const struct content *content);
 
 /* False for a PNG, JPEG, GIF, WebP, BMP or PDF that lacks the structure behind its signature. */
 bool content_is_sound(const struct content *content, const struct sample *sample);

@@ -61,8 +61,7 @@ static enum answer judge_text(const struct sample *sample, const struct content 
         [PARSE_INVALID] = ANSWER_BROKEN,
         [PARSE_TOO_LARGE] = ANSWER_TOO_LARGE,
     };
-    bool wants_table = wanted->syntax == SYNTAX_CSV || wanted->syntax == SYNTAX_TSV;
-    if (!content->is_text || (wants_table && !could_be_table(sample, content)) ||
+    if (!content->is_text || (format_is_table(wanted) && !could_be_table(sample, content)) ||
         (wanted->kind == KIND_PAGE && !memchr(sample->head, '<', sample->head_size))) {
         return ANSWER_OTHER_TYPE;
     }

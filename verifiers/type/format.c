@@ -10,10 +10,11 @@
 /*
  * The extensions here are the closed list of names that promise something, and the first row to
  * list one owns it. Those that mean anything (dat, bin, db, out, map, raw, img, ts) are left out.
+ * A row of UNKNOWN_TYPE guards names whose content we do not tell apart.
  */
 // clang-format off
 static const struct format formats[] = {
-    {KIND_OTHER, "application/octet-stream", ""},
+    {KIND_OTHER, UNKNOWN_TYPE, ""},
     {KIND_OTHER, "application/applefile", "", "multipart/appledouble"},
 
     {KIND_PICTURE, "image/png", "png apng", "image/apng image/x-png"},
@@ -29,6 +30,7 @@ static const struct format formats[] = {
     {KIND_PICTURE, "image/jp2", "jp2"},
     {KIND_PICTURE, "image/vnd.adobe.photoshop", "psd"},
     {KIND_PICTURE, "image/svg+xml", "svg", "image/svg", SYNTAX_SVG},
+    {KIND_PICTURE, UNKNOWN_TYPE, "tga eps ppm pgm pbm pnm xpm icns emf wmf exr dds"},
     {KIND_PDF, "application/pdf", "pdf", "application/x-pdf"},
 
     {KIND_FONT, "font/ttf", "ttf", "font/sfnt font/otf application/x-font-ttf"},
@@ -37,6 +39,7 @@ static const struct format formats[] = {
     {KIND_FONT, "font/woff", "woff", "application/font-woff"},
     {KIND_FONT, "font/woff2", "woff2"},
     {KIND_FONT, "application/vnd.ms-fontobject", "eot"},
+    {KIND_FONT, UNKNOWN_TYPE, "pfb pfa"},
 
     {KIND_MEDIA, "audio/mpeg", "mp3", "audio/mp3"},
     {KIND_MEDIA, "audio/aac", "aac", "audio/x-aac audio/x-hx-aac-adts"},
@@ -74,7 +77,8 @@ static const struct format formats[] = {
     {KIND_DATA, "application/x-npy", "npy", "application/x-numpy-data"},
     {KIND_DATA, "application/x-safetensors", "safetensors"},
     {KIND_DATA, "application/x-gguf", "gguf"},
-    {KIND_BUNDLE, "application/octet-stream",
+    {KIND_DATA, UNKNOWN_TYPE, "dbf dta sas7bdat"},
+    {KIND_BUNDLE, UNKNOWN_TYPE,
         "npz pt pth ckpt keras onnx pkl pickle joblib rds rda rdata mat svgz emz wmz"},
 
     {KIND_DOCUMENT, OFFICE "wordprocessingml.document", "docx docm dotx dotm"},
@@ -166,6 +170,11 @@ bool format_is(const struct format *format, const char *media_type)
 bool format_is_shown(const struct format *format)
 {
     return format->kind >= KIND_PICTURE && format->kind <= KIND_MEDIA;
+}
+
+bool format_is_table(const struct format *format)
+{
+    return format->syntax == SYNTAX_CSV || format->syntax == SYNTAX_TSV;
 }
 
 const char *kind_phrase(enum kind kind)

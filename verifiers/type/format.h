@@ -3,6 +3,8 @@
 
 #include "verifiers/content/sample.h"
 
+#define UNKNOWN_TYPE "application/octet-stream"
+
 enum kind {
     KIND_OTHER,
     /* Shown or played, so that nobody expects to find even markup in them. */
@@ -33,6 +35,7 @@ enum syntax {
     SYNTAX_TSV,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the table. */
 struct format {
     enum kind kind;
     const char *media_type;
@@ -41,11 +44,12 @@ struct format {
     enum syntax syntax;
 };
 
-/* Never NULL: what the table lacks is application/octet-stream, of KIND_OTHER. */
+/* Never NULL: what the table lacks is UNKNOWN_TYPE, of KIND_OTHER. */
 const struct format *format_of_name(const struct sample *sample);
 const struct format *format_of_media_type(const char *media_type);
 
 bool format_is(const struct format *format, const char *media_type);
 bool format_is_shown(const struct format *format);
+bool format_is_table(const struct format *format);
 /* "a picture", "an archive" and so on. */
 const char *kind_phrase(enum kind kind);

@@ -14,6 +14,7 @@
 #define OTHER_TAGS                                                                        \
     "a b br button center div embed font form h1 h2 h3 img input link meta object p pre " \
     "span style table textarea title ul video"
+#define BARE_COMMANDS "bash env node perl php pypy python python2 python3 pythonw ruby sh"
 
 enum {
     MAX_NAME_SIZE = 64,
@@ -37,17 +38,20 @@ static const char *interpreter_type(const char *command)
         {"sh", "text/x-shellscript"},
     };
     command += strspn(command, " \t");
-    size_t size = strcspn(command, "\n");
+    size_t word_size = strcspn(command, SPACE);
+    char word[MAX_NAME_SIZE] = {0};
+    memcpy(word, command, MIN(word_size, sizeof(word) - 1));
     /* Rust attributes and some data formats start with #! too, but not with a program. */
-    bool is_path = command[0] == '/' || command[0] == '.';
+    if (word[0] != '/' && !text_starts_with(word, "./") && !text_is_one_of(word, BARE_COMMANDS)) {
+        return NULL;
+    }
+    size_t line_size = strcspn(command, "\n");
     for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
-        const char *name = interpreters[i].name;
-        size_t searched = is_path ? size : strcspn(command, SPACE "[(");
-        if (memmem(command, searched, name, strlen(name))) {
+        if (memmem(command, line_size, interpreters[i].name, strlen(interpreters[i].name))) {
             return interpreters[i].media_type;
         }
     }
-    return is_path ? "text/x-script" : NULL;
+    return "text/x-script";
 }
 
 /* Whether `tag`, which points behind a '<', has one of `names`, whatever its namespace. */
@@ -64,16 +68,25 @@ static bool tag_is(const char *tag, const char *names)
            text_is_one_of(colon ? colon + 1 : name, names);
 }
 
+/* Only known events count: raw pixels spell "on" and a few letters often enough. */
 static bool is_handler(const char *attribute)
 {
-    if (!starts_with_any_case(attribute, "on")) {
-        return false;
-    }
+    static const char *const events[] = {
+        "onanimation", "onbegin",   "onblur",   "onclick", "onerror",
+        "onfocus",     "oninput",   "onkey",    "onload",  "onmouse",
+        "onpageshow",  "onpointer", "onscroll", "onstart", "ontoggle",
+    };
     const char *end = attribute;
     while (isalpha((uint8_t)*end)) {
         end++;
     }
-    return end - attribute >= (ptrdiff_t)strlen("onload") && end[strspn(end, SPACE)] == '=';
+    bool has_value = end > attribute && end[strspn(end, SPACE)] == '=';
+    for (size_t i = 0; has_value && i < COUNT_OF(events); i++) {
+        if (starts_with_any_case(attribute, events[i])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool tag_runs_script(const char *tag)
@@ -95,12 +108,15 @@ static bool is_php(const char *tag)
     if (starts_with_any_case(tag, "?php")) {
         return isspace((uint8_t)tag[4]);
     }
-    /* The short form is three bytes, which chance would supply, so code must follow it. */
-    size_t size = 0;
-    while (size < 14 && isprint((uint8_t)tag[size])) {
-        size++;
+    /* The short form is also three shades of grey, so something that PHP says must follow it. */
+    static const char *const idioms[] = {"$_GET", "$_POST", "$_REQUEST", "$_COOKIE", "$_SERVER",
+                                         "eval(", "exec(",  "passthru(", "phpinfo(", "system("};
+    for (size_t i = 0; text_starts_with(tag, "?=") && i < COUNT_OF(idioms); i++) {
+        if (memmem(tag, strnlen(tag, MAX_NAME_SIZE), idioms[i], strlen(idioms[i]))) {
+            return true;
+        }
     }
-    return size == 14 && text_starts_with(tag, "?=");
+    return false;
 }
 
 static bool is_html_doctype(const char *tag)
@@ -134,7 +150,7 @@ static const char *root_type(const char *text)
 {
     bool is_xml = text_starts_with(text + strspn(text, SPACE), "<?xml");
     const char *tag = first_tag(text);
-    if (tag && is_php(tag)) {
+    if (tag && (is_php(tag) || text_starts_with(tag, "?="))) {
         return PHP;
     }
     if (tag && (tag_is(tag, "svg") || starts_with_any_case(tag, "!doctype svg"))) {

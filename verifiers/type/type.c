@@ -6,11 +6,6 @@
 
 #include <ctype.h>
 
-static bool is_side_file(const struct content *content)
-{
-    return format_is(content->format, "application/applefile");
-}
-
 static bool fits_name(const struct sample *sample, const struct content *content)
 {
     return sample_is_named(sample, content->format->extensions);
@@ -21,7 +16,7 @@ static bool is_named_as_script(const struct sample *sample, const struct content
                                const struct format *named)
 {
     if (named->kind == KIND_SCRIPT) {
-        return !is_side_file(content);
+        return !content_is_side_file(content);
     }
     return format_is(content->format, "text/plain") && sample->head[0] != '<' &&
            sample_is_named(sample, "ts mts cts");
@@ -63,6 +58,14 @@ static struct content find_disguised(const struct sample *sample, const struct c
                                                   : nothing;
 }
 
+static bool could_be_text_of(const struct content *content, const struct format *named)
+{
+    if (format_is_table(named)) {
+        return format_is(content->format, "text/plain");
+    }
+    return content->is_text && named->syntax != SYNTAX_BINARY;
+}
+
 /* Returns the media type: text is of its extension's format once it parses as that. */
 static const char *check_text(struct sample *sample, const struct content *content,
                               const struct format *named)
@@ -84,10 +87,9 @@ static const char *check_name(struct sample *sample, const struct content *conte
         sample_report(sample, RULE_TYPE_DISGUISED, NOT_OBSERVED,
                       "this is %s (%s) under the name of %s", kind_phrase(hidden.kind),
                       hidden.media_type, kind_phrase(named->kind));
-    } else if (content->is_text && named->syntax != SYNTAX_BINARY) {
+    } else if (could_be_text_of(content, named)) {
         return named == confirmed ? named->media_type : check_text(sample, content, named);
-    } else if (named->kind != KIND_OTHER && named->kind != KIND_BUNDLE &&
-               !fits_name(sample, content)) {
+    } else if (!format_is(named, UNKNOWN_TYPE) && !fits_name(sample, content)) {
         sample_report(sample, RULE_TYPE_MISMATCH, NOT_OBSERVED,
                       "this is %s, though its extension suggests %s", content->media_type,
                       named->media_type);
@@ -115,12 +117,12 @@ static enum kind tail_kind(struct identifier *identifier, const struct sample *s
     if (content->kind == KIND_ARCHIVE) {
         return sample->container == CONTAINER_UNSUPPORTED ? KIND_OTHER : KIND_ARCHIVE;
     }
-    AUTO_BUFFER head = {0};
-    struct sample rest = without_padding(sample, &head);
-    bool is_padded = rest.bytes.size < sample->bytes.size;
     if (content->kind == KIND_PROGRAM) {
         return KIND_PROGRAM;
     }
+    AUTO_BUFFER head = {0};
+    struct sample rest = without_padding(sample, &head);
+    bool is_padded = rest.bytes.size < sample->bytes.size;
     enum kind padded = is_padded ? content_identify(identifier, &rest).kind : KIND_OTHER;
     if (padded >= KIND_PROGRAM) {
         return padded;

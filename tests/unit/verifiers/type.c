@@ -98,6 +98,11 @@ static const struct row named[] = {
     {"a.png", BYTES("<svg><foreignObject><body/></foreignObject></svg>"), MISMATCH},
     {"a.svg", BYTES("<!DOCTYPE html><p>not found"), DISGUISED},
     {"a.svg", BYTES("<!-- x --><svg><script/></svg>"), "", "image/svg+xml"},
+    {"a.gif", BYTES("GIF89a<?=`$_GET[0]`?>"), DISGUISED},
+    {"a.pgm", BYTES("P5 24 1 255\n>=<?=@ABA@?<A=onmlkj=?>="), ""},
+    {"a.tga", BYTES("<html>"), DISGUISED},
+    {"a.csv", BYTES("<html>"), MISMATCH, "text/html"},
+    {"a.dat", BYTES("#! shape 3 4\n"), ""},
     {"a.md", BYTES("<p align=center>hello</p>"), "", "text/markdown"},
 
     {"a.txt", BYTES("#!/bin/sh\n"), CODE, "text/x-shellscript"},
