@@ -119,7 +119,8 @@ static bool walk_gif(struct cursor *cursor)
             has_pixels = true;
             cursor->offset += gif_palette_size(frame[8]);
         } else if (block != '!') {
-            return block == ';' && has_pixels;
+            cursor->offset -= block != ';'; /* some writers leave the trailer out */
+            return block != ',' && has_pixels;
         }
         cursor->offset++; /* a frame's code size, or an extension's label */
     }

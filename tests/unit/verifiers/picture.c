@@ -40,7 +40,10 @@ TEST_ROWS(picture_ends_where_its_structure_does, COUNT_OF(pictures))
 
 TEST_ROWS(picture_cut_short_has_no_end, COUNT_OF(pictures))
 {
-    for (size_t size = 0; size < pictures[_i].size; size++) {
+    bool may_lack_trailer = pictures[_i].bytes[0] == 'G';
+    size_t shortest = pictures[_i].size - may_lack_trailer;
+    ck_assert_int_eq(end_of(pictures[_i].bytes, shortest), (int64_t)shortest);
+    for (size_t size = 0; size < shortest; size++) {
         ck_assert_int_eq(end_of(pictures[_i].bytes, size), -1);
     }
 }

@@ -229,6 +229,17 @@ TEST_ROWS(type_reads_beyond_the_head, COUNT_OF(long_texts))
     expect(&row, long_texts[_i].name, SAMPLE_FILE, long_texts[_i].declared_type);
 }
 
+TEST_ROWS(type_tells_an_installer_from_a_document, 2)
+{
+    char ole[1024] = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+    ole[30] = 9; /* sectors of 512 bytes, the first of which holds the root entry */
+    if (_i) {
+        memcpy(ole + 512 + 80, BYTES("\x84\x10\x0c\0\0\0\0\0\xc0"));
+    }
+    struct row row = {"a.xls", ole, sizeof(ole), _i ? DISGUISED " " CODE : ""};
+    expect(&row, row.label, SAMPLE_FILE, NULL);
+}
+
 TEST(type_does_not_let_entities_blow_up)
 {
     AUTO_BUFFER text = {0};
