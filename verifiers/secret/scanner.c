@@ -1,0 +1,167 @@
+#include "verifiers/secret/scanner.h"
+
+#include "base/text/encode.h"
+#include "verifiers/secret/key_armor.h"
+#include "verifiers/secret/token.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    LOOK_BEHIND = 16,
+    LOOK_AHEAD = 64 * KIB, /* five times the PEM of a 16,384-bit RSA key */
+    WINDOW_SIZE = 256 * KIB,
+    LONGEST_ESCAPE = sizeof("\\u0000") - 1,
+    HASH_BITS = 15,
+    GROUP_SIZE = 8,
+};
+
+/* By the hash of three bytes: whether a secret may start with them. */
+static bool may_start[1 << HASH_BITS];
+
+/* Reads four bytes, and ignores the last. */
+static size_t hash_start(const char *text)
+{
+    uint32_t word = 0;
+    memcpy(&word, text, sizeof(word));
+    return le32toh(word) * (UINT32_C(0x9e3779b1) << 8) >> (32 - HASH_BITS);
+}
+
+static void learn_starts(void)
+{
+    for (size_t i = 0; token_prefix(i); i++) {
+        may_start[hash_start(token_prefix(i))] = true;
+    }
+    for (size_t i = 0; key_armor_prefix(i); i++) {
+        may_start[hash_start(key_armor_prefix(i))] = true;
+    }
+}
+
+/*
+ * Reads the escape at `text`, which ends in a NUL, and returns its length. An escaped newline
+ * becomes a carriage return: it parts words all the same, and is not counted as a line.
+ */
+static size_t read_escape(const char *text, char *out)
+{
+    static const char letters[] = "nrt/\"";
+    static const char meanings[] = "\r\r\t/\"";
+    const char *letter = memchr(letters, text[1], sizeof(letters) - 1);
+    if (letter) {
+        *out = meanings[letter - letters];
+        return 2;
+    }
+    *out = '\\';
+    if (text[1] != 'u') {
+        return 1;
+    }
+    int value = 0;
+    for (size_t i = 2; i < LONGEST_ESCAPE; i++) {
+        if (hex_digit_value(text[i]) < 0) {
+            return 1;
+        }
+        value = value << 4 | hex_digit_value(text[i]);
+    }
+    *out = (char)(value == '\n' ? '\r' : value < 0x80 ? value : '?');
+    return LONGEST_ESCAPE;
+}
+
+/* Undoes, in place, the escapes that start before `stop`. */
+static void unescape(struct scanner *scanner, size_t stop)
+{
+    char *text = scanner->window.bytes;
+    size_t from = scanner->unescaped;
+    size_t to = from;
+    while (from < stop) {
+        const char *backslash = memchr(text + from, '\\', stop - from);
+        size_t plain = backslash ? (size_t)(backslash - text) - from : stop - from;
+        memmove(text + to, text + from, plain);
+        from += plain;
+        to += plain;
+        if (backslash && backslash[1] == '\\') {
+            from++; /* JSON inside JSON doubles them */
+        } else if (backslash) {
+            from += read_escape(backslash, &text[to++]);
+        }
+    }
+    size_t rest = scanner->window.size - from;
+    memmove(text + to, text + from, rest);
+    buffer_truncate(&scanner->window, to + rest);
+    scanner->unescaped = to;
+}
+
+static void count_lines(struct scanner *scanner, size_t stop)
+{
+    const char *at = scanner->window.bytes + scanner->counted;
+    const char *end = scanner->window.bytes + stop;
+    for (; scanner->line != NOT_OBSERVED && (at = memchr(at, '\n', (size_t)(end - at))); at++) {
+        scanner->line++;
+    }
+    scanner->counted = stop;
+}
+
+static bool may_start_in_group(const char *text)
+{
+    bool may = false;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP_SIZE; i++) {
+        may |= may_start[hash_start(text + i)];
+    }
+    return may;
+}
+
+/* Nearly all the time goes here, so it branches once for a group of places. */
+static size_t find_start(const char *text, size_t at, size_t stop)
+{
+    while (at + GROUP_SIZE <= stop && !may_start_in_group(text + at)) {
+        at += GROUP_SIZE;
+    }
+    while (at < stop && !may_start[hash_start(text + at)]) {
+        at++;
+    }
+    return at;
+}
+
+/* Tries each place before `stop`, which is at least three bytes from the window's end. */
+static void search(struct scanner *scanner, size_t stop)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, learn_starts);
+
+    const char *text = scanner->window.bytes;
+    for (size_t at = scanner->searched; (at = find_start(text, at, stop)) < stop; at++) {
+        size_t end = MIN(scanner->unescaped, at + LOOK_AHEAD);
+        struct secret secret = {0};
+        if (token_parse(text, at, end, &secret) || key_armor_parse(text, at, end, &secret)) {
+            count_lines(scanner, at);
+            secret_report(scanner->sample, &secret, scanner->line);
+        }
+    }
+}
+
+void scanner_feed(struct scanner *scanner, const void *bytes, size_t size)
+{
+    buffer_add(&scanner->window, bytes, size);
+    if (scanner->window.size < WINDOW_SIZE) {
+        return;
+    }
+    unescape(scanner, scanner->window.size - LONGEST_ESCAPE);
+    if (scanner->unescaped < 2 * LOOK_AHEAD) {
+        return;
+    }
+    size_t stop = scanner->unescaped - LOOK_AHEAD;
+    search(scanner, stop);
+    count_lines(scanner, stop);
+
+    buffer_drop_front(&scanner->window, stop - LOOK_BEHIND);
+    scanner->unescaped -= stop - LOOK_BEHIND;
+    scanner->searched = scanner->counted = LOOK_BEHIND;
+}
+
+void scanner_finish(struct scanner *scanner)
+{
+    if (scanner->window.size > 0) {
+        unescape(scanner, scanner->window.size);
+        search(scanner, MAX(scanner->unescaped, 3) - 3);
+    }
+    buffer_free(&scanner->window);
+}
