@@ -1,0 +1,11 @@
+/* Behaviour hidden in files that look like plain text. */
+#pragma once
+
+#include "verifiers/content/sample.h"
+
+/* active.formula: a cell of a CSV or TSV file that calls a function or links elsewhere. */
+void formula_check(struct sample *sample);
+/* active.hidden_text and active.bidi: text that a program reads otherwise than a person sees it. */
+void hidden_text_check(struct sample *sample);
+/* active.startup: a file that git or Python runs without being asked to. */
+void startup_check(struct sample *sample);
