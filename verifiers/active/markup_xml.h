@@ -1,0 +1,34 @@
+/*
+ * Expat, set up for untrusted documents: aware of namespaces, expanding internal entities under its
+ * amplification limit, loading no external ones, and in bounded memory and linear time.
+ */
+#pragma once
+
+#include "verifiers/content/sample.h"
+
+#include <expat.h>
+
+#define AUTO_XML_PARSER CLEANUP(xml_parser_free) XML_Parser
+
+enum xml_end {
+    XML_END_READ, /* to the end, or until a handler stopped the parser */
+    XML_END_MALFORMED,
+    XML_END_BEYOND_US, /* over a limit, or in an encoding that can disguise markup */
+};
+
+/* `context` is what the handlers are given. */
+XML_Parser xml_parser_new(void *context);
+void xml_parser_free(XML_Parser *parser);
+
+/* A parser reads one document. Text in memory is UTF-8. */
+enum xml_end xml_read_sample(XML_Parser parser, const struct sample *sample);
+enum xml_end xml_read_text(XML_Parser parser, const struct buffer *text);
+
+/* Whether the first thing after any white space is a `<`. */
+bool xml_could_be(const struct sample *sample);
+
+/* A name without its namespace or prefix. */
+const char *xml_local_name(const char *name);
+bool xml_is_in_namespace(const char *name, const char *uri);
+/* The value of the attribute with this name and no namespace, or "". */
+const char *xml_attribute(const char *const *attributes, const char *name);

@@ -1,0 +1,38 @@
+/* Decodes the instructions of pickle protocols 0 to 5. */
+#pragma once
+
+#include "verifiers/active/byte_cursor.h"
+
+/* What an instruction does, after taking its operands from the stack. */
+enum pickle_effect {
+    PICKLE_INVALID,
+    PICKLE_NOTHING,
+    PICKLE_PUSH,
+    PICKLE_PUSH_TEXT,
+    PICKLE_CALL,
+    PICKLE_MARK,
+    PICKLE_POP,
+    PICKLE_DUP,
+    PICKLE_GET,
+    PICKLE_PUT,
+    PICKLE_MEMOIZE,
+    PICKLE_GLOBAL,
+    PICKLE_INSTANCE,
+    PICKLE_STACK_GLOBAL,
+    PICKLE_EXTENSION,
+    PICKLE_STOP,
+};
+
+enum {
+    PICKLE_TO_MARK = -1
+};
+
+struct pickle_instruction {
+    enum pickle_effect effect;
+    int operands;          /* a count, or PICKLE_TO_MARK */
+    int64_t number;        /* a memo index; -1 if it is not in plain digits */
+    struct source text[2]; /* a payload or a line; an import has two lines */
+};
+
+/* Seeks over payloads. The effect is PICKLE_INVALID for an unknown or cut-off instruction. */
+struct pickle_instruction pickle_decode(struct byte_cursor *cursor);
