@@ -102,7 +102,7 @@ struct script_search html_search_text(enum markup_kind kind, const struct buffer
     AUTO_HTML_TREE tree = {0};
     const GumboNode *node = html_tree_parse(&tree, text);
     if (!node) {
-        return (struct script_search){.unread = "it is too large or too deeply nested to parse"};
+        return (struct script_search){.unread = "it is too large or too tangled to parse"};
     }
     for (; node; node = html_tree_next(node)) {
         const char *found = node_script(kind, node);

@@ -2,16 +2,19 @@
 
 #include "base/data/pool.h"
 
+#include <assert.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define MAX_MEMORY (64 * MIB)
 
-/* Processor time, which a busy machine does not use up. Ordinary pages take a twentieth of it. */
+/* Processor time, which a busy machine does not use up. Ordinary pages need far less. */
 enum {
     BASE_BUDGET_US = 50 * 1000,
     BUDGET_US_PER_BYTE = 4,
+    MAX_BUDGET_US = 3 * 1000 * 1000,
     ALLOCATIONS_PER_CLOCK_READING = 1024,
 };
 
@@ -30,6 +33,23 @@ struct leash {
     int64_t deadline_us;
     jmp_buf give_up;
 };
+
+static _Thread_local jmp_buf *parse_in_progress;
+
+/*
+ * Gumbo fails its own assertions on some misnested markup, such as a cell inside `svg` inside a
+ * table. It keeps no state outside the memory that we lend it, so the parse can be abandoned. This
+ * replaces the C library's handler for the whole program; any other assertion still aborts.
+ */
+__attribute__((visibility("default"))) void __assert_fail(const char *assertion, const char *file,
+                                                          unsigned line, const char *function)
+{
+    if (parse_in_progress) {
+        longjmp(*parse_in_progress, 1);
+    }
+    fprintf(stderr, "%s:%u: %s: assertion failed: %s\n", file, line, function, assertion);
+    abort();
+}
 
 static int64_t processor_time_us(void)
 {
@@ -74,16 +94,21 @@ static void deallocate(void *context, void *memory)
 const GumboNode *html_tree_parse(struct html_tree *tree, const struct buffer *text)
 {
     int64_t budget_us = BASE_BUDGET_US + BUDGET_US_PER_BYTE * (int64_t)text->size;
-    struct leash leash = {.tree = tree, .deadline_us = processor_time_us() + budget_us};
+    struct leash leash = {.tree = tree,
+                          .deadline_us = processor_time_us() + MIN(budget_us, MAX_BUDGET_US)};
     GumboOptions options = kGumboDefaultOptions;
     options.allocator = allocate;
     options.deallocator = deallocate;
     options.userdata = &leash;
     options.max_errors = 0; /* each one would copy the stack of open elements */
     if (setjmp(leash.give_up) != 0) {
+        parse_in_progress = NULL;
         return NULL;
     }
-    return gumbo_parse_with_options(&options, buffer_text(text), text->size)->root;
+    parse_in_progress = &leash.give_up;
+    const GumboOutput *output = gumbo_parse_with_options(&options, buffer_text(text), text->size);
+    parse_in_progress = NULL;
+    return output->root;
 }
 
 void html_tree_free(struct html_tree *tree)

@@ -1,6 +1,6 @@
 /*
  * Gumbo, kept on a leash. Left alone it takes quadratic time on deep nesting and on many
- * attributes, has no memory limit, and frees its tree by recursion.
+ * attributes, has no memory limit, frees its tree by recursion, and aborts on some input.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct html_tree {
 
 #define AUTO_HTML_TREE CLEANUP(html_tree_free) struct html_tree
 
-/* The root element, which lives as long as `tree` and `text`; NULL if a budget ran out. */
+/* The root element, which lives as long as `tree` and `text`; NULL if the parse was given up. */
 const GumboNode *html_tree_parse(struct html_tree *tree, const struct buffer *text);
 void html_tree_free(struct html_tree *tree);
 

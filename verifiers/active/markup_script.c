@@ -126,8 +126,10 @@ const char *markup_element_script(enum markup_kind kind, const char *name,
     if (text_is_one_of(element, "script") && is_script_type(xml_attribute(attributes, "type"))) {
         return "a script element";
     }
-    if (text_is_one_of(element, "object embed applet") ||
-        (kind == MARKUP_PICTURE && text_is_one_of(element, "iframe frame"))) {
+    /* Metadata has its own uses for these words, as in rdf:object. */
+    bool embeds = text_is_one_of(element, "object embed applet") ||
+                  (kind == MARKUP_PICTURE && text_is_one_of(element, "iframe frame"));
+    if (embeds && (element == name || xml_is_web_name(name))) {
         return "an embedded page or object";
     }
     const char *found = NULL;

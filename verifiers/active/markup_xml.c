@@ -128,9 +128,10 @@ const char *xml_local_name(const char *name)
     return local;
 }
 
-bool xml_is_in_namespace(const char *name, const char *uri)
+bool xml_is_web_name(const char *name)
 {
-    return text_starts_with(name, uri) && name[strlen(uri)] == NAMESPACE_SEPARATOR[0];
+    return text_starts_with(name, "http://www.w3.org/2000/svg" NAMESPACE_SEPARATOR) ||
+           text_starts_with(name, "http://www.w3.org/1999/xhtml" NAMESPACE_SEPARATOR);
 }
 
 const char *xml_attribute(const char *const *attributes, const char *name)

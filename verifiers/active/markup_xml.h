@@ -29,6 +29,7 @@ bool xml_could_be(const struct sample *sample);
 
 /* A name without its namespace or prefix. */
 const char *xml_local_name(const char *name);
-bool xml_is_in_namespace(const char *name, const char *uri);
+/* Whether the name is in the namespace of SVG or XHTML, whose elements browsers act on. */
+bool xml_is_web_name(const char *name);
 /* The value of the attribute with this name and no namespace, or "". */
 const char *xml_attribute(const char *const *attributes, const char *name);

@@ -8,8 +8,7 @@
 #include <string.h>
 
 enum {
-    HEADER_WINDOW = 1024,
-    MAX_REFERENCE_DEPTH = 32,
+    HEADER_WINDOW = 1024
 };
 
 /* What a value means to the dictionary that holds it. */
@@ -53,12 +52,19 @@ static const struct {
     {ROLE_AUTOMATIC_TYPE, "ImportData", "imports data without a click"},
 };
 
+struct reference {
+    int64_t number;
+    enum role role;
+};
+
 struct judge {
     struct sample *sample;
     struct pdf_document *document;
-    uint8_t *roles_judged; /* a bit for each role, for each entry of `by_number` */
-    struct buffer form;    /* an XFA form may be cut into streams anywhere */
-    int reference_depth;
+    uint8_t *roles_followed; /* a bit for each role, for each entry of `by_number` */
+    struct buffer form;      /* an XFA form may be cut into streams anywhere */
+    struct {
+        LIST_OF(struct reference);
+    } references;
 };
 
 static void report(struct judge *judge, const char *deed)
@@ -121,7 +127,7 @@ static void judge_form(struct judge *judge)
 static void judge_value(struct judge *judge, const struct pdf_object *object,
                         const struct pdf_value *value, enum role role);
 
-/* Every revision of the object is judged, each once in a role. */
+/* Puts an object on the list of those to judge, once for each role. */
 static void follow(struct judge *judge, int64_t number, enum role role)
 {
     struct pdf_document *document = judge->document;
@@ -129,22 +135,11 @@ static void follow(struct judge *judge, int64_t number, enum role role)
     if (revisions.count == 0) {
         return;
     }
-    uint8_t *judged = &judge->roles_judged[revisions.items - document->by_number.items];
-    if (*judged & 1U << role) {
-        return;
+    uint8_t *followed = &judge->roles_followed[revisions.items - document->by_number.items];
+    if (!(*followed & 1U << role)) {
+        *followed |= (uint8_t)(1U << role);
+        LIST_ADD(&document->pool, &judge->references, (struct reference){number, role});
     }
-    if (judge->reference_depth == MAX_REFERENCE_DEPTH) {
-        pdf_document_note_unread(document, "a chain of actions is too long");
-        return;
-    }
-    *judged |= (uint8_t)(1U << role);
-    judge->reference_depth++;
-    LIST_EACH(entry, &revisions) {
-        AUTO_POOL pool = {0};
-        struct pdf_object object = pdf_document_load(document, &pool, *entry);
-        judge_value(judge, &object, &object.value, role);
-    }
-    judge->reference_depth--;
 }
 
 static void judge_dictionary(struct judge *judge, const struct pdf_object *object,
@@ -193,6 +188,15 @@ static void judge_value(struct judge *judge, const struct pdf_object *object,
     }
 }
 
+static void judge_entries(struct judge *judge, struct pdf_index entries, enum role role)
+{
+    LIST_EACH(entry, &entries) {
+        AUTO_POOL pool = {0};
+        struct pdf_object object = pdf_document_load(judge->document, &pool, *entry);
+        judge_value(judge, &object, &object.value, role);
+    }
+}
+
 /* Some viewers need no header. An archive may begin with a stored PDF, which is its own sample. */
 static bool is_pdf(const struct sample *sample)
 {
@@ -210,10 +214,11 @@ void pdf_check(struct sample *sample)
     AUTO_PDF_DOCUMENT document;
     pdf_document_open(&document, sample->bytes);
     struct judge judge = {sample, &document, pool_array(&document.pool, document.entries.count, 1)};
-    LIST_EACH(entry, &document.entries) {
-        AUTO_POOL pool = {0};
-        struct pdf_object object = pdf_document_load(&document, &pool, *entry);
-        judge_value(&judge, &object, &object.value, ROLE_ANY);
+    judge_entries(&judge, document.entries, ROLE_ANY);
+    /* The list grows as it is worked through. */
+    for (size_t i = 0; i < judge.references.count; i++) {
+        struct reference next = judge.references.items[i];
+        judge_entries(&judge, pdf_index_find(&document.by_number, next.number), next.role);
     }
     judge_form(&judge);
     buffer_free(&judge.form);

@@ -34,7 +34,7 @@ static bool is_at_protocol_header(struct byte_cursor *cursor)
 {
     int64_t start = cursor->offset;
     bool is_header =
-        byte_cursor_next(cursor) == OPCODE_PROTO && byte_cursor_next(cursor) <= HIGHEST_PROTOCOL;
+        byte_cursor_next(cursor) == OPCODE_PROTO && byte_cursor_peek(cursor) <= HIGHEST_PROTOCOL;
     cursor->offset = start;
     return is_header;
 }
@@ -66,7 +66,7 @@ static void report_unknown(struct sample *sample, const struct pickle_run *run)
 /*
  * A pickle runs up to the point where it breaks, so one that is declared counts however it ends.
  * Other bytes must prove themselves, and the more so the less they are accused of: "cat\ndog\n."
- * is a whole pickle, and a fair share of random bytes hold some import that cannot be resolved.
+ * is a whole pickle, and one stray byte after a header is an import that cannot be resolved.
  */
 static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor, bool is_declared)
 {
@@ -77,7 +77,7 @@ static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor,
     bool fills_file = is_whole && cursor->source.size - cursor->offset <= 1;
     bool is_credible = has_header && (run.has_call || run.end != PICKLE_END_BROKEN);
 
-    if (is_declared || has_header || is_whole) {
+    if (is_declared || has_header || fills_file || (is_whole && run.has_call)) {
         report_dangerous(sample, &run);
     }
     if (is_declared || is_credible || (fills_file && run.has_call)) {

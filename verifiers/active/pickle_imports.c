@@ -34,6 +34,7 @@ static const struct imports safe[] = {
     {"random", "Random"},
     {"ipaddress", "IPv4Address IPv4Network IPv6Address IPv6Network"},
     {"pathlib", "Path PosixPath PurePath PurePosixPath PureWindowsPath WindowsPath"},
+    {"zoneinfo", "ZoneInfo ZoneInfo._unpickle"},
     {"pytz", "_UTC _p FixedOffset"},
     {"dateutil", "relativedelta tzlocal tzoffset tzutc weekday"},
     {"numpy",
@@ -104,12 +105,17 @@ static const struct imports dangerous[] = {
 #define ESCAPES \
     "__builtins__ __code__ __dict__ __getattribute__ __globals__ __import__ __subclasses__"
 
-/* Whether one of `words` is the whole of `path`, or its leading components. */
-static bool begins_with_one_of(const char *path, const char *words)
+enum match {
+    MATCH_WHOLE,
+    MATCH_BENEATH_TOO, /* a word may be only the leading components of a dotted path */
+};
+
+static bool matches(const char *path, const char *words, enum match match)
 {
     while (*words) {
         size_t length = strcspn(words, " ");
-        if (strncmp(path, words, length) == 0 && (path[length] == '\0' || path[length] == '.')) {
+        if (strncmp(path, words, length) == 0 &&
+            (path[length] == '\0' || (match == MATCH_BENEATH_TOO && path[length] == '.'))) {
             return true;
         }
         words += length + (words[length] == ' ');
@@ -118,11 +124,11 @@ static bool begins_with_one_of(const char *path, const char *words)
 }
 
 static bool is_listed(const struct imports *list, size_t count, const char *module,
-                      const char *name)
+                      const char *name, enum match match)
 {
     for (size_t i = 0; i < count; i++) {
-        if (begins_with_one_of(module, list[i].packages) &&
-            (!list[i].names || begins_with_one_of(name, list[i].names))) {
+        if (matches(module, list[i].packages, MATCH_BENEATH_TOO) &&
+            (!list[i].names || matches(name, list[i].names, match))) {
             return true;
         }
     }
@@ -132,8 +138,8 @@ static bool is_listed(const struct imports *list, size_t count, const char *modu
 /* A dotted name walks attributes, so `glob` with `os.system` is as good as `os` with `system`. */
 static bool is_dangerous(const char *module, const char *name)
 {
-    while (!is_listed(dangerous, COUNT_OF(dangerous), module, name) &&
-           !begins_with_one_of(name, ESCAPES)) {
+    while (!is_listed(dangerous, COUNT_OF(dangerous), module, name, MATCH_BENEATH_TOO) &&
+           !matches(name, ESCAPES, MATCH_BENEATH_TOO)) {
         const char *dot = strchr(name, '.');
         if (!dot) {
             return false;
@@ -147,8 +153,7 @@ static bool is_dangerous(const char *module, const char *name)
 enum import_risk pickle_import_risk(const char *module, const char *name)
 {
     /* Importing a `__main__` runs a program. */
-    bool is_plain = !strchr(name, '.') && !strstr(module, "__main__");
-    if (is_plain && is_listed(safe, COUNT_OF(safe), module, name)) {
+    if (!strstr(module, "__main__") && is_listed(safe, COUNT_OF(safe), module, name, MATCH_WHOLE)) {
         return IMPORT_SAFE;
     }
     return is_dangerous(module, name) ? IMPORT_DANGEROUS : IMPORT_UNKNOWN;

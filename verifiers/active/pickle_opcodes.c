@@ -2,6 +2,10 @@
 
 #include <ctype.h>
 
+enum {
+    OPCODE_FRAME = 0x95
+};
+
 enum argument {
     NO_ARGUMENT,
     NUMBER,  /* of `width` bytes */
@@ -23,7 +27,7 @@ static const struct opcode {
     ['1'] = {PICKLE_NOTHING, PICKLE_TO_MARK}, /* POP_MARK */
     ['2'] = {PICKLE_DUP},
     [0x80] = {PICKLE_NOTHING, 0, NUMBER, 1}, /* PROTO */
-    [0x95] = {PICKLE_NOTHING, 0, NUMBER, 8}, /* FRAME */
+    [OPCODE_FRAME] = {PICKLE_NOTHING, 0, NUMBER, 8},
 
     ['N'] = {PICKLE_PUSH},                 /* NONE */
     [0x88] = {PICKLE_PUSH},                /* NEWTRUE */
@@ -59,9 +63,9 @@ static const struct opcode {
     ['}'] = {PICKLE_PUSH},                     /* EMPTY_DICT */
     [0x8f] = {PICKLE_PUSH},                    /* EMPTY_SET */
     [0x85] = {PICKLE_PUSH, 1},                 /* TUPLE1 */
-    [0x86] = {PICKLE_PUSH, 2},                 /* TUPLE2 */
+    [0x86] = {PICKLE_TUPLE, 2},                /* TUPLE2 */
     [0x87] = {PICKLE_PUSH, 3},                 /* TUPLE3 */
-    ['t'] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* TUPLE */
+    ['t'] = {PICKLE_TUPLE, PICKLE_TO_MARK},    /* TUPLE */
     ['l'] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* LIST */
     ['d'] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* DICT */
     [0x91] = {PICKLE_PUSH, PICKLE_TO_MARK},    /* FROZENSET */
@@ -82,14 +86,14 @@ static const struct opcode {
 
     ['c'] = {PICKLE_GLOBAL, 0, TWO_LINES},
     ['i'] = {PICKLE_INSTANCE, PICKLE_TO_MARK, TWO_LINES},
-    [0x93] = {PICKLE_STACK_GLOBAL},
+    [0x93] = {PICKLE_STACK_GLOBAL, 2},
     [0x82] = {PICKLE_EXTENSION, 0, NUMBER, 1},
     [0x83] = {PICKLE_EXTENSION, 0, NUMBER, 2},
     [0x84] = {PICKLE_EXTENSION, 0, NUMBER, 4},
-    ['R'] = {PICKLE_CALL, 2},              /* REDUCE */
-    [0x81] = {PICKLE_CALL, 2},             /* NEWOBJ */
-    [0x92] = {PICKLE_CALL, 3},             /* NEWOBJ_EX */
-    ['o'] = {PICKLE_CALL, PICKLE_TO_MARK}, /* OBJ */
+    ['R'] = {PICKLE_REDUCE, 2},                 /* REDUCE */
+    [0x81] = {PICKLE_CONSTRUCT, 2},             /* NEWOBJ */
+    [0x92] = {PICKLE_CONSTRUCT, 3},             /* NEWOBJ_EX */
+    ['o'] = {PICKLE_CONSTRUCT, PICKLE_TO_MARK}, /* OBJ */
 };
 
 static bool read_number(struct byte_cursor *cursor, int width, int64_t *out_number)
@@ -149,4 +153,18 @@ struct pickle_instruction pickle_decode(struct byte_cursor *cursor)
         instruction.effect = PICKLE_INVALID;
     }
     return instruction;
+}
+
+bool pickle_skip_frame_header(struct byte_cursor *cursor)
+{
+    for (int byte = 0; (byte = byte_cursor_next(cursor)) != CURSOR_END;) {
+        int64_t after = cursor->offset;
+        int64_t size = 0;
+        if (byte == OPCODE_FRAME && read_number(cursor, sizeof(size), &size) && size > 0 &&
+            size <= cursor->source.size - cursor->offset) {
+            return true;
+        }
+        cursor->offset = after;
+    }
+    return false;
 }

@@ -9,7 +9,9 @@ enum pickle_effect {
     PICKLE_NOTHING,
     PICKLE_PUSH,
     PICKLE_PUSH_TEXT,
-    PICKLE_CALL,
+    PICKLE_TUPLE,
+    PICKLE_REDUCE,
+    PICKLE_CONSTRUCT,
     PICKLE_MARK,
     PICKLE_POP,
     PICKLE_DUP,
@@ -36,3 +38,5 @@ struct pickle_instruction {
 
 /* Seeks over payloads. The effect is PICKLE_INVALID for an unknown or cut-off instruction. */
 struct pickle_instruction pickle_decode(struct byte_cursor *cursor);
+/* Moves past the next bytes that look like the header of a frame. False if there are none. */
+bool pickle_skip_frame_header(struct byte_cursor *cursor);

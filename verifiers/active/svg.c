@@ -92,8 +92,7 @@ static void on_other_element(void *context, const char *name, const char **attri
     if (!reading->is_past_root && text_equal(xml_local_name(name), "svg")) {
         reading->is_svg = true;
         XML_StopParser(reading->parser, false);
-    } else if (xml_is_in_namespace(name, "http://www.w3.org/2000/svg") ||
-               xml_is_in_namespace(name, "http://www.w3.org/1999/xhtml")) {
+    } else if (xml_is_web_name(name)) {
         note_script(reading, markup_element_script(MARKUP_PAGE, name, attributes));
     }
     reading->is_past_root = true;

@@ -91,3 +91,36 @@ TEST(pdf_deep_nesting_is_unreadable)
     memset(buffer_extend(&body, 10000), '[', 10000);
     expect(body.bytes, body.size, UNREADABLE);
 }
+
+/* The link javascript:0, as qpdf encrypts it for the empty password: RC4 twice, then AES twice. */
+static const struct {
+    const char *body;
+} encrypted[] = {
+    {"1 0 obj<</URI<34da8fbfaa5deac86060eb08>>> endobj trailer<</ID[<fe2efcfbcf7998b66e542420212"
+     "6f272>]/Encrypt<</Filter/Standard/Length 40/O<59aebc0b228d02a1dd1afd7be52ad249afdc6fd71ef9"
+     "234a49bfa56eb72c801a>/P -4/R 2/U<e762d50be4094a03abeb80aebc06bf8eefd2f08bb346d25fe55fcc155"
+     "fca2dea>/V 1>>>>"},
+    {"1 0 obj<</URI<95f4d14923576f8153d03562>>> endobj trailer<</ID[<26fa2896983dfb4599f887a6c2f"
+     "1c9e2>]/Encrypt<</Filter/Standard/Length 128/O<65fbeeb76e4691b7dc4babe5b911ce87196f39d0cfd"
+     "a0f00920838327413a714>/P -4/R 3/U<b716a27a6ebbcba2ed3362aa5df415f30021446990b9e4114071a4d9"
+     "104984c1>/V 2>>>>"},
+    {"1 0 obj<</URI<2d1915dc8c6c9610f094df5f87574342d97d9afbb73e83aa9d48bccd74d012a0>>> endobj t"
+     "railer<</ID[<8b67b69faee7bb19dface73885ff986e>]/Encrypt<</CF<</StdCF<</CFM/AESV2/Length 16"
+     ">>>>/EncryptMetadata false/Filter/Standard/Length 128/O<65fbeeb76e4691b7dc4babe5b911ce8719"
+     "6f39d0cfda0f00920838327413a714>/OE<>/P -4/R 4/StmF/StdCF/StrF/StdCF/U<675fc49bd199df51ba50"
+     "27880a5307f80021446990b9e4114071a4d9104984c1>/UE<>/V 4>>>>"},
+    {"1 0 obj<</URI<f5bfe5c0ccb2ce2e2bc0ba9b73bfb621a3da5a81a69c2418651c662be1046998>>> endobj t"
+     "railer<</ID[<939344cba5e9a52a5d7fee98e365d7d0>]/Encrypt<</CF<</StdCF<</CFM/AESV3/Length 32"
+     ">>>>/Filter/Standard/Length 256/P -4/R 6/StmF/StdCF/StrF/StdCF/U<a68b46b4c5e54f171359b4c26"
+     "3604fc011ecdce09de1f64c2d75b0f7434e811fdec3ebf27e95ecc1e10067823ea8dff4>/UE<fcf45678381fbd"
+     "d9cc519043272d6430d2b9d65becaab5df161ec3b96bb46b2e>/V 5>>>>"},
+};
+
+TEST_ROWS(pdf_without_a_password_is_decrypted, COUNT_OF(encrypted))
+{
+    AUTO_BUFFER body = {0};
+    buffer_add_text(&body, encrypted[_i].body);
+    expect(body.bytes, body.size, ACTION);
+    body.bytes[strcspn(body.bytes, "U")] = 'X'; /* no longer a link */
+    expect(body.bytes, body.size, "");
+}

@@ -7,6 +7,7 @@
 #define TEXT(size, text) "\214" size text
 #define MEMOIZE "\224"
 #define STACK_GLOBAL "\223"
+#define GETATTR "cbuiltins\ngetattr\n"
 #define NPY "\223NUMPY\1\0\17\0"
 #define DANGEROUS "active.pickle"
 #define UNKNOWN "active.pickle_import"
@@ -22,6 +23,13 @@ static const struct {
     {"a", BYTES("(c__builtin__\nglobals\no."), DANGEROUS},
     {"a", BYTES("c__builtin__\nset\n)R."), ""},
     {"a", BYTES("cmine\nThing\n)R."), UNKNOWN},
+    {"a", BYTES(GETATTR "(czoneinfo\nZoneInfo\nV_unpickle\ntR."), ""},
+    {"a", BYTES(GETATTR "czoneinfo\nZoneInfo\nV__dict__\n\206R."), DANGEROUS},
+    {"a", BYTES(GETATTR "(czoneinfo\nZoneInfo\nVfrom_file\ntR."), UNKNOWN},
+    {"a", BYTES(GETATTR "p0\n(czoneinfo\nZoneInfo\nV_unpickle\ntRg0\n(NVa\ntR."), DANGEROUS},
+    {"a", BYTES(PROTO "cjoblib\nNumpyArrayWrapper\n)R\1\2\225\1\0\0\0\0\0\0\0cos\ngetcwd\n."),
+     DANGEROUS " " UNKNOWN},
+    {"a", BYTES("cos\nsin\n.5\n.25\n"), ""},
     {"a", BYTES("cat\ndog\n."), ""},
     {"a", BYTES("cos\nsin\ntan\n"), ""},
     {"a.pkl", BYTES("cos\ngetcwd\n)R\377"), DANGEROUS},
