@@ -2,6 +2,7 @@
 
 #include "base/data/pool.h"
 
+#undef NDEBUG /* or the handler of assertions is not declared */
 #include <assert.h>
 #include <setjmp.h>
 #include <stdio.h>
