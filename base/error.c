@@ -23,7 +23,8 @@ void error_record(struct error *err, enum error_code code, const char *format, .
 
 void error_record_errno(struct error *err, const char *format, ...)
 {
-    struct error fresh = {.code = ERROR_SYSTEM, .errnum = errno};
+    struct error fresh = {.code = errno == ECANCELED ? ERROR_CANCELLED : ERROR_SYSTEM,
+                          .errnum = errno};
     va_list args;
     va_start(args, format);
     vsnprintf(fresh.message, sizeof(fresh.message), format, args);
@@ -53,8 +54,10 @@ void error_record_remedy(struct error *err, const char *format, ...)
 const char *error_code_name(enum error_code code)
 {
     static const char *const names[] = {
-        [ERROR_SYSTEM] = "system", [ERROR_USAGE] = "usage",         [ERROR_INPUT] = "input",
-        [ERROR_POLICY] = "policy", [ERROR_NOT_FOUND] = "not_found", [ERROR_REFUSED] = "refused",
+        [ERROR_SYSTEM] = "system",       [ERROR_USAGE] = "usage",
+        [ERROR_INPUT] = "input",         [ERROR_POLICY] = "policy",
+        [ERROR_NOT_FOUND] = "not_found", [ERROR_REFUSED] = "refused",
+        [ERROR_CANCELLED] = "cancelled",
     };
     return names[code];
 }

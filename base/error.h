@@ -13,6 +13,7 @@ enum error_code {
     ERROR_POLICY,    /* an invalid policy */
     ERROR_NOT_FOUND, /* no such run or record */
     ERROR_REFUSED,   /* the run's state does not allow it */
+    ERROR_CANCELLED,
 };
 
 struct error {

@@ -2,6 +2,8 @@
 
 #include "base/text/text.h"
 
+#include <inttypes.h>
+
 static const struct field finding_fields[] = {
     FIELD(struct finding, rule),    ENUM_FIELD(struct finding, verdict, verdict_names),
     FIELD(struct finding, path),    OPTIONAL_FIELD(struct finding, line),
@@ -51,4 +53,10 @@ bool finding_is(const struct finding *finding, enum rule_id rule)
 char *finding_location(struct pool *pool, const struct finding *finding)
 {
     return texts_join(pool, &finding->path, "!/");
+}
+
+char *finding_place(struct pool *pool, const struct finding *finding)
+{
+    char *location = finding_location(pool, finding);
+    return finding->line > 0 ? pool_format(pool, "%s:%" PRId64, location, finding->line) : location;
 }

@@ -34,3 +34,5 @@ enum verdict findings_verdict(const struct findings *findings);
 bool finding_is(const struct finding *finding, enum rule_id rule);
 /* The path joined by "!/". */
 char *finding_location(struct pool *pool, const struct finding *finding);
+/* The same, with ":LINE" if there is one. */
+char *finding_place(struct pool *pool, const struct finding *finding);

@@ -144,7 +144,7 @@ const struct rule rules[RULE_COUNT] = {
         "strip the invisible characters, and find out what put them there"},
     [RULE_ACTIVE_BIDI] = {"active.bidi", VERDICT_FAIL, TRAIT_NOTE_IN_PACKAGE,
         "bidi controls make this text display in another order than it is read in",
-        "remove the controls, or write them as escapes"},
+        "remove the controls"},
     [RULE_ACTIVE_STARTUP] = {"active.startup", VERDICT_FAIL, TRAIT_NOTE_IN_PACKAGE,
         "git or Python runs this file without being asked to",
         "leave it out, or add `allow: [code]` to the output"},
@@ -184,7 +184,7 @@ const struct rule rules[RULE_COUNT] = {
         "there are more files, or deeper folders, than the policy allows",
         "pack them into an archive, or raise checks.contract.max_files"},
     [RULE_CONTRACT_LINK] = {"contract.link", VERDICT_FAIL, 0,
-        "the policy declares a type for this name, and it is a link or folder instead of a file",
+        "the policy declares a type for this name, and it is a link instead of a file",
         "write the file itself"},
 
     [RULE_CHECK_CRASHED] = {"check.crashed", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,

@@ -22,7 +22,7 @@ endif()
 foreach(flag -fstack-protector-strong -fstack-clash-protection -fcf-protection=full
         -mbranch-protection=standard)
     string(MAKE_C_IDENTIFIER "HAVE${flag}" supported)
-    check_c_compiler_flag(${flag} ${supported})
+    check_c_compiler_flag("-Werror ${flag}" ${supported})
     if(${supported})
         add_compile_options(${flag})
     endif()

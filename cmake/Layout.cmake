@@ -1,15 +1,20 @@
 # The build tree has the shape of an installation, so that base/install.c finds the helper
 # programs and plugins in the same way in both.
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 
 set(HOLDGATE_HELPER_DIR libexec/holdgate)
 set(HOLDGATE_ORACLE_DIR lib/holdgate/oracles)
+
+# Everything that is installed, without the tests.
+add_custom_target(programs)
 
 # holdgate_program(TARGET DIR): builds and installs TARGET into DIR.
 function(holdgate_program target dir)
     set_target_properties(${target} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${dir}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${dir})
+    add_dependencies(programs ${target})
     install(TARGETS ${target} DESTINATION ${dir})
 endfunction()
 

@@ -150,8 +150,7 @@ static bool decode_pairs(struct pool *pool, const json_t *json, struct pairs *ou
 {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach((json_t *)json, key, value)
-    {
+    json_object_foreach((json_t *)json, key, value) {
         if (!json_is_string(value)) {
             return false;
         }

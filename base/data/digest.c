@@ -2,6 +2,7 @@
 
 #include "base/data/pool.h"
 #include "base/os/fd.h"
+#include "base/os/interrupt.h"
 #include "base/text/encode.h"
 #include "base/text/text.h"
 
@@ -66,6 +67,9 @@ bool digest_copy(int from, int to, struct digest *out_digest, int64_t *out_size,
     int64_t size = 0;
     ssize_t got = 0;
     while ((got = fd_read(from, chunk, sizeof(chunk))) > 0) {
+        if (!interrupt_check(err)) {
+            return false;
+        }
         hasher_add(&hasher, chunk, (size_t)got);
         if (to >= 0 && !fd_write_all(to, chunk, (size_t)got)) {
             return error_errno(err, "cannot write the copy");

@@ -32,6 +32,15 @@ bool texts_have(const struct texts *texts, const char *text)
     return false;
 }
 
+bool texts_equal(const struct texts *left, const struct texts *right)
+{
+    bool is_equal = left->count == right->count;
+    for (size_t i = 0; is_equal && i < left->count; i++) {
+        is_equal = strcmp(left->items[i], right->items[i]) == 0;
+    }
+    return is_equal;
+}
+
 void texts_add_once(struct pool *pool, struct texts *texts, const char *text)
 {
     if (!texts_have(texts, text)) {

@@ -38,6 +38,7 @@ struct texts {
 };
 
 bool texts_have(const struct texts *texts, const char *text);
+bool texts_equal(const struct texts *left, const struct texts *right);
 void texts_add_once(struct pool *pool, struct texts *texts, const char *text);
 void texts_sort(struct texts *texts);
 char *texts_join(struct pool *pool, const struct texts *texts, const char *separator);

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/interrupt.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -21,8 +22,15 @@ static bool await_retry(const struct channel *channel, short events)
         errno = errno == ECONNRESET ? EPIPE : errno;
         return false;
     }
-    struct pollfd wanted = {.fd = channel->fd, .events = events};
-    int ready = poll(&wanted, 1, clock_ms_until(channel->deadline_ms));
+    struct pollfd wanted[] = {
+        {channel->fd, events},
+        {channel->is_interruptible ? interrupt_fd() : -1, POLLIN},
+    };
+    int ready = poll(wanted, COUNT_OF(wanted), clock_ms_until(channel->deadline_ms));
+    if (wanted[1].revents) {
+        errno = ECANCELED;
+        return false;
+    }
     if (ready == 0 && clock_ms_until(channel->deadline_ms) == 0) {
         errno = ETIMEDOUT;
         return false;

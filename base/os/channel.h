@@ -15,6 +15,7 @@ struct channel {
     int fd;
     int64_t deadline_ms; /* monotonic */
     size_t max_message_size;
+    bool is_interruptible; /* see interrupt.h; a wait then fails with ECANCELED */
 };
 
 struct attached_fds {

@@ -1,0 +1,87 @@
+#include "base/data/value.h"
+
+#include "base/text/text.h"
+
+#include <stdlib.h>
+
+static const char *const kind_names[] = {"null", "boolean", "number", "string",
+                                         "list", "map",     NULL};
+
+static const struct field value_fields[] = {
+    ENUM_FIELD(struct value, kind, kind_names),
+    FIELD(struct value, key),
+    FIELD(struct value, text),
+    LIST_FIELD(struct value, children, value_codec),
+};
+const struct codec value_codec = CODEC(struct value, value_fields);
+
+const struct value *value_get(const struct value *map, const char *key)
+{
+    LIST_EACH(child, &map->children) {
+        if (text_equal(child->key, key)) {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+static void write_scalar(const json_t *json, struct buffer *out)
+{
+    char *text = must_have(json_dumps(json, JSON_ENCODE_ANY));
+    buffer_add_text(out, text);
+    free(text);
+}
+
+static void write_string(const char *text, struct buffer *out)
+{
+    AUTO_JSON *json = json_from_text(text);
+    write_scalar(json, out);
+}
+
+void value_write_json(const struct value *value, struct buffer *out)
+{
+    if (value->kind == VALUE_STRING) {
+        write_string(value->text, out);
+        return;
+    }
+    if (value->kind < VALUE_STRING) {
+        buffer_add_text(out, value->text ? value->text : "null");
+        return;
+    }
+    buffer_add_char(out, value->kind == VALUE_MAP ? '{' : '[');
+    LIST_EACH(child, &value->children) {
+        buffer_add_text(out, child == value->children.items ? "" : ",");
+        if (value->kind == VALUE_MAP) {
+            write_string(child->key, out);
+            buffer_add_char(out, ':');
+        }
+        value_write_json(child, out);
+    }
+    buffer_add_char(out, value->kind == VALUE_MAP ? '}' : ']');
+}
+
+struct value value_from_json(struct pool *pool, const json_t *json)
+{
+    struct value value = {.kind = json_is_array(json)    ? VALUE_LIST
+                                  : json_is_object(json) ? VALUE_MAP
+                                                         : VALUE_NULL};
+    if (json_is_string(json)) {
+        return (struct value){VALUE_STRING, .text = pool_text(pool, json_string_value(json))};
+    }
+    if (json_is_number(json) || json_is_boolean(json)) {
+        AUTO_BUFFER text = {0};
+        write_scalar(json, &text);
+        return (struct value){json_is_number(json) ? VALUE_NUMBER : VALUE_BOOLEAN,
+                              .text = pool_text(pool, text.bytes)};
+    }
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        LIST_ADD(pool, &value.children, value_from_json(pool, json_array_get(json, i)));
+    }
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach((json_t *)json, key, member) {
+        LIST_ADD(pool, &value.children, value_from_json(pool, member));
+        LIST_LAST(&value.children)->key = pool_text(pool, key);
+    }
+    return value;
+}

@@ -1,0 +1,9 @@
+# The records are apart, so that helper programs can use them without linking SQLite.
+holdgate_sources(sources records)
+add_library(records STATIC ${sources})
+target_link_libraries(records PUBLIC base)
+
+holdgate_sources(sources .)
+add_library(store STATIC ${sources})
+target_link_libraries(store PUBLIC records)
+holdgate_use(store sqlite3)

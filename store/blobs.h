@@ -1,0 +1,51 @@
+/*
+ * Bytes by digest. New bytes are first staged in a workspace, where they can be checked and
+ * dropped without trace, and only those that a record will name are then kept in the store.
+ */
+#pragma once
+
+#include "base/data/buffer.h"
+#include "store/records/artifact.h"
+#include "store/workspace.h"
+
+struct blobs {
+    const struct store *store;         /* NULL where nothing is kept */
+    const struct workspace *workspace; /* NULL where nothing is staged */
+};
+
+/* Copies the rest of `fd`, and hashes it in the same pass. */
+bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, int64_t *out_size,
+                 struct error *err);
+bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
+                       struct digest *out_digest, struct error *err);
+
+struct digests {
+    LIST_OF(struct digest);
+};
+
+void digests_add_artifacts(struct pool *pool, struct digests *digests,
+                           const struct artifacts *artifacts);
+
+/* Moves those of `digests` that are staged into the store. They are on disk when this returns. */
+bool blobs_keep(const struct blobs *blobs, const struct digests *digests, struct error *err);
+
+/* Opens a blob, staged or kept, without checking its bytes. */
+bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
+                struct error *err);
+/* These two hash the bytes on the way, and fail if the blob is damaged. */
+bool blobs_copy(const struct blobs *blobs, const struct digest *digest, int to_fd,
+                struct error *err);
+bool blobs_read(const struct blobs *blobs, const struct digest *digest, struct buffer *out,
+                struct error *err);
+
+enum layout {
+    LAYOUT_COPY, /* fresh, checked copies with modes 0644 and 0755 */
+    LAYOUT_VIEW, /* read-only, and sharing the blobs' own inodes where that is possible */
+};
+
+/* Builds the tree that `artifacts` describe in an empty folder. Never writes through a link. */
+bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts, int dir_fd,
+                   enum layout layout, struct error *err);
+/* Gives a blob another name, for LAYOUT_VIEW. Fails through errno. */
+bool blobs_link(const struct blobs *blobs, const struct digest *digest, int dir_fd,
+                const char *name);

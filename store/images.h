@@ -1,0 +1,11 @@
+/* The cache of unpacked job images. It can be deleted whenever no job is running. */
+#pragma once
+
+#include "base/data/digest.h"
+#include "store/store.h"
+
+/* The image's folder, or NULL if it is not cached. */
+const char *images_find(const struct store *store, struct pool *pool, const struct digest *digest);
+/* Moves a folder of a workspace into the cache, whole or not at all. */
+bool images_adopt(const struct store *store, const struct digest *digest, const char *folder,
+                  struct error *err);

@@ -1,0 +1,56 @@
+/*
+ * The ledger: records that are appended and never rewritten.
+ *
+ * Work on a run adds records to a `struct run` in memory, and then ledger_save appends what is new
+ * in one transaction. Anything that depends on the run's state does so inside ledger_begin and
+ * ledger_end, where no other process can change that state.
+ */
+#pragma once
+
+#include "store/records/run.h"
+#include "store/store.h"
+
+/* Waits for other writers. Every ledger_begin that succeeds needs a ledger_end. */
+bool ledger_begin(struct store *store, struct error *err);
+/* Commits durably if `ok`, and otherwise rolls back and leaves `err` alone. */
+bool ledger_end(struct store *store, bool ok, struct error *err);
+
+/* Appends the records of `run` that the ledger does not have yet. Needs a transaction. */
+bool ledger_save(struct store *store, const struct run *run, struct error *err);
+/* Takes in the states that other processes have added since `run` was loaded or saved. */
+bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *run,
+                            struct error *err);
+
+/* `name` is an attempt's id, a run's id, a unique prefix of one, or "last". */
+bool ledger_load(struct store *store, struct pool *pool, const char *name, struct run *out,
+                 struct error *err);
+
+struct run_filter {
+    const char *state;
+    const char *digest; /* of an artifact, in any attempt */
+    const char *idempotency_key;
+    const char *before; /* a run's id: the `next` of the previous page */
+    int64_t limit;
+};
+
+struct run_summary {
+    const char *run_id;
+    const char *attempt_id;
+    const char *state;
+    const char *reason;
+    const char *policy;
+    const char *actor;
+    const char *created_at;
+    struct pairs labels;
+};
+
+struct run_page {
+    LIST_OF(struct run_summary);
+    const char *next; /* NULL on the last page */
+};
+
+extern const struct codec run_summary_codec;
+
+/* Newest first. */
+bool ledger_list(struct store *store, struct pool *pool, const struct run_filter *filter,
+                 struct run_page *out, struct error *err);

@@ -1,0 +1,59 @@
+#include "store/records/artifact.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const kind_names[] = {"file", "link", "folder", NULL};
+
+static const struct field artifact_fields[] = {
+    FIELD(struct artifact, path),
+    ENUM_FIELD(struct artifact, kind, kind_names),
+    FIELD(struct artifact, sha256),
+    FIELD(struct artifact, size),
+    FIELD(struct artifact, executable),
+    FIELD(struct artifact, target),
+    TIME_FIELD(struct artifact, modified_at),
+    FIELD(struct artifact, purged),
+};
+const struct codec artifact_codec = CODEC(struct artifact, artifact_fields);
+
+static const struct field intake_notes_fields[] = {
+    TIME_FIELD(struct intake_notes, taken_at),
+    FIELD(struct intake_notes, ignored),
+    LIST_FIELD(struct intake_notes, findings, finding_codec),
+};
+const struct codec intake_notes_codec = CODEC(struct intake_notes, intake_notes_fields);
+
+bool artifact_has_bytes(const struct artifact *artifact)
+{
+    return artifact->kind == ARTIFACT_FILE && !artifact->purged;
+}
+
+struct digest artifacts_digest(const struct artifacts *artifacts)
+{
+    struct hasher hasher = {0};
+    LIST_EACH(artifact, artifacts) {
+        hasher_add_text(&hasher, artifact->path);
+        hasher_add_text(&hasher, artifact->executable ? "program" : kind_names[artifact->kind]);
+        hasher_add_text(&hasher, artifact->target ? artifact->target : artifact->sha256.hex);
+    }
+    return hasher_finish(&hasher);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct artifact *)left)->path, ((const struct artifact *)right)->path);
+}
+
+void artifacts_sort(struct artifacts *artifacts)
+{
+    LIST_SORT(artifacts, compare_paths);
+}
+
+const struct artifact *artifacts_find(const struct artifacts *artifacts, const char *path)
+{
+    struct artifact wanted = {.path = path};
+    return artifacts->count > 0
+               ? bsearch(&wanted, artifacts->items, artifacts->count, sizeof(wanted), compare_paths)
+               : NULL;
+}

@@ -1,0 +1,28 @@
+/* An outcome is what somebody decided. It never changes a verification. */
+#pragma once
+
+#include "base/data/codec.h"
+
+enum decision {
+    DECISION_HOLD,
+    DECISION_SHIP,
+    DECISION_PILOT,
+    DECISION_ROLLBACK,
+};
+
+extern const char *const decision_names[];
+
+struct outcome {
+    enum decision decision;
+    const char *actor;
+    const char *reason;
+    int64_t round;           /* it rests on the verifications of this round */
+    const char *destination; /* set when it is a release */
+    int64_t time;
+};
+
+struct outcomes {
+    LIST_OF(struct outcome);
+};
+
+extern const struct codec outcome_codec;

@@ -1,0 +1,81 @@
+#include "store/records/request.h"
+
+const char *const route_names[] = {"local_run", "inspect", "client_owned", "blocked", NULL};
+
+static const struct field limits_fields[] = {
+    FIELD(struct limits, wall_ms),      FIELD(struct limits, cpu_ms),
+    FIELD(struct limits, memory_bytes), FIELD(struct limits, processes),
+    FIELD(struct limits, disk_bytes),   FIELD(struct limits, files),
+    FIELD(struct limits, log_bytes),    FIELD(struct limits, open_files),
+};
+const struct codec limits_codec = CODEC(struct limits, limits_fields);
+
+static const struct field origin_fields[] = {
+    FIELD(struct origin, repository),
+    FIELD(struct origin, commit),
+    FIELD(struct origin, pipeline),
+};
+static const struct codec origin_codec = CODEC(struct origin, origin_fields);
+
+static const struct field oracle_files_fields[] = {
+    FIELD(struct oracle_files, entry),
+    FIELD(struct oracle_files, names),
+};
+static const struct codec oracle_files_codec = CODEC(struct oracle_files, oracle_files_fields);
+
+static const struct field stored_policy_fields[] = {
+    FIELD(struct stored_policy, name),
+    FIELD(struct stored_policy, sha256),
+    FIELD(struct stored_policy, text),
+    FIELD(struct stored_policy, folder),
+    LIST_FIELD(struct stored_policy, files, artifact_codec),
+    LIST_FIELD(struct stored_policy, plugins, artifact_codec),
+    LIST_FIELD(struct stored_policy, oracles, oracle_files_codec),
+};
+const struct codec stored_policy_codec = CODEC(struct stored_policy, stored_policy_fields);
+
+static const struct field request_fields[] = {
+    FIELD(struct request, run_id),
+    FIELD(struct request, attempt_id),
+    FIELD(struct request, attempt),
+    TIME_FIELD(struct request, created_at),
+    ENUM_FIELD(struct request, route, route_names),
+    FIELD(struct request, sha256),
+    FIELD(struct request, command),
+    LIST_FIELD(struct request, inputs, artifact_codec),
+    FIELD(struct request, image),
+    STRUCT_FIELD(struct request, policy, stored_policy_codec),
+    FIELD(struct request, parameters),
+    STRUCT_FIELD(struct request, limits, limits_codec),
+    FIELD(struct request, has_network),
+    FIELD(struct request, skipped),
+    FIELD(struct request, was_reconciled),
+    FIELD(struct request, actor),
+    FIELD(struct request, project),
+    FIELD(struct request, purpose),
+    FIELD(struct request, model),
+    FIELD(struct request, labels),
+    FIELD(struct request, idempotency_key),
+    STRUCT_FIELD(struct request, origin, origin_codec),
+    FIELD(struct request, host),
+    FIELD(struct request, kernel),
+    TIME_FIELD(struct request, retain_until),
+};
+const struct codec request_codec = CODEC(struct request, request_fields);
+
+struct digest request_digest(const struct request *request)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, request->policy.sha256.hex);
+    hasher_add_text(&hasher, request->image.hex);
+    hasher_add_text(&hasher, artifacts_digest(&request->inputs).hex);
+    LIST_EACH(parameter, &request->parameters) {
+        hasher_add_text(&hasher, parameter->key);
+        hasher_add_text(&hasher, parameter->value);
+    }
+    hasher_add_text(&hasher, ""); /* no parameter has an empty name, so this ends them */
+    LIST_EACH(word, &request->command) {
+        hasher_add_text(&hasher, *word);
+    }
+    return hasher_finish(&hasher);
+}

@@ -1,0 +1,87 @@
+/* What was asked for, by whom and where: the first record of an attempt, and its provenance. */
+#pragma once
+
+#include "store/records/artifact.h"
+
+enum route {
+    ROUTE_LOCAL_RUN,    /* we ran the job */
+    ROUTE_INSPECT,      /* files were submitted */
+    ROUTE_CLIENT_OWNED, /* files were submitted with another sandbox's receipt */
+    ROUTE_BLOCKED,
+};
+
+extern const char *const route_names[];
+
+/* In a policy, zero stands for the default. */
+struct limits {
+    int64_t wall_ms;
+    int64_t cpu_ms;
+    int64_t memory_bytes;
+    int64_t processes; /* threads count too */
+    int64_t disk_bytes;
+    int64_t files;
+    int64_t log_bytes; /* for each of the two streams */
+    int64_t open_files;
+};
+
+/* As the usual CI variables report it. */
+struct origin {
+    const char *repository;
+    const char *commit;
+    const char *pipeline;
+};
+
+/* Which of the policy's files one use of an oracle may read. */
+struct oracle_files {
+    const char *entry;
+    struct texts names; /* files or folders, as the policy wrote them */
+};
+
+/* A policy as it is kept: everything needed to apply it again, by digest. */
+struct stored_policy {
+    const char *name;
+    struct digest sha256; /* of the text, the files and the plugins together */
+    struct digest text;
+    const char *folder;       /* where it was read from; relative mounts start here */
+    struct artifacts files;   /* under their names in the policy */
+    struct artifacts plugins; /* under their `use` */
+    struct {
+        LIST_OF(struct oracle_files);
+    } oracles;
+};
+
+struct request {
+    const char *run_id;
+    const char *attempt_id; /* RUN.NUMBER */
+    int64_t attempt;
+    int64_t created_at;
+    enum route route;
+
+    struct digest sha256; /* of the command, inputs, runtime, policy and parameters */
+    struct texts command;
+    struct artifacts inputs;
+    struct digest image;
+    struct stored_policy policy;
+    struct pairs parameters;
+    struct limits limits;
+    bool has_network;
+    struct texts skipped;
+    bool was_reconciled; /* the actor vouched for the remote effects of the attempt before */
+
+    const char *actor;
+    const char *project;
+    const char *purpose;
+    const char *model;
+    struct pairs labels;
+    const char *idempotency_key;
+    struct origin origin;
+    const char *host;
+    const char *kernel;
+    int64_t retain_until; /* 0: for good */
+};
+
+extern const struct codec limits_codec;
+extern const struct codec stored_policy_codec;
+extern const struct codec request_codec;
+
+struct digest request_digest(const struct request *request);

@@ -1,0 +1,76 @@
+#include "store/records/run.h"
+
+#include "base/text/text.h"
+
+const char *const state_names[STATE_COUNT + 1] = {
+    [STATE_UNKNOWN] = "unknown",
+    [STATE_DRAFT] = "draft",
+    [STATE_AWAITING_APPROVAL] = "awaiting_approval",
+    [STATE_APPROVED] = "approved",
+    [STATE_BLOCKED] = "blocked",
+    [STATE_RUNNING] = "running",
+    [STATE_CANCEL_REQUESTED] = "cancel_requested",
+    [STATE_CANCELLED] = "cancelled",
+    [STATE_TIMED_OUT] = "timed_out",
+    [STATE_KILLED] = "killed",
+    [STATE_FAILED] = "failed",
+    [STATE_PARTIAL] = "partial",
+    [STATE_ARTIFACT_PENDING] = "artifact_pending",
+    [STATE_ARTIFACT_REJECTED] = "artifact_rejected",
+    [STATE_SUCCEEDED_UNVERIFIED] = "succeeded_unverified",
+    [STATE_VERIFIED] = "verified",
+    [STATE_MANUAL] = "manual",
+    [STATE_ROLLED_BACK] = "rolled_back",
+};
+
+static const struct field transition_fields[] = {
+    ENUM_FIELD(struct transition, state, state_names),
+    FIELD(struct transition, reason),
+    TIME_FIELD(struct transition, time),
+};
+const struct codec transition_codec = CODEC(struct transition, transition_fields);
+
+enum state run_state(const struct run *run)
+{
+    return run->history.count > 0 ? LIST_LAST(&run->history)->state : STATE_UNKNOWN;
+}
+
+int64_t run_round(const struct run *run)
+{
+    return (int64_t)run->rounds.count;
+}
+
+const struct verification *run_verifier(const struct run *run, enum family family)
+{
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->round == run_round(run) && verification->kind == CHECK_VERIFIER &&
+            text_equal(verification->check, family_names[family])) {
+            return verification;
+        }
+    }
+    return NULL;
+}
+
+const char *run_media_type(const struct run *run, const struct artifact *artifact)
+{
+    const struct verification *type = run_verifier(run, FAMILY_TYPE);
+    size_t index = (size_t)(artifact - run->artifacts.items);
+    bool is_known = type && index < type->media_types.count && type->media_types.items[index][0];
+    return is_known ? type->media_types.items[index] : NULL;
+}
+
+bool state_is_active(enum state state)
+{
+    return state == STATE_RUNNING || state == STATE_CANCEL_REQUESTED ||
+           state == STATE_ARTIFACT_PENDING;
+}
+
+bool state_is_waiting(enum state state)
+{
+    return state == STATE_DRAFT || state == STATE_AWAITING_APPROVAL || state == STATE_APPROVED;
+}
+
+bool state_is_releasable(enum state state)
+{
+    return state == STATE_VERIFIED || state == STATE_MANUAL;
+}

@@ -1,0 +1,70 @@
+/* One attempt of a run: all of its records, and the states that it went through. */
+#pragma once
+
+#include "store/records/outcome.h"
+#include "store/records/receipt.h"
+#include "store/records/request.h"
+#include "store/records/verification.h"
+
+enum state {
+    STATE_UNKNOWN,
+    STATE_DRAFT,
+    STATE_AWAITING_APPROVAL,
+    STATE_APPROVED,
+    STATE_BLOCKED,
+    STATE_RUNNING,
+    STATE_CANCEL_REQUESTED,
+    STATE_CANCELLED,
+    STATE_TIMED_OUT,
+    STATE_KILLED,
+    STATE_FAILED,
+    STATE_PARTIAL,
+    STATE_ARTIFACT_PENDING,
+    STATE_ARTIFACT_REJECTED,
+    STATE_SUCCEEDED_UNVERIFIED,
+    STATE_VERIFIED,
+    STATE_MANUAL,
+    STATE_ROLLED_BACK,
+    STATE_COUNT,
+};
+
+extern const char *const state_names[];
+
+struct transition {
+    enum state state;
+    const char *reason;
+    int64_t time;
+};
+
+struct run {
+    struct request request;
+    struct {
+        LIST_OF(struct transition);
+    } history;
+    bool has_receipt;
+    struct receipt receipt;
+    struct credential_events credentials;
+    struct intake_notes intake;
+    struct artifacts artifacts;
+    struct {
+        LIST_OF(struct round);
+    } rounds;
+    struct verifications verifications;
+    struct outcomes outcomes;
+};
+
+extern const struct codec transition_codec;
+
+enum state run_state(const struct run *run);
+/* The number of the newest round of verification, or 0. */
+int64_t run_round(const struct run *run);
+/* A verifier's record in the newest round, or NULL. */
+const struct verification *run_verifier(const struct run *run, enum family family);
+/* What the newest round identified an artifact as, or NULL. */
+const char *run_media_type(const struct run *run, const struct artifact *artifact);
+
+/* Whether a process is supposed to be working on a run in this state. */
+bool state_is_active(enum state state);
+/* Whether it is frozen, and has not been started. */
+bool state_is_waiting(enum state state);
+bool state_is_releasable(enum state state);

@@ -1,0 +1,67 @@
+#include "store/sql.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+void sql_record_error(const struct store *store, struct error *err)
+{
+    int errnum = sqlite3_system_errno(store->db);
+    bool errno_helps = errnum != 0 && (sqlite3_errcode(store->db) == SQLITE_IOERR ||
+                                       sqlite3_errcode(store->db) == SQLITE_CANTOPEN);
+    error_record(err, ERROR_SYSTEM, "cannot use the ledger in %s: %s", store->path,
+                 errno_helps ? strerror(errnum) : sqlite3_errmsg(store->db));
+}
+
+bool sql_run(const struct store *store, const char *script, struct error *err)
+{
+    return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK || sql_error(store, err);
+}
+
+bool sql_prepare(const struct store *store, const char *sql, const char *const *texts,
+                 size_t text_count, sqlite3_stmt **out, struct error *err)
+{
+    int status = sqlite3_prepare_v2(store->db, sql, -1, out, NULL);
+    for (size_t i = 0; status == SQLITE_OK && i < text_count; i++) {
+        status = sqlite3_bind_text(*out, (int)i + 1, texts[i], -1, SQLITE_STATIC);
+    }
+    return status == SQLITE_OK || sql_error(store, err);
+}
+
+bool sql_text(const struct store *store, struct pool *pool, const char *sql,
+              const char *const *texts, size_t text_count, const char **out, struct error *err)
+{
+    AUTO_STATEMENT *statement = NULL;
+    if (!sql_prepare(store, sql, texts, text_count, &statement, err)) {
+        return false;
+    }
+    int status = sqlite3_step(statement);
+    if (status != SQLITE_ROW && status != SQLITE_DONE) {
+        return sql_error(store, err);
+    }
+    *out = status == SQLITE_ROW ? pool_text(pool, sql_column(statement, 0)) : NULL;
+    return true;
+}
+
+void sql_finalize(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
+    *statement = NULL;
+}
+
+const char *sql_column(sqlite3_stmt *statement, int column)
+{
+    return (const char *)sqlite3_column_text(statement, column);
+}
+
+bool sql_lock(const struct store *store, struct error *err)
+{
+    return TEMP_FAILURE_RETRY(flock(store->lock_fd, LOCK_EX)) == 0 ||
+           error_errno(err, "cannot lock the store %s", store->path);
+}
+
+void sql_unlock(const struct store *store)
+{
+    flock(store->lock_fd, LOCK_UN);
+}
