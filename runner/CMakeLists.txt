@@ -1,0 +1,21 @@
+# The seccomp filters are compiled when Holdgate is built, so loading one costs next to nothing.
+add_executable(compile-filters filters/compile.c filters/profiles.c)
+target_include_directories(compile-filters PRIVATE ${PROJECT_SOURCE_DIR})
+holdgate_use(compile-filters libseccomp)
+add_custom_command(OUTPUT compiled_filters.c
+    COMMAND compile-filters compiled_filters.c
+    DEPENDS compile-filters)
+
+holdgate_sources(sources . confine job network)
+add_library(runner STATIC ${sources} compiled_filters.c)
+target_link_libraries(runner PUBLIC store)
+
+holdgate_sources(sources network/broker)
+add_executable(holdgate-broker ${sources})
+target_link_libraries(holdgate-broker PRIVATE runner Threads::Threads)
+holdgate_program(holdgate-broker ${HOLDGATE_HELPER_DIR})
+
+add_executable(holdgate-fetch network/fetch/main.c)
+target_link_libraries(holdgate-fetch PRIVATE runner)
+holdgate_use(holdgate-fetch libcurl)
+holdgate_program(holdgate-fetch ${HOLDGATE_HELPER_DIR})

@@ -1,0 +1,23 @@
+/* How a helper process shuts itself in, before it touches an untrusted byte. */
+#pragma once
+
+#include "runner/confine/filter.h"
+#include "runner/confine/view.h"
+
+/*
+ * Leaves this process `view` and `filter`, and no capability. Landlock hides the files, or where
+ * there is none a new root does; this fails with neither. The process must have one thread.
+ */
+bool confine_self(struct view *view, enum filter filter, struct error *err);
+
+/*
+ * For the broker and the fetcher, whose work is the network: they get the runtime, what resolving
+ * names and checking certificates takes, and no way to start a program.
+ */
+bool confine_for_network(struct error *err);
+
+/* What confine_self will hide files with: "Landlock" or "a mount namespace". */
+const char *confinement_name(void);
+
+/* Lowers a resource limit for good. One that is lower already stays. */
+void rlimit_lower(int resource, int64_t limit);

@@ -1,0 +1,68 @@
+#include "runner/limits.h"
+
+#include "base/text/units.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+const char *limit_name(enum limit limit)
+{
+    static const char *const names[] = {
+        "", "wall", "cpu", "memory", "processes", "disk", "files", "log", "open_files",
+    };
+    return names[limit];
+}
+
+static struct short_text count_format(int64_t count)
+{
+    struct short_text out;
+    snprintf(out.text, sizeof(out.text), "%" PRId64, count);
+    return out;
+}
+
+const char *limit_describe(struct pool *pool, enum limit limit, const struct limits *limits)
+{
+    const struct short_text values[] = {
+        [LIMIT_WALL] = duration_format(limits->wall_ms),
+        [LIMIT_CPU] = duration_format(limits->cpu_ms),
+        [LIMIT_MEMORY] = size_format(limits->memory_bytes),
+        [LIMIT_PROCESSES] = count_format(limits->processes),
+        [LIMIT_DISK] = size_format(limits->disk_bytes),
+        [LIMIT_FILES] = count_format(limits->files),
+        [LIMIT_LOG] = size_format(limits->log_bytes),
+        [LIMIT_OPEN_FILES] = count_format(limits->open_files),
+    };
+    return pool_format(pool, "%s limit of %s", limit_name(limit), values[limit].text);
+}
+
+static void default_to(int64_t *limit, int64_t value)
+{
+    *limit = *limit > 0 ? *limit : value;
+}
+
+struct limits limits_with_defaults(struct limits limits, int64_t default_wall_ms)
+{
+    default_to(&limits.wall_ms, default_wall_ms);
+    /* Left unset, CPU time is bounded by the wall clock alone. */
+    default_to(&limits.cpu_ms,
+               MIN(limits.wall_ms, 3650 * DAY_MS) * sysconf(_SC_NPROCESSORS_CONF) + SECOND_MS);
+    default_to(&limits.disk_bytes, 2 * GIB);
+    /* Scratch files live in memory and are charged to it. */
+    default_to(&limits.memory_bytes, 2 * GIB + limits.disk_bytes);
+    default_to(&limits.processes, 1024);
+    default_to(&limits.files, 200000);
+    default_to(&limits.log_bytes, 8 * MIB);
+    default_to(&limits.open_files, 4096);
+    return limits;
+}
+
+enum limit limit_exceeded_by(const struct census *census, const struct limits *limits)
+{
+    if (census->tasks > limits->processes) {
+        return LIMIT_PROCESSES;
+    }
+    if (census->memory_bytes > limits->memory_bytes) {
+        return LIMIT_MEMORY;
+    }
+    return census->cpu_ms > limits->cpu_ms ? LIMIT_CPU : LIMIT_NONE;
+}

@@ -1,0 +1,45 @@
+/* The head of a request to a proxy, read strictly, and rewritten for the server. Pure functions. */
+#pragma once
+
+#include "base/data/buffer.h"
+#include "base/data/list.h"
+
+struct http_request {
+    const char *method;
+    const char *host; /* without brackets */
+    int64_t port;
+    const char *authority;
+    const char *path;
+    struct pairs headers;
+    bool is_tunnel;
+    bool is_chunked;
+    int64_t body_size;
+};
+
+/* `head` ends with its blank line. Returns what is wrong with it, or NULL. */
+const char *http_request_parse(struct pool *pool, const char *head, struct http_request *out);
+
+/* One request to a connection, to the host that was checked, and without the proxy's own headers.
+ */
+void http_request_write(const struct http_request *request, struct buffer *out);
+
+/* Follows a request's body, to see where it ends. What comes after would be a request unchecked. */
+struct http_body {
+    bool is_chunked;
+    enum {
+        BODY_SIZE,
+        BODY_EXTENSION,
+        BODY_DATA,
+        BODY_DATA_END,
+        BODY_TRAILER,
+        BODY_DONE,
+        BODY_BROKEN
+    } phase;
+    int64_t left;
+    size_t line_length;
+    bool after_return;
+};
+
+struct http_body http_body_begin(const struct http_request *request);
+/* How many of these bytes still belong to the body. */
+size_t http_body_take(struct http_body *body, const char *bytes, size_t size);
