@@ -1,5 +1,22 @@
-# The checks on one file's content. Only the inspection worker and the tests link these.
-holdgate_sources(sources content type active secret)
+# The client, which holdgate links. It parses nothing.
+holdgate_sources(sources .)
+add_library(verifiers STATIC ${sources})
+target_link_libraries(verifiers PUBLIC runner store)
+
+# Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
+find_package(BZip2 REQUIRED)
+holdgate_sources(sources content tree formats unpack type active secret worker)
+list(FILTER sources EXCLUDE REGEX /worker/main.c$)
 add_library(checks STATIC ${sources})
-target_link_libraries(checks PUBLIC base m)
-holdgate_use(checks libmagic yajl expat gumbo libisal zlib libpcre2-8 libutf8proc)
+target_link_libraries(checks PUBLIC base m BZip2::BZip2 Threads::Threads)
+holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd liblz4
+    yajl expat gumbo libpcre2-8 libutf8proc)
+
+add_executable(holdgate-inspect worker/main.c)
+target_link_libraries(holdgate-inspect PRIVATE checks verifiers)
+holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
+
+add_executable(holdgate-unpack image/main.c)
+target_link_libraries(holdgate-unpack PRIVATE verifiers)
+holdgate_use(holdgate-unpack libarchive)
+holdgate_program(holdgate-unpack ${HOLDGATE_HELPER_DIR})

@@ -53,6 +53,16 @@ int64_t source_skip_zeros(struct source source, int64_t offset)
     return source.size;
 }
 
+struct digest source_digest(struct source source)
+{
+    struct hasher hasher = {0};
+    uint8_t chunk[64 * 1024];
+    for (int64_t at = 0; at < source.size; at += (int64_t)sizeof(chunk)) {
+        hasher_add(&hasher, chunk, source_read(source, at, chunk, sizeof(chunk)));
+    }
+    return hasher_finish(&hasher);
+}
+
 uint64_t little_endian(const uint8_t *bytes, size_t size)
 {
     uint64_t value = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/data/buffer.h"
+#include "base/data/digest.h"
 
 struct source {
     int fd;
@@ -24,6 +25,8 @@ void source_append(struct source source, int64_t offset, size_t size, struct buf
 
 /* The offset of the first byte that is not zero, or the size of the source. */
 int64_t source_skip_zeros(struct source source, int64_t offset);
+
+struct digest source_digest(struct source source);
 
 /* Unsigned integers of `size` bytes, at most eight. */
 uint64_t little_endian(const uint8_t *bytes, size_t size);

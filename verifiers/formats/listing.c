@@ -1,0 +1,56 @@
+#include "verifiers/formats/listing.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+bool listing_add(struct listing *listing, struct member member)
+{
+    if (member.kind != MEMBER_LAYER && !budget_charge_entry(listing->blank_sink.budget)) {
+        return false;
+    }
+    LIST_ADD(listing->pool, &listing->members, member);
+    return true;
+}
+
+void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_t from, int64_t to)
+{
+    struct source bytes = source_part(listing->source, from, to - from);
+    int64_t padding = source_skip_zeros(bytes, 0);
+    if (padding == bytes.size) {
+        return;
+    }
+    padding = kind == MEMBER_PREFIX ? 0 : padding;
+    const char *name =
+        kind == MEMBER_PREFIX ? "(bytes before the start)"
+        : kind == MEMBER_TAIL
+            ? "(bytes after the end)"
+            : pool_format(listing->pool, "(bytes at offset %" PRId64 ")", from + padding);
+    listing_add(listing, (struct member){.name = name,
+                                         .kind = kind,
+                                         .packing = PACKING_STORED,
+                                         .data = source_part(bytes, padding, bytes.size)});
+}
+
+void listing_end_at(struct listing *listing, int64_t end)
+{
+    listing->end = MIN(end, listing->source.size);
+    listing_add_leftover(listing, MEMBER_TAIL, listing->end, listing->source.size);
+}
+
+void listing_report_decoded(struct listing *listing, const char *name, enum decoded status)
+{
+    if (status == DECODED_DAMAGED) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, name,
+                    "its compressed data is corrupt, or does not match its checksum");
+    } else if (status == DECODED_CUT_SHORT) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, name, "it is cut short");
+    } else if (status == DECODED_UNSUPPORTED) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
+                    "its compression method or settings cannot be read, so it was not checked");
+    }
+}
+
+bool mode_is_setuid(unsigned mode)
+{
+    return (mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP));
+}

@@ -1,0 +1,41 @@
+/* What a reader makes of one container: its members, and what is wrong with its framing. */
+#pragma once
+
+#include "verifiers/tree/member.h"
+#include "verifiers/tree/remarks.h"
+#include "verifiers/unpack/decode.h"
+
+struct listing {
+    struct source source;
+    struct pool *pool;
+    struct sink blank_sink; /* copy it for each member that has to be unpacked while reading */
+
+    struct members members;
+    struct remarks remarks;
+    int64_t end; /* where the format's own bytes stop, or -1 if the reader cannot tell */
+};
+
+/* False when the budget is spent, and the reader should stop. */
+bool listing_add(struct listing *listing, struct member member);
+/* Bytes that belong to no member, so that they get checked too. Zero padding is left out. */
+void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_t from, int64_t to);
+/* Sets the end, and adds whatever follows it. */
+void listing_end_at(struct listing *listing, int64_t end);
+/* Reports a decoder's status for the member `name`, or for the container itself if that is NULL. */
+void listing_report_decoded(struct listing *listing, const char *name, enum decoded status);
+
+/* A regular file's mode bits that lend privileges. Without group execute, setgid lends none. */
+bool mode_is_setuid(unsigned mode);
+
+void zip_list(struct listing *listing);
+void tar_list(struct listing *listing);
+void ar_list(struct listing *listing);
+void rpm_list(struct listing *listing);
+void stream_list(struct listing *listing, enum container container);
+/* The formats that libarchive reads for us. */
+void library_list(struct listing *listing, enum container container);
+
+/* For PACKING_ZIP. Stored content is not copied: it is returned where it lies. */
+struct source zip_unpack(struct listing *listing, const struct member *member);
+/* The first member of `bytes`, or the whole of a compression layer, through libarchive. */
+enum decoded library_decode(struct source bytes, enum container container, struct sink *sink);

@@ -1,0 +1,127 @@
+/* Compression layers: one nameless file, perhaps in several streams one after another. */
+#include "verifiers/formats/listing.h"
+
+#include "verifiers/formats/sniff.h"
+#include "verifiers/tree/names.h"
+
+#include <string.h>
+
+enum {
+    GZIP_HEADER_CRC = 2,
+    GZIP_EXTRA = 4,
+    GZIP_NAME = 8,
+    GZIP_COMMENT = 16
+};
+
+/* Reads a text that ends with a NUL, and keeps its beginning. */
+static bool take_text(struct source input, int64_t *offset, struct buffer *out)
+{
+    char chunk[256];
+    for (size_t got = 0; (got = source_read(input, *offset, chunk, sizeof(chunk))) > 0;) {
+        size_t length = strnlen(chunk, got);
+        buffer_add(out, chunk, out->size < 4096 ? length : 0);
+        *offset += (int64_t)length;
+        if (length < got) {
+            ++*offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_gzip_header(struct listing *listing, int64_t *offset)
+{
+    AUTO_BUFFER name = {0};
+    AUTO_BUFFER comment = {0};
+    uint8_t header[12] = {0};
+    source_read(listing->source, *offset, header, sizeof(header));
+    uint8_t flags = header[3];
+    *offset += 10 + (flags & GZIP_EXTRA ? 2 + (int64_t)little_endian(header + 10, 2) : 0);
+    if (((flags & GZIP_NAME) && !take_text(listing->source, offset, &name)) ||
+        ((flags & GZIP_COMMENT) && !take_text(listing->source, offset, &comment))) {
+        return false;
+    }
+    *offset += flags & GZIP_HEADER_CRC ? 2 : 0;
+    /* Many ordinary tools leave the absolute path of their input here, so only ".." counts. */
+    if (name_climbs(buffer_text(&name))) {
+        remarks_format(&listing->remarks, RULE_PATH_TRAVERSAL, NULL,
+                       "its gzip header names it \"%s\", which climbs out of its folder",
+                       name.bytes);
+    }
+    return true;
+}
+
+static enum decoded decode_gzip(struct listing *listing, int64_t *offset, struct sink *sink)
+{
+    if (!take_gzip_header(listing, offset)) {
+        return DECODED_CUT_SHORT;
+    }
+    int64_t size_before = sink->size;
+    sink->wants_crc = true;
+    sink->crc = 0;
+    enum decoded status = decode_deflate(listing->source, offset, sink);
+
+    uint8_t trailer[8];
+    if (status != DECODED_WHOLE || !source_read_exact(listing->source, *offset, trailer, 8)) {
+        return status != DECODED_WHOLE ? status : DECODED_CUT_SHORT;
+    }
+    *offset += (int64_t)sizeof(trailer);
+    bool matches = little_endian(trailer, 4) == sink->crc &&
+                   little_endian(trailer + 4, 4) == (uint32_t)(sink->size - size_before);
+    return matches ? DECODED_WHOLE : DECODED_DAMAGED;
+}
+
+static enum decoded decode_one(struct listing *listing, enum container container, int64_t *offset,
+                               struct sink *sink)
+{
+    static decoder *const decoders[CONTAINER_UNSUPPORTED] = {
+        [CONTAINER_BZIP2] = decode_bzip2, [CONTAINER_XZ] = decode_xz,
+        [CONTAINER_LZMA] = decode_lzma,   [CONTAINER_ZSTD] = decode_zstd,
+        [CONTAINER_LZ4] = decode_lz4,
+    };
+    struct source rest = source_part(listing->source, *offset, INT64_MAX);
+    bool is_legacy_lz4 = container == CONTAINER_LZ4 && source_starts_with(rest, "\x02");
+    if (container == CONTAINER_GZIP) {
+        return decode_gzip(listing, offset, sink);
+    }
+    if (decoders[container] && !is_legacy_lz4) {
+        return decoders[container](listing->source, offset, sink);
+    }
+    *offset = listing->source.size;
+    return library_decode(rest, container, sink);
+}
+
+/* Moves to the next stream of the same kind, if one follows. */
+static bool find_next(const struct listing *listing, enum container container, int64_t *offset)
+{
+    uint8_t first = 1;
+    source_read(listing->source, *offset, &first, 1);
+    int64_t next = first == 0 ? source_skip_zeros(listing->source, *offset) : *offset;
+    struct source rest = source_part(listing->source, next, INT64_MAX);
+    bool is_skippable = (container == CONTAINER_ZSTD || container == CONTAINER_LZ4) &&
+                        source_starts_with(source_part(rest, 1, 3), "\x2a\x4d\x18");
+    if (!is_skippable && sniff(rest).container != container) {
+        return false;
+    }
+    *offset = next;
+    return true;
+}
+
+void stream_list(struct listing *listing, enum container container)
+{
+    struct sink sink = listing->blank_sink;
+    int64_t offset = 0;
+    enum decoded status = decode_one(listing, container, &offset, &sink);
+    while (status == DECODED_WHOLE && find_next(listing, container, &offset) &&
+           budget_charge_entry(sink.budget)) {
+        status = decode_one(listing, container, &offset, &sink);
+    }
+
+    listing_report_decoded(listing, NULL, status);
+    listing_add(listing, (struct member){.kind = MEMBER_LAYER,
+                                         .packing = PACKING_SPOOLED,
+                                         .data = sink_result(&sink)});
+    if (status == DECODED_WHOLE) {
+        listing_end_at(listing, offset);
+    }
+}

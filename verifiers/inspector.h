@@ -1,0 +1,33 @@
+/* The client of the inspection worker. The worker parses; this side only hands over descriptors. */
+#pragma once
+
+#include "runner/helper.h"
+#include "store/blobs.h"
+#include "verifiers/protocol.h"
+
+struct inspector {
+    struct helper worker;
+    struct error failure; /* why it could not be started, if it could not */
+};
+
+#define AUTO_INSPECTOR CLEANUP(inspector_stop) struct inspector
+
+struct inspection {
+    struct greeting worker;
+    struct findings tree;      /* on the artifacts' own names and links */
+    struct file_result *files; /* one for each artifact; zeroed for those not reached */
+    struct findings failure;   /* one finding, if the worker did not get through them all */
+};
+
+/* Returns at once, so that the engine loads while the caller does other things. */
+void inspector_start(struct inspector *out, const struct inspection_setup *setup);
+
+/*
+ * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the
+ * worker is a finding in `out->failure`. This fails only if the artifacts cannot be opened, or on
+ * an interrupt.
+ */
+bool inspector_run(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
+                   const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
+                   struct error *err);
+void inspector_stop(struct inspector *inspector);

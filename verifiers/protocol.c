@@ -1,0 +1,61 @@
+#include "verifiers/protocol.h"
+
+static const struct field setup_fields[] = {
+    FIELD(struct inspection_setup, scratch),
+    FIELD(struct inspection_setup, scans_malware),
+    FIELD(struct inspection_setup, signatures),
+};
+const struct codec inspection_setup_codec = CODEC(struct inspection_setup, setup_fields);
+
+static const struct field signature_fields[] = {
+    FIELD(struct signature_info, folder),         FIELD(struct signature_info, problem),
+    FIELD(struct signature_info, count),          TIME_FIELD(struct signature_info, built_at),
+    FIELD(struct signature_info, daily_version),  FIELD(struct signature_info, identity),
+    FIELD(struct signature_info, engine_version),
+};
+static const struct codec signature_codec = CODEC(struct signature_info, signature_fields);
+
+static const struct field greeting_fields[] = {
+    FIELD(struct greeting, unconfined),
+    FIELD(struct greeting, confinement),
+    STRUCT_FIELD(struct greeting, signatures, signature_codec),
+    FIELD(struct greeting, libraries),
+};
+const struct codec greeting_codec = CODEC(struct greeting, greeting_fields);
+
+static const struct field archive_limit_fields[] = {
+    FIELD(struct archive_limits, max_depth),    FIELD(struct archive_limits, max_entries),
+    FIELD(struct archive_limits, max_expanded), FIELD(struct archive_limits, max_ratio),
+    FIELD(struct archive_limits, ratio_floor),
+};
+static const struct codec archive_limits_codec = CODEC(struct archive_limits, archive_limit_fields);
+
+static const struct field plan_fields[] = {
+    LIST_FIELD(struct inspection_plan, artifacts, artifact_codec),
+    FIELD(struct inspection_plan, declared_types),
+    STRUCT_FIELD(struct inspection_plan, limits, archive_limits_codec),
+    FIELD(struct inspection_plan, checks_off),
+    FIELD(struct inspection_plan, secrets),
+};
+const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fields);
+
+static const struct field batch_fields[] = {FIELD(struct batch, first)};
+const struct codec batch_codec = CODEC(struct batch, batch_fields);
+
+static const struct field file_result_fields[] = {
+    FIELD(struct file_result, media_type),
+    LIST_FIELD(struct file_result, findings, finding_codec),
+    FIELD(struct file_result, members),
+    FIELD(struct file_result, scanned_in_parts),
+};
+static const struct codec file_result_codec = CODEC(struct file_result, file_result_fields);
+
+static const struct field results_fields[] = {LIST_FIELD(struct results, files, file_result_codec)};
+const struct codec results_codec = CODEC(struct results, results_fields);
+
+static const struct field unpack_fields[] = {
+    FIELD(struct unpack_request, folder),
+    FIELD(struct unpack_request, max_entries),
+    FIELD(struct unpack_request, max_bytes),
+};
+const struct codec unpack_request_codec = CODEC(struct unpack_request, unpack_fields);

@@ -1,0 +1,83 @@
+/*
+ * What passes between Holdgate and the inspection worker:
+ *
+ *     setup  ─►              it loads the engine and confines itself
+ *            ◄─  greeting
+ *     plan   ─►              it checks the names and links of the tree
+ *            ◄─  results     (one)
+ *     batch  ─►              descriptors of the plan's next files
+ *            ◄─  results     (one for each; and so on, until the channel closes)
+ */
+#pragma once
+
+#include "store/records/artifact.h"
+
+struct inspection_setup {
+    const char *scratch; /* an empty, private folder */
+    bool scans_malware;
+    const char *signatures; /* NULL for ClamAV's own folder */
+};
+
+struct signature_info {
+    const char *folder;
+    const char *problem; /* why there is no engine, if there is none */
+    int64_t count;
+    int64_t built_at; /* 0 if they carry no date */
+    int64_t daily_version;
+    struct digest identity;
+    const char *engine_version;
+};
+
+struct greeting {
+    const char *unconfined; /* why it could not confine itself; it then exits */
+    const char *confinement;
+    struct signature_info signatures;
+    const char *libraries;
+};
+
+struct archive_limits {
+    int64_t max_depth;
+    int64_t max_entries;
+    int64_t max_expanded;
+    int64_t max_ratio;
+    int64_t ratio_floor;
+};
+
+struct inspection_plan {
+    struct artifacts artifacts;
+    struct texts declared_types; /* one for each artifact, "" for none; or empty */
+    struct archive_limits limits;
+    struct texts checks_off; /* families */
+    struct pairs secrets;    /* if there are any, nothing else is looked for */
+};
+
+struct batch {
+    int64_t first; /* the index among the plan's artifacts at which to go on */
+};
+
+struct file_result {
+    const char *media_type;
+    struct findings findings;
+    int64_t members;
+    bool scanned_in_parts; /* it, or an archive in it, is too large for the engine to take whole */
+};
+
+struct results {
+    struct {
+        LIST_OF(struct file_result);
+    } files;
+};
+
+/* For holdgate-unpack, with the tarball's descriptor. It answers with a helper_report. */
+struct unpack_request {
+    const char *folder; /* empty */
+    int64_t max_entries;
+    int64_t max_bytes;
+};
+
+extern const struct codec unpack_request_codec;
+extern const struct codec inspection_setup_codec;
+extern const struct codec greeting_codec;
+extern const struct codec inspection_plan_codec;
+extern const struct codec batch_codec;
+extern const struct codec results_codec;

@@ -1,0 +1,151 @@
+#include "verifiers/tree/names.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define SEPARATORS "/\\"
+
+static bool is_separator(char character)
+{
+    return character == '/' || character == '\\';
+}
+
+static bool has_drive(const char *name)
+{
+    return isascii(name[0]) && isalpha(name[0]) && name[1] == ':';
+}
+
+bool name_climbs(const char *name)
+{
+    for (name += has_drive(name) ? 2 : 0; *name; name += strspn(name, SEPARATORS)) {
+        size_t length = strcspn(name, SEPARATORS);
+        /* Windows drops trailing spaces. */
+        if (text_starts_with(name, "..") && 2 + strspn(name + 2, " ") == length) {
+            return true;
+        }
+        name += length;
+    }
+    return false;
+}
+
+/* "C:x" is relative to another drive. "a:b" is far more often a plain name, so it is only noted. */
+bool name_is_absolute(const char *name)
+{
+    return is_separator(name[0]) ||
+           (has_drive(name) && (is_separator(name[2]) || isupper(name[0])));
+}
+
+static bool has_controls(const char *name)
+{
+    /* Finder keeps a folder's icon in a file whose name ends with a carriage return. */
+    size_t size = strlen(name) - text_is_one_of(path_base(name), "Icon\r ._Icon\r");
+    /* In a legacy code page, the bytes of a C1 control are ordinary letters. */
+    bool is_utf8 = text_is_utf8(name);
+    for (size_t at = 0; at < size;) {
+        uint32_t character = (uint8_t)name[at];
+        at += is_utf8 ? utf8_decode(name + at, size - at, &character) : 1;
+        if (code_point_is_bidi_control(character) ||
+            (code_point_is_control(character) && (is_utf8 || character < 0x80))) {
+            return true;
+        }
+    }
+    return !is_utf8 && (strstr(name, "\xe2\x80\xae") || strstr(name, "\xe2\x80\xad"));
+}
+
+static bool is_device_name(const char *component)
+{
+    char stem[5] = "";
+    size_t length = strcspn(component, "./");
+    memcpy(stem, component, length < sizeof(stem) ? length : 0);
+    if (length == 4 && stem[3] >= '1' && stem[3] <= '9') {
+        stem[3] = '\0';
+        return text_is_one_of(stem, "com lpt");
+    }
+    return text_is_one_of(stem, "con prn aux nul");
+}
+
+static bool fits_windows(const char *name)
+{
+    for (const char *at = name; *at; at += strspn(at, "/")) {
+        size_t length = strcspn(at, "/");
+        bool is_dot = length == 1 && at[0] == '.';
+        if (length > 0 && !is_dot && (is_device_name(at) || strchr(". ", at[length - 1]))) {
+            return false;
+        }
+        at += length;
+    }
+    return !strpbrk(name, "<>:\"|?*\r");
+}
+
+/* RULE_COUNT for a name that is safe. */
+static enum rule_id fault_of(const char *name)
+{
+    if (name_climbs(name)) {
+        return RULE_PATH_TRAVERSAL;
+    }
+    if (name_is_absolute(name)) {
+        return RULE_PATH_ABSOLUTE;
+    }
+    return has_controls(name) ? RULE_PATH_CONTROL : RULE_COUNT;
+}
+
+void name_check(struct remarks *remarks, const char *name)
+{
+    enum rule_id rule = fault_of(name);
+    if (rule != RULE_COUNT || !fits_windows(name)) {
+        remarks_add(remarks, rule != RULE_COUNT ? rule : RULE_PATH_WINDOWS, name, NULL);
+    }
+}
+
+void alias_check(struct remarks *remarks, const char *name, const char *alias, const char *header)
+{
+    enum rule_id rule = fault_of(alias);
+    if (rule != RULE_COUNT && rule != fault_of(name)) {
+        remarks_format(remarks, rule, name, "its %s calls it \"%s\": %s", header, alias,
+                       rules[rule].meaning);
+    }
+}
+
+static bool same_ascii(const char *left, const char *right, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (left[i] != right[i] && !(is_separator(left[i]) && is_separator(right[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static size_t trimmed_length(const char *name)
+{
+    size_t length = strlen(name);
+    while (length > 0 && is_separator(name[length - 1])) {
+        length--;
+    }
+    return length;
+}
+
+bool names_agree(const char *name, const char *other)
+{
+    name += text_starts_with(name, "./") ? 2 : 0;
+    other += text_starts_with(other, "./") ? 2 : 0;
+    size_t length = trimmed_length(name);
+    size_t other_length = trimmed_length(other);
+
+    size_t front = 0;
+    while (front < length && isascii(name[front])) {
+        front++;
+    }
+    if (front == length) {
+        return length == other_length && same_ascii(name, other, length);
+    }
+    size_t back = 0;
+    while (isascii(name[length - back - 1])) {
+        back++;
+    }
+    return front + back <= other_length && same_ascii(name, other, front) &&
+           same_ascii(name + length - back, other + other_length - back, back);
+}

@@ -1,0 +1,18 @@
+/* The `path` family: what one name, taken alone, does to whoever unpacks it. */
+#pragma once
+
+#include "verifiers/tree/remarks.h"
+
+void name_check(struct remarks *remarks, const char *name);
+/* The same for a second name in some header of the member `name`, which some tool would use. */
+void alias_check(struct remarks *remarks, const char *name, const char *alias, const char *header);
+
+/* By either separator. */
+bool name_climbs(const char *name);
+bool name_is_absolute(const char *name);
+
+/*
+ * Whether `other` can be `name` in another encoding or with other separators. Characters outside
+ * ASCII cannot be compared without knowing the code page, so only the ASCII around them is.
+ */
+bool names_agree(const char *name, const char *other);

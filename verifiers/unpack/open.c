@@ -1,0 +1,134 @@
+#include "verifiers/unpack/open.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/zip_directory.h"
+#include "verifiers/type/picture.h"
+
+#include <string.h>
+
+static void list(struct listing *listing, const struct sniffed *sniffed)
+{
+    static void (*const own_readers[CONTAINER_UNSUPPORTED])(struct listing *) = {
+        [CONTAINER_ZIP] = zip_list,
+        [CONTAINER_TAR] = tar_list,
+        [CONTAINER_AR] = ar_list,
+        [CONTAINER_RPM] = rpm_list,
+    };
+    enum container container = sniffed->container;
+    if (container == CONTAINER_UNSUPPORTED) {
+        remarks_format(&listing->remarks,
+                       sniffed->is_encrypted ? RULE_ARCHIVE_ENCRYPTED : RULE_ARCHIVE_UNSUPPORTED,
+                       NULL, "this is %s, which cannot be opened, so its content was not checked",
+                       sniffed->label);
+    } else if (own_readers[container]) {
+        own_readers[container](listing);
+    } else if (container_info(container)->is_stream) {
+        stream_list(listing, container);
+    } else {
+        library_list(listing, container);
+    }
+}
+
+/* A short signature, and then nothing that parses, is a coincidence unless the name agrees. */
+static bool was_a_coincidence(const struct listing *listing, const struct sniffed *sniffed,
+                              const char *name)
+{
+    if (!sniffed->confirming_extensions ||
+        text_is_one_of(path_extension(name), sniffed->confirming_extensions)) {
+        return false;
+    }
+    LIST_EACH(member, &listing->members) {
+        if (member->data.size > 4 * KIB || listing->members.count > 1) {
+            return false;
+        }
+    }
+    return findings_verdict(&listing->remarks.findings) != VERDICT_PASS;
+}
+
+static bool lies_in_one_member(const struct listing *listing, const struct zip_span *zip)
+{
+    LIST_EACH(member, &listing->members) {
+        int64_t start = member->data.start - listing->source.start;
+        if (member->packing != PACKING_NONE && member->data.fd == listing->source.fd &&
+            start <= zip->start && zip->end <= start + member->data.size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Zip tools read from the end, so another archive can be a zip as well. */
+static void check_for_second_reading(struct listing *listing, enum container container)
+{
+    struct zip_span zip;
+    if (container == CONTAINER_ZIP || !zip_find(listing->source, &zip) ||
+        lies_in_one_member(listing, &zip)) {
+        return;
+    }
+    /* Elsewhere, a member that did not compress shows through as it is. That is only nesting. */
+    bool members_lie_in_place = container == CONTAINER_TAR || container == CONTAINER_AR;
+    if (members_lie_in_place ||
+        (listing->end >= 0 ? zip.end > listing->end : zip.end == listing->source.size)) {
+        remarks_format(&listing->remarks, RULE_TYPE_POLYGLOT, NULL, "this %s file is also a zip",
+                       container_info(container)->name);
+    }
+}
+
+static bool is_pdf_with_zip_outside_a_stream(struct source source, const struct zip_span *zip)
+{
+    char after[16] = "";
+    source_read(source, zip->end, after, sizeof(after) - 1);
+    return source_starts_with(source, "%PDF-") && !strstr(after, "endstream");
+}
+
+static enum container open_other_file(struct listing *listing)
+{
+    struct source source = listing->source;
+    struct zip_span zip;
+    int64_t end_of_picture = picture_end(source);
+    if (!zip_find(source, &zip)) {
+        listing_end_at(listing, end_of_picture >= 0 ? end_of_picture : source.size);
+        return CONTAINER_NONE;
+    }
+    bool is_ole = source_starts_with(source, "\xd0\xcf\x11\xe0");
+    if (end_of_picture >= 0 || is_pdf_with_zip_outside_a_stream(source, &zip) ||
+        (!is_ole && source_skip_zeros(source, zip.end) == source.size)) {
+        zip_list(listing);
+        return CONTAINER_ZIP;
+    }
+    /* A program's resources, a document's theme or attachment. */
+    listing_add_leftover(listing, MEMBER_GAP, zip.base, zip.end);
+    return CONTAINER_NONE;
+}
+
+enum container container_open(struct listing *listing, const char *name)
+{
+    struct sniffed sniffed = sniff(listing->source);
+    if (sniffed.container == CONTAINER_NONE) {
+        return open_other_file(listing);
+    }
+    list(listing, &sniffed);
+    if (was_a_coincidence(listing, &sniffed, name)) {
+        listing->remarks = (struct remarks){.pool = listing->pool};
+        listing->members.count = 0;
+        return open_other_file(listing);
+    }
+    check_for_second_reading(listing, sniffed.container);
+    return sniffed.container;
+}
+
+struct source container_unpack(struct listing *listing, const struct member *member)
+{
+    if (member->packing == PACKING_ZIP) {
+        return zip_unpack(listing, member);
+    }
+    if (member->packing == PACKING_SPARSE_TAR) {
+        struct sink sink = listing->blank_sink;
+        listing_report_decoded(listing, member->name,
+                               library_decode(member->data, CONTAINER_TAR, &sink));
+        return sink_result(&sink);
+    }
+    return member->data;
+}

@@ -1,0 +1,13 @@
+/* Opening one file as whatever container its bytes show it to be. */
+#pragma once
+
+#include "verifiers/formats/listing.h"
+
+/*
+ * Fills the listing, and returns what the file is. One that is no container can still have
+ * members: a picture's tail, or a zip that it carries. `name` only settles a doubtful signature.
+ */
+enum container container_open(struct listing *listing, const char *name);
+
+/* A member's content, unpacked if need be. Faults go to the listing's remarks. */
+struct source container_unpack(struct listing *listing, const struct member *member);

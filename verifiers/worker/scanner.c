@@ -1,0 +1,234 @@
+#include "verifiers/worker/scanner.h"
+
+#include "base/text/text.h"
+#include "verifiers/active/documents.h"
+#include "verifiers/active/plain_text.h"
+#include "verifiers/secret/secret.h"
+#include "verifiers/type/type.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A piece is two tasks, so that one large file keeps two cores busy. */
+struct task {
+    struct piece *piece;
+    bool is_malware_scan;
+};
+
+struct tasks {
+    LIST_OF(struct task);
+    atomic_size_t next;
+};
+
+struct lane {
+    const struct scanner *scanner;
+    struct tasks *tasks;
+    struct identifier *identifier;
+    struct pool pool;
+    struct buffer head;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void (*const active_checks[])(struct sample *) = {
+    markup_check, notebook_check, office_check,      pdf_check,
+    pickle_check, formula_check,  hidden_text_check, startup_check,
+};
+
+bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err)
+{
+    scanner->lanes = must_have(calloc(thread_count, sizeof(*scanner->lanes)));
+    for (; scanner->lane_count < thread_count; scanner->lane_count++) {
+        struct lane *lane = &scanner->lanes[scanner->lane_count];
+        *lane = (struct lane){.scanner = scanner, .identifier = identifier_open(err)};
+        if (!lane->identifier) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void scanner_close(struct scanner *scanner)
+{
+    for (size_t i = 0; i < scanner->lane_count; i++) {
+        identifier_close(scanner->lanes[i].identifier);
+        buffer_free(&scanner->lanes[i].head);
+    }
+    free(scanner->lanes);
+    pool_free(&scanner->queue_pool);
+}
+
+void scanner_add(struct scanner *scanner, const struct piece *piece)
+{
+    struct pool *pool = &scanner->queue_pool;
+    struct piece copy = *piece;
+    copy.sample.name = pool_text(pool, piece->sample.name);
+    copy.sample.parent_name = pool_text(pool, piece->sample.parent_name);
+    copy.path = (struct texts){0};
+    LIST_EACH(name, &piece->path) {
+        LIST_ADD(pool, &copy.path, pool_text(pool, *name));
+    }
+    LIST_ADD(pool, &scanner->queue, copy);
+}
+
+void scanner_cancel(struct scanner *scanner, const struct dossier *dossier)
+{
+    while (scanner->queue.count > 0 && LIST_LAST(&scanner->queue)->dossier == dossier) {
+        scanner->queue.count--;
+    }
+}
+
+/* What comes before a zip launches it, unless it is a document in its own right. */
+static void judge_zip_prefix(struct sample *sample, const char *media_type)
+{
+    static const char *const documents[] = {"image/", "audio/",          "video/",
+                                            "font/",  "application/pdf", "text/html"};
+    for (size_t i = 0; i < COUNT_OF(documents); i++) {
+        if (text_starts_with(media_type, documents[i])) {
+            sample_report(sample, RULE_TYPE_POLYGLOT, NOT_OBSERVED,
+                          "this file is both %s and a zip", media_type);
+            return;
+        }
+    }
+    sample_report(sample, RULE_ARCHIVE_LAUNCHER, NOT_OBSERVED, "%s",
+                  rules[RULE_ARCHIVE_LAUNCHER].meaning);
+}
+
+static void check_content(struct lane *lane, struct piece *piece)
+{
+    const struct scanner *scanner = lane->scanner;
+    struct sample *sample = &piece->sample;
+    sample->pool = &lane->pool;
+    sample_begin(sample, &lane->head);
+    if (scanner->declared_secrets) {
+        declared_secret_check(sample, scanner->declared_secrets);
+        return;
+    }
+
+    piece->media_type = type_check(lane->identifier, sample);
+    if (piece->is_zip_prefix) {
+        judge_zip_prefix(sample, piece->media_type);
+    }
+    bool is_document = scanner->checks_active && sample->container == CONTAINER_NONE;
+    for (size_t i = 0; is_document && i < COUNT_OF(active_checks); i++) {
+        active_checks[i](sample);
+    }
+    if (scanner->checks_secrets) {
+        secret_check(sample);
+    }
+}
+
+static void *work(void *context)
+{
+    struct lane *lane = context;
+    struct tasks *tasks = lane->tasks;
+    for (size_t i = 0; (i = atomic_fetch_add(&tasks->next, 1)) < tasks->count;) {
+        struct piece *piece = tasks->items[i].piece;
+        if (tasks->items[i].is_malware_scan) {
+            engine_scan(lane->scanner->engine, &lane->pool, piece);
+        } else {
+            check_content(lane, piece);
+        }
+    }
+    return NULL;
+}
+
+static int64_t effort(const struct task *task)
+{
+    enum {
+        ENGINE_IS_SLOWER_BY = 8
+    };
+    return task->piece->sample.bytes.size / (task->is_malware_scan ? 1 : ENGINE_IS_SLOWER_BY);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    return (effort(left) < effort(right)) - (effort(left) > effort(right));
+}
+
+static void run_tasks(struct scanner *scanner)
+{
+    struct tasks tasks = {0};
+    LIST_EACH(piece, &scanner->queue) {
+        LIST_ADD(&scanner->queue_pool, &tasks, (struct task){piece, false});
+        if (scanner->engine) {
+            LIST_ADD(&scanner->queue_pool, &tasks, (struct task){piece, true});
+        }
+    }
+    LIST_SORT(&tasks, longest_first);
+
+    /* The first lane is this thread. If others cannot be started, it does their share. */
+    for (size_t i = 0; i < scanner->lane_count; i++) {
+        struct lane *lane = &scanner->lanes[i];
+        lane->tasks = &tasks;
+        lane->has_thread =
+            i > 0 && i < tasks.count && pthread_create(&lane->thread, NULL, work, lane) == 0;
+    }
+    work(&scanner->lanes[0]);
+    for (size_t i = 0; i < scanner->lane_count; i++) {
+        if (scanner->lanes[i].has_thread) {
+            pthread_join(scanner->lanes[i].thread, NULL);
+        }
+        scanner->lanes[i].tasks = NULL;
+    }
+}
+
+/* Members come before their container, whose own bytes can show the same thing a second time. */
+static bool is_echo(const struct piece *piece, const struct finding *finding)
+{
+    enum family family = rule_family(rule_find(finding->rule));
+    struct dossier *dossier = piece->dossier;
+    if ((family != FAMILY_MALWARE && family != FAMILY_SECRET) ||
+        finding_is(finding, RULE_MALWARE_INCOMPLETE)) {
+        return false;
+    }
+    if (map_get(&dossier->messages, finding->message)) {
+        return piece->has_parts;
+    }
+    struct pool *pool = dossier->remarks.pool;
+    map_put(pool, &dossier->messages, pool_text(pool, finding->message), dossier);
+    return false;
+}
+
+static void file_findings(const struct piece *piece, struct findings *findings,
+                          struct digest *digest)
+{
+    LIST_EACH(finding, findings) {
+        if (piece->is_in_package && (rule_find(finding->rule)->traits & TRAIT_NOTE_IN_PACKAGE)) {
+            finding->verdict = VERDICT_NOTE;
+        }
+        /* The package has been noted as code, once, and empty files are part of its structure. */
+        bool goes_without_saying = piece->is_in_package && (finding_is(finding, RULE_ACTIVE_CODE) ||
+                                                            finding_is(finding, RULE_TYPE_EMPTY));
+        if (goes_without_saying || is_echo(piece, finding)) {
+            continue;
+        }
+        if (verdict_blocks(finding->verdict) && !piece->is_artifact && !digest_is_set(digest)) {
+            *digest = source_digest(piece->sample.bytes);
+        }
+        finding->sha256 = *digest;
+        remarks_keep(&piece->dossier->remarks, &piece->path, finding);
+    }
+}
+
+void scanner_flush(struct scanner *scanner)
+{
+    run_tasks(scanner);
+    LIST_EACH(piece, &scanner->queue) {
+        struct dossier *dossier = piece->dossier;
+        struct digest digest = {0};
+        file_findings(piece, &piece->malware, &digest);
+        file_findings(piece, &piece->sample.findings, &digest);
+        dossier->result.scanned_in_parts |= piece->scanned_in_parts;
+        if (piece->is_artifact) {
+            dossier->result.media_type = pool_text(dossier->remarks.pool, piece->media_type);
+        }
+    }
+    for (size_t i = 0; i < scanner->lane_count; i++) {
+        pool_free(&scanner->lanes[i].pool);
+    }
+    pool_free(&scanner->queue_pool);
+    scanner->queue.items = NULL;
+    scanner->queue.count = scanner->queue.capacity = 0;
+}

@@ -1,0 +1,31 @@
+/* A queue of pieces, and the threads that put them through the content checks. */
+#pragma once
+
+#include "base/text/redactor.h"
+#include "verifiers/worker/engine.h"
+#include "verifiers/worker/piece.h"
+
+struct scanner {
+    const struct engine *engine;             /* NULL: no malware scan */
+    const struct redactor *declared_secrets; /* if set, nothing else is looked for */
+    bool checks_active;
+    bool checks_secrets;
+
+    struct lane *lanes;
+    size_t lane_count;
+    struct pool queue_pool;
+    struct {
+        LIST_OF(struct piece);
+    } queue;
+};
+
+/* Opens libmagic for each thread, so it comes before confinement. */
+bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err);
+void scanner_close(struct scanner *scanner);
+
+/* The piece's texts are copied; its bytes must stay where they are until the next flush. */
+void scanner_add(struct scanner *scanner, const struct piece *piece);
+/* Drops an artifact's pieces that are still waiting. */
+void scanner_cancel(struct scanner *scanner, const struct dossier *dossier);
+/* Scans all that wait. Findings reach their dossiers in queue order, however many threads run. */
+void scanner_flush(struct scanner *scanner);

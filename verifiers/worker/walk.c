@@ -1,0 +1,316 @@
+/*
+ * Each container is first listed, then judged as a tree, and then its members are visited.
+ * Scanning is far slower than unpacking, so pieces queue up and the budget stays ahead of it.
+ */
+#include "verifiers/worker/walk.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "verifiers/tree/package.h"
+#include "verifiers/tree/tree.h"
+#include "verifiers/unpack/open.h"
+
+#include <string.h>
+
+#define MOST_QUEUED_BYTES (256 * MIB)
+enum {
+    MOST_QUEUED_PIECES = 8192
+};
+
+struct walk {
+    struct walker *walker;
+    const struct walk_subject *subject;
+    struct dossier *dossier; /* NULL in a walk that only measures */
+    struct spool *spool;
+    struct budget budget;
+    int64_t spool_in_use; /* by the containers that are open */
+    struct pool pool;
+    struct texts path;
+};
+
+/* One file on the way down. */
+struct visit {
+    struct piece piece;
+    int64_t depth;
+    bool is_layer;
+    bool is_inner;      /* inside an archive, not just under compression */
+    bool is_root_image; /* so are the archives that it unpacks to */
+    int64_t prepaid; /* its bytes were charged as a layer, so its members are not charged again */
+};
+
+static void visit_file(struct walk *walk, struct visit *visit);
+
+void walker_flush(struct walker *walker)
+{
+    scanner_flush(walker->scanner);
+    walker->spool.end = 0;
+}
+
+static void make_room(struct walk *walk)
+{
+    struct scanner *scanner = walk->walker->scanner;
+    if (walk->dossier && (scanner->queue.count >= MOST_QUEUED_PIECES ||
+                          walk->spool->end - walk->spool_in_use > MOST_QUEUED_BYTES)) {
+        scanner_flush(scanner);
+    }
+    if (!walk->dossier || scanner->queue.count == 0) {
+        walk->spool->end = walk->spool_in_use;
+    }
+}
+
+/* x.tar.gz holds x.tar, and x.tgz does too. */
+static const char *name_under_compression(struct pool *pool, const char *name)
+{
+    const char *extension = path_extension(name);
+    int stem = (int)(strlen(name) - strlen(extension));
+    if (text_is_one_of(extension, "gz z bz2 xz zst zstd lz4 lzma lz")) {
+        return pool_format(pool, "%.*s", stem - 1, name);
+    }
+    if (text_is_one_of(extension, "svgz")) {
+        return pool_format(pool, "%.*ssvg", stem, name);
+    }
+    return text_is_one_of(extension, "tgz taz tbz tbz2 txz tzst tlz")
+               ? pool_format(pool, "%.*star", stem, name)
+               : name;
+}
+
+static struct visit visit_for(struct pool *pool, const struct visit *parent,
+                              const struct member *member)
+{
+    const struct sample *outer = &parent->piece.sample;
+    struct visit visit = {
+        .piece = {.dossier = parent->piece.dossier,
+                  .is_in_package = parent->piece.is_in_package || package_is_code(outer->package),
+                  .is_zip_prefix = member->kind == MEMBER_PREFIX,
+                  .sample = {.name = "",
+                             .parent_package = outer->package,
+                             .parent_name = outer->name}},
+        .depth = parent->depth + 1,
+        .is_inner = true,
+        .is_root_image = package_has_root_image_at(outer->package, member),
+    };
+    struct sample *sample = &visit.piece.sample;
+    if (member->kind == MEMBER_LAYER) {
+        visit.is_layer = true;
+        visit.is_inner = parent->is_inner;
+        visit.is_root_image |= parent->is_root_image;
+        sample->name =
+            outer->container == CONTAINER_RPM ? "" : name_under_compression(pool, outer->name);
+        sample->role = sample->name[0] ? SAMPLE_FILE : SAMPLE_LEFTOVER;
+        sample->parent_package = outer->parent_package;
+        sample->parent_name = outer->parent_name;
+    } else if (member->kind == MEMBER_FILE || member->kind == MEMBER_HARDLINK) {
+        sample->name = member->name;
+    } else {
+        sample->role = member->kind == MEMBER_TAIL ? SAMPLE_TAIL : SAMPLE_LEFTOVER;
+    }
+    return visit;
+}
+
+static bool charge_in_place(struct walk *walk, struct visit *parent, const struct member *member)
+{
+    int64_t size =
+        member->packing == PACKING_STORED && member_is_named(member) ? member->data.size : 0;
+    int64_t covered = MIN(size, parent->prepaid);
+    parent->prepaid -= covered;
+    return budget_charge(&walk->budget, size - covered);
+}
+
+static void compare_with_namesake(struct listing *listing, const struct visit *parent,
+                                  const struct member *member, struct source content)
+{
+    struct digest digest = source_digest(content);
+    const struct sample *archive = &parent->piece.sample;
+    bool is_static_library = archive->container == CONTAINER_AR && archive->package == PACKAGE_NONE;
+    if (!digest_is_set(member->shared_name_content)) {
+        *member->shared_name_content = digest;
+    } else if (is_static_library || digest_equal(member->shared_name_content, &digest)) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_REPEATED, member->name, NULL);
+    } else {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_DUPLICATE, member->name, NULL);
+    }
+}
+
+static void visit_member(struct walk *walk, struct visit *parent, struct listing *listing,
+                         const struct member *member)
+{
+    AUTO_POOL pool = {0};
+    struct visit visit = visit_for(&pool, parent, member);
+    struct source content = container_unpack(listing, member);
+    if (!charge_in_place(walk, parent, member)) {
+        return;
+    }
+    if (member->shared_name_content) {
+        compare_with_namesake(listing, parent, member, content);
+    }
+    visit.piece.sample.bytes = content;
+    visit.prepaid = member->kind == MEMBER_LAYER ? content.size : 0;
+
+    size_t path_length = walk->path.count;
+    if (member->name) {
+        LIST_ADD(&walk->pool, &walk->path, member->name);
+    }
+    if (content.size > 0 || visit.piece.sample.role == SAMPLE_FILE) {
+        visit_file(walk, &visit);
+    }
+    walk->path.count = path_length;
+    if (member->kind == MEMBER_LAYER && parent->piece.sample.package == PACKAGE_NONE) {
+        parent->piece.sample.package = visit.piece.sample.package;
+    }
+}
+
+static void visit_members(struct walk *walk, struct visit *visit, struct listing *listing)
+{
+    int64_t announced = 0;
+    LIST_EACH(member, &listing->members) {
+        bool is_packed = member->packing == PACKING_ZIP || member->packing == PACKING_SPARSE_TAR;
+        announced += is_packed ? MIN(member->size, INT64_MAX - announced) : 0;
+    }
+    budget_foresee(&walk->budget, announced);
+
+    int64_t in_use_before = walk->spool_in_use;
+    walk->spool_in_use = walk->spool->end;
+    LIST_EACH(member, &listing->members) {
+        if (member->packing != PACKING_NONE && !walk->budget.is_spent) {
+            make_room(walk);
+            visit_member(walk, visit, listing, member);
+        }
+    }
+    walk->spool_in_use = in_use_before;
+}
+
+/* Returns whether the engine should leave the container closed, since it has nothing to add. */
+static bool file_remarks(struct walk *walk, const struct visit *visit, struct listing *listing)
+{
+    struct digest digest = {0};
+    bool is_unread = false;
+    bool is_forgery = false;
+    remarks_close(&listing->remarks, NULL);
+    LIST_EACH(finding, &listing->remarks.findings) {
+        if (visit->is_inner && finding_is(finding, RULE_ARCHIVE_DAMAGED)) {
+            finding->verdict = VERDICT_UNKNOWN;
+        }
+        if (visit->is_inner && verdict_blocks(finding->verdict) && !digest_is_set(&digest)) {
+            digest = source_digest(listing->source);
+        }
+        finding->sha256 = digest;
+        is_unread |= rule_find(finding->rule)->traits & TRAIT_LEAVES_UNREAD;
+        is_forgery |= finding_is(finding, RULE_ARCHIVE_OVERLAP);
+        remarks_keep(&walk->dossier->remarks, &walk->path, finding);
+    }
+    return !is_unread || is_forgery || walk->budget.is_spent;
+}
+
+static void queue(struct walk *walk, struct visit *visit, struct listing *listing)
+{
+    struct piece *piece = &visit->piece;
+    bool was_read = file_remarks(walk, visit, listing);
+    /* Some signatures match a part only inside an Office file that the engine opened itself. */
+    piece->was_opened = piece->sample.container != CONTAINER_NONE && was_read &&
+                        (piece->sample.package != PACKAGE_OFFICE || walk->budget.is_spent);
+    /* The compressed file around it stands for the package. */
+    piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
+    piece->has_parts = listing->members.count > 0;
+    piece->path = walk->path;
+    if (!walk->budget.is_spent) {
+        scanner_add(walk->walker->scanner, piece);
+    }
+}
+
+static void visit_file(struct walk *walk, struct visit *visit)
+{
+    AUTO_POOL pool = {0};
+    struct sample *sample = &visit->piece.sample;
+    struct listing *listing = POOL_NEW(&pool, struct listing);
+    listing->source = sample->bytes;
+    listing->pool = listing->remarks.pool = &pool;
+    listing->blank_sink =
+        (struct sink){walk->spool, &walk->budget, .only_measures = !walk->dossier};
+    listing->end = -1;
+
+    sample->container = container_open(listing, sample->name);
+    if (listing->members.count > 0 && budget_allow_depth(&walk->budget, visit->depth + 1)) {
+        sample->package = package_recognise(sample->container, &listing->members);
+        if (walk->dossier) {
+            tree_check(&listing->members, visit->is_root_image, &listing->remarks);
+        }
+        visit_members(walk, visit, listing);
+    }
+    if (walk->dossier) {
+        queue(walk, visit, listing);
+    }
+}
+
+static struct visit first_visit(const struct walk *walk)
+{
+    const struct walk_subject *subject = walk->subject;
+    return (struct visit){
+        .piece = {.dossier = walk->dossier,
+                  .is_artifact = true,
+                  .is_in_package = subject->is_root_image,
+                  .sample = {.bytes = subject->bytes,
+                             .name = subject->name,
+                             .declared_type = subject->declared_type,
+                             .parent_name = ""}},
+        .is_root_image = subject->is_root_image,
+    };
+}
+
+/*
+ * A large bomb would fill the spool, and set off scans, long before it met its ceiling. So a file
+ * that has begun to look like one is first walked again from the top, only counting.
+ */
+static void measure(void *context)
+{
+    struct walk *paused = context;
+    struct walk walk = {
+        .walker = paused->walker,
+        .subject = paused->subject,
+        .spool = &paused->walker->measuring_spool,
+        .budget = {.limits = paused->budget.limits, .file_size = paused->budget.file_size},
+    };
+    struct visit visit = first_visit(&walk);
+    walk.spool->end = 0;
+    visit_file(&walk, &visit);
+    if (walk.budget.is_spent) {
+        paused->budget.errnum = walk.budget.errnum;
+        budget_spend(&paused->budget, walk.budget.excess);
+    }
+    pool_free(&walk.pool);
+}
+
+/* Only the artifact's own bytes are still scanned. */
+static void give_up(struct walk *walk, struct visit *visit)
+{
+    scanner_cancel(walk->walker->scanner, walk->dossier);
+    remarks_add(&walk->dossier->remarks, walk->budget.excess, walk->subject->name,
+                budget_describe_excess(&walk->budget, &walk->pool));
+    visit->piece.was_opened = true;
+    scanner_add(walk->walker->scanner, &visit->piece);
+}
+
+void walk_artifact(struct walker *walker, const struct walk_subject *subject,
+                   struct dossier *dossier)
+{
+    struct walk walk = {
+        .walker = walker,
+        .subject = subject,
+        .dossier = dossier,
+        .spool = &walker->spool,
+        .budget = {.limits = walker->limits, .file_size = subject->bytes.size},
+    };
+    if (budget_ceiling(&walk.budget) > MOST_QUEUED_BYTES) {
+        walk.budget.on_suspicion = measure;
+        walk.budget.context = &walk;
+    }
+    LIST_ADD(&walk.pool, &walk.path, subject->name);
+
+    struct visit visit = first_visit(&walk);
+    make_room(&walk);
+    visit_file(&walk, &visit);
+    if (walk.budget.is_spent) {
+        give_up(&walk, &visit);
+    }
+    dossier->result.members = walk.budget.entries;
+    pool_free(&walk.pool);
+}

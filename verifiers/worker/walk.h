@@ -1,0 +1,25 @@
+/* Walking one artifact through every archive and layer in it, and queueing each piece for scanning.
+ */
+#pragma once
+
+#include "verifiers/unpack/spool.h"
+#include "verifiers/worker/scanner.h"
+
+struct walker {
+    const struct archive_limits *limits;
+    struct scanner *scanner;
+    struct spool spool;
+    struct spool measuring_spool;
+};
+
+struct walk_subject {
+    const char *name;
+    struct source bytes;
+    const char *declared_type;
+    bool is_root_image; /* a layer of a container image that was submitted as a folder */
+};
+
+void walk_artifact(struct walker *walker, const struct walk_subject *subject,
+                   struct dossier *dossier);
+/* Scans what is still queued. Dossiers are complete after this. */
+void walker_flush(struct walker *walker);
