@@ -70,6 +70,7 @@ typedef struct holdgate_file {
     int64_t modified_ms; /* when the original was last written, since 1970; 0 if not known */
 } holdgate_file;
 
+/* In strcmp order of their names. */
 typedef struct holdgate_files {
     size_t count;
     const holdgate_file *const *items;

@@ -1,0 +1,28 @@
+add_library(oracle-header INTERFACE)
+target_include_directories(oracle-header INTERFACE include)
+install(DIRECTORY include/holdgate DESTINATION include)
+
+# The client, which holdgate links. It loads nothing.
+holdgate_sources(sources .)
+add_library(oracles STATIC ${sources})
+target_link_libraries(oracles PUBLIC runner store oracle-header)
+
+holdgate_sources(sources host)
+add_executable(holdgate-oracle-host ${sources})
+target_link_libraries(holdgate-oracle-host PRIVATE oracles ${CMAKE_DL_LIBS})
+holdgate_program(holdgate-oracle-host ${HOLDGATE_HELPER_DIR})
+
+# holdgate_oracle(NAME MODULE...): the shipped oracle in plugins/NAME, linked to pkg-config
+# modules. It sees the public header and nothing else of Holdgate's, as anybody's plugin would.
+function(holdgate_oracle name)
+    holdgate_sources(sources plugins/${name})
+    add_library(oracle-${name} MODULE ${sources})
+    set_target_properties(oracle-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "")
+    target_compile_definitions(oracle-${name} PRIVATE HOLDGATE_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(oracle-${name} PUBLIC oracle-header m)
+    holdgate_use(oracle-${name} ${ARGN})
+    holdgate_program(oracle-${name} ${HOLDGATE_ORACLE_DIR})
+endfunction()
+
+holdgate_oracle(checksum)
+holdgate_oracle(command jansson)

@@ -1,0 +1,137 @@
+#include "oracles/client.h"
+
+#include "base/os/clock.h"
+#include "base/os/fd.h"
+#include "base/os/folder.h"
+#include "base/os/interrupt.h"
+#include "base/text/path.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* The host keeps the oracle's deadline. This is on top, in case the host itself hangs. */
+#define HOST_MARGIN_MS (2 * MINUTE_MS)
+enum {
+    HANG_UP_WAIT_MS = 5000
+};
+
+static bool lay_out(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
+                    enum layout layout, const char **out_path, struct error *err)
+{
+    if (!workspace_make_folder(blobs->workspace, pool, "view", out_path, err)) {
+        return false;
+    }
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, *out_path);
+    return blobs_lay_out(blobs, contents, fd, layout, err);
+}
+
+bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
+                  struct exhibit *out, struct error *err)
+{
+    *out = (struct exhibit){.contents = *contents};
+    return lay_out(pool, blobs, contents, LAYOUT_VIEW, &out->path, err);
+}
+
+bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
+                         const struct digest *plugin, struct oracle_setting *setting,
+                         struct error *err)
+{
+    /* A copy is hashed as it is made, so the digest on record is that of the bytes loaded. */
+    struct artifact file = {.path = "oracle.so", .sha256 = *plugin};
+    const char *folder = NULL;
+    if (!lay_out(pool, blobs, &(struct artifacts){&file, 1}, LAYOUT_COPY, &folder, err) ||
+        !workspace_make_folder(blobs->workspace, pool, "oracle", &setting->scratch, err)) {
+        return false;
+    }
+    setting->plugin_path = path_join(pool, folder, file.path);
+
+    /* The loader reads this once, as the host starts. */
+    struct pairs environment = {0};
+    const char *libraries = pairs_get(&setting->environment, "LD_LIBRARY_PATH");
+    if (libraries) {
+        pairs_set(pool, &environment, "LD_LIBRARY_PATH", libraries);
+    }
+    *out = (struct oracle_client){.patience_ms = setting->limits.wall_ms + HOST_MARGIN_MS};
+    if (helper_start(&out->host, "holdgate-oracle-host", pairs_to_environ(pool, &environment),
+                     &out->failure)) {
+        channel_send(&out->host.channel, &oracle_setting_codec, setting, NULL, &out->failure);
+    }
+    return true;
+}
+
+static const char *rule_name_for(struct pool *pool, const struct finding *finding)
+{
+    const char *word = finding->rule ? finding->rule : "";
+    size_t length =
+        strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    if (length == 0 || word[length] != '\0') {
+        word = finding->verdict == VERDICT_FAIL   ? "failed"
+               : verdict_blocks(finding->verdict) ? "unknown"
+                                                  : "note";
+    }
+    return pool_format(pool, "%s.%.40s", family_names[FAMILY_ORACLE], word);
+}
+
+static void vet_finding(struct pool *pool, struct finding *finding)
+{
+    const struct rule *ours = rule_find(finding->rule);
+    finding->message = finding->message ? finding->message : "";
+    finding->waiver = NULL;
+    if (ours && rule_family(ours) == FAMILY_CHECK) {
+        finding->verdict = ours->verdict;
+        finding->remedy = ours->remedy;
+        return;
+    }
+    finding->rule = rule_name_for(pool, finding);
+    finding->verdict = finding->verdict == VERDICT_PASS ? VERDICT_NOTE : finding->verdict;
+    finding->remedy = finding->verdict == VERDICT_FAIL
+                          ? "correct the job, and run it again"
+                          : "read the oracle's evidence and log in the JSON report";
+}
+
+/* The answer passed through the plugin's own process, so nothing in it is taken on trust. */
+static void vet(struct pool *pool, struct answer *answer)
+{
+    answer->verdict = answer->verdict == VERDICT_NOTE ? VERDICT_UNKNOWN : answer->verdict;
+    LIST_EACH(finding, &answer->findings) {
+        vet_finding(pool, finding);
+        answer->verdict = verdict_worst(answer->verdict, finding->verdict);
+    }
+    LIST_EACH(option, &answer->options) {
+        option->name = option->name ? option->name : "";
+    }
+}
+
+bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
+                       const struct question *question, struct answer *out, struct error *err)
+{
+    struct channel *channel = &client->host.channel;
+    channel->deadline_ms = clock_monotonic_ms() + client->patience_ms;
+    if (client->host.pid > 0 &&
+        channel_send(channel, &question_codec, question, NULL, &client->failure) &&
+        channel_receive(channel, pool, &answer_codec, out, NULL, &client->failure)) {
+        vet(pool, out);
+        return true;
+    }
+    if (!interrupt_check(err)) {
+        return false;
+    }
+    struct helper_failure failure =
+        helper_diagnose(&client->host, pool, "the oracle host", &client->failure);
+    *out = (struct answer){.verdict = VERDICT_UNKNOWN};
+    findings_add(pool, &out->findings, failure.rule, NULL, failure.message);
+    return true;
+}
+
+void oracle_client_stop(struct oracle_client *client)
+{
+    /* Hanging up makes the host end a call that is under way, which killing the host would not. */
+    if (client->host.pid > 0) {
+        struct pollfd hang_up = {.fd = client->host.channel.fd};
+        shutdown(hang_up.fd, SHUT_WR);
+        poll(&hang_up, 1, HANG_UP_WAIT_MS);
+    }
+    helper_stop(&client->host);
+}

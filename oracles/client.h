@@ -1,0 +1,27 @@
+/* The client of the oracle host. Whatever goes wrong with a plugin comes back as UNKNOWN. */
+#pragma once
+
+#include "oracles/protocol.h"
+#include "runner/helper.h"
+#include "store/blobs.h"
+
+struct oracle_client {
+    struct helper host;
+    struct error failure; /* why the host is gone, if it is */
+    int64_t patience_ms;
+};
+
+#define AUTO_ORACLE_CLIENT CLEANUP(oracle_client_stop) struct oracle_client
+
+/* Lays `contents` out in a new folder of the workspace. */
+bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
+                  struct exhibit *out, struct error *err);
+
+/* Fills in the setting's plugin_path and scratch, and starts a host for it. */
+bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
+                         const struct digest *plugin, struct oracle_setting *setting,
+                         struct error *err);
+/* Fails only on an interrupt. */
+bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
+                       const struct question *question, struct answer *out, struct error *err);
+void oracle_client_stop(struct oracle_client *client);

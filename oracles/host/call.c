@@ -1,0 +1,207 @@
+#include "oracles/host/call.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    MOST_FINDINGS = 1000,
+    MOST_EVIDENCE = 100,
+    LONGEST_MESSAGE = 4096,
+    LONGEST_EVIDENCE = 64 * 1024
+};
+
+_Static_assert(HOLDGATE_NULL == VALUE_NULL && HOLDGATE_NUMBER == VALUE_NUMBER &&
+                   HOLDGATE_MAP == VALUE_MAP,
+               "the two sets of kinds are numbered alike");
+
+/* A plugin may report from several threads. */
+static pthread_mutex_t answer_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct call *lock(const holdgate_call *public)
+{
+    pthread_mutex_lock(&answer_lock);
+    return (struct call *)public;
+}
+
+static void unlock(UNUSED struct call **call)
+{
+    pthread_mutex_unlock(&answer_lock);
+}
+
+#define LOCKED CLEANUP(unlock)
+
+static const char *copy_bounded(struct pool *pool, const char *text, size_t limit)
+{
+    return text ? text_to_utf8(pool, pool_bytes(pool, text, strnlen(text, limit))) : "";
+}
+
+static enum verdict verdict_from(holdgate_verdict verdict)
+{
+    return verdict == HOLDGATE_PASS   ? VERDICT_PASS
+           : verdict == HOLDGATE_FAIL ? VERDICT_FAIL
+           : verdict == HOLDGATE_NOTE ? VERDICT_NOTE
+                                      : VERDICT_UNKNOWN;
+}
+
+static int open_file(UNUSED const holdgate_call *public, const holdgate_file *file)
+{
+    return open(file ? file->path : "", O_RDONLY | O_CLOEXEC);
+}
+
+static void add_finding(const holdgate_call *public, holdgate_verdict verdict, const char *rule,
+                        const holdgate_file *file, uint64_t line, const char *message)
+{
+    LOCKED struct call *call = lock(public);
+    struct answer *answer = &call->answer;
+    enum verdict before = answer->verdict;
+    /* Past the limit only a finding that makes the verdict worse is still listed. */
+    answer->verdict = verdict_worst(before, verdict_from(verdict));
+    if (answer->findings.count >= MOST_FINDINGS && answer->verdict == before) {
+        return;
+    }
+    struct finding finding = {
+        .rule = copy_bounded(call->pool, rule, LONGEST_MESSAGE),
+        .verdict = verdict_from(verdict),
+        .line = line > 0 && line <= INT64_MAX ? (int64_t)line : NOT_OBSERVED,
+        .message = copy_bounded(call->pool, message, LONGEST_MESSAGE),
+    };
+    if (file) {
+        LIST_ADD(call->pool, &finding.path, pool_text(call->pool, file->name));
+    }
+    LIST_ADD(call->pool, &answer->findings, finding);
+}
+
+static void add_evidence(const holdgate_call *public, const char *key, const char *value)
+{
+    LOCKED struct call *call = lock(public);
+    if (call->answer.evidence.count < MOST_EVIDENCE) {
+        pairs_set(call->pool, &call->answer.evidence,
+                  copy_bounded(call->pool, key, LONGEST_MESSAGE),
+                  copy_bounded(call->pool, value, LONGEST_EVIDENCE));
+    }
+}
+
+static void add_log(UNUSED const holdgate_call *public, const char *line)
+{
+    fprintf(stderr, "%s\n", line ? line : "");
+}
+
+static void also_covers(const holdgate_call *public, const holdgate_file *artifact)
+{
+    LOCKED struct call *call = lock(public);
+    if (artifact && call->answer.also_covers.count < public->artifacts->count) {
+        LIST_ADD(call->pool, &call->answer.also_covers, pool_text(call->pool, artifact->name));
+    }
+}
+
+static const holdgate_value *publish_value(struct pool *pool, const struct value *value)
+{
+    AUTO_BUFFER json = {0};
+    value_write_json(value, &json);
+    const holdgate_value **items = pool_array(pool, value->children.count, sizeof(*items));
+    for (size_t i = 0; i < value->children.count; i++) {
+        items[i] = publish_value(pool, &value->children.items[i]);
+    }
+    holdgate_value *public = POOL_NEW(pool, holdgate_value);
+    *public = (holdgate_value){value->kind,           value->key,
+                               value->text,           pool_text(pool, json.bytes),
+                               value->children.count, items};
+    return public;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(const holdgate_file *const *)left)->name,
+                  (*(const holdgate_file *const *)right)->name);
+}
+
+static const holdgate_files *publish_files(struct pool *pool, const struct exhibit *exhibit,
+                                           const char *folder)
+{
+    const holdgate_file **items = pool_array(pool, exhibit->contents.count, sizeof(*items));
+    size_t count = 0;
+    for (size_t i = 0; i < exhibit->contents.count; i++) {
+        const struct artifact *artifact = &exhibit->contents.items[i];
+        const char *media_type =
+            i < exhibit->media_types.count ? exhibit->media_types.items[i] : "";
+        if (artifact->kind == ARTIFACT_FILE) {
+            holdgate_file *file = POOL_NEW(pool, holdgate_file);
+            *file = (holdgate_file){
+                .name = i < exhibit->names.count ? exhibit->names.items[i] : artifact->path,
+                .path = path_join(pool, folder, artifact->path),
+                .sha256 = artifact->sha256.hex,
+                .media_type = media_type[0] ? media_type : NULL,
+                .size = (uint64_t)artifact->size,
+                .modified_ms = artifact->modified_at,
+            };
+            items[count++] = file;
+        }
+    }
+    list_sort(items, count, sizeof(*items), compare_names);
+    holdgate_files *files = POOL_NEW(pool, holdgate_files);
+    *files = (holdgate_files){count, items};
+    return files;
+}
+
+void call_prepare(struct call *call, struct pool *pool, const struct oracle_setting *setting,
+                  const char *work_folder)
+{
+    *call = (struct call){
+        .pool = pool,
+        .answer.verdict = VERDICT_PASS, /* until a finding or the callback says otherwise */
+        .public =
+            {
+                .struct_size = sizeof(holdgate_call),
+                .abi = HOLDGATE_ORACLE_ABI,
+                .config = publish_value(pool, &setting->config),
+                .receipt = publish_value(pool, &setting->receipt),
+                .artifacts = publish_files(pool, &setting->artifacts, setting->artifacts.path),
+                .inputs = publish_files(pool, &setting->inputs, setting->inputs.path),
+                .files = publish_files(pool, &setting->files, work_folder),
+                .open_file = open_file,
+                .add_finding = add_finding,
+                .add_evidence = add_evidence,
+                .add_log = add_log,
+                .also_covers = also_covers,
+            },
+    };
+}
+
+void call_set_subjects(struct call *call, const struct texts *paths)
+{
+    const holdgate_files *artifacts = call->public.artifacts;
+    const holdgate_file **items = pool_array(call->pool, paths->count, sizeof(*items));
+    holdgate_files *subjects = POOL_NEW(call->pool, holdgate_files);
+    subjects->items = items;
+    LIST_EACH(path, paths) {
+        const holdgate_file *wanted = &(holdgate_file){.name = *path};
+        const holdgate_file *const *found =
+            bsearch(&wanted, artifacts->items, artifacts->count, sizeof(*items), compare_names);
+        if (!found) {
+            abort(); /* Holdgate asks only about what it has shown */
+        }
+        items[subjects->count++] = *found;
+    }
+    call->public.subjects = subjects;
+}
+
+void call_conclude(struct call *call, holdgate_verdict returned)
+{
+    struct answer *answer = &call->answer;
+    enum verdict verdict = returned == HOLDGATE_NOTE ? VERDICT_UNKNOWN : verdict_from(returned);
+    if (verdict == VERDICT_UNKNOWN && returned != HOLDGATE_UNKNOWN) {
+        findings_add(
+            call->pool, &answer->findings, RULE_CHECK_BAD_REPLY, NULL,
+            pool_format(call->pool, "the oracle returned %d, which is no verdict", (int)returned));
+    } else if (verdict_worst(answer->verdict, verdict) != answer->verdict) {
+        add_finding(&call->public, returned, NULL, NULL, 0,
+                    verdict == VERDICT_FAIL
+                        ? "the oracle answered FAIL, and gave no reason"
+                        : "the oracle answered UNKNOWN (zero), and gave no reason");
+    }
+    answer->verdict = verdict_worst(answer->verdict, verdict);
+}

@@ -1,0 +1,15 @@
+/* Watching one call's process, within its limits, until it and all that it started are gone. */
+#pragma once
+
+#include "oracles/protocol.h"
+
+#include <sys/types.h>
+
+struct watched {
+    pid_t pid; /* also its process group */
+    int reply_fd;
+    int log_fd;
+    int holdgate_fd; /* if this closes, there is nobody left to answer */
+};
+
+struct answer watch_call(struct pool *pool, struct watched call, const struct limits *limits);

@@ -1,0 +1,231 @@
+/* The checksum oracle: a file has the SHA-256 that the policy, or a list of sums, says it has. */
+#include "sums.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static const char default_list[] = "SHA256SUMS";
+
+static const holdgate_option options[] = {
+    {"sha256", 0, "a digest, a list of accepted digests, or a map from names to digests"},
+    {"sums", HOLDGATE_OPTION_FILE, "a list of sums that lies beside the policy"},
+    {"sums_input", 0, "a list of sums among the inputs"},
+    {"sums_output", 0,
+     "a list of sums among the artifacts; it shows only that they belong together"},
+    {0},
+};
+
+static const char *bare_digest(const holdgate_value *value)
+{
+    const char *text = value->text ? value->text : "";
+    return text + (strncmp(text, "sha256:", 7) == 0 ? 7 : 0);
+}
+
+static bool has_digest(const holdgate_file *file, const char *sha256)
+{
+    return strncasecmp(file->sha256, sha256, SHA256_HEX_LENGTH) == 0;
+}
+
+static holdgate_verdict mismatch(const holdgate_call *call, const holdgate_file *file,
+                                 const char *wanted)
+{
+    return holdgate_report(call, HOLDGATE_FAIL, "mismatch", file, 0, "its SHA-256 is %s, not %.64s",
+                           file->sha256, wanted);
+}
+
+static void unlisted(const holdgate_call *call, const holdgate_file *file, const char *where)
+{
+    holdgate_report(call, HOLDGATE_UNKNOWN, "unlisted", file, 0, "%s gives no digest for it",
+                    where);
+}
+
+static void check_against_policy(const holdgate_call *call, const holdgate_file *file,
+                                 const holdgate_value *digests)
+{
+    digests = digests->kind == HOLDGATE_MAP ? holdgate_get(digests, file->name) : digests;
+    for (size_t i = 0; i < holdgate_count(digests); i++) {
+        if (has_digest(file, bare_digest(holdgate_item(digests, i)))) {
+            return;
+        }
+    }
+    if (holdgate_count(digests) > 0) {
+        mismatch(call, file, bare_digest(holdgate_item(digests, 0)));
+    } else {
+        unlisted(call, file, "the policy");
+    }
+}
+
+static int compare_name(const void *name, const void *file)
+{
+    return strcmp(name, (*(const holdgate_file *const *)file)->name);
+}
+
+static const holdgate_file *find(const holdgate_files *files, const char *name)
+{
+    const holdgate_file *const *found =
+        bsearch(name, files->items, files->count, sizeof(*found), compare_name);
+    return found ? *found : NULL;
+}
+
+static bool is_artifact(const holdgate_call *call, const holdgate_file *file)
+{
+    return find(call->artifacts, file->name) == file;
+}
+
+/* Names in a list that is an artifact start from the list's own folder. */
+static const holdgate_file *artifact_of(const holdgate_call *call, const struct sums *sums,
+                                        const struct sum *sum)
+{
+    const char *list = sums->file->name;
+    const char *slash = is_artifact(call, sums->file) ? strrchr(list, '/') : NULL;
+    char name[8192];
+    snprintf(name, sizeof(name), "%.*s%s", slash ? (int)(slash - list) + 1 : 0, list,
+             sum->name ? sum->name : "");
+    return find(call->artifacts, name);
+}
+
+static void check_against_list(const holdgate_call *call, const holdgate_file *file,
+                               const struct sums *sums)
+{
+    const char *slash = strrchr(file->name, '/');
+    const char *base = slash ? slash + 1 : file->name;
+    bool is_listed = false;
+    for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
+        bool is_meant = sum->name ? strstr(sum->name, base) && artifact_of(call, sums, sum) == file
+                                  : sums->count == 1;
+        is_listed |= is_meant;
+        if (is_meant && !has_digest(file, sum->sha256)) {
+            mismatch(call, file, sum->sha256);
+        }
+    }
+    if (!is_listed) {
+        unlisted(call, file, sums->file->name);
+    }
+}
+
+/* The list is right if everything on it is there and matches. Then it covers those files too. */
+static void check_list_itself(const holdgate_call *call, const struct sums *sums)
+{
+    for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
+        const holdgate_file *file = artifact_of(call, sums, sum);
+        if (!file) {
+            holdgate_report(call, HOLDGATE_FAIL, "missing", sums->file, sum->line,
+                            "%s is listed, and is not among the artifacts",
+                            sum->name ? sum->name : "a digest");
+        } else if (file != sums->file && !has_digest(file, sum->sha256)) {
+            mismatch(call, file, sum->sha256);
+        } else {
+            call->also_covers(call, file);
+        }
+    }
+}
+
+/* Of all the calls for one list, the one that judges its first file vouches for the list. */
+static void cover_list(const holdgate_call *call, const struct sums *sums)
+{
+    const holdgate_file *first = artifact_of(call, sums, &sums->items[0]);
+    if (is_artifact(call, sums->file) && first && find(call->subjects, first->name)) {
+        check_list_itself(call, sums);
+        call->also_covers(call, sums->file);
+    }
+}
+
+static const holdgate_file *choose_list(const holdgate_call *call, const char **out_name)
+{
+    const struct {
+        const char *option;
+        const holdgate_files *files;
+    } places[] = {
+        {"sums", call->files}, {"sums_input", call->inputs}, {"sums_output", call->artifacts}};
+    const holdgate_file *by_default = NULL;
+    for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
+        *out_name = holdgate_text(call->config, places[i].option, NULL);
+        if (*out_name) {
+            return find(places[i].files, *out_name);
+        }
+        by_default = by_default ? by_default : find(places[i].files, default_list);
+    }
+    *out_name = default_list;
+    return by_default;
+}
+
+static holdgate_verdict check_with_list(const holdgate_call *call)
+{
+    const char *name = NULL;
+    const holdgate_file *list = choose_list(call, &name);
+    if (!list) {
+        return holdgate_unknown(call, NULL, 0, "there is no %s to check against", name);
+    }
+    call->add_evidence(call, "list", list->name);
+    call->add_evidence(call, "list_sha256", list->sha256);
+    call->add_evidence(call, "list_is_an_artifact", is_artifact(call, list) ? "true" : "false");
+
+    __attribute__((cleanup(sums_free))) struct sums sums = {0};
+    if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
+        return HOLDGATE_UNKNOWN;
+    }
+    for (size_t i = 0; i < call->subjects->count; i++) {
+        if (call->subjects->items[i] != list) {
+            check_against_list(call, call->subjects->items[i], &sums);
+        }
+    }
+    if (find(call->subjects, list->name) == list) {
+        check_list_itself(call, &sums);
+    } else {
+        cover_list(call, &sums);
+    }
+    return HOLDGATE_PASS;
+}
+
+/* Each fault is a finding, and a finding outranks the PASS returned here. */
+static holdgate_verdict check(const holdgate_call *call)
+{
+    const holdgate_value *digests = holdgate_get(call->config, "sha256");
+    if (!digests) {
+        return check_with_list(call);
+    }
+    call->add_evidence(call, "expected", digests->text ? digests->text : digests->json);
+    for (size_t i = 0; i < call->subjects->count; i++) {
+        check_against_policy(call, call->subjects->items[i], digests);
+    }
+    return HOLDGATE_PASS;
+}
+
+static holdgate_verdict validate_digests(const holdgate_call *call, const holdgate_value *value)
+{
+    for (size_t i = 0; i < value->count; i++) {
+        validate_digests(call, value->items[i]);
+    }
+    const char *digest = bare_digest(value);
+    if (value->count == 0 && (!starts_with_sha256(digest) || digest[SHA256_HEX_LENGTH])) {
+        return holdgate_fail(call, NULL, 0, "%s is not a SHA-256 digest of 64 hex digits",
+                             value->json);
+    }
+    return HOLDGATE_PASS;
+}
+
+static holdgate_verdict validate(const holdgate_call *call)
+{
+    if (call->config->count > 1) {
+        return holdgate_fail(call, NULL, 0,
+                             "give only one of sha256, sums, sums_input and sums_output");
+    }
+    const holdgate_value *digests = holdgate_get(call->config, "sha256");
+    const holdgate_file *list =
+        holdgate_find(call->files, holdgate_text(call->config, "sums", NULL));
+    __attribute__((cleanup(sums_free))) struct sums sums = {0};
+    if (list && !sums_read(call, list, HOLDGATE_FAIL, &sums)) {
+        return HOLDGATE_FAIL;
+    }
+    return digests ? validate_digests(call, digests) : HOLDGATE_PASS;
+}
+
+HOLDGATE_ORACLE = {
+    HOLDGATE_ORACLE_HEAD,
+    "checksum",
+    HOLDGATE_VERSION,
+    "The file has the expected SHA-256",
+    check,
+    options,
+    validate,
+};

@@ -1,0 +1,91 @@
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    KEPT_SIZE = 4 * 1024 * 1024,
+    READ_SIZE = 64 * 1024,
+    LOOK_INTERVAL_MS = 20
+};
+
+/* Returns whether there was anything to read. */
+static bool read_some(struct pollfd *pipe, struct output *output)
+{
+    if (output->size > KEPT_SIZE) {
+        memmove(output->text, output->text + output->size - KEPT_SIZE / 2, KEPT_SIZE / 2);
+        output->size = KEPT_SIZE / 2;
+        output->is_cut = true;
+    }
+    ssize_t got = pipe->fd >= 0 ? read(pipe->fd, output->text + output->size, READ_SIZE) : -1;
+    if (got == 0) {
+        close(pipe->fd);
+        pipe->fd = -1;
+    }
+    for (ssize_t i = 0; i < got; i++, output->size++) {
+        if (output->text[output->size] == '\0') {
+            output->text[output->size] = ' ';
+        }
+    }
+    output->text[output->size] = '\0';
+    return got > 0;
+}
+
+/* Something that it left running may hold the pipes open, so its exit is what we wait for. */
+static void collect(pid_t pid, int out_fd, int err_fd, struct process *process)
+{
+    struct pollfd pipes[] = {{out_fd, POLLIN}, {err_fd, POLLIN}};
+    fcntl(out_fd, F_SETFL, O_NONBLOCK);
+    fcntl(err_fd, F_SETFL, O_NONBLOCK);
+    for (bool has_exited = false, has_more = true; !has_exited || has_more;) {
+        if (!has_exited) {
+            bool is_silent = pipes[0].fd < 0 && pipes[1].fd < 0;
+            poll(pipes, 2, is_silent ? 0 : LOOK_INTERVAL_MS);
+            has_exited = waitpid(pid, &process->wait_status, is_silent ? 0 : WNOHANG) != 0;
+        }
+        has_more = read_some(&pipes[0], &process->out);
+        has_more |= read_some(&pipes[1], &process->err);
+    }
+}
+
+bool process_run(char *const *argv, struct process *out)
+{
+    int out_pipe[2];
+    int err_pipe[2];
+    *out = (struct process){
+        .wait_status = -1,
+        .out.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
+        .err.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
+    };
+    if (!out->out.text || !out->err.text || pipe2(out_pipe, O_CLOEXEC) != 0 ||
+        pipe2(err_pipe, O_CLOEXEC) != 0) {
+        return false;
+    }
+
+    pid_t pid = 0;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, out_pipe[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, err_pipe[1], STDERR_FILENO);
+    int problem = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(out_pipe[1]);
+    close(err_pipe[1]);
+    if (problem == 0) {
+        collect(pid, out_pipe[0], err_pipe[0], out);
+    }
+    errno = problem;
+    return problem == 0;
+}
+
+void process_free(struct process *process)
+{
+    free(process->out.text);
+    free(process->err.text);
+}

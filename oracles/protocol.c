@@ -1,0 +1,53 @@
+#include "oracles/protocol.h"
+
+static const struct field exhibit_fields[] = {
+    FIELD(struct exhibit, path),
+    LIST_FIELD(struct exhibit, contents, artifact_codec),
+    FIELD(struct exhibit, names),
+    FIELD(struct exhibit, media_types),
+};
+static const struct codec exhibit_codec = CODEC(struct exhibit, exhibit_fields);
+
+static const struct field setting_fields[] = {
+    FIELD(struct oracle_setting, plugin_path),
+    FIELD(struct oracle_setting, scratch),
+    STRUCT_FIELD(struct oracle_setting, config, value_codec),
+    STRUCT_FIELD(struct oracle_setting, receipt, value_codec),
+    STRUCT_FIELD(struct oracle_setting, artifacts, exhibit_codec),
+    STRUCT_FIELD(struct oracle_setting, inputs, exhibit_codec),
+    STRUCT_FIELD(struct oracle_setting, files, exhibit_codec),
+    STRUCT_FIELD(struct oracle_setting, limits, limits_codec),
+    FIELD(struct oracle_setting, mounts),
+    FIELD(struct oracle_setting, environment),
+};
+const struct codec oracle_setting_codec = CODEC(struct oracle_setting, setting_fields);
+
+static const char *const question_names[] = {"describe", "validate", "check", NULL};
+
+static const struct field question_fields[] = {
+    ENUM_FIELD(struct question, kind, question_names),
+    FIELD(struct question, subjects),
+};
+const struct codec question_codec = CODEC(struct question, question_fields);
+
+static const struct field option_fields[] = {
+    FIELD(struct oracle_option, name),
+    FIELD(struct oracle_option, flags),
+    FIELD(struct oracle_option, help),
+};
+static const struct codec option_codec = CODEC(struct oracle_option, option_fields);
+
+static const struct field answer_fields[] = {
+    FIELD(struct answer, load_problem),
+    FIELD(struct answer, name),
+    FIELD(struct answer, version),
+    FIELD(struct answer, summary),
+    LIST_FIELD(struct answer, options, option_codec),
+    FIELD(struct answer, validates),
+    ENUM_FIELD(struct answer, verdict, verdict_names),
+    LIST_FIELD(struct answer, findings, finding_codec),
+    FIELD(struct answer, evidence),
+    FIELD(struct answer, also_covers),
+    FIELD(struct answer, log),
+};
+const struct codec answer_codec = CODEC(struct answer, answer_fields);

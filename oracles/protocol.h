@@ -1,0 +1,67 @@
+/*
+ * What passes between Holdgate and the oracle host: one setting, then any number of questions, each
+ * with its answer. The host never loads the plugin itself. It forks a process for each question.
+ */
+#pragma once
+
+#include "base/data/value.h"
+#include "store/records/request.h"
+
+/* A read-only folder, and what is in it. */
+struct exhibit {
+    const char *path;
+    struct artifacts contents;
+    struct texts names;       /* what the plugin knows each by; if empty, by its path */
+    struct texts media_types; /* one for each, "" for none; or empty */
+};
+
+struct oracle_setting {
+    const char *plugin_path;
+    const char *scratch; /* an empty, private folder */
+    struct value config;
+    struct value receipt;
+    struct exhibit artifacts;
+    struct exhibit inputs;
+    struct exhibit files;
+    struct limits limits;
+    struct texts mounts;
+    struct pairs environment;
+};
+
+enum question_kind {
+    QUESTION_DESCRIBE,
+    QUESTION_VALIDATE,
+    QUESTION_CHECK,
+};
+
+struct question {
+    enum question_kind kind;
+    struct texts subjects; /* paths of artifacts, in order */
+};
+
+struct oracle_option {
+    const char *name;
+    int64_t flags;
+    const char *help;
+};
+
+struct answer {
+    const char *load_problem; /* it is no plugin, or one that cannot be loaded here */
+    const char *name;
+    const char *version;
+    const char *summary;
+    struct {
+        LIST_OF(struct oracle_option);
+    } options;
+    bool validates;
+
+    enum verdict verdict;
+    struct findings findings; /* the oracle's own rules come without a family */
+    struct pairs evidence;
+    struct texts also_covers;
+    const char *log;
+};
+
+extern const struct codec oracle_setting_codec;
+extern const struct codec question_codec;
+extern const struct codec answer_codec;
