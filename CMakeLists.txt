@@ -11,7 +11,15 @@ include(cmake/Layout.cmake)
 
 # Each folder may use only those before it.
 add_subdirectory(base)
+add_subdirectory(store)
+add_subdirectory(runner)
 add_subdirectory(verifiers)
+add_subdirectory(oracles)
+add_subdirectory(quarantine)
+add_subdirectory(cli)
+
+configure_file(packaging/apparmor/holdgate share/holdgate/apparmor/holdgate COPYONLY)
+install(FILES packaging/apparmor/holdgate DESTINATION share/holdgate/apparmor)
 
 if(HOLDGATE_TESTS)
     enable_testing()

@@ -1,0 +1,79 @@
+#include "cli/command.h"
+
+#define CHECKING (TAKES(POLICY) | TAKES(SET) | TAKES(SIGNATURES) | TAKES(SKIP) | TAKES(ALL))
+#define RELEASING (TAKES(RELEASE_TO) | TAKES(REPLACE))
+#define RECORDING \
+    (TAKES(INPUT) | TAKES(LABEL) | TAKES(PURPOSE) | TAKES(MODEL) | TAKES(IDEMPOTENCY_KEY))
+#define ANY SIZE_MAX
+
+// clang-format off
+const struct command commands[] = {
+    {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
+     command_run, 0, ANY, CHECKING | RECORDING | RELEASING, true,
+     "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
+     "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
+     "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
+     "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
+    {"submit", "PATH...", "hold and verify files that were made elsewhere",
+     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING, true,
+     "A folder's files are named from that folder, and a single file by its base name.\n",
+     "holdgate submit --policy policy.yaml --release-to publish dist\n"
+     "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
+    {"scan", "PATH...", "put files through the safety checks, and keep nothing",
+     command_scan, 1, ANY, CHECKING, false,
+     "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n",
+     "holdgate scan package.whl\n"
+     "holdgate scan --json --skip malware dist\n"},
+    {"list", "", "list runs, newest first",
+     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
+     "holdgate list --state succeeded_unverified\n"},
+    {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
+     command_show, 1, 1, TAKES(ALL), true, "",
+     "holdgate show last\n"
+     "holdgate show 3fa9 --json\n"},
+    {"logs", "RUN", "print what a job and its oracles wrote, made safe for a terminal",
+     command_logs, 1, 1, 0, true,
+     "The job's standard output goes to standard output, and the rest to standard error.\n",
+     "holdgate logs last\n"},
+    {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
+     command_release, 1, 1, TAKES(TO) | TAKES(REPLACE), true,
+     "The folder appears whole or not at all. Releasing twice is harmless.\n",
+     "holdgate release last --to publish\n"},
+    {"wait", "RUN", "wait until a run's checks have ended",
+     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(ALL), true, "",
+     "holdgate wait last --timeout 10m\n"},
+    {"cancel", "RUN", "stop a run, and every process of its job",
+     command_cancel, 1, 1, 0, true, "",
+     "holdgate cancel last\n"},
+    {"retry", "RUN", "run a job again, as a new attempt with the same policy and inputs",
+     command_retry, 1, 1, TAKES(RECONCILED) | TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true,
+     "After an attempt that may have changed a remote system, it needs --reconciled.\n",
+     "holdgate retry last\n"},
+    {"explain", "[RULE]", "say what a rule means and what to do about it",
+     command_explain, 0, 1, 0, false,
+     "RULE may also be a family. Without one, every rule is listed.\n",
+     "holdgate explain archive.ratio\n"
+     "holdgate explain link\n"},
+    {"doctor", "", "try each control on this machine, and say how to mend what is missing",
+     command_doctor, 0, 0, TAKES(SIGNATURES), false,
+     "It exits 1 if jobs cannot run or files cannot be checked in full.\n",
+     "holdgate doctor\n"},
+    {0},
+};
+// clang-format on
+
+enum exit_code exit_code_for_state(enum state state)
+{
+    if (state_is_releasable(state)) {
+        return EXIT_DONE;
+    }
+    if (state == STATE_ARTIFACT_REJECTED || state == STATE_ROLLED_BACK) {
+        return EXIT_REJECTED;
+    }
+    if (state == STATE_SUCCEEDED_UNVERIFIED) {
+        return EXIT_UNVERIFIED;
+    }
+    return state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED
+               ? EXIT_UNFINISHED
+               : EXIT_JOB_FAILED;
+}

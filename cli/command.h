@@ -1,0 +1,50 @@
+/* The commands. One table drives dispatch and help. */
+#pragma once
+
+#include "cli/options.h"
+
+enum exit_code {
+    EXIT_DONE = 0,
+    EXIT_REJECTED = 1,
+    EXIT_UNVERIFIED = 2,
+    EXIT_JOB_FAILED = 3,
+    EXIT_UNFINISHED = 4,
+    EXIT_WRONG_CALL = 64,
+    EXIT_BROKEN = 70,
+};
+
+struct invocation {
+    struct pool *pool;
+    struct arguments arguments;
+    struct gate gate;
+    enum exit_code exit_code; /* after a failure, left zero for the error's own */
+};
+
+typedef bool command_fn(struct invocation *call, struct error *err);
+
+struct command {
+    const char *name;
+    const char *operands; /* as help shows them */
+    const char *summary;
+    command_fn *run;
+    size_t min_operands;
+    size_t max_operands;
+    uint64_t accepted_options;
+    bool needs_store;
+    const char *details;
+    const char *examples;
+};
+
+/* Ends with a NULL name. */
+extern const struct command commands[];
+
+command_fn command_run, command_submit, command_scan, command_retry, command_release;
+command_fn command_list, command_show, command_logs, command_wait, command_cancel;
+command_fn command_explain, command_doctor;
+
+void help_print_overview(void);
+void help_print_command(const struct command *command);
+
+enum exit_code exit_code_for_state(enum state state);
+/* The store that --store, the environment or the default names. */
+bool store_path_for(const struct invocation *call, const char **out, struct error *err);

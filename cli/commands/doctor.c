@@ -1,0 +1,43 @@
+#include "cli/command.h"
+
+#include "cli/print.h"
+#include "quarantine/doctor.h"
+#include "quarantine/report/json.h"
+
+#include <string.h>
+
+static void print_diagnosis(const struct diagnosis *diagnosis)
+{
+    static const enum style styles[] = {
+        [HEALTH_MISSING] = STYLE_BAD, [HEALTH_WEAKER] = STYLE_DOUBTFUL, [HEALTH_OK] = STYLE_GOOD};
+    print_safe(styles[diagnosis->status], "%-8s", health_names[diagnosis->status]);
+    print_safe(STYLE_PLAIN, "%-12s %s", diagnosis->control, diagnosis->detail);
+    putchar('\n');
+    for (const char *line = diagnosis->fix; line && *line; line += strspn(line, "\n")) {
+        int length = (int)strcspn(line, "\n");
+        print_safe(STYLE_PLAIN, "%21s%.*s", "", length, line);
+        putchar('\n');
+        line += length;
+    }
+}
+
+bool command_doctor(struct invocation *call, struct error *err)
+{
+    const char *store = NULL;
+    if (!store_path_for(call, &store, err)) {
+        return false;
+    }
+    struct diagnoses diagnoses = doctor_examine(&call->gate, store);
+    AUTO_JSON *controls = json_array();
+    LIST_EACH(diagnosis, &diagnoses) {
+        json_array_append_new(controls, codec_encode(&diagnosis_codec, diagnosis));
+        call->exit_code = diagnosis->status == HEALTH_MISSING ? EXIT_REJECTED : call->exit_code;
+        if (!call->arguments.wants_json && !call->arguments.is_quiet) {
+            print_diagnosis(diagnosis);
+        }
+    }
+    if (call->arguments.wants_json) {
+        print_json(json_pack("{s:i, s:O}", "format", REPORT_FORMAT, "controls", controls));
+    }
+    return true;
+}

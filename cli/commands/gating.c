@@ -1,0 +1,82 @@
+/* The commands that move artifacts through the gate. */
+#include "cli/command.h"
+
+#include "cli/text_report.h"
+#include "quarantine/verify/decide.h"
+
+static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
+{
+    const struct destination *destination = &call->arguments.order.destination;
+    const char *run_id = run->request.run_id;
+    enum state state = run_state(run);
+    if (destination->path && state_is_releasable(state) &&
+        !gate_release(&call->gate, run->request.attempt_id, destination, run, err)) {
+        return error_wrap(err, "run %s is %s, but was not released", run_id, state_names[state]);
+    }
+    show_run(call, run);
+    call->exit_code = exit_code_for_state(run_state(run));
+    return true;
+}
+
+bool command_run(struct invocation *call, struct error *err)
+{
+    struct order *order = &call->arguments.order;
+    struct run run;
+    order->command = call->arguments.operands;
+    return gate_run(&call->gate, order, &run, err) && release_and_show(call, &run, err);
+}
+
+bool command_submit(struct invocation *call, struct error *err)
+{
+    struct order *order = &call->arguments.order;
+    struct run run;
+    order->paths = call->arguments.operands;
+    return gate_submit(&call->gate, order, &run, err) && release_and_show(call, &run, err);
+}
+
+bool command_retry(struct invocation *call, struct error *err)
+{
+    struct run run = {0};
+    if (!release_check_destination(&call->gate, &call->arguments.order.destination, NULL, err)) {
+        return false;
+    }
+    if (!gate_retry(&call->gate, call->arguments.operands.items[0], call->arguments.is_reconciled,
+                    &run, err)) {
+        call->exit_code =
+            err->code == ERROR_REFUSED ? exit_code_for_state(run_state(&run)) : EXIT_DONE;
+        return false;
+    }
+    return release_and_show(call, &run, err);
+}
+
+bool command_scan(struct invocation *call, struct error *err)
+{
+    struct order *order = &call->arguments.order;
+    struct run run;
+    order->paths = call->arguments.operands;
+    if (!gate_scan(&call->gate, order, &run, err)) {
+        return false;
+    }
+    show_scan(call, &run);
+    enum verdict verdict = decide(call->pool, &run).verdicts.validity;
+    call->exit_code = verdict == VERDICT_PASS   ? EXIT_DONE
+                      : verdict == VERDICT_FAIL ? EXIT_REJECTED
+                                                : EXIT_UNVERIFIED;
+    return true;
+}
+
+bool command_release(struct invocation *call, struct error *err)
+{
+    struct run run = {0};
+    if (!call->arguments.order.destination.path) {
+        return error_set(err, ERROR_USAGE, "release needs --to DIR");
+    }
+    if (!gate_release(&call->gate, call->arguments.operands.items[0],
+                      &call->arguments.order.destination, &run, err)) {
+        call->exit_code =
+            err->code == ERROR_REFUSED ? exit_code_for_state(run_state(&run)) : EXIT_DONE;
+        return false;
+    }
+    show_run(call, &run);
+    return true;
+}

@@ -1,0 +1,142 @@
+#include "cli/options.h"
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(struct arguments, member)
+
+// clang-format off
+const struct option options[OPTION_COUNT] = {
+    [OPTION_POLICY] = {"--policy", "FILE", KIND_TEXT, AT(order.policy_path), "the policy, in YAML or JSON"},
+    [OPTION_INPUT] = {"--input", "[NAME=]PATH", KIND_TEXTS, AT(order.inputs), "a file or folder for the job and the oracles (repeatable)"},
+    [OPTION_SET] = {"--set", "NAME=VALUE", KIND_PAIR, AT(order.parameters), "fill one of the policy's parameters (repeatable)"},
+    [OPTION_LABEL] = {"--label", "KEY=VALUE", KIND_PAIR, AT(order.labels), "a label to record with the run (repeatable)"},
+    [OPTION_PURPOSE] = {"--purpose", "TEXT", KIND_TEXT, AT(order.purpose), "what the run is for"},
+    [OPTION_MODEL] = {"--model", "NAME", KIND_TEXT, AT(order.model), "the model that wrote the job, recorded as you give it"},
+    [OPTION_IDEMPOTENCY_KEY] = {"--idempotency-key", "KEY", KIND_TEXT, AT(order.idempotency_key), "a repeated call with this key returns the first result"},
+    [OPTION_RELEASE_TO] = {"--release-to", "DIR", KIND_TEXT, AT(order.destination.path), "release there, if the run may be released"},
+    [OPTION_TO] = {"--to", "DIR", KIND_TEXT, AT(order.destination.path), "a folder that is absent, empty, or this release already"},
+    [OPTION_REPLACE] = {"--replace", NULL, KIND_FLAG, AT(order.destination.may_replace), "swap out whatever the release's folder holds"},
+    [OPTION_RECONCILED] = {"--reconciled", NULL, KIND_FLAG, AT(is_reconciled), "the last attempt's remote effects have been dealt with"},
+    [OPTION_SIGNATURES] = {"--signatures", "DIR", KIND_TEXT, AT(signatures), "ClamAV signatures (or HOLDGATE_SIGNATURES)"},
+    [OPTION_SKIP] = {"--skip", "FAMILY", KIND_FAMILY, AT(order.skipped), "leave a check out; outside scan it then counts as UNKNOWN"},
+    [OPTION_STATE] = {"--state", "STATE", KIND_TEXT, AT(state), "only runs in this state"},
+    [OPTION_DIGEST] = {"--digest", "SHA256", KIND_TEXT, AT(digest), "only runs with this artifact"},
+    [OPTION_LIMIT] = {"--limit", "N", KIND_COUNT, AT(limit), "at most this many runs (50)"},
+    [OPTION_BEFORE] = {"--before", "RUN_ID", KIND_TEXT, AT(before), "the next page: runs older than this one"},
+    [OPTION_TIMEOUT] = {"--timeout", "DURATION", KIND_DURATION, AT(timeout_ms), "give up after this long, with exit code 4"},
+    [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "every finding, artifact and check, instead of one screen"},
+    [OPTION_STORE] = {"--store", "DIR", KIND_TEXT, AT(store), "the store (or HOLDGATE_STORE; ~/.local/state/holdgate)"},
+    [OPTION_JSON] = {"--json", NULL, KIND_FLAG, AT(wants_json), "one JSON document on standard output"},
+    [OPTION_QUIET] = {"--quiet", NULL, KIND_FLAG, AT(is_quiet), "no job output and no text report: errors and the exit code only"},
+    [OPTION_HELP] = {"--help", NULL, KIND_FLAG, AT(wants_help), "this text"},
+};
+// clang-format on
+
+bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err)
+{
+    const char *nearest = text_nearest(word, known);
+    if (nearest) {
+        return error_set(err, ERROR_USAGE, "there is no %s \"%s\" (did you mean \"%s\"?)", what,
+                         word, nearest);
+    }
+    return error_set(err, ERROR_USAGE, "there is no %s \"%s\"", what, word);
+}
+
+static bool add_families(struct pool *pool, const char *value, struct texts *skipped,
+                         struct error *err)
+{
+    const struct texts verifiers = {(const char **)family_names, VERIFIER_COUNT};
+    for (char *rest = pool_text(pool, value); rest;) {
+        const char *name = strsep(&rest, ",");
+        if (!texts_have(&verifiers, name)) {
+            unknown_word("check", name, &verifiers, err);
+            return error_advise(err, "the checks are %s", texts_join(pool, &verifiers, ", "));
+        }
+        texts_add_once(pool, skipped, name);
+    }
+    return true;
+}
+
+static bool store_value(struct pool *pool, const struct option *option, const char *value,
+                        void *member, struct error *err)
+{
+    const char *equals = strchr(value, '=');
+    bool is_valid = value[0] != '\0';
+    if (option->kind == KIND_FAMILY) {
+        return add_families(pool, value, member, err);
+    }
+    if (option->kind == KIND_TEXT) {
+        if (*(const char **)member) {
+            return error_set(err, ERROR_USAGE, "%s is given twice", option->name);
+        }
+        *(const char **)member = value;
+    } else if (option->kind == KIND_TEXTS) {
+        LIST_ADD(pool, (struct texts *)member, value);
+    } else if (option->kind == KIND_PAIR && (is_valid = equals && equals != value)) {
+        pairs_set(pool, member, pool_bytes(pool, value, (size_t)(equals - value)), equals + 1);
+    } else if (option->kind != KIND_PAIR) {
+        is_valid = option->kind == KIND_COUNT ? count_parse(value, member) && *(int64_t *)member > 0
+                                              : duration_parse(value, member);
+    }
+    return is_valid || error_set(err, ERROR_USAGE, "%s takes %s, not \"%s\"", option->name,
+                                 option->value_name, value);
+}
+
+static const struct option *find_option(struct pool *pool, const char *name, uint64_t accepted,
+                                        struct error *err)
+{
+    struct texts known = {0};
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (accepted >> id & 1) {
+            if (text_equal(options[id].name, text_equal(name, "-h") ? "--help" : name)) {
+                return &options[id];
+            }
+            LIST_ADD(pool, &known, options[id].name);
+        }
+    }
+    unknown_word("option", name, &known, err);
+    return NULL;
+}
+
+/* Takes the option at `*index`, and its value, whether that follows "=" or is the next word. */
+static bool take_option(struct pool *pool, const struct texts *words, size_t *index,
+                        uint64_t accepted, struct arguments *out, struct error *err)
+{
+    char *value = pool_text(pool, words->items[*index]);
+    const struct option *option = find_option(pool, strsep(&value, "="), accepted, err);
+    if (!option) {
+        return false;
+    }
+    void *member = (char *)out + option->offset;
+    if (option->kind == KIND_FLAG) {
+        *(bool *)member = true;
+        return !value || error_set(err, ERROR_USAGE, "%s takes no value", option->name);
+    }
+    if (!value && (++*index == words->count || text_starts_with(words->items[*index], "--"))) {
+        return error_set(err, ERROR_USAGE, "%s needs a value: %s", option->name,
+                         option->value_name);
+    }
+    return store_value(pool, option, value ? value : words->items[*index], member, err);
+}
+
+bool arguments_parse(struct pool *pool, const struct texts *words, uint64_t accepted,
+                     bool ends_at_operand, struct arguments *out, struct error *err)
+{
+    bool takes_options = true;
+    *out = (struct arguments){.limit = 50, .timeout_ms = -1};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (takes_options && text_equal(word, "--")) {
+            takes_options = false;
+        } else if (!takes_options || word[0] != '-' || word[1] == '\0') {
+            LIST_ADD(pool, &out->operands, word);
+            takes_options = takes_options && !ends_at_operand;
+        } else if (!take_option(pool, words, &i, accepted, out, err)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,76 @@
+/* The command line's options. One table drives parsing and help. */
+#pragma once
+
+#include "quarantine/release.h"
+
+enum option_id {
+    OPTION_POLICY,
+    OPTION_INPUT,
+    OPTION_SET,
+    OPTION_LABEL,
+    OPTION_PURPOSE,
+    OPTION_MODEL,
+    OPTION_IDEMPOTENCY_KEY,
+    OPTION_RELEASE_TO,
+    OPTION_TO,
+    OPTION_REPLACE,
+    OPTION_RECONCILED,
+    OPTION_SIGNATURES,
+    OPTION_SKIP,
+    OPTION_STATE,
+    OPTION_DIGEST,
+    OPTION_LIMIT,
+    OPTION_BEFORE,
+    OPTION_TIMEOUT,
+    OPTION_ALL,
+    OPTION_STORE,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+#define TAKES(name) (UINT64_C(1) << OPTION_##name)
+#define TAKEN_BY_ALL (TAKES(STORE) | TAKES(JSON) | TAKES(QUIET) | TAKES(HELP))
+
+struct arguments {
+    struct order order;
+    struct texts operands;
+    const char *store;
+    const char *signatures;
+    const char *state;
+    const char *digest;
+    const char *before;
+    int64_t limit;
+    int64_t timeout_ms;
+    bool is_reconciled;
+    bool wants_all;
+    bool wants_json;
+    bool is_quiet;
+    bool wants_help;
+};
+
+struct option {
+    const char *name;
+    const char *value_name; /* NULL for a flag */
+    enum {
+        KIND_FLAG,
+        KIND_TEXT,
+        KIND_TEXTS,
+        KIND_PAIR,
+        KIND_COUNT,
+        KIND_DURATION,
+        KIND_FAMILY
+    } kind;
+    size_t offset;
+    const char *help;
+};
+
+extern const struct option options[OPTION_COUNT];
+
+/* With `ends_at_operand`, the first operand and all after it are a command's own words. */
+bool arguments_parse(struct pool *pool, const struct texts *words, uint64_t accepted,
+                     bool ends_at_operand, struct arguments *out, struct error *err);
+
+/* Fails for a `word` that is not among `known`, and suggests the nearest. */
+bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err);

@@ -1,0 +1,28 @@
+/* Trying each control for real, and saying how to mend what is missing. It records nothing. */
+#pragma once
+
+#include "quarantine/gate.h"
+
+enum health {
+    HEALTH_MISSING,
+    HEALTH_WEAKER,
+    HEALTH_OK,
+};
+
+extern const char *const health_names[];
+
+struct diagnosis {
+    const char *control;
+    enum health status;
+    const char *detail;
+    const char *fix; /* one or more lines; NULL if there is nothing to do */
+};
+
+struct diagnoses {
+    LIST_OF(struct diagnosis);
+};
+
+extern const struct codec diagnosis_codec;
+
+/* `gate` has no store; the one at `store_path` is among the things tried. */
+struct diagnoses doctor_examine(const struct gate *gate, const char *store_path);

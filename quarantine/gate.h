@@ -1,0 +1,59 @@
+/*
+ * What can be done with Holdgate. The command line is a thin front over these.
+ *
+ * A function here fails when the call was wrong or Holdgate could not work. A job that fails, or
+ * an artifact that is rejected, is no error: it is the state of the run that comes back.
+ */
+#pragma once
+
+#include "store/records/run.h"
+#include "store/store.h"
+
+struct gate {
+    struct pool *pool;
+    struct store *store;    /* NULL for gate_scan */
+    const char *signatures; /* overrides the policy's; may be NULL */
+    const char *actor;
+    int echo_fd; /* where a job's output is shown as it comes, or -1 */
+};
+
+struct destination {
+    const char *path;
+    bool may_replace;
+};
+
+struct order {
+    const char *policy_path; /* NULL for the default policy */
+    struct texts command;    /* for gate_run */
+    struct texts paths;      /* for gate_submit and gate_scan */
+    struct texts inputs;     /* each PATH or NAME=PATH */
+    struct pairs parameters;
+    struct pairs labels;
+    struct texts skipped; /* families */
+    const char *purpose;
+    const char *model;
+    const char *idempotency_key;
+    struct destination destination; /* if it has a path, it is checked before any work is done */
+};
+
+bool gate_run(const struct gate *gate, const struct order *order, struct run *out,
+              struct error *err);
+bool gate_submit(const struct gate *gate, const struct order *order, struct run *out,
+                 struct error *err);
+/* Intake and verifiers, with nothing kept. */
+bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
+               struct error *err);
+/* A new attempt. After one that may have had remote effects, it needs `is_reconciled`. */
+bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
+                struct error *err);
+
+/* Returns once the run's processes are gone. */
+bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err);
+/* Returns when the checks have ended, or at the monotonic deadline with the run still active. */
+bool gate_wait(const struct gate *gate, const char *name, int64_t deadline_ms, struct run *out,
+               struct error *err);
+/* Finishes what dead processes left behind: their runs, credentials and temporary files. */
+void gate_settle(const struct gate *gate);
+
+/* Who is at the keyboard: HOLDGATE_ACTOR, or the user's name. */
+const char *local_actor(struct pool *pool);

@@ -1,0 +1,180 @@
+#include "quarantine/job/job.h"
+
+#include "base/os/interrupt.h"
+#include "base/text/text.h"
+#include "oracles/client.h"
+#include "quarantine/job/credentials.h"
+#include "quarantine/job/image.h"
+#include "quarantine/job/secrets.h"
+#include "quarantine/verify/verify.h"
+#include "runner/job/job.h"
+#include "runner/network/client.h"
+
+struct execution {
+    struct attempt *attempt;
+    const struct job_policy *policy;
+    struct pairs secrets;
+    struct job job;
+    struct sandbox *sandbox;
+    struct broker broker;
+};
+
+static bool gather_inputs(struct execution *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    struct artifacts inputs;
+    struct exhibit exhibit;
+    LIST_EACH(download, &self->policy->fetch) {
+        if (!fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
+                          &self->job.limits, err)) {
+            return false;
+        }
+    }
+    if (!attempt_inputs(attempt, &inputs, err) ||
+        !exhibit_make(attempt->pool, &attempt->blobs, &inputs, &exhibit, err)) {
+        return false;
+    }
+    self->job.inputs_path = exhibit.path;
+    self->job.inputs_to_copy = self->policy->copy_inputs ? inputs : (struct artifacts){0};
+    return true;
+}
+
+static bool gather_secrets(struct execution *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    if (!credentials_issue(attempt, &self->secrets, err)) {
+        return false;
+    }
+    self->job.redactor = redactor_new(attempt->pool, &self->secrets);
+    LIST_EACH(variable, &self->policy->environment) {
+        pairs_set(attempt->pool, &self->job.environment, variable->key, variable->value);
+    }
+    LIST_EACH(secret, &self->secrets) {
+        pairs_set(attempt->pool, &self->job.environment, secret->key, secret->value);
+    }
+    return true;
+}
+
+static bool check_required_controls(const struct execution *self, struct error *err)
+{
+    struct pairs controls = sandbox_controls(self->sandbox);
+    self->attempt->run.receipt.controls = controls;
+    LIST_EACH(name, &self->policy->require) {
+        if (!text_equal(pairs_get(&controls, *name), "enforced")) {
+            error_record(err, ERROR_SYSTEM,
+                         "the policy requires the %s limit to be enforced, and without a cgroup it "
+                         "is weaker",
+                         *name);
+            return error_advise(err, "`holdgate doctor` says how to get a cgroup");
+        }
+    }
+    return true;
+}
+
+/* Credentials come late, so that none is issued for a job that a cheaper step would have stopped.
+ */
+static bool prepare(struct execution *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    return secrets_from_environment(attempt, &self->secrets, err) &&
+           attempt_mounts(attempt, &self->policy->mounts, &self->job.mounts, err) &&
+           (!self->policy->image.path || image_provide(attempt, &self->job.image_root, err)) &&
+           gather_inputs(self, err) && gather_secrets(self, err) &&
+           sandbox_prepare(attempt->pool, &self->job, &self->sandbox, err) &&
+           check_required_controls(self, err) &&
+           (!self->job.wants_proxy || broker_start(&self->broker, &self->policy->network,
+                                                   sandbox_proxy_fd(self->sandbox), err));
+}
+
+/* Returns false for a failure that is not the run's to record. */
+static bool block(struct attempt *attempt, const struct error *err)
+{
+    struct receipt *receipt = &attempt->run.receipt;
+    if (err->code == ERROR_CANCELLED || (!attempt->is_recorded && err->code != ERROR_SYSTEM)) {
+        return false;
+    }
+    receipt->end = END_SETUP_FAILED;
+    receipt->cause = pool_text(attempt->pool, err->message);
+    receipt->remedy = err->remedy[0] ? pool_text(attempt->pool, err->remedy) : NULL;
+    attempt->run.has_receipt = true;
+    return true;
+}
+
+static bool run_to_end(struct execution *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    CLEANUP(job_result_free) struct job_result result = {0};
+    struct receipt *receipt = &result.receipt;
+    sandbox_run(self->sandbox, interrupt_fd(), &result);
+    if (receipt->end == END_CANCELLED) {
+        interrupt_clear(); /* its output is still kept and inspected */
+    }
+    if (self->job.wants_proxy) {
+        broker_finish(&self->broker, attempt->pool, self->job.redactor, receipt);
+    }
+    if (!blobs_stage_bytes(&attempt->blobs, result.logs[0].bytes, result.logs[0].size,
+                           &receipt->stdout_log.sha256, err) ||
+        !blobs_stage_bytes(&attempt->blobs, result.logs[1].bytes, result.logs[1].size,
+                           &receipt->stderr_log.sha256, err)) {
+        return false;
+    }
+    attempt->run.receipt = *receipt;
+    attempt->run.has_receipt = true;
+    return true;
+}
+
+static bool is_unchanged_copy(const struct artifacts *inputs, const struct artifact *artifact)
+{
+    const struct artifact *input = artifacts_find(inputs, artifact->path);
+    return input && input->kind == artifact->kind &&
+           digest_equal(&input->sha256, &artifact->sha256) &&
+           input->executable == artifact->executable && text_equal(input->target, artifact->target);
+}
+
+static bool collect(struct execution *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    struct intake intake = intake_for_outputs(attempt);
+    struct artifacts artifacts = {0};
+    intake.may_unlock = true;
+    intake.max_bytes = MIN(intake.max_bytes, self->job.limits.disk_bytes + MIB);
+    if (!intake_folder(&intake, sandbox_output_fd(self->sandbox), err) ||
+        !intake_finish(&intake, err)) {
+        return err->code != ERROR_CANCELLED && error_blame(err, ERROR_SYSTEM);
+    }
+    LIST_EACH(artifact, &intake.artifacts) {
+        if (!is_unchanged_copy(&self->job.inputs_to_copy, artifact)) {
+            LIST_ADD(attempt->pool, &artifacts, *artifact);
+        }
+    }
+    /* Only what has been screened may become part of the run, since a save keeps its bytes. */
+    if (!secrets_screen(attempt, &self->secrets, &artifacts, &intake.notes, err)) {
+        return false;
+    }
+    attempt->run.artifacts = artifacts;
+    attempt->run.intake = intake.notes;
+    return true;
+}
+
+bool job_execute(struct attempt *attempt, struct error *err)
+{
+    const struct request *request = &attempt->run.request;
+    struct execution self = {
+        .attempt = attempt,
+        .policy = &attempt->policy.job,
+        .job = {.name = request->attempt_id,
+                .command = request->command,
+                .limits = request->limits,
+                .stdout_artifact = attempt->policy.job.stdout_artifact,
+                .wants_proxy = request->has_network,
+                .echo_fd = attempt->gate->echo_fd},
+    };
+    bool is_ready = prepare(&self, err) && interrupt_check(err);
+    bool ok = is_ready ? attempt_enter(attempt, STATE_RUNNING, NULL, err) && run_to_end(&self, err)
+                       : block(attempt, err);
+    credentials_revoke(attempt, &self.secrets);
+    ok = ok && (attempt->run.receipt.end == END_SETUP_FAILED || collect(&self, err));
+    broker_stop(&self.broker);
+    sandbox_closep(&self.sandbox);
+    return ok;
+}

@@ -1,0 +1,157 @@
+#include "quarantine/job/secrets.h"
+
+#include "base/os/fd.h"
+#include "base/text/redactor.h"
+#include "base/text/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHORTEST_SECRET = 4
+};
+
+bool secret_check_value(const char *name, const char *value, struct error *err)
+{
+    return strlen(value) >= SHORTEST_SECRET ||
+           error_set(err, ERROR_INPUT,
+                     "the secret %s is shorter than %d bytes, so it cannot be redacted", name,
+                     SHORTEST_SECRET);
+}
+
+static bool check_blob(const struct attempt *attempt, const struct redactor *redactor,
+                       const struct digest *digest, const char *what, struct error *err)
+{
+    AUTO_CLOSE int fd = -1;
+    struct redaction search = {.redactor = redactor};
+    char chunk[FD_CHUNK_SIZE];
+    if (!blobs_open(&attempt->blobs, digest, &fd, err)) {
+        return false;
+    }
+    for (ssize_t got = 0; (got = fd_read(fd, chunk, sizeof(chunk))) > 0;) {
+        redaction_feed(&search, chunk, (size_t)got, NULL);
+    }
+    redaction_finish(&search, NULL);
+    if (search.count > 0) {
+        error_record(err, ERROR_INPUT, "%s holds the value of the secret %s, and would be stored",
+                     what, search.first_name);
+        return error_advise(err, "take it out; the job finds it in $%s", search.first_name);
+    }
+    return true;
+}
+
+static bool check_request(const struct attempt *attempt, const struct redactor *redactor,
+                          struct error *err)
+{
+    const struct request *request = &attempt->run.request;
+    const struct artifacts *const lists[] = {&request->inputs, &request->policy.files};
+    const char *record = codec_dump(attempt->pool, &request_codec, request);
+    struct digest digest;
+    bool ok = blobs_stage_bytes(&attempt->blobs, record, strlen(record), &digest, err) &&
+              check_blob(attempt, redactor, &digest, "the command line", err) &&
+              check_blob(attempt, redactor, &request->policy.text, "the policy", err);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        LIST_EACH(file, lists[i]) {
+            ok = ok && (!artifact_has_bytes(file) ||
+                        check_blob(attempt, redactor, &file->sha256, file->path, err));
+        }
+    }
+    return ok;
+}
+
+bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err)
+{
+    LIST_EACH(secret, &attempt->policy.job.secrets) {
+        const char *value = getenv(secret->name);
+        if (secret->issue.count > 0) {
+            continue;
+        }
+        if (!value || !*value) {
+            return error_set(
+                err, ERROR_INPUT,
+                "the policy declares the secret %s, which is not set in the environment",
+                secret->name);
+        }
+        if (!secret_check_value(secret->name, value, err)) {
+            return false;
+        }
+        pairs_set(attempt->pool, secrets, secret->name, value);
+    }
+    return secrets->count == 0 || check_request(attempt, redactor_new(attempt->pool, secrets), err);
+}
+
+static void screen_names(struct pool *pool, const struct redactor *redactor,
+                         struct artifact *artifact, struct findings *findings)
+{
+    const char *path = redactor_apply(redactor, pool, artifact->path);
+    const char *target = artifact->target ? redactor_apply(redactor, pool, artifact->target) : NULL;
+    if (!text_equal(path, artifact->path) || !text_equal(target, artifact->target)) {
+        findings_add(pool, findings, RULE_SECRET_DECLARED, path,
+                     "this name or target holds the value of a declared secret");
+        artifact->path = path;
+        artifact->target = target;
+        artifact->purged = true;
+    }
+}
+
+static void redact_findings(struct pool *pool, const struct redactor *redactor,
+                            struct findings *findings)
+{
+    LIST_EACH(finding, findings) {
+        finding->message = redactor_apply(redactor, pool, finding->message);
+        LIST_EACH(name, &finding->path) {
+            *name = redactor_apply(redactor, pool, *name);
+        }
+    }
+}
+
+static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
+                    struct inspection *out, struct error *err)
+{
+    AUTO_INSPECTOR inspector = {0};
+    struct inspection_setup setup = {0};
+    if (!workspace_make_folder(&attempt->workspace, attempt->pool, "screen", &setup.scratch, err)) {
+        return false;
+    }
+    inspector_start(&inspector, &setup);
+    return inspector_run(&inspector, attempt->pool, &attempt->blobs, plan,
+                         attempt->policy.checks.deadline_ms, out, err);
+}
+
+bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
+                    struct artifacts *artifacts, struct intake_notes *notes, struct error *err)
+{
+    struct pool *pool = attempt->pool;
+    struct inspection_plan plan = {*artifacts, .limits = attempt->policy.checks.archives,
+                                   .secrets = *secrets};
+    struct inspection inspection;
+    if (secrets->count == 0) {
+        return true;
+    }
+    if (!inspect(attempt, &plan, &inspection, err)) {
+        return false;
+    }
+    /* This cannot be done again once the values are gone, so a failure stays with the run too. */
+    findings_add_all(pool, &notes->findings, &inspection.failure);
+
+    const struct redactor *redactor = redactor_new(pool, secrets);
+    for (size_t i = 0; i < artifacts->count; i++) {
+        struct artifact *artifact = &artifacts->items[i];
+        LIST_EACH(finding, &inspection.files[i].findings) {
+            if (finding_is(finding, RULE_SECRET_DECLARED)) {
+                LIST_ADD(pool, &notes->findings, *finding);
+                artifact->purged = true;
+            }
+        }
+        struct error found;
+        if (inspection.failure.count > 0 && artifact_has_bytes(artifact) &&
+            !check_blob(attempt, redactor, &artifact->sha256, "it", &found)) {
+            findings_add(pool, &notes->findings, RULE_SECRET_DECLARED, artifact->path, NULL);
+            artifact->purged = true;
+        }
+        screen_names(pool, redactor, artifact, &notes->findings);
+    }
+    redact_findings(pool, redactor, &notes->findings);
+    artifacts_sort(artifacts);
+    return true;
+}

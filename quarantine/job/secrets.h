@@ -1,0 +1,13 @@
+/* Keeping the values of declared secrets out of the store. */
+#pragma once
+
+#include "quarantine/attempt.h"
+
+/* Adds those that have no `issue` command. Fails if the request itself would store one of them. */
+bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err);
+/* A shorter value could not be told from ordinary text. */
+bool secret_check_value(const char *name, const char *value, struct error *err);
+
+/* Looks through staged artifacts at every depth, and marks those that hold a secret as purged. */
+bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
+                    struct artifacts *artifacts, struct intake_notes *notes, struct error *err);

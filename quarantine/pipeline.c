@@ -1,0 +1,208 @@
+/* The way of an artifact: policy, runner, intake, verifiers, oracles, decision. */
+#include "quarantine/gate.h"
+
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
+#include "quarantine/intake.h"
+#include "quarantine/job/job.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/release.h"
+#include "quarantine/request.h"
+#include "quarantine/verify/decide.h"
+#include "quarantine/verify/verify.h"
+#include "store/ledger.h"
+
+/* From artifacts in staging to verifications. A job that did not succeed gets no oracles. */
+static bool hold_and_verify(struct attempt *attempt, struct error *err)
+{
+    bool may_pass = !run_ended_badly(&attempt->run);
+    round_begin(attempt);
+    return (may_pass ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
+                     : attempt_save(attempt, err)) &&
+           verifiers_run(attempt, err) && (!may_pass || oracles_run(attempt, err));
+}
+
+/* Whatever stopped the work, a run that is on record is left in a state that tells the truth. */
+static bool finish(struct attempt *attempt, bool ok, struct run *out, struct error *err)
+{
+    if (!ok && attempt->is_recorded && err->code == ERROR_CANCELLED) {
+        interrupt_clear();
+        ok = attempt_enter(attempt, STATE_CANCEL_REQUESTED, "it was interrupted", err);
+    }
+    ok = ok && attempt_conclude(attempt, err);
+    *out = attempt->run;
+    if (!ok && attempt->is_recorded) {
+        error_record_context(err, "run %s", attempt->run.request.run_id);
+    }
+    return ok;
+}
+
+static bool carry_out(struct attempt *attempt, struct error *err)
+{
+    if (attempt->run.request.route != ROUTE_LOCAL_RUN) {
+        return hold_and_verify(attempt, err);
+    }
+    return job_execute(attempt, err) &&
+           (attempt->run.receipt.end == END_SETUP_FAILED || hold_and_verify(attempt, err));
+}
+
+static bool proceed(struct attempt *attempt, struct run *out, struct error *err)
+{
+    if (attempt->run.request.route != ROUTE_LOCAL_RUN ||
+        attempt->policy.approval == APPROVAL_NONE) {
+        return finish(attempt, carry_out(attempt, err), out, err);
+    }
+    bool ok = attempt_enter(attempt, STATE_AWAITING_APPROVAL,
+                            "the policy asks for approval before the job runs", err);
+    *out = attempt->run;
+    return ok;
+}
+
+static bool take_submission(struct attempt *attempt, const struct texts *paths, struct error *err)
+{
+    struct intake intake = intake_for_outputs(attempt);
+    if (!intake_submitted(&intake, paths, err)) {
+        return false;
+    }
+    attempt->run.artifacts = intake.artifacts;
+    attempt->run.intake = intake.notes;
+    return true;
+}
+
+/* The engine starts loading as soon as the policy says which signatures to load. */
+static bool begin(struct attempt *attempt, const struct gate *gate, const struct order *order,
+                  struct error *err)
+{
+    if (!attempt_open(attempt, gate, NULL, 1, err) ||
+        !bundle_load(attempt, order->policy_path, &order->parameters, err)) {
+        return false;
+    }
+    attempt->run.request.skipped = order->skipped;
+    return verifiers_warm_up(attempt, err);
+}
+
+static bool is_same_request(const struct run *earlier, const struct run *repeated)
+{
+    struct digest before = artifacts_digest(&earlier->artifacts);
+    struct digest now = artifacts_digest(&repeated->artifacts);
+    return digest_equal(&earlier->request.sha256, &repeated->request.sha256) &&
+           (repeated->request.route == ROUTE_LOCAL_RUN || digest_equal(&before, &now));
+}
+
+/* Sets `*out_found` if an earlier call had this one's key, and then gives that call's result. */
+static bool find_repeat(const struct attempt *attempt, bool *out_found, struct run *out,
+                        struct error *err)
+{
+    const struct gate *gate = attempt->gate;
+    struct run_filter filter = {.idempotency_key = attempt->run.request.idempotency_key,
+                                .limit = 1};
+    struct run_page page = {0};
+    if (filter.idempotency_key && !ledger_list(gate->store, gate->pool, &filter, &page, err)) {
+        return false;
+    }
+    *out_found = page.count > 0;
+    if (*out_found && !gate_wait(gate, page.items[0].run_id, NO_DEADLINE, out, err)) {
+        return false;
+    }
+    return !*out_found || is_same_request(out, &attempt->run) ||
+           error_set(err, ERROR_USAGE,
+                     "the idempotency key \"%s\" was used for a different request, run %s",
+                     filter.idempotency_key, out->request.run_id);
+}
+
+static bool admit(const struct gate *gate, const struct order *order, enum route route,
+                  struct run *out, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    bool is_repeat = false;
+    if (!begin(&attempt, gate, order, err) || !request_freeze(&attempt, order, route, err) ||
+        (route != ROUTE_LOCAL_RUN && !take_submission(&attempt, &order->paths, err)) ||
+        !find_repeat(&attempt, &is_repeat, out, err)) {
+        return false;
+    }
+    if (is_repeat) {
+        return true;
+    }
+    const struct artifacts *known = route == ROUTE_LOCAL_RUN ? NULL : &attempt.run.artifacts;
+    bool ok = release_check_destination(gate, &order->destination, known, err) &&
+              proceed(&attempt, out, err);
+    bool lost_the_race = !ok && !attempt.is_recorded && err->code == ERROR_REFUSED;
+    return lost_the_race ? find_repeat(&attempt, &is_repeat, out, err) && is_repeat : ok;
+}
+
+bool gate_run(const struct gate *gate, const struct order *order, struct run *out,
+              struct error *err)
+{
+    return admit(gate, order, ROUTE_LOCAL_RUN, out, err);
+}
+
+bool gate_submit(const struct gate *gate, const struct order *order, struct run *out,
+                 struct error *err)
+{
+    return admit(gate, order, ROUTE_INSPECT, out, err);
+}
+
+bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
+               struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    if (!begin(&attempt, gate, order, err) || !take_submission(&attempt, &order->paths, err)) {
+        return false;
+    }
+    round_begin(&attempt);
+    bool ok = verifiers_run(&attempt, err);
+    *out = attempt.run;
+    return ok;
+}
+
+static bool check_may_retry(const struct run *run, bool is_reconciled, struct error *err)
+{
+    enum state state = run_state(run);
+    if (run->request.route != ROUTE_LOCAL_RUN) {
+        return error_set(err, ERROR_USAGE, "run %s was submitted, so there is no job to run again",
+                         run->request.run_id);
+    }
+    if (state_is_active(state) || state_is_releasable(state) || state == STATE_ROLLED_BACK ||
+        state_is_waiting(state)) {
+        return error_set(err, ERROR_USAGE, "run %s is %s, so it cannot be retried",
+                         run->request.run_id, state_names[state]);
+    }
+    if (run_may_have_remote_effects(run) && !is_reconciled) {
+        error_record(err, ERROR_REFUSED, "attempt %s may have changed a remote system",
+                     run->request.attempt_id);
+        return error_advise(err,
+                            "check what it did there, then run `holdgate retry %s --reconciled`",
+                            run->request.run_id);
+    }
+    return true;
+}
+
+bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
+                struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    struct run newest;
+    /* The workspace is the claim on this number. With it held, the newest attempt must still be
+     * ours. */
+    if (!ledger_load(gate->store, gate->pool, name, out, err) ||
+        !check_may_retry(out, is_reconciled, err) ||
+        !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
+        !ledger_load(gate->store, gate->pool, out->request.run_id, &newest, err)) {
+        return false;
+    }
+    if (newest.request.attempt != out->request.attempt) {
+        return error_set(err, ERROR_USAGE, "attempt %s has been retried already",
+                         out->request.attempt_id);
+    }
+    struct request *request = &attempt.run.request;
+    const char *attempt_id = request->attempt_id;
+    *request = out->request;
+    request->attempt_id = attempt_id;
+    request->attempt++;
+    request->was_reconciled = is_reconciled;
+    if (!bundle_restore(&attempt, err) || !verifiers_warm_up(&attempt, err)) {
+        return false;
+    }
+    request_stamp(&attempt);
+    return proceed(&attempt, out, err);
+}

@@ -1,0 +1,17 @@
+/* A policy with all that it names: its text, files and plugins, copied once and used from the
+ * copies. */
+#pragma once
+
+#include "quarantine/attempt.h"
+
+/* Reads and stages the text. Fills attempt->policy and the request's policy and parameters. */
+bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
+                 struct error *err);
+/* Stages the files and plugins too, and lets each oracle check its configuration. */
+bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
+/* Fills attempt->policy from the request's stored one. */
+bool bundle_restore(struct attempt *attempt, struct error *err);
+
+/* A word of a host command that names a script beside the policy, which is then part of it. */
+bool bundle_is_script(const struct stored_policy *policy, const struct texts *command,
+                      size_t index);

@@ -1,0 +1,164 @@
+#include "quarantine/policy/job_keys.h"
+
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/policy/policy.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#define AT(member) offsetof(struct limits, member)
+static const struct key limit_keys[] = {
+    {"wall", read_duration, AT(wall_ms)},
+    {"cpu", read_duration, AT(cpu_ms)},
+    {"memory", read_size, AT(memory_bytes)},
+    {"processes", read_count, AT(processes)},
+    {"disk", read_size, AT(disk_bytes)},
+    {"files", read_count, AT(files)},
+    {"log", read_size, AT(log_bytes)},
+    {"open_files", read_count, AT(open_files)},
+    {0},
+};
+#undef AT
+const struct section limits_section = {sizeof(struct limits), limit_keys};
+
+static bool read_plain_path(struct reader *reader, const struct key *key, const struct value *value,
+                            void *member)
+{
+    return read_text(reader, key, value, member) &&
+           (path_is_plain(value->text) ||
+            reader_fail(reader, value, "%s must be a relative name without \"..\", not \"%s\"",
+                        key->name, value->text));
+}
+
+static const struct key image_keys[] = {
+    {"path", read_text, offsetof(struct image, path), .is_required = true},
+    {"sha256", read_digest, offsetof(struct image, sha256), .is_required = true},
+    {0},
+};
+static const struct section image_section = {sizeof(struct image), image_keys};
+
+static bool finish_secret(struct reader *reader, const struct value *value, void *object)
+{
+    const struct secret *secret = object;
+    if (!is_variable_name(secret->name)) {
+        return reader_fail(reader, value,
+                           "a secret is given by the name of its variable, never by its value");
+    }
+    return secret->revoke.count == 0 || secret->issue.count > 0 ||
+           reader_fail(reader, value, "revoke needs an issue command beside it");
+}
+
+static const struct key secret_keys[] = {
+    {"name", read_text, offsetof(struct secret, name), .is_required = true},
+    {"issue", read_texts, offsetof(struct secret, issue)},
+    {"revoke", read_texts, offsetof(struct secret, revoke)},
+    {0},
+};
+static const struct section secret_section = {sizeof(struct secret), secret_keys, "name",
+                                              finish_secret};
+
+static bool finish_download(struct reader *reader, const struct value *value, void *object)
+{
+    struct download *download = object;
+    const char *url = download->url;
+    if (!text_starts_with(url, "https://") && !text_starts_with(url, "http://")) {
+        return reader_fail(reader, value, "url must begin with https:// or http://");
+    }
+    if (!download->name) {
+        download->name = path_base(pool_bytes(reader->pool, url, strcspn(url, "?#")));
+    }
+    return path_is_plain(download->name) ||
+           reader_fail(reader, value, "this url has no file name, so it needs a name");
+}
+
+static const struct key download_keys[] = {
+    {"url", read_text, offsetof(struct download, url), .is_required = true},
+    {"sha256", read_digest, offsetof(struct download, sha256), .is_required = true},
+    {"name", read_plain_path, offsetof(struct download, name)},
+    {0},
+};
+static const struct section download_section = {sizeof(struct download), download_keys, NULL,
+                                                finish_download};
+
+static bool is_address(const char *text)
+{
+    struct in6_addr address;
+    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1;
+}
+
+static bool finish_rule(struct reader *reader, const struct value *value, void *object)
+{
+    static const char host_characters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
+    const struct network_rule *rule = object;
+    const char *name = rule->host + (text_starts_with(rule->host, "*.") ? 2 : 0);
+    if (!is_address(rule->host) && (!name[0] || name[strspn(name, host_characters)])) {
+        return reader_fail(
+            reader, value,
+            "host must be a name, *.name or an address, with no scheme or port, not \"%s\"",
+            rule->host);
+    }
+    LIST_EACH(address, &rule->addresses) {
+        if (!is_address(*address)) {
+            return reader_fail(reader, value, "\"%s\" is not an IPv4 or IPv6 address", *address);
+        }
+    }
+    if (value_get(value, "methods") && rule->methods.count == 0) {
+        return reader_fail(reader, value,
+                           "methods is empty; leave it out to allow any, or remove the rule");
+    }
+    return rule->port <= UINT16_MAX || reader_fail(reader, value, "port can be at most 65535");
+}
+
+/* A duration from the job's start, or a date. */
+static bool read_expiry(struct reader *reader, const struct key *key, const struct value *value,
+                        void *member)
+{
+    struct network_rule *rule = member;
+    return value->text && strchr(value->text, '-')
+               ? read_date(reader, key, value, &rule->expires_at)
+               : read_duration(reader, key, value, &rule->expires_after_ms);
+}
+
+static const char *const methods[] = {"GET",    "HEAD",    "POST",    "PUT", "PATCH",
+                                      "DELETE", "OPTIONS", "CONNECT", NULL};
+
+#define AT(member) offsetof(struct network_rule, member)
+static const struct key rule_keys[] = {
+    {"host", read_text, AT(host), .is_required = true},
+    {"port", read_count, AT(port)},
+    {"methods", read_choices, AT(methods), .choices = methods},
+    {"addresses", read_texts, AT(addresses)},
+    {"max_requests", read_count, AT(max_requests)},
+    {"max_bytes", read_size, AT(max_bytes)},
+    {"expires", read_expiry},
+    {0},
+};
+#undef AT
+static const struct section rule_section = {sizeof(struct network_rule), rule_keys, "host",
+                                            finish_rule};
+
+static const char *const controls[] = {
+    "namespaces", "seccomp", "filesystem", "network", "wall",       "cpu", "memory",
+    "processes",  "disk",    "files",      "log",     "open_files", NULL,
+};
+
+#define AT(member) offsetof(struct job_policy, member)
+static const struct key job_keys[] = {
+    {"command", read_texts, AT(command)},
+    {"inputs", read_texts, AT(inputs)},
+    {"copy_inputs", read_bool, AT(copy_inputs)},
+    {"stdout", read_plain_path, AT(stdout_artifact)},
+    {"image", read_section, AT(image), &image_section},
+    {"mounts", read_texts, AT(mounts)},
+    {"env", read_variables, AT(environment)},
+    {"secrets", read_sections, AT(secrets), &secret_section},
+    {"fetch", read_sections, AT(fetch), &download_section},
+    {"network", read_sections, AT(network), &rule_section},
+    {"limits", read_section, AT(limits), &limits_section},
+    {"require", read_choices, AT(require), .choices = controls},
+    {0},
+};
+#undef AT
+const struct section job_section = {sizeof(struct job_policy), job_keys};

@@ -1,0 +1,265 @@
+/* The policy's keys, one table for each section. */
+#include "quarantine/policy/policy.h"
+
+#include "base/text/text.h"
+#include "quarantine/policy/job_keys.h"
+#include "quarantine/policy/yaml.h"
+
+#include <string.h>
+
+const char default_policy_text[] = "version: 1\n";
+
+static bool read_with(struct reader *reader, const struct key *key, const struct value *value,
+                      void *member)
+{
+    *(struct value *)member = *value;
+    return value->kind == VALUE_MAP || value->kind == VALUE_NULL ||
+           reader_fail(reader, value, "%s must be a map of the oracle's options", key->name);
+}
+
+static bool finish_oracle(UNUSED struct reader *reader, const struct value *value, void *object)
+{
+    struct oracle_use *use = object;
+    use->line = value->line;
+    use->with.kind = VALUE_MAP;
+    use->with.key = NULL;
+    return true;
+}
+
+#define AT(member) offsetof(struct oracle_use, member)
+static const struct key oracle_keys[] = {
+    {"use", read_text, AT(use), .is_required = true},
+    {"with", read_with, AT(with)},
+    {"files", read_texts, AT(files)},
+    {"scope", read_choice, AT(scope), .choices = (const char *const[]){"file", "all", NULL}},
+    {"limits", read_section, AT(limits), &limits_section},
+    {"mounts", read_texts, AT(mounts)},
+    {"env", read_variables, AT(environment)},
+    {"advisory", read_bool, AT(advisory)},
+    {0},
+};
+#undef AT
+static const struct section oracle_section = {sizeof(struct oracle_use), oracle_keys, "use",
+                                              finish_oracle};
+
+static bool read_oracles(struct reader *reader, const struct key *key, const struct value *value,
+                         void *member)
+{
+    struct oracle_uses *uses = member;
+    uses->none = text_equal(value->text, "none");
+    return uses->none || read_sections(reader, key, value, member);
+}
+
+static struct texts rule_names(struct pool *pool, const char *prefix)
+{
+    struct texts names = {0};
+    for (const struct rule *rule = rules; rule < rules + RULE_COUNT; rule++) {
+        if (text_starts_with(rule->name, prefix)) {
+            LIST_ADD(pool, &names, rule->name);
+        }
+    }
+    return names;
+}
+
+static bool read_allow(struct reader *reader, const struct key *key, const struct value *value,
+                       void *member)
+{
+    struct texts known = rule_names(reader->pool, "active.");
+    LIST_ADD(reader->pool, &known, "code");
+    if (!read_texts(reader, key, value, member)) {
+        return false;
+    }
+    LIST_EACH(name, (struct texts *)member) {
+        if (!texts_have(&known, *name)) {
+            return reader_fail_unknown(reader, value, "allowance", *name, &known);
+        }
+    }
+    return true;
+}
+
+static bool read_media_type(struct reader *reader, const struct key *key, const struct value *value,
+                            void *member)
+{
+    return read_text(reader, key, value, member) &&
+           (strchr(value->text, '/') ||
+            reader_fail(reader, value,
+                        "type must be a media type such as application/json, not \"%s\"",
+                        value->text));
+}
+
+#define AT(member) offsetof(struct output, member)
+static const struct key output_keys[] = {
+    {"path", read_glob, AT(path), .is_required = true},
+    {"type", read_media_type, AT(type)},
+    {"max_size", read_size, AT(max_size)},
+    {"optional", read_bool, AT(optional)},
+    {"allow", read_allow, AT(allow)},
+    {"oracles", read_oracles, AT(oracles), &oracle_section},
+    {0},
+};
+#undef AT
+static const struct section output_section = {sizeof(struct output), output_keys, "path"};
+
+static bool finish_waiver(struct reader *reader, const struct value *value, void *object)
+{
+    const struct waiver *waiver = object;
+    const struct rule *rule = rule_find(waiver->rule);
+    if (!rule) {
+        struct texts known = rule_names(reader->pool, "");
+        return reader_fail_unknown(reader, value, "rule", waiver->rule, &known);
+    }
+    if (rule->traits & TRAIT_NO_WAIVER) {
+        reader_record(reader, value, "%s cannot be waived", rule->name);
+        return error_advise(reader->err, "%s", rule->remedy);
+    }
+    if (!digest_is_set(&waiver->sha256) && (!waiver->path.text || waiver->expires_at == 0)) {
+        return reader_fail(reader, value, "a waiver needs either sha256, or both path and expires");
+    }
+    return waiver->reason[0] || reader_fail(reader, value, "a waiver needs a reason");
+}
+
+#define AT(member) offsetof(struct waiver, member)
+static const struct key waiver_keys[] = {
+    {"rule", read_text, AT(rule), .is_required = true},
+    {"path", read_glob, AT(path)},
+    {"sha256", read_digest, AT(sha256)},
+    {"reason", read_text, AT(reason), .is_required = true},
+    {"expires", read_date, AT(expires_at)},
+    {0},
+};
+#undef AT
+static const struct section waiver_section = {sizeof(struct waiver), waiver_keys, NULL,
+                                              finish_waiver};
+
+#define AT(member) offsetof(struct archive_limits, member)
+static const struct key archive_keys[] = {
+    {"max_depth", read_count, AT(max_depth)},      {"max_entries", read_count, AT(max_entries)},
+    {"max_expanded", read_size, AT(max_expanded)}, {"max_ratio", read_count, AT(max_ratio)},
+    {"ratio_floor", read_size, AT(ratio_floor)},   {0},
+};
+#undef AT
+
+/* Each level of nesting takes a little of the worker's stack. */
+static bool finish_archives(struct reader *reader, const struct value *value, void *object)
+{
+    enum {
+        DEEPEST = 1000
+    };
+    return ((const struct archive_limits *)object)->max_depth <= DEEPEST ||
+           reader_fail(reader, value, "max_depth can be at most %d", DEEPEST);
+}
+static const struct section archive_section = {sizeof(struct archive_limits), archive_keys, NULL,
+                                               finish_archives};
+
+static const struct key contract_keys[] = {
+    {"max_files", read_count, offsetof(struct contract_limits, max_files)},
+    {"max_total", read_size, offsetof(struct contract_limits, max_total)},
+    {0},
+};
+static const struct section contract_section = {sizeof(struct contract_limits), contract_keys};
+
+/* A check's key is its family's name. It is on, off, or a section of settings. */
+static bool read_check(struct reader *reader, const struct key *key, const struct value *value,
+                       void *member)
+{
+    struct checks *checks = member;
+    bool is_on = true;
+    bool ok = key->section && !value->text ? read_section(reader, key, value, member)
+                                           : read_bool(reader, key, value, &is_on);
+    checks->is_off[names_find(family_names, key->name)] = !is_on;
+    return ok;
+}
+
+#define AT(member) offsetof(struct checks, member)
+static const struct key malware_keys[] = {
+    {"signatures", read_text, AT(signatures)},
+    {"max_age", read_duration, AT(max_signature_age_ms)},
+    {0},
+};
+static const struct section malware_section = {sizeof(struct checks), malware_keys};
+
+static const struct key check_keys[] = {
+    {"malware", read_check, 0, &malware_section},
+    {"type", read_check},
+    {"active", read_check},
+    {"secret", read_check},
+    {"archives", read_section, AT(archives), &archive_section},
+    {"contract", read_section, AT(contract), &contract_section},
+    {"names", read_choice, AT(names), .choices = (const char *const[]){"any", "portable", NULL}},
+    {"deadline", read_duration, AT(deadline_ms)},
+    {0},
+};
+#undef AT
+static const struct section checks_section = {sizeof(struct checks), check_keys};
+
+static bool read_version(struct reader *reader, UNUSED const struct key *key,
+                         const struct value *value, void *member)
+{
+    *(int64_t *)member = 1;
+    return text_equal(value->text, "1") ||
+           reader_fail(reader, value, "this Holdgate reads only `version: 1`");
+}
+
+static bool finish_policy(struct reader *reader, const struct value *value, void *object)
+{
+    struct policy *policy = object;
+    policy->has_outputs = value_get(value, "outputs") != NULL;
+    for (size_t i = 0; i < policy->outputs.count; i++) {
+        struct oracle_uses *uses = &policy->outputs.items[i].oracles;
+        for (size_t j = 0; j < uses->count; j++) {
+            uses->items[j].entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
+        }
+    }
+    return true;
+}
+
+#define AT(member) offsetof(struct policy, member)
+static const struct key policy_keys[] = {
+    {"version", read_version, AT(version), .is_required = true},
+    {"name", read_text, AT(name)},
+    {"parameters", read_texts, AT(parameters)},
+    {"job", read_section, AT(job), &job_section},
+    {"ignore", read_globs, AT(ignore)},
+    {"outputs", read_sections, AT(outputs), &output_section},
+    {"checks", read_section, AT(checks), &checks_section},
+    {"waivers", read_sections, AT(waivers), &waiver_section},
+    {"approval", read_choice, AT(approval),
+     .choices = (const char *const[]){"none", "required", NULL}},
+    {"approval_expires", read_duration, AT(approval_expires_ms)},
+    {"retention", read_duration, AT(retention_ms)},
+    {0},
+};
+#undef AT
+static const struct section policy_section = {sizeof(struct policy), policy_keys, NULL,
+                                              finish_policy};
+
+bool policy_parse(struct pool *pool, const char *text, size_t size, struct policy *out,
+                  struct error *err)
+{
+    *out = (struct policy){
+        .checks = {.max_signature_age_ms = 7 * DAY_MS,
+                   .archives = {.max_depth = 24,
+                                .max_entries = 1000000,
+                                .max_expanded = 16 * GIB,
+                                .max_ratio = 200,
+                                .ratio_floor = 256 * MIB},
+                   .contract = {.max_files = 1000000, .max_total = 64 * GIB},
+                   .deadline_ms = 30 * MINUTE_MS},
+        .approval_expires_ms = DAY_MS,
+        .retention_ms = 30 * DAY_MS,
+    };
+    struct value document;
+    struct reader reader = {pool, err};
+    return yaml_read(pool, text, size, &document, err) &&
+           section_read(&reader, &policy_section, &document, out);
+}
+
+const struct output *policy_output_for(const struct policy *policy, const char *path)
+{
+    LIST_EACH(output, &policy->outputs) {
+        if (glob_matches(&output->path, path)) {
+            return output;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,141 @@
+/* The policy: what a job may do, what it must produce, and how that is checked. */
+#pragma once
+
+#include "base/data/value.h"
+#include "base/text/glob.h"
+#include "runner/network/rule.h"
+#include "store/records/request.h"
+#include "verifiers/protocol.h"
+
+struct secret {
+    const char *name;
+    struct texts issue; /* prints the value; without it, the caller's environment has it */
+    struct texts revoke;
+};
+
+struct download {
+    const char *url;
+    struct digest sha256;
+    const char *name; /* under /in */
+};
+
+struct image {
+    const char *path;
+    struct digest sha256;
+};
+
+struct job_policy {
+    struct texts command;
+    struct texts inputs;
+    bool copy_inputs;
+    const char *stdout_artifact;
+    struct image image;
+    struct texts mounts;
+    struct pairs environment;
+    struct {
+        LIST_OF(struct secret);
+    } secrets;
+    struct {
+        LIST_OF(struct download);
+    } fetch;
+    struct network_rules network;
+    struct limits limits;
+    struct texts require;
+};
+
+enum scope {
+    SCOPE_FILE,
+    SCOPE_ALL,
+};
+
+struct oracle_use {
+    const char *use;
+    struct value with;
+    struct texts files;
+    enum scope scope;
+    struct limits limits;
+    struct texts mounts;
+    struct pairs environment;
+    bool advisory;
+    int64_t line;
+    const char *entry; /* "outputs[0].oracles[1]" */
+};
+
+struct oracle_uses {
+    LIST_OF(struct oracle_use);
+    bool none; /* `oracles: none` */
+};
+
+struct output {
+    struct glob path;
+    const char *type;
+    int64_t max_size;
+    bool optional;
+    struct texts allow;
+    struct oracle_uses oracles;
+};
+
+struct outputs {
+    LIST_OF(struct output);
+};
+
+struct waiver {
+    const char *rule;
+    struct glob path;
+    struct digest sha256;
+    const char *reason;
+    int64_t expires_at;
+};
+
+enum names {
+    NAMES_ANY,
+    NAMES_PORTABLE,
+};
+
+struct checks {
+    bool is_off[VERIFIER_COUNT];
+    const char *signatures;
+    int64_t max_signature_age_ms;
+    struct archive_limits archives;
+    struct contract_limits {
+        int64_t max_files;
+        int64_t max_total;
+    } contract;
+    enum names names;
+    int64_t deadline_ms;
+};
+
+enum approval {
+    APPROVAL_NONE,
+    APPROVAL_REQUIRED,
+};
+
+struct policy {
+    int64_t version;
+    const char *name;
+    struct texts parameters;
+    struct job_policy job;
+    struct globs ignore;
+    bool has_outputs;
+    struct outputs outputs;
+    struct checks checks;
+    struct {
+        LIST_OF(struct waiver);
+    } waivers;
+    enum approval approval;
+    int64_t approval_expires_ms;
+    int64_t retention_ms;
+};
+
+/* The policy that applies when none is given. */
+extern const char default_policy_text[];
+
+/* Reads no file. Errors are ERROR_POLICY, and begin "line N: ". */
+bool policy_parse(struct pool *pool, const char *text, size_t size, struct policy *out,
+                  struct error *err);
+/* Fills ${NAME} under each oracle's `with`. */
+bool policy_set_parameters(struct pool *pool, struct policy *policy, const struct pairs *values,
+                           struct error *err);
+
+/* The first entry that matches, or NULL. */
+const struct output *policy_output_for(const struct policy *policy, const char *path);

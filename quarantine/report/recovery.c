@@ -1,0 +1,97 @@
+/* For each state: who acts next, on what evidence, and with which command. */
+#include "quarantine/report/summary.h"
+
+#include "quarantine/job/credentials.h"
+
+static const struct field recovery_fields[] = {
+    FIELD(struct recovery, owner),         FIELD(struct recovery, evidence),
+    FIELD(struct recovery, action),        FIELD(struct recovery, next_command),
+    FIELD(struct recovery, retry_is_safe),
+};
+const struct codec recovery_codec = CODEC(struct recovery, recovery_fields);
+
+// clang-format off
+static const struct advice {
+    const char *owner;
+    const char *action;
+    const char *command;
+    const char *arguments; /* after the run's id */
+} advice[STATE_COUNT] = {
+    [STATE_DRAFT] = {"submitter", "start it when it is wanted", "start"},
+    [STATE_AWAITING_APPROVAL] = {"approver", "read what it may do, then approve or refuse it", "approve"},
+    [STATE_APPROVED] = {"submitter", "start it before the approval expires", "start"},
+    [STATE_BLOCKED] = {"operator", "mend the cause, then try again", "retry"},
+    [STATE_RUNNING] = {"holdgate", "wait for the job", "wait"},
+    [STATE_CANCEL_REQUESTED] = {"holdgate", "wait for the job's processes to end", "wait"},
+    [STATE_ARTIFACT_PENDING] = {"holdgate", "wait for the checks", "wait"},
+    [STATE_CANCELLED] = {"submitter", "run it again if it is still wanted", "retry"},
+    [STATE_TIMED_OUT] = {"submitter", "make the job faster, or raise job.limits.wall", "logs"},
+    [STATE_KILLED] = {"submitter", "mend the job, or raise the limit that it met", "logs"},
+    [STATE_FAILED] = {"submitter", "read the logs, and mend the job", "logs"},
+    [STATE_PARTIAL] = {"submitter", "read the logs, and mend the job; its output cannot be released", "logs"},
+    [STATE_UNKNOWN] = {"operator", "find out why the supervisor stopped, then try again", "retry"},
+    [STATE_ARTIFACT_REJECTED] = {"submitter", "mend what was found, and make a new run", "show", " --all"},
+    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or give the policy an oracle", "show", " --all"},
+    [STATE_VERIFIED] = {NULL, "release it", "release", " --to DIR"},
+    [STATE_MANUAL] = {NULL, "release it", "release", " --to DIR"},
+    [STATE_ROLLED_BACK] = {"submitter", "replace what was released with a new run", "show", " --all"},
+};
+// clang-format on
+
+static bool is_released(const struct run *run)
+{
+    return run->outcomes.count > 0 && LIST_LAST(&run->outcomes)->destination;
+}
+
+static bool has_leaked_a_secret(const struct run *run)
+{
+    LIST_EACH(artifact, &run->artifacts) {
+        if (artifact->purged) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* These go before whatever the state calls for. */
+static const char *urgent_action(struct pool *pool, const struct run *run)
+{
+    struct texts outstanding = credentials_outstanding(pool, run);
+    if (outstanding.count > 0) {
+        return pool_format(pool, "revoke %s by hand, since the revoke command failed",
+                           texts_join(pool, &outstanding, " and "));
+    }
+    if (has_leaked_a_secret(run)) {
+        return "rotate the secret that the job wrote out";
+    }
+    bool is_settled = state_is_releasable(run_state(run));
+    return !is_settled && run_may_have_remote_effects(run)
+               ? "reconcile what it may have changed on remote systems"
+               : NULL;
+}
+
+struct recovery recovery_for(struct pool *pool, const struct run *run)
+{
+    enum state state = run_state(run);
+    const struct advice *usual = &advice[state];
+    bool has_ended = !state_is_active(state) && !state_is_waiting(state);
+    struct recovery recovery = {
+        .owner = usual->owner,
+        .evidence = LIST_LAST(&run->history)->reason,
+        .action = run->receipt.remedy ? run->receipt.remedy : usual->action,
+        .next_command = pool_format(pool, "holdgate %s %s%s", usual->command, run->request.run_id,
+                                    usual->arguments ? usual->arguments : ""),
+        .retry_is_safe = has_ended && !run_may_have_remote_effects(run),
+    };
+    if ((state_is_releasable(state) && is_released(run)) ||
+        (state == STATE_CANCELLED && run->request.route != ROUTE_LOCAL_RUN)) {
+        recovery.action = recovery.next_command = NULL;
+    }
+    const char *urgent = has_ended ? urgent_action(pool, run) : NULL;
+    if (urgent) {
+        recovery.owner = "operator";
+        recovery.action =
+            recovery.action ? pool_format(pool, "%s; then %s", urgent, recovery.action) : urgent;
+    }
+    return recovery;
+}

@@ -1,0 +1,71 @@
+#include "quarantine/verify/adjust.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+
+static void apply_allowances(const struct output *output, struct finding *finding)
+{
+    bool is_code =
+        finding_is(finding, RULE_ACTIVE_CODE) || finding_is(finding, RULE_ACTIVE_STARTUP);
+    if (texts_have(&output->allow, finding->rule) ||
+        (is_code && texts_have(&output->allow, "code"))) {
+        finding->verdict = VERDICT_NOTE;
+    } else if (finding_is(finding, RULE_ACTIVE_CODE)) {
+        finding->verdict = VERDICT_FAIL;
+    }
+}
+
+static bool covers(const struct waiver *waiver, const struct artifact *artifact,
+                   const struct finding *finding)
+{
+    AUTO_POOL pool = {0};
+    if (!text_equal(waiver->rule, finding->rule)) {
+        return false;
+    }
+    bool has_digest = digest_equal(&waiver->sha256, &finding->sha256) ||
+                      (artifact && digest_equal(&waiver->sha256, &artifact->sha256));
+    return (!digest_is_set(&waiver->sha256) || has_digest) &&
+           (!waiver->path.text || glob_matches(&waiver->path, finding_location(&pool, finding)));
+}
+
+static void apply_waivers(struct pool *pool, const struct policy *policy,
+                          const struct artifact *artifact, int64_t now_ms, struct finding *finding)
+{
+    int64_t expired_at = 0;
+    LIST_EACH(waiver, &policy->waivers) {
+        if (!covers(waiver, artifact, finding)) {
+            continue;
+        }
+        if (waiver->expires_at == 0 || now_ms <= waiver->expires_at) {
+            finding->verdict = VERDICT_NOTE;
+            finding->waiver = waiver->reason;
+            return;
+        }
+        expired_at = waiver->expires_at;
+    }
+    if (expired_at != 0) {
+        finding->message = pool_format(pool, "%s (its waiver expired on %.10s)", finding->message,
+                                       time_format(expired_at).text);
+    }
+}
+
+void finding_adjust(struct pool *pool, const struct policy *policy, const struct artifact *artifact,
+                    int64_t now_ms, struct finding *finding)
+{
+    const struct output *output = artifact ? policy_output_for(policy, artifact->path) : NULL;
+    if (output) {
+        apply_allowances(output, finding);
+    }
+    if (policy->checks.names == NAMES_PORTABLE &&
+        (finding_is(finding, RULE_PATH_TWIN) || finding_is(finding, RULE_PATH_WINDOWS))) {
+        finding->verdict = VERDICT_FAIL;
+    }
+    if (artifact && !digest_is_set(&finding->sha256)) {
+        finding->sha256 = artifact->sha256;
+    }
+    /* A file too large to be taken in was never checked, so nothing can be waived about it. */
+    bool was_left_out = !artifact && finding_is(finding, RULE_CONTRACT_TOO_LARGE);
+    if (verdict_blocks(finding->verdict) && !was_left_out) {
+        apply_waivers(pool, policy, artifact, now_ms, finding);
+    }
+}

@@ -1,0 +1,8 @@
+/* What the policy makes of a verifier's finding: `allow`, `names` and waivers. */
+#pragma once
+
+#include "quarantine/policy/policy.h"
+
+/* `artifact` is the one that the finding is in, or NULL. */
+void finding_adjust(struct pool *pool, const struct policy *policy, const struct artifact *artifact,
+                    int64_t now_ms, struct finding *finding);

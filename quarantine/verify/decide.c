@@ -1,0 +1,300 @@
+#include "quarantine/verify/decide.h"
+
+#include "base/data/map.h"
+#include "base/text/text.h"
+
+static const struct field verdict_fields[] = {
+    ENUM_FIELD(struct verdicts, execution, verdict_names),
+    ENUM_FIELD(struct verdicts, policy, verdict_names),
+    ENUM_FIELD(struct verdicts, validity, verdict_names),
+    ENUM_FIELD(struct verdicts, correctness, verdict_names),
+};
+const struct codec verdicts_codec = CODEC(struct verdicts, verdict_fields);
+
+static enum verdict judge_execution(const struct receipt *receipt)
+{
+    if (receipt->end == END_NOT_OBSERVED || receipt->end == END_SETUP_FAILED) {
+        return VERDICT_UNKNOWN;
+    }
+    return receipt_exited_zero(receipt) ? VERDICT_PASS : VERDICT_FAIL;
+}
+
+static const char *find_breach(struct pool *pool, const struct run *run)
+{
+    LIST_EACH(artifact, &run->artifacts) {
+        if (artifact->purged) {
+            return pool_format(pool, "%s holds a declared secret, which should be rotated",
+                               artifact->path);
+        }
+    }
+    LIST_EACH(limit, &run->receipt.limits_hit) {
+        if (!text_equal(*limit, "log")) {
+            return pool_format(pool, "the job went over its %s limit", *limit);
+        }
+    }
+    LIST_EACH(denial, &run->receipt.denials) {
+        if (denial->forbidden) {
+            return pool_format(pool, "the job tried the forbidden system call %s", denial->syscall);
+        }
+    }
+    LIST_EACH(event, &run->receipt.network) {
+        if (!event->allowed) {
+            return pool_format(pool, "the job was refused a request to %s: %s", event->host,
+                               event->reason);
+        }
+    }
+    return NULL;
+}
+
+static enum verdict judge_policy(const struct run *run, const char *breach)
+{
+    bool was_watched =
+        run->request.route == ROUTE_LOCAL_RUN && judge_execution(&run->receipt) != VERDICT_UNKNOWN;
+    return breach ? VERDICT_FAIL : was_watched ? VERDICT_PASS : VERDICT_UNKNOWN;
+}
+
+/* A missing record is UNKNOWN, and an earlier FAIL stands until the same check passes. */
+static enum verdict verifier_verdict(const struct run *run, const char *check,
+                                     const struct digest *artifact_set)
+{
+    enum verdict verdict = VERDICT_UNKNOWN;
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->kind != CHECK_VERIFIER || !text_equal(verification->check, check) ||
+            !digest_equal(&verification->artifact_set, artifact_set)) {
+            continue;
+        }
+        if (verification->verdict == VERDICT_PASS) {
+            verdict = verification->round == run_round(run) ? VERDICT_PASS : VERDICT_UNKNOWN;
+        } else {
+            verdict = verdict_worst(verdict, verification->verdict);
+        }
+    }
+    return verdict;
+}
+
+static enum verdict judge_validity(const struct run *run, const struct round *round)
+{
+    struct digest artifact_set = artifacts_digest(&run->artifacts);
+    enum verdict verdict = round->verifiers.count > 0 ? VERDICT_PASS : VERDICT_UNKNOWN;
+    LIST_EACH(check, &round->verifiers) {
+        verdict = verdict_worst(verdict, verifier_verdict(run, *check, &artifact_set));
+    }
+    return verdict;
+}
+
+/* What the newest round's required oracles said, indexed for look-up. */
+struct answers {
+    struct pool *pool;
+    struct map passed;      /* "ENTRY DIGEST PATH" */
+    struct map vouched_for; /* by path */
+    enum verdict worst;
+};
+
+static const char *answer_key(struct pool *pool, const char *entry, const char *digest,
+                              const char *path)
+{
+    return pool_format(pool, "%s %s %s", entry, digest, path);
+}
+
+static void index_answer(struct answers *answers, const struct verification *verification)
+{
+    answers->worst = verdict_worst(answers->worst, verification->verdict);
+    if (verification->verdict != VERDICT_PASS) {
+        return;
+    }
+    for (size_t i = 0; i < MIN(verification->paths.count, verification->digests.count); i++) {
+        const char *key = answer_key(answers->pool, verification->entry,
+                                     verification->digests.items[i], verification->paths.items[i]);
+        map_put(answers->pool, &answers->passed, key, verification);
+    }
+    LIST_EACH(path, &verification->also_covers) {
+        map_put(answers->pool, &answers->vouched_for, *path, verification);
+    }
+}
+
+static bool has_passed(struct answers *answers, const struct expectation *expectation,
+                       const struct artifact *artifact)
+{
+    bool passed = true;
+    LIST_EACH(entry, &expectation->oracles) {
+        const char *key = answer_key(answers->pool, *entry, artifact->sha256.hex, artifact->path);
+        passed = passed && (artifact->kind != ARTIFACT_FILE || map_get(&answers->passed, key));
+    }
+    return passed;
+}
+
+static struct map index_expectations(struct pool *pool, const struct round *round)
+{
+    struct map by_path = {0};
+    LIST_EACH(expectation, &round->expectations) {
+        LIST_EACH(path, &expectation->paths) {
+            map_put(pool, &by_path, *path, expectation);
+        }
+        for (size_t i = 0; expectation->paths.count > 0 && i < expectation->carried.count; i++) {
+            map_put(pool, &by_path, expectation->carried.items[i], expectation);
+        }
+    }
+    return by_path;
+}
+
+/* The verdict on the artifacts that have oracles. The others are listed in the judgement. */
+static enum verdict judge_oracles(struct pool *pool, const struct run *run,
+                                  const struct round *round, struct judgement *judgement)
+{
+    AUTO_POOL scratch = {0};
+    struct answers answers = {&scratch, .worst = VERDICT_PASS};
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->kind == CHECK_ORACLE && verification->round == round->number &&
+            !verification->advisory) {
+            index_answer(&answers, verification);
+        }
+    }
+    struct map expectations = index_expectations(&scratch, round);
+    enum verdict verdict = answers.worst;
+    LIST_EACH(artifact, &run->artifacts) {
+        const struct expectation *expectation = map_get(&expectations, artifact->path);
+        if (expectation && expectation->oracles.count > 0) {
+            verdict = verdict_worst(verdict, has_passed(&answers, expectation, artifact)
+                                                 ? VERDICT_PASS
+                                                 : VERDICT_UNKNOWN);
+        } else if (expectation && expectation->is_exempt) {
+            LIST_ADD(pool, &judgement->exempt, artifact->path);
+        } else if (!map_get(&answers.vouched_for, artifact->path)) {
+            LIST_ADD(pool, &judgement->without_oracle, artifact->path);
+        }
+    }
+    bool is_complete = run->artifacts.count > 0 && judgement->without_oracle.count == 0;
+    return verdict_worst(verdict, is_complete ? VERDICT_PASS : VERDICT_UNKNOWN);
+}
+
+static const struct transition *find_cancel(const struct run *run)
+{
+    LIST_EACH(transition, &run->history) {
+        if (transition->state == STATE_CANCEL_REQUESTED) {
+            return transition;
+        }
+    }
+    return NULL;
+}
+
+bool run_ended_badly(const struct run *run)
+{
+    bool has_job = run->request.route == ROUTE_LOCAL_RUN || run->receipt.end != END_NOT_OBSERVED;
+    return find_cancel(run) ||
+           (has_job && (!receipt_exited_zero(&run->receipt) || run->intake.taken_at == 0));
+}
+
+static enum state state_of_bad_end(const struct run *run)
+{
+    static const enum state by_end[] = {
+        [END_NOT_OBSERVED] = STATE_UNKNOWN, [END_EXITED] = STATE_UNKNOWN,
+        [END_SIGNALLED] = STATE_KILLED,     [END_TIMED_OUT] = STATE_TIMED_OUT,
+        [END_CANCELLED] = STATE_CANCELLED,  [END_LIMIT] = STATE_KILLED,
+        [END_SETUP_FAILED] = STATE_BLOCKED,
+    };
+    if (find_cancel(run)) {
+        return STATE_CANCELLED;
+    }
+    if (run->receipt.end == END_EXITED && run->receipt.exit_code != 0) {
+        return run->artifacts.count > 0 ? STATE_PARTIAL : STATE_FAILED;
+    }
+    return by_end[run->receipt.end];
+}
+
+static const char *reason_for_bad_end(const struct run *run)
+{
+    if (find_cancel(run)) {
+        return find_cancel(run)->reason;
+    }
+    if (receipt_exited_zero(&run->receipt)) {
+        return "the job exited zero, but its supervisor stopped before the output was taken in";
+    }
+    return run->receipt.cause ? run->receipt.cause
+                              : "its supervisor died while the job was running";
+}
+
+static const char *first_finding(struct pool *pool, const struct run *run, enum verdict verdict)
+{
+    for (int64_t round = run_round(run); round > 0; round--) {
+        LIST_EACH(verification, &run->verifications) {
+            LIST_EACH(finding, &verification->findings) {
+                if (verification->round == round && !verification->advisory &&
+                    finding->verdict == verdict) {
+                    return pool_format(pool, "%s%s%s", finding->rule,
+                                       finding->path.count > 0 ? " in " : "",
+                                       finding_place(pool, finding));
+                }
+            }
+        }
+        if (verdict != VERDICT_FAIL) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+static const char *reason_for_doubt(struct pool *pool, const struct run *run,
+                                    const struct judgement *judgement)
+{
+    const char *finding = first_finding(pool, run, VERDICT_UNKNOWN);
+    size_t count = judgement->without_oracle.count;
+    if (finding) {
+        return finding;
+    }
+    if (run->artifacts.count == 0) {
+        return "there are no artifacts";
+    }
+    if (count == 0 || judgement->verdicts.validity != VERDICT_PASS) {
+        return "a required check never answered";
+    }
+    return pool_format(pool, "no oracle checks %s%s", judgement->without_oracle.items[0],
+                       count > 1 ? pool_format(pool, " and %zu more", count - 1) : "");
+}
+
+struct judgement decide(struct pool *pool, const struct run *run)
+{
+    static const struct round no_round;
+    const struct round *round = run->rounds.count > 0 ? LIST_LAST(&run->rounds) : &no_round;
+    struct judgement judgement = {.breach = find_breach(pool, run)};
+    enum verdict oracles = judge_oracles(pool, run, round, &judgement);
+    struct verdicts verdicts = judgement.verdicts = (struct verdicts){
+        .execution = judge_execution(&run->receipt),
+        .policy = judge_policy(run, judgement.breach),
+        .validity = judge_validity(run, round),
+        .correctness =
+            verdict_worst(oracles, judgement.exempt.count > 0 ? VERDICT_UNKNOWN : VERDICT_PASS),
+    };
+
+    if (run_ended_badly(run)) {
+        judgement.state = state_of_bad_end(run);
+        judgement.reason = reason_for_bad_end(run);
+    } else if (verdicts.policy == VERDICT_FAIL || verdicts.validity == VERDICT_FAIL ||
+               oracles == VERDICT_FAIL) {
+        judgement.state = STATE_ARTIFACT_REJECTED;
+        judgement.reason =
+            judgement.breach ? judgement.breach : first_finding(pool, run, VERDICT_FAIL);
+    } else if (verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS) {
+        judgement.state = STATE_SUCCEEDED_UNVERIFIED;
+        judgement.reason = reason_for_doubt(pool, run, &judgement);
+    } else if (judgement.exempt.count > 0) {
+        judgement.state = STATE_MANUAL;
+        judgement.reason =
+            "the policy accepts its `oracles: none` outputs on the safety checks alone";
+    } else {
+        judgement.state = STATE_VERIFIED;
+    }
+    return judgement;
+}
+
+bool run_may_have_remote_effects(const struct run *run)
+{
+    if (!run->request.has_network || run->receipt.end == END_SETUP_FAILED) {
+        return false;
+    }
+    /* A tunnel may have carried anything, and without a whole log so may any request. */
+    bool may_have = run->receipt.end == END_NOT_OBSERVED || run->receipt.cleanup_failures.count > 0;
+    LIST_EACH(event, &run->receipt.network) {
+        may_have |= event->was_sent && !text_is_one_of(event->method, "GET HEAD OPTIONS");
+    }
+    return may_have;
+}

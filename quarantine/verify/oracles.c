@@ -1,0 +1,214 @@
+/* Putting the artifacts to the policy's oracles. */
+#include "quarantine/verify/oracles.h"
+
+#include "base/data/map.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "oracles/client.h"
+#include "quarantine/verify/verify.h"
+#include "runner/limits.h"
+
+#include <string.h>
+
+#define DEFAULT_ORACLE_WALL_MS (5 * MINUTE_MS)
+#define LONGEST_INTRODUCTION_MS (20 * SECOND_MS)
+
+/* In the scratch folder, a file from outside the policy's folder loses the way that led to it. */
+static const char *scratch_name(const char *path)
+{
+    while (path[0] == '/' || text_starts_with(path, "../")) {
+        path = strchr(path, '/') + 1;
+    }
+    return path;
+}
+
+/* The name under which one of the policy's files is among `names`, or NULL. */
+static const char *name_among(struct pool *pool, const struct texts *names, const char *path)
+{
+    LIST_EACH(name, names) {
+        const char *plain = path_normalize(pool, *name);
+        if (path_is_within(path, plain)) {
+            return text_equal(path, plain) ? *name : path;
+        }
+    }
+    return NULL;
+}
+
+static bool exhibit_files(struct attempt *attempt, const struct oracle_use *use,
+                          struct exhibit *out, struct error *err)
+{
+    const struct stored_policy *policy = &attempt->run.request.policy;
+    struct texts wanted = {0};
+    LIST_EACH(files, &policy->oracles) {
+        wanted = text_equal(files->entry, use->entry) ? files->names : wanted;
+    }
+    struct artifacts contents = {0};
+    struct texts names = {0};
+    LIST_EACH(file, &policy->files) {
+        const char *name = name_among(attempt->pool, &wanted, file->path);
+        if (name) {
+            LIST_ADD(attempt->pool, &names, name);
+            LIST_ADD(attempt->pool, &contents, *file);
+            LIST_LAST(&contents)->path =
+                scratch_name(text_starts_with(file->path, "./") ? file->path + 2 : file->path);
+        }
+    }
+    bool ok = exhibit_make(attempt->pool, &attempt->blobs, &contents, out, err);
+    out->names = names;
+    return ok;
+}
+
+static const struct digest *plugin_of(const struct attempt *attempt, const struct oracle_use *use)
+{
+    static const struct digest none;
+    const struct artifact *plugin = artifacts_find(&attempt->run.request.policy.plugins, use->use);
+    return plugin ? &plugin->sha256 : &none;
+}
+
+/* `setting` comes with the artifacts, inputs, receipt and limits filled in. */
+static bool start(struct attempt *attempt, const struct oracle_use *use,
+                  struct oracle_setting *setting, struct oracle_client *out, struct error *err)
+{
+    setting->config = use->with;
+    setting->environment = use->environment;
+    return attempt_mounts(attempt, &use->mounts, &setting->mounts, err) &&
+           exhibit_files(attempt, use, &setting->files, err) &&
+           oracle_client_start(out, attempt->pool, &attempt->blobs, plugin_of(attempt, use),
+                               setting, err);
+}
+
+bool oracle_ask_about_itself(struct attempt *attempt, const struct oracle_use *use,
+                             enum question_kind kind, struct answer *out, struct error *err)
+{
+    AUTO_ORACLE_CLIENT client = {0};
+    struct oracle_setting setting = {.limits =
+                                         limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS)};
+    setting.limits.wall_ms = MIN(setting.limits.wall_ms, LONGEST_INTRODUCTION_MS);
+    if (!exhibit_make(attempt->pool, &attempt->blobs, &(struct artifacts){0}, &setting.artifacts,
+                      err)) {
+        return false;
+    }
+    setting.inputs = setting.artifacts;
+    return start(attempt, use, &setting, &client, err) &&
+           oracle_client_ask(&client, attempt->pool, &(struct question){kind}, out, err);
+}
+
+/* What every oracle of a round is shown: all but the artifacts that a verifier failed. */
+static bool prepare_showing(struct attempt *attempt, struct oracle_setting *out, struct error *err)
+{
+    struct pool *pool = attempt->pool;
+    const struct run *run = &attempt->run;
+    struct map failed = {0};
+    LIST_EACH(verification, &run->verifications) {
+        LIST_EACH(finding, &verification->findings) {
+            if (verification->round == run_round(run) && finding->verdict == VERDICT_FAIL &&
+                finding->path.count > 0) {
+                map_put(pool, &failed, finding->path.items[0], finding);
+            }
+        }
+    }
+    struct artifacts shown = {0};
+    struct texts media_types = {0};
+    LIST_EACH(artifact, &run->artifacts) {
+        if (!map_get(&failed, artifact->path) && !artifact->purged) {
+            const char *media_type = run_media_type(run, artifact);
+            LIST_ADD(pool, &shown, *artifact);
+            LIST_ADD(pool, &media_types, media_type ? media_type : "");
+        }
+    }
+    AUTO_JSON *receipt = codec_encode(&receipt_codec, &run->receipt);
+    struct artifacts inputs;
+    *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt)};
+    bool ok = exhibit_make(pool, &attempt->blobs, &shown, &out->artifacts, err) &&
+              attempt_inputs(attempt, &inputs, err) &&
+              exhibit_make(pool, &attempt->blobs, &inputs, &out->inputs, err);
+    out->artifacts.media_types = media_types;
+    return ok;
+}
+
+static struct digest config_digest(const struct oracle_setting *setting)
+{
+    AUTO_BUFFER json = {0};
+    struct hasher hasher = {0};
+    value_write_json(&setting->config, &json);
+    hasher_add_text(&hasher, json.bytes);
+    hasher_add_text(&hasher, artifacts_digest(&setting->files.contents).hex);
+    return hasher_finish(&hasher);
+}
+
+static void record(struct attempt *attempt, const struct oracle_use *use, struct checker checker,
+                   const struct texts *subjects, const struct answer *answer)
+{
+    struct pool *pool = attempt->pool;
+    checker.name = answer->name ? answer->name : use->use;
+    checker.version = answer->version;
+    struct verification verification = {
+        .check = use->use,
+        .kind = CHECK_ORACLE,
+        .verdict = answer->verdict,
+        .findings = answer->findings,
+        .covered = subjects->count == 1 ? subjects->items[0]
+                                        : pool_format(pool, "%zu files", subjects->count),
+        .checker = checker,
+        .evidence = answer->evidence,
+        .entry = use->entry,
+        .advisory = use->advisory,
+        .paths = *subjects,
+        .also_covers = answer->also_covers,
+        .log = answer->log,
+    };
+    LIST_EACH(path, subjects) {
+        LIST_ADD(pool, &verification.digests,
+                 artifacts_find(&attempt->run.artifacts, *path)->sha256.hex);
+    }
+    LIST_EACH(finding, &verification.findings) {
+        if (finding->path.count == 0 && subjects->count == 1) {
+            LIST_ADD(pool, &finding->path, subjects->items[0]);
+        }
+    }
+    round_add(attempt, verification);
+}
+
+static bool consult(struct attempt *attempt, const struct oracle_use *use,
+                    struct oracle_setting setting, const struct texts *subjects, struct error *err)
+{
+    AUTO_ORACLE_CLIENT client = {0};
+    setting.limits = limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS);
+    if (!start(attempt, use, &setting, &client, err)) {
+        return false;
+    }
+    struct checker checker = {.sha256 = *plugin_of(attempt, use),
+                              .config_sha256 = config_digest(&setting)};
+    size_t step = use->scope == SCOPE_ALL ? subjects->count : 1;
+    for (size_t i = 0; i < subjects->count; i += step) {
+        struct question question = {QUESTION_CHECK, {subjects->items + i, step}};
+        struct answer answer;
+        if (!oracle_client_ask(&client, attempt->pool, &question, &answer, err)) {
+            return false;
+        }
+        record(attempt, use, checker, &question.subjects, &answer);
+    }
+    return true;
+}
+
+bool oracles_run(struct attempt *attempt, struct error *err)
+{
+    const struct round *round = LIST_LAST(&attempt->run.rounds);
+    struct oracle_setting showing;
+    if (attempt->run.request.policy.plugins.count == 0) {
+        return true;
+    }
+    bool ok = prepare_showing(attempt, &showing, err);
+    for (size_t i = 0; ok && i < attempt->policy.outputs.count; i++) {
+        struct texts subjects = {0};
+        LIST_EACH(path, &round->expectations.items[i].paths) {
+            if (artifacts_find(&showing.artifacts.contents, *path)) {
+                LIST_ADD(attempt->pool, &subjects, *path);
+            }
+        }
+        LIST_EACH(use, &attempt->policy.outputs.items[i].oracles) {
+            ok = ok && (subjects.count == 0 || consult(attempt, use, showing, &subjects, err));
+        }
+    }
+    return ok;
+}

@@ -1,0 +1,89 @@
+#include "quarantine/verify/verify.h"
+
+#include "base/os/clock.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+
+#include <string.h>
+
+struct intake intake_for_outputs(struct attempt *attempt)
+{
+    return (struct intake){
+        .pool = attempt->pool,
+        .blobs = &attempt->blobs,
+        .ignore = &attempt->policy.ignore,
+        .max_files = attempt->policy.checks.contract.max_files,
+        .max_bytes = attempt->policy.checks.contract.max_total,
+    };
+}
+
+/*
+ * A link gives its name to other bytes. Its entry's oracles speak for it only if they have seen
+ * those bytes too; otherwise report.json could point at a file that no oracle reads.
+ */
+static bool stays_in_entry(const struct policy *policy, const struct output *output,
+                           const struct artifact *link)
+{
+    AUTO_POOL pool = {0};
+    const char *rest = link->target;
+    while (text_starts_with(rest, "../") || text_starts_with(rest, "./")) {
+        rest = strchr(rest, '/') + 1;
+    }
+    const char *end =
+        path_normalize(&pool, path_join(&pool, path_parent(&pool, link->path), link->target));
+    /* After a name, ".." may climb out of another link, and then the text says nothing. */
+    return !strstr(rest, "/..") && policy_output_for(policy, end) == output;
+}
+
+static void expect(struct attempt *attempt, struct round *round, const struct artifact *artifact)
+{
+    const struct output *output = policy_output_for(&attempt->policy, artifact->path);
+    if (!output) {
+        return;
+    }
+    struct expectation *expectation =
+        &round->expectations.items[output - attempt->policy.outputs.items];
+    if (artifact->kind == ARTIFACT_FILE || expectation->is_exempt) {
+        LIST_ADD(attempt->pool, &expectation->paths, artifact->path);
+    } else if (artifact->kind == ARTIFACT_FOLDER ||
+               stays_in_entry(&attempt->policy, output, artifact)) {
+        LIST_ADD(attempt->pool, &expectation->carried, artifact->path);
+    }
+}
+
+void round_begin(struct attempt *attempt)
+{
+    struct pool *pool = attempt->pool;
+    struct run *run = &attempt->run;
+    struct round round = {run_round(run) + 1, clock_now_ms(), run->request.policy};
+    for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
+        /* A scan promises nothing beyond what it lists, so there a skipped check is not required.
+         */
+        bool is_left_out =
+            !attempt->gate->store && texts_have(&run->request.skipped, family_names[family]);
+        if (!attempt->policy.checks.is_off[family] && !is_left_out) {
+            LIST_ADD(pool, &round.verifiers, family_names[family]);
+        }
+    }
+    LIST_EACH(output, &attempt->policy.outputs) {
+        struct expectation expectation = {.is_exempt = output->oracles.none};
+        LIST_EACH(use, &output->oracles) {
+            if (!use->advisory) {
+                LIST_ADD(pool, &expectation.oracles, use->entry);
+            }
+        }
+        LIST_ADD(pool, &round.expectations, expectation);
+    }
+    LIST_EACH(artifact, &run->artifacts) {
+        expect(attempt, &round, artifact);
+    }
+    LIST_ADD(pool, &run->rounds, round);
+}
+
+void round_add(struct attempt *attempt, struct verification verification)
+{
+    verification.id = (int64_t)attempt->run.verifications.count + 1;
+    verification.round = run_round(&attempt->run);
+    verification.time = clock_now_ms();
+    LIST_ADD(attempt->pool, &attempt->run.verifications, verification);
+}

@@ -1,0 +1,249 @@
+/* From the worker's findings to one verification for each family. */
+#include "quarantine/verify/verify.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "quarantine/verify/adjust.h"
+#include "quarantine/verify/contract.h"
+
+#include <inttypes.h>
+
+struct tally {
+    struct attempt *attempt;
+    struct pool *pool;
+    struct inspection inspection;
+    struct findings findings; /* of every family, adjusted */
+    struct digest artifact_set;
+    size_t file_count;
+    int64_t member_count;
+};
+
+static bool is_wanted(const struct attempt *attempt, enum family family)
+{
+    return !attempt->policy.checks.is_off[family] &&
+           !texts_have(&attempt->run.request.skipped, family_names[family]);
+}
+
+bool verifiers_warm_up(struct attempt *attempt, struct error *err)
+{
+    const char *in_policy = attempt->policy.checks.signatures;
+    struct inspection_setup setup = {
+        .scans_malware = is_wanted(attempt, FAMILY_MALWARE),
+        .signatures = attempt->gate->signatures ? attempt->gate->signatures
+                      : in_policy               ? attempt_path(attempt, in_policy)
+                                                : NULL,
+    };
+    if (!workspace_make_folder(&attempt->workspace, attempt->pool, "inspect", &setup.scratch,
+                               err)) {
+        return false;
+    }
+    inspector_start(&attempt->inspector, &setup);
+    return true;
+}
+
+static struct inspection_plan make_plan(const struct attempt *attempt)
+{
+    struct inspection_plan plan = {.artifacts = attempt->run.artifacts,
+                                   .limits = attempt->policy.checks.archives};
+    LIST_EACH(artifact, &plan.artifacts) {
+        const struct output *output = policy_output_for(&attempt->policy, artifact->path);
+        LIST_ADD(attempt->pool, &plan.declared_types, output && output->type ? output->type : "");
+    }
+    for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
+        if (!is_wanted(attempt, family)) {
+            LIST_ADD(attempt->pool, &plan.checks_off, family_names[family]);
+        }
+    }
+    return plan;
+}
+
+static void check_signatures(struct tally *tally)
+{
+    const struct signature_info *signatures = &tally->inspection.worker.signatures;
+    int64_t age_ms = clock_now_ms() - signatures->built_at;
+    int64_t max_age_ms = tally->attempt->policy.checks.max_signature_age_ms;
+    if (!signatures->folder) {
+        return; /* they were not asked for, or the worker has failed */
+    }
+    if (signatures->problem || signatures->count <= 0) {
+        findings_add(
+            tally->pool, &tally->findings, RULE_MALWARE_NO_SIGNATURES, NULL,
+            pool_format(tally->pool,
+                        "nothing was scanned for malware: cannot load signatures from %s: %s",
+                        signatures->folder, signatures->problem ? signatures->problem : "none"));
+    } else if (signatures->built_at == 0) {
+        findings_add(tally->pool, &tally->findings, RULE_MALWARE_UNDATED, NULL, NULL);
+    } else if (age_ms > max_age_ms) {
+        findings_add(tally->pool, &tally->findings, RULE_MALWARE_STALE, NULL,
+                     pool_format(tally->pool, "the signatures are %s old, and the policy allows %s",
+                                 duration_format(age_ms).text, duration_format(max_age_ms).text));
+    }
+}
+
+static void gather_findings(struct tally *tally)
+{
+    const struct attempt *attempt = tally->attempt;
+    const struct artifacts *artifacts = &attempt->run.artifacts;
+    findings_add_all(tally->pool, &tally->findings, &tally->inspection.failure);
+    findings_add_all(tally->pool, &tally->findings, &attempt->run.intake.findings);
+    findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree);
+    for (size_t i = 0; i < artifacts->count; i++) {
+        findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
+        tally->member_count += MAX(0, MIN(tally->inspection.files[i].members, INT32_MAX));
+        tally->file_count += artifact_has_bytes(&artifacts->items[i]);
+    }
+    check_signatures(tally);
+    contract_check(tally->pool, &attempt->policy, artifacts, &tally->findings);
+
+    int64_t now_ms = clock_now_ms();
+    LIST_EACH(finding, &tally->findings) {
+        const struct artifact *artifact =
+            finding->path.count > 0 ? artifacts_find(artifacts, finding->path.items[0]) : NULL;
+        finding_adjust(tally->pool, &attempt->policy, artifact, now_ms, finding);
+    }
+}
+
+/* Bytes that went unread hold no verifier's PASS, whichever family noticed them. */
+static void note_unread(struct tally *tally, const struct finding *finding,
+                        struct verification *verification)
+{
+    struct pool *pool = tally->pool;
+    const char *place = finding_location(pool, finding);
+    if (finding->waiver) {
+        return;
+    }
+    if (!is_wanted(tally->attempt, FAMILY_ARCHIVE)) {
+        struct finding *note = findings_add(pool, &verification->findings, RULE_CHECK_INCOMPLETE,
+                                            NULL, finding->message);
+        note->path = finding->path;
+    }
+    if (verification->verdict == VERDICT_PASS) {
+        verification->verdict = VERDICT_UNKNOWN;
+        verification->covered =
+            pool_format(pool, "%s, but not all of %s", verification->covered, place);
+    }
+}
+
+static void take_findings(struct tally *tally, enum family family,
+                          struct verification *verification)
+{
+    LIST_EACH(finding, &tally->findings) {
+        const struct rule *rule = rule_find(finding->rule);
+        enum family own = rule ? rule_family(rule) : FAMILY_CHECK;
+        bool is_unread = rule && (rule->traits & TRAIT_LEAVES_UNREAD);
+        /* The contract needs no worker, so the worker's troubles are not its own. */
+        if (own == family || (own == FAMILY_CHECK && family != FAMILY_CONTRACT)) {
+            LIST_ADD(tally->pool, &verification->findings, *finding);
+            verification->verdict = verdict_worst(verification->verdict, finding->verdict);
+        } else if (is_unread && family != FAMILY_CONTRACT) {
+            note_unread(tally, finding, verification);
+        }
+        if (own == family && is_unread && finding->waiver) {
+            LIST_ADD(tally->pool, &verification->not_covered,
+                     pool_format(tally->pool,
+                                 "the content of %s, which could not be read (%s is waived)",
+                                 finding_location(tally->pool, finding), finding->rule));
+        }
+    }
+}
+
+static void describe_malware_scan(struct tally *tally, struct verification *verification)
+{
+    struct pool *pool = tally->pool;
+    const struct signature_info *signatures = &tally->inspection.worker.signatures;
+    const struct artifacts *artifacts = &tally->attempt->run.artifacts;
+    if (signatures->count <= 0 || !signatures->folder || !signatures->engine_version) {
+        verification->covered = "nothing";
+        return;
+    }
+    struct pairs *evidence = &verification->evidence;
+    pairs_set(pool, evidence, "engine", pool_format(pool, "ClamAV %s", signatures->engine_version));
+    pairs_set(pool, evidence, "signatures", signatures->folder);
+    pairs_set(pool, evidence, "signatures_sha256", pool_text(pool, signatures->identity.hex));
+    pairs_set(pool, evidence, "signature_count", pool_format(pool, "%" PRId64, signatures->count));
+    pairs_set(pool, evidence, "signatures_age", "unknown");
+    if (signatures->built_at != 0) {
+        pairs_set(pool, evidence, "signatures_age",
+                  pool_text(pool, duration_format(clock_now_ms() - signatures->built_at).text));
+        pairs_set(pool, evidence, "signatures_built_at",
+                  pool_text(pool, time_format(signatures->built_at).text));
+        pairs_set(pool, evidence, "daily_version",
+                  pool_format(pool, "%" PRId64, signatures->daily_version));
+    }
+    for (size_t i = 0; i < artifacts->count; i++) {
+        if (tally->inspection.files[i].scanned_in_parts) {
+            LIST_ADD(pool, &verification->not_covered,
+                     pool_format(pool,
+                                 "malware signatures on the whole of %s: it is over the engine's 2 "
+                                 "GiB, so its members and its own bytes were scanned in parts",
+                                 artifacts->items[i].path));
+        }
+    }
+}
+
+static void describe(struct tally *tally, enum family family, struct verification *verification)
+{
+    struct pool *pool = tally->pool;
+    const struct greeting *worker = &tally->inspection.worker;
+    verification->covered =
+        pool_format(pool, "%zu file%s", tally->file_count, text_plural(tally->file_count));
+    if (family == FAMILY_CONTRACT) {
+        return;
+    }
+    if (tally->inspection.failure.count > 0) {
+        verification->covered = "nothing for certain";
+        return;
+    }
+    if (tally->member_count > 0) {
+        verification->covered =
+            pool_format(pool, "%s and %" PRId64 " archive member%s", verification->covered,
+                        tally->member_count, text_plural((size_t)tally->member_count));
+    }
+    pairs_set(pool, &verification->evidence, "confinement",
+              pool_format(pool, "seccomp and %s", worker->confinement));
+    if (family == FAMILY_MALWARE) {
+        describe_malware_scan(tally, verification);
+    } else if ((family == FAMILY_ARCHIVE || family == FAMILY_TYPE) && worker->libraries) {
+        pairs_set(pool, &verification->evidence, "libraries", worker->libraries);
+    }
+    for (size_t i = 0; family == FAMILY_TYPE && i < tally->attempt->run.artifacts.count; i++) {
+        const char *media_type = tally->inspection.files[i].media_type;
+        LIST_ADD(pool, &verification->media_types, media_type ? media_type : "");
+    }
+}
+
+static struct verification verification_of(struct tally *tally, enum family family)
+{
+    struct verification verification = {
+        .check = family_names[family],
+        .kind = CHECK_VERIFIER,
+        .checker = {"holdgate", HOLDGATE_VERSION},
+        .artifact_set = tally->artifact_set,
+    };
+    if (!is_wanted(tally->attempt, family)) {
+        verification.covered = "nothing";
+        findings_add(tally->pool, &verification.findings, RULE_CHECK_SKIPPED, NULL,
+                     pool_format(tally->pool, "the %s check was skipped", family_names[family]));
+        return verification;
+    }
+    verification.verdict = VERDICT_PASS;
+    describe(tally, family, &verification);
+    take_findings(tally, family, &verification);
+    return verification;
+}
+
+bool verifiers_run(struct attempt *attempt, struct error *err)
+{
+    struct tally tally = {attempt, attempt->pool,
+                          .artifact_set = artifacts_digest(&attempt->run.artifacts)};
+    struct inspection_plan plan = make_plan(attempt);
+    if (!inspector_run(&attempt->inspector, attempt->pool, &attempt->blobs, &plan,
+                       attempt->policy.checks.deadline_ms, &tally.inspection, err)) {
+        return false;
+    }
+    gather_findings(&tally);
+    LIST_EACH(name, &LIST_LAST(&attempt->run.rounds)->verifiers) {
+        round_add(attempt, verification_of(&tally, (enum family)names_find(family_names, *name)));
+    }
+    return true;
+}
