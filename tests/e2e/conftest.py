@@ -20,7 +20,7 @@ def open_folder():
 def installed():
     """A copy of the programs that any user can run, wherever the checkout is."""
     prefix = open_folder()
-    for part in ("bin", "lib", "libexec", "share"):
+    for part in ("bin", "include", "lib", "libexec", "share"):
         shutil.copytree(BUILD / part, prefix / part)
     yield prefix
     shutil.rmtree(prefix)

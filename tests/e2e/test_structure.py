@@ -1,0 +1,43 @@
+"""The lines that the design draws through the source and the binary."""
+
+import re
+import subprocess
+
+from harness import BUILD, SOURCE
+
+# A folder uses only those before it.
+LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "cli"]
+
+
+def includes(folder):
+    for path in (SOURCE / folder).rglob("*.[ch]"):
+        for name in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE):
+            yield path, name
+
+
+def test_no_include_points_the_wrong_way():
+    for position, layer in enumerate(LAYERS):
+        for path, name in includes(layer):
+            assert name.partition("/")[0] not in LAYERS[position + 1:], path
+            assert not name.startswith("../") or "plugins" in path.parts, path
+
+
+def test_only_the_store_speaks_sql():
+    users = {layer for layer in LAYERS for _, name in includes(layer)
+             if name in ("sqlite3.h", "store/sql.h")}
+    assert users == {"store"}
+
+
+def test_shipped_oracles_use_only_the_public_header():
+    found = list(includes("oracles/plugins"))
+    assert found and not [path for path, name in found if name.partition("/")[0] in LAYERS]
+
+
+def test_holdgate_itself_links_no_parser_and_loads_no_plugin():
+    def output_of(*command):
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    linked = output_of("ldd", BUILD / "bin/holdgate")
+    assert "libsqlite3" in linked
+    assert not re.search("libarchive|libmagic|libclamav|libcurl", linked)
+    assert "dlopen" not in output_of("nm", "--dynamic", "--undefined-only", BUILD / "bin/holdgate")

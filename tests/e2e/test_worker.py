@@ -1,0 +1,182 @@
+"""The inspection worker: not checked is never clean, and it is confined wherever it runs."""
+
+import bz2
+import hashlib
+import io
+import os
+import shutil
+import signal
+import tarfile
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+from harness import BUILD, MARKER, descendants, rules, wait_for
+from hosts import NO_USER_NAMESPACES, without_landlock
+
+CLAMAV_SAMPLES = Path("/usr/share/clamav-testfiles")
+HOSTS = ["usual", "no user namespaces", "no Landlock"]
+
+
+def imitate(gate, host):
+    gate.wrapper = {
+        "usual": [],
+        "no user namespaces": NO_USER_NAMESPACES,
+        "no Landlock": without_landlock(gate),
+        "neither": NO_USER_NAMESPACES + without_landlock(gate),
+    }[host]
+
+
+def replace_worker(gate, script):
+    """Gives the gate an installation of its own, whose worker is a shell script."""
+    prefix = gate.folder / "prefix"
+    shutil.copytree(gate.prefix, prefix)
+    worker = prefix / "libexec/holdgate/holdgate-inspect"
+    worker.rename(worker.with_name("real"))
+    gate.write(worker, f"#!/bin/bash\nreal={worker.with_name('real')}\n{script}\n", mode=0o755)
+    gate.program = prefix / "bin/holdgate"
+
+
+def write_dated_signatures(gate, age_in_days):
+    """An unsigned `daily` container: a header of 512 bytes, and then a tar."""
+    body = f"Test.Marker:0:*:{MARKER.hex()}\n".encode()
+    header = f"ClamAV-VDB:now:7:1:90:X:X:test:{int(time.time()) - age_in_days * 86400}"
+    info = f"{header}\ndaily.ndb:{len(body)}:{hashlib.sha256(body).hexdigest()}\n".encode()
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for name, data in {"daily.info": info, "daily.ndb": body}.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    gate.write("dated/daily.cud", header.ljust(512).encode() + packed.getvalue())
+    return ["--signatures", "dated"]
+
+
+def malware_check(report):
+    return next(check for check in report["verifications"] if check["check"] == "malware")
+
+
+def test_one_hash_signature_finds_all_of_clamavs_samples(gate):
+    if not CLAMAV_SAMPLES.is_dir():
+        pytest.skip("clamav-testfiles is not installed")
+    program = (CLAMAV_SAMPLES / "clam.exe").read_bytes()
+    gate.write("one/a.hsb", f"{hashlib.sha256(program).hexdigest()}:{len(program)}:Clam\n")
+    report = gate.submit("--signatures", "one", CLAMAV_SAMPLES)
+    matched = {found["path"][0] for found in report["findings"] if found["rule"] == "malware.match"}
+    assert report["state"] == "artifact_rejected"
+    assert matched == set(os.listdir(CLAMAV_SAMPLES))
+
+
+@pytest.mark.parametrize("files", [None, {}, {"a.ndb": ""}, {"a.ndb": "not a signature\n"}])
+def test_without_signatures_nothing_passes(gate, files):
+    gate.write("a.txt", "a")
+    if files is not None:
+        (gate.folder / "none").mkdir()
+    for name, content in (files or {}).items():
+        gate.write(f"none/{name}", content)
+    report = gate.submit(*gate.accepting(), "--signatures", "none", "a.txt")
+    assert (report["state"], rules(report)) == ("succeeded_unverified", {"malware.no_signatures"})
+    assert "freshclam" in malware_check(report)["findings"][0]["remedy"]
+
+
+@pytest.mark.parametrize("age, max_age, found", [
+    (1, None, set()), (30, None, {"malware.stale"}), (30, "60d", set()),
+])
+def test_the_signatures_identity_and_age_are_recorded(gate, age, max_age, found):
+    gate.write("a.txt", "a")
+    policy = gate.accepting(checks={"malware": {"max_age": max_age} if max_age else {}})
+    report = gate.submit(*policy, *write_dated_signatures(gate, age), "a.txt")
+    evidence = malware_check(report)["evidence"]
+    assert rules(report) == found and "malware.undated" not in rules(report, "NOTE")
+    assert evidence["daily_version"] == "7" and evidence["signatures_age"].startswith(str(age))
+    assert len(evidence["signatures_sha256"]) == 64
+
+
+def test_only_the_policy_can_turn_a_check_off(gate):
+    gate.write("a.txt", MARKER)
+    scanned = gate.scan("--skip", "malware", "a.txt")
+    skipped = gate.submit(*gate.accepting(), "--skip", "malware", "a.txt")
+    turned_off = gate.submit(*gate.accepting(checks={"malware": "off"}), "a.txt")
+    assert scanned["verdict"] == "PASS" and turned_off["state"] == "verified"
+    assert (skipped["state"], rules(skipped)) == ("succeeded_unverified", {"check.skipped"})
+    for report in (scanned, skipped, turned_off):
+        assert any(gap.startswith("malware:") for gap in report["not_covered"])
+
+
+def test_what_was_not_read_passes_no_check(gate):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("a.txt", "a")
+    unknown_method = bytearray(packed.getvalue())
+    unknown_method[8] = unknown_method[unknown_method.index(b"PK\1\2") + 10] = 77
+    gate.write("a.zip", bytes(unknown_method))
+
+    verdicts = {check["check"]: check["verdict"] for check in gate.scan("a.zip")["checks"]}
+    assert verdicts["malware"] == verdicts["secret"] == verdicts["archive"] == "UNKNOWN"
+    assert rules(gate.scan("--skip", "archive", "a.zip")) == {"check.incomplete"}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_files_are_checked_on_any_host_that_can_confine(anyone, host):
+    anyone.write("good.txt", "a")
+    anyone.write("bad.bz2", bz2.compress(MARKER))
+    imitate(anyone, host)
+    report = anyone.submit(*anyone.accepting(), "good.txt")
+    assert report["state"] == "verified"
+    assert ("Landlock" in malware_check(report)["evidence"]["confinement"]) == (host != HOSTS[2])
+    assert rules(anyone.scan("bad.bz2")) == {"malware.match"}
+
+
+def test_with_no_way_to_confine_nothing_is_parsed(gate):
+    gate.write("a.txt", MARKER)
+    imitate(gate, "neither")
+    report = gate.submit(*gate.accepting(), "a.txt")
+    assert (report["state"], rules(report)) == ("succeeded_unverified", {"check.unconfined"})
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_worker_can_neither_read_the_store_nor_open_a_socket(gate, host):
+    replace_worker(gate, f"ASAN_OPTIONS=verify_asan_link_order=0 PROBE_WRITE={gate.folder}/made "
+                         f"PROBE_READ={gate.store}/ledger.db "
+                         f"LD_PRELOAD={BUILD}/tests/plugins/worker_probe.so exec $real")
+    gate.write("a.bz2", bz2.compress(b"a"))
+    imitate(gate, host)
+    report = gate.submit(*gate.accepting(), "a.bz2")
+    assert (report["state"], rules(report)) == ("succeeded_unverified", {"check.crashed"})
+    assert "store denied, writing denied, socket denied, stderr allowed" in str(report["findings"])
+
+
+def test_killing_the_worker_gives_unknown(gate):
+    def find(name):
+        return next((pid for pid, its in descendants(run.pid).items() if its.startswith(name)), 0)
+
+    # The worker starts before the job, and the job lasts until the test ends its sleep.
+    run = gate.start("run", "--json", *gate.accepting(), "--", "sh", "-c", "sleep 100; echo > a")
+    sleeper = wait_for(lambda: find("sleep"))
+    os.kill(wait_for(lambda: find("holdgate-insp")), signal.SIGKILL)
+    os.kill(sleeper, signal.SIGKILL)
+    report = gate.report_of(run)
+    assert (report["state"], rules(report)) == ("succeeded_unverified", {"check.crashed"})
+    assert "SIGKILL" in report["findings"][0]["message"]
+
+
+@pytest.mark.parametrize("script, deadline, rule", [
+    ("exec sleep 100", "200ms", "check.timeout"),
+    (r"printf '\2\0\0\0no' >&3; exec sleep 100", "60s", "check.bad_reply"),
+    (r"printf '\2\0\0\0{}\2\0\0\0{}' >&3; exec sleep 100", "60s", "check.bad_reply"),
+    ("exit 0", "60s", "check.crashed"),
+])
+def test_a_worker_that_does_not_answer_properly_gives_unknown(gate, script, deadline, rule):
+    replace_worker(gate, script)
+    gate.write("a.txt", "a")
+    report = gate.scan(*gate.policy(checks={"deadline": deadline}), "a.txt")
+    assert (report["verdict"], rules(report)) == ("UNKNOWN", {rule})
+
+
+def test_findings_come_in_the_same_order_on_one_core_as_on_all(gate):
+    for number in range(300):
+        gate.write(f"d/{number}.txt", b"x" * (number * 37 % 5000) + MARKER)
+    on_all = gate.scan("d")["findings"]
+    gate.wrapper = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    assert on_all == gate.scan("d")["findings"] and len(on_all) > 300
