@@ -18,8 +18,10 @@ add_subdirectory(oracles)
 add_subdirectory(quarantine)
 add_subdirectory(cli)
 
-configure_file(packaging/apparmor/holdgate share/holdgate/apparmor/holdgate COPYONLY)
-install(FILES packaging/apparmor/holdgate DESTINATION share/holdgate/apparmor)
+holdgate_data(packaging/apparmor ${HOLDGATE_DATA_DIR}/apparmor)
+holdgate_data(packaging/cmake share/cmake/Holdgate)
+configure_file(packaging/holdgate.pc.in share/pkgconfig/holdgate.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/share/pkgconfig/holdgate.pc DESTINATION share/pkgconfig)
 
 if(HOLDGATE_TESTS)
     enable_testing()

@@ -4,5 +4,6 @@ target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(base PUBLIC
     HOLDGATE_VERSION="${PROJECT_VERSION}"
     HOLDGATE_HELPER_DIR="${HOLDGATE_HELPER_DIR}"
+    HOLDGATE_DATA_DIR="${HOLDGATE_DATA_DIR}"
     HOLDGATE_ORACLE_DIR="${HOLDGATE_ORACLE_DIR}")
 holdgate_use(base libcrypto jansson)

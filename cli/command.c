@@ -49,6 +49,30 @@ const struct command commands[] = {
      command_retry, 1, 1, TAKES(RECONCILED) | TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
+    {"init", "PATH...", "print a policy that fits this good output",
+     command_init, 1, ANY, 0, false,
+     "The sample is read in confinement, and the policy is tried on it before it is printed.\n",
+     "holdgate init dist > policy.yaml\n"},
+    {"oracle list", "[PLUGIN...]", "list the shipped oracles and their options, or describe plugins",
+     command_oracle_list, 0, ANY, 0, false, "",
+     "holdgate oracle list\n"
+     "holdgate oracle list ./my-check.so\n"},
+    {"oracle new", "NAME", "make a folder with a working oracle, its policy and its cases",
+     command_oracle_new, 1, 1, TAKES(LANG), false, "",
+     "holdgate oracle new my-check\n"
+     "holdgate oracle new my-check --lang python\n"},
+    {"oracle test", "[DIR]", "run an oracle over cases with expected verdicts, and record nothing",
+     command_oracle_test, 0, 1, TAKES(POLICY) | TAKES(SET) | TAKES(UNCONFINED) | TAKES(UNDER), false,
+     "DIR holds policy.yaml and cases/. A case is a folder named pass-*, fail-* or unknown-*, with\n"
+     "the artifacts under out/ and any inputs under in/. It exits 1 if a case goes otherwise.\n",
+     "holdgate oracle test my-check\n"
+     "holdgate oracle test --under 'gdb -q --args'\n"},
+    {"oracle replay", "[RUN...]", "show which stored verdicts a new oracle would change",
+     command_oracle_replay, 0, ANY, TAKES(PLUGIN) | TAKES(POLICY) | TAKES(LIMIT), true,
+     "Give either a new build of a plugin, or a policy with new oracles. Without a RUN it takes the\n"
+     "newest runs, and replays those that used that plugin, or a policy of that name.\n",
+     "holdgate oracle replay --plugin ./my-check.so\n"
+     "holdgate oracle replay --policy policy.yaml last\n"},
     {"explain", "[RULE]", "say what a rule means and what to do about it",
      command_explain, 0, 1, 0, false,
      "RULE may also be a family. Without one, every rule is listed.\n",

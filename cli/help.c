@@ -17,7 +17,7 @@ void help_print_overview(void)
     puts("Holdgate holds what a job produced until there is evidence that it is safe and right.\n"
          "\nUsage: holdgate COMMAND [OPTIONS]\n\nCommands:");
     for (const struct command *command = commands; command->name; command++) {
-        printf("  %-9s %s\n", command->name, command->summary);
+        printf("  %-14s %s\n", command->name, command->summary);
     }
     print_examples("holdgate scan dist\n"
                    "holdgate run --policy policy.yaml --release-to out -- python3 /in/report.py\n"

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -100,36 +101,47 @@ static bool execute(struct invocation *call, const struct command *command, stru
     return command->run(call, err);
 }
 
-/* Options that every command takes may also come before it. Returns the command's position. */
-static size_t find_command_word(const struct texts *words)
+/* Takes the word that names the command out of `words`. Common options may come before it. */
+static const char *take_command_word(struct texts *words)
 {
     size_t at = 0;
-    while (at + 1 < words->count && text_starts_with(words->items[at], "--")) {
+    while (at + 1 < words->count && text_starts_with(words->items[at], "--") &&
+           !text_equal(words->items[at], "--help")) {
         at += text_is_one_of(words->items[at], "--store --signatures") ? 2 : 1;
     }
-    return MIN(at, words->count - 1);
+    if (at >= words->count) {
+        return "--help";
+    }
+    const char *word = words->items[at];
+    memmove(words->items + at, words->items + at + 1, (--words->count - at) * sizeof(word));
+    return word;
+}
+
+static bool is_help(const char *word)
+{
+    return text_is_one_of(word, "--help -h help");
 }
 
 static bool dispatch(struct invocation *call, struct texts words, struct error *err)
 {
-    size_t at = find_command_word(&words);
-    bool asks_for_help = text_is_one_of(words.items[at], "--help -h help");
-    if (text_is_one_of(words.items[at], "--version version")) {
+    words.items = (const char **)texts_to_argv(call->pool, &words);
+    const char *name = take_command_word(&words);
+    bool asks_for_help = is_help(name);
+    name = asks_for_help ? take_command_word(&words) : name;
+    if (text_equal(name, "oracle")) {
+        const char *second = take_command_word(&words);
+        name = is_help(second) ? second : pool_format(call->pool, "%s %s", name, second);
+    }
+    if (text_is_one_of(name, "--version version")) {
         puts("holdgate " HOLDGATE_VERSION);
         return true;
     }
-    if (asks_for_help && at + 1 == words.count) {
+    if (is_help(name)) {
         help_print_overview();
         return true;
     }
-    const struct command *command = find_command(call->pool, words.items[at + asks_for_help], err);
-    struct texts rest = {0};
-    for (size_t i = 0; !asks_for_help && i < words.count; i++) {
-        if (i != at) {
-            LIST_ADD(call->pool, &rest, words.items[i]);
-        }
-    }
-    if (!command || (!asks_for_help && !read_arguments(call, command, &rest, err))) {
+    const struct command *command = find_command(call->pool, name, err);
+    if (!command || (!asks_for_help && !read_arguments(call, command, &words, err))) {
         return false;
     }
     if (asks_for_help || call->arguments.wants_help) {

@@ -22,6 +22,10 @@ enum option_id {
     OPTION_LIMIT,
     OPTION_BEFORE,
     OPTION_TIMEOUT,
+    OPTION_LANG,
+    OPTION_UNCONFINED,
+    OPTION_UNDER,
+    OPTION_PLUGIN,
     OPTION_ALL,
     OPTION_STORE,
     OPTION_JSON,
@@ -41,9 +45,13 @@ struct arguments {
     const char *state;
     const char *digest;
     const char *before;
+    const char *language;
+    const char *wrapper;
+    const char *plugin;
     int64_t limit;
     int64_t timeout_ms;
     bool is_reconciled;
+    bool is_unconfined;
     bool wants_all;
     bool wants_json;
     bool is_quiet;

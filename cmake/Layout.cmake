@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 
 set(HOLDGATE_HELPER_DIR libexec/holdgate)
 set(HOLDGATE_ORACLE_DIR lib/holdgate/oracles)
+set(HOLDGATE_DATA_DIR share/holdgate)
 
 # Everything that is installed, without the tests.
 add_custom_target(programs)
@@ -16,6 +17,16 @@ function(holdgate_program target dir)
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${dir})
     add_dependencies(programs ${target})
     install(TARGETS ${target} DESTINATION ${dir})
+endfunction()
+
+# holdgate_data(FOLDER DIR): copies the files under FOLDER into DIR, and installs them there.
+function(holdgate_data folder dir)
+    file(GLOB_RECURSE files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} CONFIGURE_DEPENDS
+        ${folder}/*)
+    foreach(file ${files})
+        configure_file(${folder}/${file} ${PROJECT_BINARY_DIR}/${dir}/${file} COPYONLY)
+    endforeach()
+    install(DIRECTORY ${folder}/ DESTINATION ${dir})
 endfunction()
 
 # holdgate_use(TARGET MODULE...): links TARGET to pkg-config modules.

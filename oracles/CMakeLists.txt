@@ -1,6 +1,7 @@
 add_library(oracle-header INTERFACE)
 target_include_directories(oracle-header INTERFACE include)
-install(DIRECTORY include/holdgate DESTINATION include)
+holdgate_data(include include)
+holdgate_data(templates ${HOLDGATE_DATA_DIR}/templates)
 
 # The client, which holdgate links. It loads nothing.
 holdgate_sources(sources .)

@@ -5,6 +5,7 @@
 #include "base/os/folder.h"
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
+#include "oracles/debug.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -36,7 +37,7 @@ bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct art
 
 bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
                          const struct digest *plugin, struct oracle_setting *setting,
-                         struct error *err)
+                         const struct texts *debug_wrapper, struct error *err)
 {
     /* A copy is hashed as it is made, so the digest on record is that of the bytes loaded. */
     struct artifact file = {.path = "oracle.so", .sha256 = *plugin};
@@ -46,6 +47,12 @@ bool oracle_client_start(struct oracle_client *out, struct pool *pool, const str
         return false;
     }
     setting->plugin_path = path_join(pool, folder, file.path);
+
+    if (debug_wrapper) {
+        *out = (struct oracle_client){.debug_wrapper = debug_wrapper,
+                                      .debug_folder = setting->scratch};
+        return debug_file_write(setting->scratch, "setting", &oracle_setting_codec, setting, err);
+    }
 
     /* The loader reads this once, as the host starts. */
     struct pairs environment = {0};
@@ -107,6 +114,11 @@ static void vet(struct pool *pool, struct answer *answer)
 bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
                        const struct question *question, struct answer *out, struct error *err)
 {
+    if (client->debug_wrapper) {
+        bool ok = debug_call(pool, client->debug_folder, client->debug_wrapper, question, out, err);
+        vet(pool, out);
+        return ok;
+    }
     struct channel *channel = &client->host.channel;
     channel->deadline_ms = clock_monotonic_ms() + client->patience_ms;
     if (client->host.pid > 0 &&

@@ -9,6 +9,8 @@ struct oracle_client {
     struct helper host;
     struct error failure; /* why the host is gone, if it is */
     int64_t patience_ms;
+    const struct texts *debug_wrapper;
+    const char *debug_folder;
 };
 
 #define AUTO_ORACLE_CLIENT CLEANUP(oracle_client_stop) struct oracle_client
@@ -17,10 +19,12 @@ struct oracle_client {
 bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
                   struct exhibit *out, struct error *err);
 
-/* Fills in the setting's plugin_path and scratch, and starts a host for it. */
+/* Fills in the setting's plugin_path and scratch, and starts a host for it. With a `debug_wrapper`,
+ * which may be empty, the plugin is instead called unconfined, in the foreground, under that
+ * command. */
 bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
                          const struct digest *plugin, struct oracle_setting *setting,
-                         struct error *err);
+                         const struct texts *debug_wrapper, struct error *err);
 /* Fails only on an interrupt. */
 bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
                        const struct question *question, struct answer *out, struct error *err);

@@ -1,6 +1,9 @@
 /*
  * What passes between Holdgate and the oracle host: one setting, then any number of questions, each
  * with its answer. The host never loads the plugin itself. It forks a process for each question.
+ *
+ * For debugging, `holdgate-oracle-host FOLDER` instead reads the files "setting" and "question"
+ * there, calls the plugin in its own process with no confinement at all, and writes "answer".
  */
 #pragma once
 

@@ -14,7 +14,8 @@ struct gate {
     struct store *store;    /* NULL for gate_scan */
     const char *signatures; /* overrides the policy's; may be NULL */
     const char *actor;
-    int echo_fd; /* where a job's output is shown as it comes, or -1 */
+    int echo_fd;                       /* where a job's output is shown as it comes, or -1 */
+    const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
 
 struct destination {

@@ -3,7 +3,6 @@
 
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
-#include "quarantine/intake.h"
 #include "quarantine/job/job.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/release.h"
@@ -58,17 +57,6 @@ static bool proceed(struct attempt *attempt, struct run *out, struct error *err)
     return ok;
 }
 
-static bool take_submission(struct attempt *attempt, const struct texts *paths, struct error *err)
-{
-    struct intake intake = intake_for_outputs(attempt);
-    if (!intake_submitted(&intake, paths, err)) {
-        return false;
-    }
-    attempt->run.artifacts = intake.artifacts;
-    attempt->run.intake = intake.notes;
-    return true;
-}
-
 /* The engine starts loading as soon as the policy says which signatures to load. */
 static bool begin(struct attempt *attempt, const struct gate *gate, const struct order *order,
                   struct error *err)
@@ -116,7 +104,7 @@ static bool admit(const struct gate *gate, const struct order *order, enum route
     AUTO_ATTEMPT attempt = {0};
     bool is_repeat = false;
     if (!begin(&attempt, gate, order, err) || !request_freeze(&attempt, order, route, err) ||
-        (route != ROUTE_LOCAL_RUN && !take_submission(&attempt, &order->paths, err)) ||
+        (route != ROUTE_LOCAL_RUN && !submission_take(&attempt, &order->paths, err)) ||
         !find_repeat(&attempt, &is_repeat, out, err)) {
         return false;
     }
@@ -146,7 +134,7 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
                struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!begin(&attempt, gate, order, err) || !take_submission(&attempt, &order->paths, err)) {
+    if (!begin(&attempt, gate, order, err) || !submission_take(&attempt, &order->paths, err)) {
         return false;
     }
     round_begin(&attempt);

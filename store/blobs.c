@@ -9,9 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Readable by all, for the job's own user; the folders above them are private. */
+/*
+ * Jobs and oracles see these very inodes, through read-only mounts or Landlock. The job's user has
+ * to be able to read them, and `cp` should not make read-only copies. The folders above are
+ * private.
+ */
 enum {
-    BLOB_MODE = 0444
+    BLOB_MODE = 0644
 };
 /* Past this many blobs, syncing the whole file system costs less than syncing each. */
 enum {

@@ -39,8 +39,8 @@ bool blobs_read(const struct blobs *blobs, const struct digest *digest, struct b
                 struct error *err);
 
 enum layout {
-    LAYOUT_COPY, /* fresh, checked copies with modes 0644 and 0755 */
-    LAYOUT_VIEW, /* read-only, and sharing the blobs' own inodes where that is possible */
+    LAYOUT_COPY, /* fresh copies, hashed on the way */
+    LAYOUT_VIEW, /* the blobs' own inodes where possible, so only ever to be shown read-only */
 };
 
 /* Builds the tree that `artifacts` describe in an empty folder. Never writes through a link. */

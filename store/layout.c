@@ -43,7 +43,7 @@ static bool place_file(const struct blobs *blobs, const struct artifact *file, i
         blobs_link(blobs, &file->sha256, dir_fd, name)) {
         return true;
     }
-    mode_t mode = (file->executable ? 0555 : 0444) | (layout == LAYOUT_COPY ? S_IWUSR : 0);
+    mode_t mode = file->executable ? 0755 : 0644;
     AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0 || fchmod(fd, mode) != 0) {
         return error_errno(err, "cannot create it");

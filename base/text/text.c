@@ -116,7 +116,7 @@ bool code_point_is_bidi_control(uint32_t code_point)
            (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
-static bool is_invisible(uint32_t code_point)
+bool code_point_is_invisible(uint32_t code_point)
 {
     static const uint32_t ranges[][2] = {
         {0x00ad, 0x00ad}, {0x061c, 0x061c}, {0x180e, 0x180e}, {0x200b, 0x200f},   {0x2028, 0x202e},
@@ -141,7 +141,7 @@ void text_escape_into(struct buffer *out, const void *bytes, size_t size, enum e
     for (size_t at = 0, length = 0; at < size; at += MAX(length, 1)) {
         uint32_t code_point = 0;
         length = utf8_decode(text + at, size - at, &code_point);
-        if (length > 0 && (!is_invisible(code_point) ||
+        if (length > 0 && (!code_point_is_invisible(code_point) ||
                            (mode == ESCAPE_KEEP_LINES && is_layout(text + at, size - at)))) {
             buffer_add(out, text + at, length);
         } else if (length <= 1) {

@@ -21,6 +21,8 @@ char *text_to_utf8(struct pool *pool, const char *text);
 bool code_point_is_control(uint32_t code_point);
 /* Embeddings, overrides and isolates: the characters that reorder the text after them. */
 bool code_point_is_bidi_control(uint32_t code_point);
+/* Controls, and the characters that take up no room. */
+bool code_point_is_invisible(uint32_t code_point);
 
 enum escape_mode {
     ESCAPE_ONE_LINE,

@@ -1,7 +1,9 @@
 /* holdgate-oracle-host: forks, confines and watches a process for each call. See protocol.h. */
+#include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/text/path.h"
+#include "oracles/debug.h"
 #include "oracles/host/plugin.h"
 #include "oracles/host/watch.h"
 #include "runner/confine/confine.h"
@@ -13,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 struct host {
@@ -67,49 +70,56 @@ static void set_environment(struct host *host)
     }
 }
 
-static bool set_up(struct host *host, struct error *err)
+static void set_up(struct host *host)
 {
-    if (!channel_receive(&host->channel, &host->pool, &oracle_setting_codec, &host->setting, NULL,
-                         err)) {
-        return false;
-    }
     host->call_folder = path_join(&host->pool, host->setting.scratch, "call");
     host->work_folder = path_join(&host->pool, host->call_folder, "work");
     host->temporary_folder = path_join(&host->pool, host->call_folder, "tmp");
     build_view(host);
     set_environment(host);
     call_prepare(&host->call, &host->pool, &host->setting, host->work_folder);
-
-    /* If Holdgate dies we must live on for a moment, to end the call that is under way. */
-    prctl(PR_SET_PDEATHSIG, 0);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    return true;
 }
 
-static bool confine(struct host *host, struct error *err)
+/* The call's ends of what connects it to the host. */
+struct lines {
+    int reply_fd;
+    int log_fd;
+    struct channel setup; /* carries the seccomp listener, and is closed before the plugin loads */
+};
+
+static bool confine(struct host *host, struct channel *setup, struct error *err)
 {
     const struct limits *limits = &host->setting.limits;
+    CLEANUP(attached_fds_close) struct attached_fds listener = {{-1}};
     rlimit_lower(RLIMIT_CPU, limits->cpu_ms / SECOND_MS + 5);
     rlimit_lower(RLIMIT_FSIZE, limits->disk_bytes);
+    if (setpgid(0, 0) != 0) {
+        return error_errno(err, "cannot make a process group");
+    }
+    if (!confine_oracle(&host->view, &listener.fds[0], err)) {
+        return false;
+    }
+    listener.count = listener.fds[0] >= 0;
     rlimit_lower(RLIMIT_NOFILE, limits->open_files);
-    return confine_self(&host->view, FILTER_ORACLE, err) &&
+    return channel_send(setup, &helper_report_codec, &(struct helper_report){0}, &listener, err) &&
            (chdir(host->work_folder) == 0 || error_errno(err, "cannot enter its folder"));
 }
 
 /* The reply's descriptor closes on exec, so no program that the plugin starts can answer for it. */
 __attribute__((noreturn)) static void
-be_the_call(struct host *host, const struct question *question, int reply_fd, int log_fd)
+be_the_call(struct host *host, const struct question *question, struct lines lines)
 {
     pid_t self = getpid();
     struct error err;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(log_fd, STDOUT_FILENO);
-    dup2(log_fd, STDERR_FILENO);
-    fd_close_others(&reply_fd, 1);
+    dup2(lines.log_fd, STDOUT_FILENO);
+    dup2(lines.log_fd, STDERR_FILENO);
+    fd_close_others((int[]){lines.reply_fd, lines.setup.fd}, 2);
     setvbuf(stdout, NULL, _IOLBF, 0);
 
-    if (setpgid(0, 0) == 0 ? confine(host, &err)
-                           : error_errno(&err, "cannot make a process group")) {
+    bool is_confined = confine(host, &lines.setup, &err);
+    fd_close(&lines.setup.fd);
+    if (is_confined) {
         plugin_consult(host->setting.plugin_path, question, &host->call);
     } else {
         host->call.answer = (struct answer){.verdict = VERDICT_UNKNOWN};
@@ -118,8 +128,8 @@ be_the_call(struct host *host, const struct question *question, int reply_fd, in
     }
     fflush(stdout);
     const char *reply = codec_dump(&host->pool, &answer_codec, &host->call.answer);
-    _exit(getpid() == self && fd_write_all(reply_fd, reply, strlen(reply)) ? EXIT_SUCCESS
-                                                                           : EXIT_FAILURE);
+    _exit(getpid() == self && fd_write_all(lines.reply_fd, reply, strlen(reply)) ? EXIT_SUCCESS
+                                                                                 : EXIT_FAILURE);
 }
 
 static bool make_call_folder(const struct host *host, struct error *err)
@@ -132,41 +142,87 @@ static bool make_call_folder(const struct host *host, struct error *err)
     return copy_tree(host->setting.files.path, &host->setting.files.contents, err);
 }
 
+static int receive_listener(struct pool *pool, int setup_fd)
+{
+    struct channel setup = {setup_fd, NO_DEADLINE, KIB};
+    struct attached_fds listener = {{-1}};
+    struct helper_report report;
+    struct error not_confined;
+    channel_receive(&setup, pool, &helper_report_codec, &report, &listener, &not_confined);
+    return listener.fds[0];
+}
+
 static bool answer_question(struct host *host, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct question question;
     int reply[2];
     int log[2];
+    int setup[2];
     if (!channel_receive(&host->channel, &pool, &question_codec, &question, NULL, err) ||
         !make_call_folder(host, err)) {
         return false;
     }
-    pid_t pid = pipe2(reply, O_CLOEXEC) == 0 && pipe2(log, O_CLOEXEC) == 0 ? fork() : -1;
+    bool is_connected = pipe2(reply, O_CLOEXEC) == 0 && pipe2(log, O_CLOEXEC) == 0 &&
+                        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, setup) == 0;
+    pid_t pid = is_connected ? fork() : -1;
     if (pid < 0) {
         return error_errno(err, "cannot start a process for the oracle");
     }
     if (pid == 0) {
-        be_the_call(host, &question, reply[1], log[1]);
+        be_the_call(host, &question, (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE}});
     }
-    setpgid(pid, pid);
-    fd_close(&reply[1]);
-    fd_close(&log[1]);
+    attached_fds_close(&(struct attached_fds){{reply[1], log[1], setup[1]}, 3});
 
-    struct watched call = {pid, reply[0], log[0], host->channel.fd};
+    struct watched call = {pid,
+                           reply[0],
+                           log[0],
+                           receive_listener(&pool, setup[0]),
+                           host->call_folder,
+                           host->channel.fd};
     struct answer answer = watch_call(&pool, call, &host->setting.limits);
-    fd_close(&reply[0]);
-    fd_close(&log[0]);
+    attached_fds_close(&(struct attached_fds){{reply[0], log[0], setup[0], call.chmod_fd}, 4});
     return channel_send(&host->channel, &answer_codec, &answer, NULL, err);
 }
 
-int main(void)
+static bool serve(struct host *host, struct error *err)
 {
-    struct host host = {.channel = helper_attach()};
+    host->channel = helper_attach();
+    /* If Holdgate dies we must live on for a moment, to end the call that is under way. */
+    prctl(PR_SET_PDEATHSIG, 0);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (!channel_receive(&host->channel, &host->pool, &oracle_setting_codec, &host->setting, NULL,
+                         err)) {
+        return false;
+    }
+    set_up(host);
+    while (answer_question(host, err)) {
+    }
+    return false;
+}
+
+static bool call_unconfined(struct host *host, const char *folder, struct error *err)
+{
+    struct question question;
+    if (!debug_file_read(&host->pool, folder, "setting", &oracle_setting_codec, &host->setting,
+                         err) ||
+        !debug_file_read(&host->pool, folder, "question", &question_codec, &question, err)) {
+        return false;
+    }
+    set_up(host);
+    if (!make_call_folder(host, err)) {
+        return false;
+    }
+    plugin_consult(host->setting.plugin_path, &question, &host->call);
+    return debug_file_write(folder, "answer", &answer_codec, &host->call.answer, err);
+}
+
+int main(int argc, char **argv)
+{
+    static struct host host; /* so that a leak checker sees only the plugin's leaks */
     struct error err;
-    bool ok = set_up(&host, &err);
-    while (ok) {
-        ok = answer_question(&host, &err);
+    if (argc == 2 ? call_unconfined(&host, argv[1], &err) : serve(&host, &err)) {
+        return EXIT_SUCCESS;
     }
     fprintf(stderr, "%s\n", err.message);
     _exit(EXIT_FAILURE);

@@ -4,6 +4,7 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/text/text.h"
+#include "oracles/host/chmod.h"
 #include "runner/helper.h"
 #include "runner/limits.h"
 
@@ -63,7 +64,7 @@ static bool has_exited(pid_t pid)
 
 static void wait_for_end(struct watch *watch)
 {
-    const struct watched *call = &watch->call;
+    struct watched *call = &watch->call;
     /* Where a container's filter refuses this, the end is noticed at the next look instead. */
     AUTO_CLOSE int exit_fd = (int)syscall(SYS_pidfd_open, call->pid, 0);
     AUTO_CLOSE int proc_fd = folder_open(AT_FDCWD, "/proc");
@@ -72,11 +73,17 @@ static void wait_for_end(struct watch *watch)
 
     while (watch->limit_hit == LIMIT_NONE && !has_exited(call->pid)) {
         struct pollfd events[] = {{call->holdgate_fd, POLLRDHUP},
+                                  {call->chmod_fd, POLLIN},
                                   {exit_fd, POLLIN},
                                   {call->reply_fd, POLLIN},
                                   {call->log_fd, POLLIN}};
         poll(events, COUNT_OF(events), clock_ms_until(MIN(deadline_ms, next_look_ms)));
         read_output(watch);
+        if (events[1].revents & POLLIN) {
+            chmod_answer(call->chmod_fd, call->scratch);
+        } else if (events[1].revents) {
+            call->chmod_fd = -1;
+        }
         if (events[0].revents || clock_ms_until(deadline_ms) == 0) {
             watch->limit_hit = LIMIT_WALL;
         } else if (watch->limit_hit == LIMIT_NONE && clock_ms_until(next_look_ms) == 0) {

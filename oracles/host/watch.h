@@ -9,6 +9,8 @@ struct watched {
     pid_t pid; /* also its process group */
     int reply_fd;
     int log_fd;
+    int chmod_fd; /* a seccomp listener, or -1 */
+    const char *scratch;
     int holdgate_fd; /* if this closes, there is nobody left to answer */
 };
 

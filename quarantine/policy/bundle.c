@@ -54,22 +54,49 @@ static bool parse(struct attempt *attempt, const struct buffer *text, const char
            error_wrap(err, "%s", label ? label : "the default policy");
 }
 
-bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
-                 struct error *err)
+static const char *name_of(const struct policy *policy, const char *path)
+{
+    return policy->name ? policy->name : path ? path_base(path) : "default";
+}
+
+bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err)
 {
     AUTO_BUFFER text = {0};
+    struct policy policy;
+    if (!read_text_of(path, &text, err)) {
+        return false;
+    }
+    if (!policy_parse(pool, buffer_text(&text), text.size, &policy, err)) {
+        return error_wrap(err, "%s", path);
+    }
+    *out = name_of(&policy, path);
+    return true;
+}
+
+bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const char *path,
+                      struct error *err)
+{
     struct stored_policy *stored = &attempt->run.request.policy;
     char folder[PATH_MAX];
-    attempt->run.request.parameters = *parameters;
-    if (!read_text_of(path, &text, err) || !parse(attempt, &text, path, err)) {
+    if (!parse(attempt, text, path, err)) {
         return false;
     }
     if (!realpath(path ? path_parent(attempt->pool, path) : "/", folder)) {
         return error_errno(err, "cannot find the folder of %s", path);
     }
-    stored->folder = pool_text(attempt->pool, folder);
-    stored->name = attempt->policy.name ? attempt->policy.name : path ? path_base(path) : "default";
-    return blobs_stage_bytes(&attempt->blobs, text.bytes, text.size, &stored->text, err);
+    *stored = (struct stored_policy){
+        .name = name_of(&attempt->policy, path),
+        .folder = pool_text(attempt->pool, folder),
+    };
+    return blobs_stage_bytes(&attempt->blobs, text->bytes, text->size, &stored->text, err);
+}
+
+bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
+                 struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    attempt->run.request.parameters = *parameters;
+    return read_text_of(path, &text, err) && bundle_load_text(attempt, &text, path, err);
 }
 
 bool bundle_restore(struct attempt *attempt, struct error *err)
@@ -115,15 +142,20 @@ static bool is_file_beside_policy(const struct gatherer *gatherer, const char *w
     return word[0] != '/' && is_file(attempt_path(gatherer->attempt, word));
 }
 
-static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *use)
+struct texts shipped_oracles(struct pool *pool)
 {
-    struct pool *pool = gatherer->attempt->pool;
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, install_path(pool, HOLDGATE_ORACLE_DIR));
     struct texts shipped = {0};
     folder_list(pool, fd, &shipped);
     LIST_EACH(name, &shipped) {
         *name = pool_bytes(pool, *name, strcspn(*name, "."));
     }
+    return shipped;
+}
+
+static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *use)
+{
+    struct texts shipped = shipped_oracles(gatherer->attempt->pool);
     reader_fail_unknown(&gatherer->reader, &(struct value){.line = use->line}, "oracle", use->use,
                         &shipped);
     return error_advise(gatherer->reader.err, "for a plugin of your own, give its path: ./%s.so",
@@ -226,6 +258,20 @@ static bool validate(struct gatherer *gatherer, const struct oracle_use *use)
     return true;
 }
 
+bool bundle_describe_plugin(struct attempt *attempt, const char *use_text, struct answer *out,
+                            struct error *err)
+{
+    struct gatherer gatherer = {attempt, &attempt->run.request.policy, {attempt->pool, err}};
+    struct oracle_use use = {use_text, {VALUE_MAP}};
+    if (!stage_plugin(&gatherer, &use) ||
+        !oracle_ask_about_itself(attempt, &use, QUESTION_DESCRIBE, out, err)) {
+        return false;
+    }
+    return out->verdict == VERDICT_PASS ||
+           error_set(err, ERROR_INPUT, "%s: %s", use_text,
+                     out->findings.count > 0 ? out->findings.items[0].message : "no answer");
+}
+
 /* A plugin that crashes here is no fault of the policy's. It will crash again, and be UNKNOWN. */
 static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *use)
 {
@@ -282,7 +328,7 @@ bool bundle_gather(struct attempt *attempt, const char *path, struct error *err)
              stage_scripts(&gatherer, &secret->revoke);
     }
     if (!ok) {
-        return error_wrap(err, "%s", path);
+        return path && error_wrap(err, "%s", path);
     }
     struct hasher hasher = {0};
     hasher_add_text(&hasher, stored->text.hex);

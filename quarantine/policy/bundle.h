@@ -2,15 +2,26 @@
  * copies. */
 #pragma once
 
+#include "oracles/protocol.h"
 #include "quarantine/attempt.h"
 
 /* Reads and stages the text. Fills attempt->policy and the request's policy and parameters. */
 bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
                  struct error *err);
+/* The same for a text that stands, or would stand, at `path`. */
+bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const char *path,
+                      struct error *err);
+/* The name that runs of this policy are recorded under. */
+bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
 bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
 /* Fills attempt->policy from the request's stored one. */
 bool bundle_restore(struct attempt *attempt, struct error *err);
+
+struct texts shipped_oracles(struct pool *pool);
+/* Adds a shipped oracle, or a plugin by its path, to the policy's plugins, and asks what it is. */
+bool bundle_describe_plugin(struct attempt *attempt, const char *use, struct answer *out,
+                            struct error *err);
 
 /* A word of a host command that names a script beside the policy, which is then part of it. */
 bool bundle_is_script(const struct stored_policy *policy, const struct texts *command,

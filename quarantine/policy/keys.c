@@ -14,7 +14,10 @@ void reader_record(struct reader *reader, const struct value *value, const char 
     va_start(args, format);
     const char *problem = pool_vformat(reader->pool, format, args);
     va_end(args);
-    error_record(reader->err, ERROR_POLICY, "line %" PRId64 ": %s", value->line, problem);
+    error_record(reader->err, ERROR_POLICY, "%s", problem);
+    if (value->line > 0) {
+        error_record_context(reader->err, "line %" PRId64, value->line);
+    }
 }
 
 bool reader_fail_unknown(struct reader *reader, const struct value *value, const char *what,

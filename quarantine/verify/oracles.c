@@ -74,7 +74,8 @@ static bool start(struct attempt *attempt, const struct oracle_use *use,
     return attempt_mounts(attempt, &use->mounts, &setting->mounts, err) &&
            exhibit_files(attempt, use, &setting->files, err) &&
            oracle_client_start(out, attempt->pool, &attempt->blobs, plugin_of(attempt, use),
-                               setting, err);
+                               setting, attempt->gate->store ? NULL : attempt->gate->debug_wrapper,
+                               err);
 }
 
 bool oracle_ask_about_itself(struct attempt *attempt, const struct oracle_use *use,

@@ -17,6 +17,17 @@ struct intake intake_for_outputs(struct attempt *attempt)
     };
 }
 
+bool submission_take(struct attempt *attempt, const struct texts *paths, struct error *err)
+{
+    struct intake intake = intake_for_outputs(attempt);
+    if (!intake_submitted(&intake, paths, err)) {
+        return false;
+    }
+    attempt->run.artifacts = intake.artifacts;
+    attempt->run.intake = intake.notes;
+    return true;
+}
+
 /*
  * A link gives its name to other bytes. Its entry's oracles speak for it only if they have seen
  * those bytes too; otherwise report.json could point at a file that no oracle reads.

@@ -7,6 +7,9 @@
 /* An intake under the policy's `ignore` and contract limits. */
 struct intake intake_for_outputs(struct attempt *attempt);
 
+/* Takes the paths in as the run's artifacts. */
+bool submission_take(struct attempt *attempt, const struct texts *paths, struct error *err);
+
 /* Notes which checks the policy requires of which artifacts. */
 void round_begin(struct attempt *attempt);
 /* Adds a verification to the newest round. */

@@ -28,15 +28,25 @@ static bool enter_new_root(struct view *view, struct error *err)
     return ok || error_wrap(err, "the kernel has no Landlock, and namespaces do not work");
 }
 
-bool confine_self(struct view *view, enum filter filter, struct error *err)
+static bool hide_files(struct view *view, struct error *err)
 {
     rlimit_lower(RLIMIT_CORE, 0);
-    if (filter == FILTER_ORACLE && landlock_scopes_signals()) {
-        filter = FILTER_ORACLE_WITH_SIGNALS;
-    }
-    bool hidden = landlock_version() > 0 ? privileges_drop(err) && landlock_enforce(view, err)
-                                         : enter_new_root(view, err) && privileges_drop(err);
-    return hidden && filter_load(filter, NULL, err);
+    return landlock_version() > 0 ? privileges_drop(err) && landlock_enforce(view, err)
+                                  : enter_new_root(view, err) && privileges_drop(err);
+}
+
+bool confine_self(struct view *view, enum filter filter, struct error *err)
+{
+    return hide_files(view, err) && filter_load(filter, NULL, err);
+}
+
+bool confine_oracle(struct view *view, int *out_listener, struct error *err)
+{
+    enum filter filter = landlock_scopes_signals() ? FILTER_ORACLE_WITH_SIGNALS : FILTER_ORACLE;
+    *out_listener = -1;
+    /* Only one filter over a process can have a listener. Without ours, chmod merely fails. */
+    return hide_files(view, err) &&
+           (filter_load(filter, out_listener, err) || filter_load(filter, NULL, err));
 }
 
 bool confine_for_network(struct error *err)

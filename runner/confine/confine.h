@@ -10,6 +10,10 @@
  */
 bool confine_self(struct view *view, enum filter filter, struct error *err);
 
+/* The same for an oracle. Its chmod calls wait for an answer on `out_listener`, unless that is -1.
+ */
+bool confine_oracle(struct view *view, int *out_listener, struct error *err);
+
 /*
  * For the broker and the fetcher, whose work is the network: they get the runtime, what resolving
  * names and checking certificates takes, and no way to start a program.

@@ -58,8 +58,9 @@ static const struct syscall_rule programs[] = {
 };
 
 #define SIGNAL_CALLS "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_open pidfd_send_signal"
-#define METADATA_CALLS "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat " \
-                       "futimesat"
+#define MODE_CALLS "chmod fchmod fchmodat"
+#define OWNER_AND_TIME_CALLS "chown fchown lchown fchownat utime utimes utimensat futimesat"
+#define METADATA_CALLS MODE_CALLS " " OWNER_AND_TIME_CALLS
 #define XATTR_CALLS "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
 
 /* Safe only inside namespaces of one's own. */
@@ -144,7 +145,8 @@ static const struct syscall_rule worker_rules[] = {
 
 static const struct syscall_rule oracle_rules[] = {
     /* Copying tools give up if these fail, so they succeed and do nothing. */
-    {METADATA_CALLS, PRETEND},
+    {OWNER_AND_TIME_CALLS, PRETEND},
+    {MODE_CALLS, REPORT}, /* the host does these for it, inside its scratch folder */
     /* Not datagrams, which could be sent to any socket on the host by its name. */
     {"socketpair", ALLOW, {IS(0, AF_UNIX), BITS(1, 0xf, SOCK_STREAM)}},
     {"socketpair", ALLOW, {IS(0, AF_UNIX), BITS(1, 0xf, SOCK_SEQPACKET)}},

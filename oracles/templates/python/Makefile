@@ -1,0 +1,6 @@
+HOLDGATE ?= @PREFIX@/bin/holdgate
+
+test:
+	"$(HOLDGATE)" oracle test
+
+.PHONY: test

@@ -1,0 +1,24 @@
+/* A policy that is being inferred, and its spelling as YAML. Private to quarantine/kit. */
+#pragma once
+
+#include "base/data/value.h"
+#include "store/records/artifact.h"
+
+struct draft_output {
+    const char *glob;
+    struct texts paths; /* of the sample's files that it matches */
+    const char *type;   /* NULL if they differ, or if it matches a link */
+    bool has_links;
+    int64_t largest;
+    struct texts allow;
+    const char *oracle; /* NULL for none */
+    struct value with;
+    const char *remark; /* why it has no oracle */
+};
+
+struct draft {
+    const char *name;
+    LIST_OF(struct draft_output);
+};
+
+void draft_write(const struct draft *draft, struct buffer *out);

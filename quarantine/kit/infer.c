@@ -1,0 +1,255 @@
+/* `init`: the verifiers say what the sample's files are, and a plugin says what shape they have. */
+#include "quarantine/kit/kit.h"
+
+#include "base/data/map.h"
+#include "base/os/install.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/kit/draft.h"
+#include "quarantine/kit/trial.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/report/summary.h"
+#include "quarantine/verify/verify.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Beyond this, files are grouped by top folder and extension, and beyond that by extension alone.
+ */
+enum {
+    MOST_OUTPUTS = 16
+};
+enum grouping {
+    BY_NAME,
+    BY_FOLDER,
+    BY_EXTENSION
+};
+
+static const char *quote_glob(struct pool *pool, const char *text, size_t size)
+{
+    AUTO_BUFFER out = {0};
+    for (size_t at = 0, length = 0; at < size; at += MAX(length, 1)) {
+        uint32_t character = 0;
+        length = utf8_decode(text + at, size - at, &character);
+        buffer_add_text(&out, length == 0                                  ? "*"
+                              : length == 1 && strchr("*?{},\\", text[at]) ? "\\"
+                                                                           : "");
+        buffer_add(&out, text + at, length);
+    }
+    return pool_text(pool, buffer_text(&out));
+}
+
+/* app-1.2.3.tar.gz will be app-1.2.4.tar.gz next time. */
+static const char *glob_for_name(struct pool *pool, const char *path)
+{
+    for (const char *at = path_base(path); (at = strpbrk(at, "-_")); at++) {
+        const char *after = at + 1 + strspn(at + 1, "0123456789");
+        if (after > at + 1 && after[0] == '.' && isdigit((unsigned char)after[1])) {
+            const char *tar = strstr(after, ".tar.");
+            const char *end = tar ? tar : strrchr(after, '.');
+            end = isdigit((unsigned char)end[1]) ? "" : end;
+            return pool_format(pool, "%s*%s", quote_glob(pool, path, (size_t)(at + 1 - path)),
+                               quote_glob(pool, end, strlen(end)));
+        }
+    }
+    return quote_glob(pool, path, strlen(path));
+}
+
+static const char *glob_for(struct pool *pool, const char *path, enum grouping grouping)
+{
+    const char *extension = path_extension(path);
+    const char *slash = strchr(path, '/');
+    if (grouping == BY_NAME || (grouping == BY_FOLDER && !slash)) {
+        return glob_for_name(pool, path);
+    }
+    const char *folder =
+        grouping == BY_FOLDER ? quote_glob(pool, path, (size_t)(slash + 1 - path)) : "";
+    return pool_format(pool, "%s**%s%s", folder, extension[0] ? "/*." : "",
+                       quote_glob(pool, extension, strlen(extension)));
+}
+
+/* The first entry that matches applies, so those that take everything in a folder go last. */
+static int compare_globs(const void *left, const void *right)
+{
+    const char *a = ((const struct draft_output *)left)->glob;
+    const char *b = ((const struct draft_output *)right)->glob;
+    int by_breadth = text_ends_with(a, "**") - text_ends_with(b, "**");
+    return by_breadth != 0 ? by_breadth : strcmp(a, b);
+}
+
+static void choose_globs(struct pool *pool, const struct artifacts *artifacts, struct draft *draft)
+{
+    for (enum grouping grouping = BY_NAME; grouping <= BY_EXTENSION; grouping++) {
+        struct map seen = {0};
+        draft->count = 0;
+        LIST_EACH(artifact, artifacts) {
+            const char *glob = glob_for(pool, artifact->path, grouping);
+            if (!map_get(&seen, glob)) {
+                map_put(pool, &seen, glob, glob);
+                LIST_ADD(pool, draft, (struct draft_output){glob});
+            }
+        }
+        if (draft->count <= MOST_OUTPUTS) {
+            break;
+        }
+    }
+    LIST_SORT(draft, compare_globs);
+}
+
+struct inference {
+    struct attempt *attempt;
+    struct pool *pool;
+    struct draft draft;
+    struct buffer *text;
+};
+
+static bool adopt_draft(struct inference *self, struct error *err)
+{
+    draft_write(&self->draft, self->text);
+    return bundle_load_text(self->attempt, self->text, NULL, err) &&
+           bundle_gather(self->attempt, NULL, err);
+}
+
+/* The draft's entries and the adopted policy's are in the same order. */
+static struct draft_output *output_for(const struct inference *self, const char *path)
+{
+    const struct policy *policy = &self->attempt->policy;
+    const struct output *output = policy_output_for(policy, path);
+    return output ? &self->draft.items[output - policy->outputs.items] : NULL;
+}
+
+static void note_files(struct inference *self)
+{
+    const struct run *run = &self->attempt->run;
+    LIST_EACH(artifact, &run->artifacts) {
+        struct draft_output *output = output_for(self, artifact->path);
+        const char *type = run_media_type(run, artifact);
+        type = text_equal(type, "application/octet-stream") || artifact->size == 0 ? NULL : type;
+        if (output && artifact->kind == ARTIFACT_FILE) {
+            output->type = output->paths.count == 0 || text_equal(output->type, type) ? type : NULL;
+            output->largest = MAX(output->largest, artifact->size);
+            LIST_ADD(self->pool, &output->paths, artifact->path);
+        } else if (output) {
+            output->has_links |= artifact->kind == ARTIFACT_LINK;
+        }
+    }
+}
+
+/* Open code, and behaviour that is common in honest output, is allowed. The rest stays a fault. */
+static void note_findings(struct inference *self, struct findings *faults)
+{
+    struct findings findings = summarise(self->pool, &self->attempt->run).findings;
+    LIST_EACH(finding, &findings) {
+        struct draft_output *output =
+            finding->path.count > 0 ? output_for(self, finding->path.items[0]) : NULL;
+        bool is_code = finding_is(finding, RULE_ACTIVE_CODE);
+        bool is_allowable = text_starts_with(finding->rule, "active.") &&
+                            !finding_is(finding, RULE_ACTIVE_PICKLE) &&
+                            !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT) &&
+                            !finding_is(finding, RULE_ACTIVE_BIDI);
+        if (output && is_allowable && (is_code || verdict_blocks(finding->verdict))) {
+            texts_add_once(self->pool, &output->allow, is_code ? "code" : finding->rule);
+        } else if (verdict_blocks(finding->verdict)) {
+            LIST_ADD(self->pool, faults, *finding);
+        }
+    }
+}
+
+static const struct verification *
+first_answer(const struct run *run, const struct draft_output *output, bool only_blocking)
+{
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->round == run_round(run) && verification->paths.count > 0 &&
+            (!only_blocking || verdict_blocks(verification->verdict)) &&
+            texts_have(&output->paths, verification->paths.items[0])) {
+            return verification;
+        }
+    }
+    return NULL;
+}
+
+/* The suggestion was made by a process that read the sample, so only a shipped oracle's name is
+ * taken. */
+static void take_suggestion(struct inference *self, struct draft_output *output)
+{
+    const struct verification *answer = first_answer(&self->attempt->run, output, false);
+    const char *use = answer ? pairs_get(&answer->evidence, "use") : NULL;
+    const char *with = answer ? pairs_get(&answer->evidence, "with") : NULL;
+    AUTO_JSON *json = with ? json_loads(with, 0, NULL) : NULL;
+    bool is_usable =
+        use && text_is_one_of(use, "json-schema table text package") && json_is_object(json);
+    output->oracle = is_usable ? use : NULL;
+    output->with = value_from_json(self->pool, is_usable ? json : NULL);
+}
+
+static bool suggest_oracles(struct inference *self, struct error *err)
+{
+    LIST_EACH(output, &self->draft) {
+        output->oracle = install_path(self->pool, HOLDGATE_HELPER_DIR "/suggest.so");
+    }
+    if (!adopt_draft(self, err)) {
+        return false;
+    }
+    LIST_EACH(output, &self->attempt->policy.outputs) {
+        output->oracles.items[0].scope = SCOPE_ALL;
+    }
+    if (!trial_consult(self->attempt, err)) {
+        return false;
+    }
+    LIST_EACH(output, &self->draft) {
+        take_suggestion(self, output);
+    }
+    return true;
+}
+
+/* A policy that would hold its own sample is no use, so each guess is tried, and dropped if wrong.
+ */
+static bool drop_wrong_guesses(struct inference *self, struct error *err)
+{
+    struct attempt *attempt = self->attempt;
+    if (!adopt_draft(self, err) || !trial_inspect(attempt, NULL, err) ||
+        !oracles_run(attempt, err)) {
+        return false;
+    }
+    struct findings findings = summarise(self->pool, &attempt->run).findings;
+    LIST_EACH(finding, &findings) {
+        struct draft_output *output =
+            finding->path.count > 0 ? output_for(self, finding->path.items[0]) : NULL;
+        if (output && (finding_is(finding, RULE_TYPE_DECLARED) ||
+                       finding_is(finding, RULE_CHECK_INCOMPLETE))) {
+            output->type = NULL;
+        }
+    }
+    LIST_EACH(output, &self->draft) {
+        if (output->oracle && first_answer(&attempt->run, output, true)) {
+            output->remark =
+                pool_format(self->pool, "%s did not pass the sample as it stands", output->oracle);
+            output->oracle = NULL;
+        }
+    }
+    draft_write(&self->draft, self->text);
+    return true;
+}
+
+bool kit_infer_policy(const struct gate *gate, const struct texts *paths, struct buffer *out,
+                      struct findings *out_faults, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    const char *name = path_base(path_normalize(gate->pool, paths->items[0]));
+    struct inference self = {&attempt, gate->pool, {path_is_plain(name) ? name : "output"}, out};
+    if (!attempt_open(&attempt, gate, NULL, 1, err) ||
+        !bundle_load(&attempt, NULL, &(struct pairs){0}, err) ||
+        !trial_inspect(&attempt, paths, err)) {
+        return false;
+    }
+    if (attempt.run.artifacts.count == 0) {
+        return error_set(err, ERROR_INPUT, "there are no files to learn from");
+    }
+    choose_globs(gate->pool, &attempt.run.artifacts, &self.draft);
+    if (!adopt_draft(&self, err)) {
+        return false;
+    }
+    note_files(&self);
+    note_findings(&self, out_faults);
+    return suggest_oracles(&self, err) && drop_wrong_guesses(&self, err);
+}
