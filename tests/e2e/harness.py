@@ -121,7 +121,7 @@ class Gate:
         return self.finish(self.start(*arguments))
 
     def json(self, command, *arguments, code=0):
-        done = self.call(command, "--json", *arguments)
+        done = self.call("--json", command, *arguments)
         assert done.returncode == code, done
         return json.loads(done.stdout)
 
