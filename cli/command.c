@@ -9,7 +9,7 @@
 // clang-format off
 const struct command commands[] = {
     {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
-     command_run, 0, ANY, CHECKING | RECORDING | RELEASING, true,
+     command_run, 0, ANY, CHECKING | RECORDING | RELEASING | TAKES(DRAFT), true,
      "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
      "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
@@ -35,6 +35,17 @@ const struct command commands[] = {
      command_logs, 1, 1, 0, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
+    {"review", "RUN accept|reject|defer", "decide on a run that is succeeded_unverified",
+     command_review, 2, 2, TAKES(REASON) | TAKES(PILOT), true,
+     "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
+     "holdgate review last accept --reason 'compared with the ledger'\n"},
+    {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
+     command_approve, 1, 1, TAKES(REFUSE) | TAKES(REASON) | TAKES(YES), true, "",
+     "holdgate approve last\n"
+     "holdgate approve last --refuse --reason 'it does not need the network'\n"},
+    {"start", "RUN", "run a draft or an approved job, from its frozen bytes",
+     command_start, 1, 1, TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true, "",
+     "holdgate start last --release-to publish\n"},
     {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
      command_release, 1, 1, TAKES(TO) | TAKES(REPLACE), true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",

@@ -11,6 +11,11 @@ enum option_id {
     OPTION_PURPOSE,
     OPTION_MODEL,
     OPTION_IDEMPOTENCY_KEY,
+    OPTION_DRAFT,
+    OPTION_REASON,
+    OPTION_PILOT,
+    OPTION_REFUSE,
+    OPTION_YES,
     OPTION_RELEASE_TO,
     OPTION_TO,
     OPTION_REPLACE,
@@ -45,11 +50,15 @@ struct arguments {
     const char *state;
     const char *digest;
     const char *before;
+    const char *reason;
     const char *language;
     const char *wrapper;
     const char *plugin;
     int64_t limit;
     int64_t timeout_ms;
+    bool is_pilot;
+    bool refuses;
+    bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;
     bool wants_all;

@@ -64,11 +64,6 @@ void attempt_close(struct attempt *attempt)
     workspace_remove(&attempt->workspace);
 }
 
-void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason)
-{
-    LIST_ADD(pool, &run->history, (struct transition){state, reason, clock_now_ms()});
-}
-
 static bool keep_blobs(const struct attempt *attempt, struct error *err)
 {
     AUTO_POOL pool = {0};
@@ -175,6 +170,20 @@ bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct
     }
     artifacts_sort(out);
     return true;
+}
+
+void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
+                         const struct artifacts *contents)
+{
+    char here[PATH_MAX];
+    const char *absolute = path_join(attempt->pool, getcwd(here, sizeof(here)) ? here : "", path);
+    LIST_EACH(known, &attempt->run.request.sources) {
+        if (text_equal(known->path, absolute)) {
+            return;
+        }
+    }
+    LIST_ADD(attempt->pool, &attempt->run.request.sources,
+             (struct source_record){name, absolute, artifacts_digest(contents)});
 }
 
 const char *attempt_path(const struct attempt *attempt, const char *path)

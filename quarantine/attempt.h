@@ -34,11 +34,11 @@ bool attempt_enter(struct attempt *attempt, enum state state, const char *reason
 /* Enters the state that the records call for. */
 bool attempt_conclude(struct attempt *attempt, struct error *err);
 
-/* Adds a state in memory only. */
-void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason);
-
 /* The request's inputs and the policy's downloads: all that a job finds under /in. */
 bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct error *err);
+/* Remembers where a part of the request came from, and what was there. */
+void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
+                         const struct artifacts *contents);
 /* A path in the policy, made absolute. */
 const char *attempt_path(const struct attempt *attempt, const char *path);
 /* The same for mounts, which must exist and must not expose the store. */

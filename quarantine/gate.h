@@ -34,6 +34,7 @@ struct order {
     const char *purpose;
     const char *model;
     const char *idempotency_key;
+    bool is_draft;                  /* freeze the job, and do not start it */
     struct destination destination; /* if it has a path, it is checked before any work is done */
 };
 
@@ -44,6 +45,9 @@ bool gate_submit(const struct gate *gate, const struct order *order, struct run 
 /* Intake and verifiers, with nothing kept. */
 bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
                struct error *err);
+/* Executes a frozen request, once. ERROR_REFUSED, with the run in `out`, if its state does not
+ * allow it. */
+bool gate_start(const struct gate *gate, const char *name, struct run *out, struct error *err);
 /* A new attempt. After one that may have had remote effects, it needs `is_reconciled`. */
 bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
                 struct error *err);

@@ -3,7 +3,9 @@
 
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
+#include "quarantine/frozen.h"
 #include "quarantine/job/job.h"
+#include "quarantine/job/secrets.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/release.h"
 #include "quarantine/request.h"
@@ -45,13 +47,15 @@ static bool carry_out(struct attempt *attempt, struct error *err)
            (attempt->run.receipt.end == END_SETUP_FAILED || hold_and_verify(attempt, err));
 }
 
-static bool proceed(struct attempt *attempt, struct run *out, struct error *err)
+static bool proceed(struct attempt *attempt, bool is_draft, struct run *out, struct error *err)
 {
-    if (attempt->run.request.route != ROUTE_LOCAL_RUN ||
-        attempt->policy.approval == APPROVAL_NONE) {
+    bool needs_approval = attempt->policy.approval == APPROVAL_REQUIRED;
+    if (attempt->run.request.route != ROUTE_LOCAL_RUN || (!is_draft && !needs_approval)) {
         return finish(attempt, carry_out(attempt, err), out, err);
     }
-    bool ok = attempt_enter(attempt, STATE_AWAITING_APPROVAL,
+    run_add_transition(attempt->pool, &attempt->run, STATE_DRAFT, NULL);
+    bool ok = secrets_check_request(attempt, err) &&
+              attempt_enter(attempt, needs_approval ? STATE_AWAITING_APPROVAL : STATE_DRAFT,
                             "the policy asks for approval before the job runs", err);
     *out = attempt->run;
     return ok;
@@ -113,7 +117,7 @@ static bool admit(const struct gate *gate, const struct order *order, enum route
     }
     const struct artifacts *known = route == ROUTE_LOCAL_RUN ? NULL : &attempt.run.artifacts;
     bool ok = release_check_destination(gate, &order->destination, known, err) &&
-              proceed(&attempt, out, err);
+              proceed(&attempt, order->is_draft, out, err);
     bool lost_the_race = !ok && !attempt.is_recorded && err->code == ERROR_REFUSED;
     return lost_the_race ? find_repeat(&attempt, &is_repeat, out, err) && is_repeat : ok;
 }
@@ -141,6 +145,35 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
     bool ok = verifiers_run(&attempt, err);
     *out = attempt.run;
     return ok;
+}
+
+static bool check_may_start(const struct run *run, struct error *err)
+{
+    enum state state = run_state(run);
+    return state == STATE_DRAFT || state == STATE_APPROVED ||
+           error_set(err, ERROR_REFUSED, "run %s is %s, so it cannot be started",
+                     run->request.run_id, state_names[state]);
+}
+
+bool gate_start(const struct gate *gate, const char *name, struct run *out, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    /* Checked again with its workspace held, which only one process can do. */
+    if (!ledger_load(gate->store, gate->pool, name, out, err) || !check_may_start(out, err) ||
+        !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
+        !check_may_start(&attempt.run, err)) {
+        return false;
+    }
+    const char *objection = frozen_objection(&attempt);
+    if (objection) {
+        attempt.run.receipt = receipt_blank(objection);
+        attempt.run.receipt.end = END_SETUP_FAILED;
+        attempt.run.receipt.remedy = "make a new run, or retry this one, for a fresh approval";
+        attempt.run.has_receipt = true;
+    }
+    return finish(&attempt,
+                  objection || (verifiers_warm_up(&attempt, err) && carry_out(&attempt, err)), out,
+                  err);
 }
 
 static bool check_may_retry(const struct run *run, bool is_reconciled, struct error *err)
@@ -192,5 +225,5 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
         return false;
     }
     request_stamp(&attempt);
-    return proceed(&attempt, out, err);
+    return proceed(&attempt, false, out, err);
 }

@@ -91,8 +91,8 @@ void request_stamp(struct attempt *attempt)
 }
 
 /* PATH, or NAME=PATH. A file whose own name holds "=" is still a PATH. */
-static bool take_input(struct intake *intake, const char *folder, const char *input,
-                       struct error *err)
+static bool take_input(struct attempt *attempt, struct intake *intake, const char *folder,
+                       const char *input, struct error *err)
 {
     struct pool *pool = intake->pool;
     const char *equals = strchr(input, '=');
@@ -109,7 +109,15 @@ static bool take_input(struct intake *intake, const char *folder, const char *in
         return error_set(err, ERROR_INPUT, "the input %s needs a plain name to go by under /in",
                          input);
     }
-    return intake_named(intake, name, path, err);
+    size_t before = intake->artifacts.count;
+    if (!intake_named(intake, name, path, err)) {
+        return false;
+    }
+    size_t count = intake->artifacts.count - before;
+    attempt_note_source(
+        attempt, name, path,
+        &(struct artifacts){count > 0 ? &intake->artifacts.items[before] : NULL, count});
+    return true;
 }
 
 static bool take_inputs(struct attempt *attempt, const struct order *order, struct error *err)
@@ -117,10 +125,10 @@ static bool take_inputs(struct attempt *attempt, const struct order *order, stru
     struct intake intake = {attempt->pool, &attempt->blobs};
     bool ok = true;
     LIST_EACH(input, &attempt->policy.job.inputs) {
-        ok = ok && take_input(&intake, attempt->run.request.policy.folder, *input, err);
+        ok = ok && take_input(attempt, &intake, attempt->run.request.policy.folder, *input, err);
     }
     LIST_EACH(input, &order->inputs) {
-        ok = ok && take_input(&intake, "", *input, err);
+        ok = ok && take_input(attempt, &intake, "", *input, err);
     }
     if (!ok || !intake_finish(&intake, err)) {
         return false;

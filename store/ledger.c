@@ -98,6 +98,7 @@ bool ledger_save(struct store *store, const struct run *run, struct error *err)
 {
     const struct shelf shelves[] = {
         {"requests", &request_codec, &run->request, 1},
+        {"approvals", &approval_codec, &run->approval, run->approval.id != NULL},
         {"credentials", &credential_event_codec, run->credentials.items, run->credentials.count},
         {"receipts", &receipt_codec, &run->receipt, run->has_receipt},
         {"intakes", &intake_notes_codec, &run->intake, run->intake.taken_at != 0},
@@ -179,6 +180,7 @@ static bool read_run(struct reader *reader, struct run *run)
     *run = (struct run){.receipt = receipt_blank(NULL)};
     read_one(reader, "requests", &request_codec, &run->request);
     READ_LIST(reader, "transitions", &transition_codec, &run->history);
+    read_one(reader, "approvals", &approval_codec, &run->approval);
     READ_LIST(reader, "credentials", &credential_event_codec, &run->credentials);
     run->has_receipt = read_one(reader, "receipts", &receipt_codec, &run->receipt);
     read_one(reader, "intakes", &intake_notes_codec, &run->intake);

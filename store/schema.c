@@ -24,6 +24,7 @@ static const char schema[] =
     "BEGIN IMMEDIATE;"
     RECORD_TABLE("requests")
     RECORD_TABLE("transitions")
+    RECORD_TABLE("approvals")
     RECORD_TABLE("receipts")
     RECORD_TABLE("credentials")
     RECORD_TABLE("intakes")

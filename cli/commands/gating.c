@@ -34,19 +34,36 @@ bool command_submit(struct invocation *call, struct error *err)
     return gate_submit(&call->gate, order, &run, err) && release_and_show(call, &run, err);
 }
 
-bool command_retry(struct invocation *call, struct error *err)
+static bool check_destination(const struct invocation *call, struct error *err)
+{
+    return release_check_destination(&call->gate, &call->arguments.order.destination, NULL, err);
+}
+
+/* What a run's state does not allow exits by that state, though never with 0. */
+static bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
+{
+    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
+    return false;
+}
+
+bool command_start(struct invocation *call, struct error *err)
 {
     struct run run = {0};
-    if (!release_check_destination(&call->gate, &call->arguments.order.destination, NULL, err)) {
-        return false;
-    }
-    if (!gate_retry(&call->gate, call->arguments.operands.items[0], call->arguments.is_reconciled,
-                    &run, err)) {
-        call->exit_code =
-            err->code == ERROR_REFUSED ? exit_code_for_state(run_state(&run)) : EXIT_DONE;
-        return false;
-    }
-    return release_and_show(call, &run, err);
+    return check_destination(call, err) &&
+           (gate_start(&call->gate, call->arguments.operands.items[0], &run, err) ||
+            fail_by_state(call, &run, err)) &&
+           release_and_show(call, &run, err);
+}
+
+bool command_retry(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct run run = {0};
+    return check_destination(call, err) &&
+           (gate_retry(&call->gate, arguments->operands.items[0], arguments->is_reconciled, &run,
+                       err) ||
+            fail_by_state(call, &run, err)) &&
+           release_and_show(call, &run, err);
 }
 
 bool command_scan(struct invocation *call, struct error *err)
@@ -73,9 +90,7 @@ bool command_release(struct invocation *call, struct error *err)
     }
     if (!gate_release(&call->gate, call->arguments.operands.items[0],
                       &call->arguments.order.destination, &run, err)) {
-        call->exit_code =
-            err->code == ERROR_REFUSED ? exit_code_for_state(run_state(&run)) : EXIT_DONE;
-        return false;
+        return fail_by_state(call, &run, err);
     }
     show_run(call, &run);
     return true;

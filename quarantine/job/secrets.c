@@ -80,6 +80,18 @@ bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, st
     return secrets->count == 0 || check_request(attempt, redactor_new(attempt->pool, secrets), err);
 }
 
+bool secrets_check_request(struct attempt *attempt, struct error *err)
+{
+    struct pairs known = {0};
+    LIST_EACH(secret, &attempt->policy.job.secrets) {
+        const char *value = getenv(secret->name);
+        if (value && strlen(value) >= SHORTEST_SECRET) {
+            pairs_set(attempt->pool, &known, secret->name, value);
+        }
+    }
+    return known.count == 0 || check_request(attempt, redactor_new(attempt->pool, &known), err);
+}
+
 static void screen_names(struct pool *pool, const struct redactor *redactor,
                          struct artifact *artifact, struct findings *findings)
 {

@@ -5,6 +5,8 @@
 
 /* Adds those that have no `issue` command. Fails if the request itself would store one of them. */
 bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err);
+/* That check alone, on those that are set, for a request that is only being frozen. */
+bool secrets_check_request(struct attempt *attempt, struct error *err);
 /* A shorter value could not be told from ordinary text. */
 bool secret_check_value(const char *name, const char *value, struct error *err);
 

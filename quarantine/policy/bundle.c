@@ -45,12 +45,11 @@ static bool read_text_of(const char *path, struct buffer *out, struct error *err
     return error_blame(err, ERROR_POLICY);
 }
 
-static bool parse(struct attempt *attempt, const struct buffer *text, const char *label,
-                  struct error *err)
+static bool parse(struct pool *pool, const struct buffer *text, const struct pairs *parameters,
+                  const char *label, struct policy *out, struct error *err)
 {
-    return (policy_parse(attempt->pool, buffer_text(text), text->size, &attempt->policy, err) &&
-            policy_set_parameters(attempt->pool, &attempt->policy, &attempt->run.request.parameters,
-                                  err)) ||
+    return (policy_parse(pool, buffer_text(text), text->size, out, err) &&
+            policy_set_parameters(pool, out, parameters, err)) ||
            error_wrap(err, "%s", label ? label : "the default policy");
 }
 
@@ -78,7 +77,8 @@ bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const 
 {
     struct stored_policy *stored = &attempt->run.request.policy;
     char folder[PATH_MAX];
-    if (!parse(attempt, text, path, err)) {
+    if (!parse(attempt->pool, text, &attempt->run.request.parameters, path, &attempt->policy,
+               err)) {
         return false;
     }
     if (!realpath(path ? path_parent(attempt->pool, path) : "/", folder)) {
@@ -96,14 +96,31 @@ bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *
 {
     AUTO_BUFFER text = {0};
     attempt->run.request.parameters = *parameters;
-    return read_text_of(path, &text, err) && bundle_load_text(attempt, &text, path, err);
+    if (!read_text_of(path, &text, err) || !bundle_load_text(attempt, &text, path, err)) {
+        return false;
+    }
+    struct stat status;
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+        struct artifact file = {"policy", ARTIFACT_FILE, attempt->run.request.policy.text,
+                                .executable = status.st_mode & S_IXUSR};
+        attempt_note_source(attempt, file.path, attempt_path(attempt, path_base(path)),
+                            &(struct artifacts){&file, 1});
+    }
+    return true;
+}
+
+bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct request *request,
+                        struct policy *out, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    return blobs_read(blobs, &request->policy.text, &text, err) &&
+           parse(pool, &text, &request->parameters, "the stored policy", out, err);
 }
 
 bool bundle_restore(struct attempt *attempt, struct error *err)
 {
-    AUTO_BUFFER text = {0};
-    return blobs_read(&attempt->blobs, &attempt->run.request.policy.text, &text, err) &&
-           parse(attempt, &text, "the stored policy", err);
+    return bundle_read_stored(attempt->pool, &attempt->blobs, &attempt->run.request,
+                              &attempt->policy, err);
 }
 
 static bool stage(struct gatherer *gatherer, const char *name, const char *path,
@@ -114,6 +131,7 @@ static bool stage(struct gatherer *gatherer, const char *name, const char *path,
     if (!intake_named(&intake, name, path, err)) {
         return err->code == ERROR_INPUT && error_blame(err, ERROR_POLICY);
     }
+    attempt_note_source(gatherer->attempt, name, path, &intake.artifacts);
     size_t known = into->count;
     LIST_EACH(file, &intake.artifacts) {
         if (!artifacts_find(&(struct artifacts){into->items, known}, file->path)) {

@@ -15,6 +15,8 @@ bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const 
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
 bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
+bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct request *request,
+                        struct policy *out, struct error *err);
 /* Fills attempt->policy from the request's stored one. */
 bool bundle_restore(struct attempt *attempt, struct error *err);
 

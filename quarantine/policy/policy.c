@@ -225,6 +225,8 @@ static const struct key policy_keys[] = {
     {"waivers", read_sections, AT(waivers), &waiver_section},
     {"approval", read_choice, AT(approval),
      .choices = (const char *const[]){"none", "required", NULL}},
+    {"reviewer", read_choice, AT(reviewer),
+     .choices = (const char *const[]){"anyone", "other", NULL}},
     {"approval_expires", read_duration, AT(approval_expires_ms)},
     {"retention", read_duration, AT(retention_ms)},
     {0},

@@ -105,7 +105,12 @@ struct checks {
     int64_t deadline_ms;
 };
 
-enum approval {
+enum reviewer {
+    REVIEWER_ANYONE,
+    REVIEWER_OTHER, /* than the run's own actor */
+};
+
+enum approval_need {
     APPROVAL_NONE,
     APPROVAL_REQUIRED,
 };
@@ -122,7 +127,8 @@ struct policy {
     struct {
         LIST_OF(struct waiver);
     } waivers;
-    enum approval approval;
+    enum reviewer reviewer;
+    enum approval_need approval;
     int64_t approval_expires_ms;
     int64_t retention_ms;
 };

@@ -66,12 +66,13 @@ static json_t *encode_environment(const struct run *run, json_t *fields)
     return environment;
 }
 
-static json_t *encode_authority(json_t *fields)
+static json_t *encode_authority(const struct approval *approval, json_t *fields)
 {
     json_t *authority = pick(fields, "actor project");
-    put(authority, "approval_id", json_null());
-    put(authority, "approver", json_null());
-    put(authority, "expires_at", json_null());
+    put(authority, "approval_id", json_from_text(approval->id));
+    put(authority, "approver", json_from_text(approval->approver));
+    put(authority, "expires_at",
+        json_from_text(approval->expires_at != 0 ? time_format(approval->expires_at).text : NULL));
     return authority;
 }
 
@@ -231,7 +232,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "route",
         json_string(route_names[run_state(run) == STATE_BLOCKED ? ROUTE_BLOCKED : request->route]));
     put(report, "environment", encode_environment(run, fields));
-    put(report, "authority", encode_authority(fields));
+    put(report, "authority", encode_authority(&run->approval, fields));
     put(report, "policy", encode_policy(request, fields));
     put(report, "receipt", encode_receipt(run));
     put(report, "logs", encode_logs(gate, &run->receipt, LOG_END_SIZE));

@@ -31,7 +31,7 @@ static const struct advice {
     [STATE_PARTIAL] = {"submitter", "read the logs, and mend the job; its output cannot be released", "logs"},
     [STATE_UNKNOWN] = {"operator", "find out why the supervisor stopped, then try again", "retry"},
     [STATE_ARTIFACT_REJECTED] = {"submitter", "mend what was found, and make a new run", "show", " --all"},
-    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or give the policy an oracle", "show", " --all"},
+    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or give the policy an oracle", "review", " accept|reject|defer --reason TEXT"},
     [STATE_VERIFIED] = {NULL, "release it", "release", " --to DIR"},
     [STATE_MANUAL] = {NULL, "release it", "release", " --to DIR"},
     [STATE_ROLLED_BACK] = {"submitter", "replace what was released with a new run", "show", " --all"},

@@ -1,6 +1,6 @@
 #include "store/records/request.h"
 
-const char *const route_names[] = {"local_run", "inspect", "client_owned", "blocked", NULL};
+const char *const route_names[] = {"local_run", "inspect", "blocked", NULL};
 
 static const struct field limits_fields[] = {
     FIELD(struct limits, wall_ms),      FIELD(struct limits, cpu_ms),
@@ -34,6 +34,24 @@ static const struct field stored_policy_fields[] = {
 };
 const struct codec stored_policy_codec = CODEC(struct stored_policy, stored_policy_fields);
 
+static const struct field source_fields[] = {
+    FIELD(struct source_record, name),
+    FIELD(struct source_record, path),
+    FIELD(struct source_record, contents),
+};
+static const struct codec source_codec = CODEC(struct source_record, source_fields);
+
+static const struct field approval_fields[] = {
+    FIELD(struct approval, id),
+    FIELD(struct approval, approver),
+    FIELD(struct approval, is_granted),
+    FIELD(struct approval, reason),
+    FIELD(struct approval, request_sha256),
+    TIME_FIELD(struct approval, time),
+    TIME_FIELD(struct approval, expires_at),
+};
+const struct codec approval_codec = CODEC(struct approval, approval_fields);
+
 static const struct field request_fields[] = {
     FIELD(struct request, run_id),
     FIELD(struct request, attempt_id),
@@ -45,6 +63,7 @@ static const struct field request_fields[] = {
     LIST_FIELD(struct request, inputs, artifact_codec),
     FIELD(struct request, image),
     STRUCT_FIELD(struct request, policy, stored_policy_codec),
+    LIST_FIELD(struct request, sources, source_codec),
     FIELD(struct request, parameters),
     STRUCT_FIELD(struct request, limits, limits_codec),
     FIELD(struct request, has_network),

@@ -4,9 +4,8 @@
 #include "store/records/artifact.h"
 
 enum route {
-    ROUTE_LOCAL_RUN,    /* we ran the job */
-    ROUTE_INSPECT,      /* files were submitted */
-    ROUTE_CLIENT_OWNED, /* files were submitted with another sandbox's receipt */
+    ROUTE_LOCAL_RUN, /* we ran the job */
+    ROUTE_INSPECT,   /* files were submitted */
     ROUTE_BLOCKED,
 };
 
@@ -50,6 +49,23 @@ struct stored_policy {
     } oracles;
 };
 
+/* Where the policy, one of its files or an input was read from. */
+struct source_record {
+    const char *name;
+    const char *path;       /* absolute */
+    struct digest contents; /* the artifacts_digest of what was there, under `name` */
+};
+
+struct approval {
+    const char *id; /* NULL while there is none */
+    const char *approver;
+    bool is_granted;
+    const char *reason;
+    struct digest request_sha256;
+    int64_t time;
+    int64_t expires_at;
+};
+
 struct request {
     const char *run_id;
     const char *attempt_id; /* RUN.NUMBER */
@@ -62,6 +78,9 @@ struct request {
     struct artifacts inputs;
     struct digest image;
     struct stored_policy policy;
+    struct {
+        LIST_OF(struct source_record);
+    } sources;
     struct pairs parameters;
     struct limits limits;
     bool has_network;
@@ -83,5 +102,6 @@ struct request {
 extern const struct codec limits_codec;
 extern const struct codec stored_policy_codec;
 extern const struct codec request_codec;
+extern const struct codec approval_codec;
 
 struct digest request_digest(const struct request *request);

@@ -1,5 +1,6 @@
 #include "store/records/run.h"
 
+#include "base/os/clock.h"
 #include "base/text/text.h"
 
 const char *const state_names[STATE_COUNT + 1] = {
@@ -33,6 +34,11 @@ const struct codec transition_codec = CODEC(struct transition, transition_fields
 enum state run_state(const struct run *run)
 {
     return run->history.count > 0 ? LIST_LAST(&run->history)->state : STATE_UNKNOWN;
+}
+
+void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason)
+{
+    LIST_ADD(pool, &run->history, (struct transition){state, reason, clock_now_ms()});
 }
 
 int64_t run_round(const struct run *run)

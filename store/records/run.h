@@ -41,6 +41,7 @@ struct run {
     struct {
         LIST_OF(struct transition);
     } history;
+    struct approval approval;
     bool has_receipt;
     struct receipt receipt;
     struct credential_events credentials;
@@ -56,6 +57,8 @@ struct run {
 extern const struct codec transition_codec;
 
 enum state run_state(const struct run *run);
+/* Adds a state, as of now, in memory. */
+void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason);
 /* The number of the newest round of verification, or 0. */
 int64_t run_round(const struct run *run);
 /* A verifier's record in the newest round, or NULL. */

@@ -2,10 +2,11 @@
 
 import io
 import os
+import re
 import tarfile
 
 import pytest
-from harness import ACCEPT, MARKER, rules, sha256
+from harness import ACCEPT, MARKER, SOURCE, rules, sha256
 
 FORMULA = 'a,b\n1,"=HYPERLINK(""https://example.org"",""x"")"\n'
 
@@ -167,3 +168,12 @@ def test_explain_knows_each_rule(gate):
     assert {rule["rule"].partition(".")[0] for rule in gate.json("explain", "link")["rules"]} == {
         "link"}
     assert 'did you mean "link.escape"' in gate.refusal("explain", "link.escap")
+
+
+def test_the_policies_in_the_manual_are_valid(gate):
+    gate.write("a.txt")
+    blocks = re.findall(r"```yaml\n(.*?)```", (SOURCE / "docs/policy.md").read_text(), re.DOTALL)
+    assert len(blocks) > 2
+    for block in blocks:
+        gate.write("p.yaml", block if block.startswith("version") else f"version: 1\n{block}")
+        assert gate.scan("--policy", "p.yaml", "a.txt")["checks"]

@@ -1,0 +1,110 @@
+#include "quarantine/review.h"
+
+#include "base/os/clock.h"
+#include "base/os/fd.h"
+#include "base/text/text.h"
+#include "quarantine/policy/bundle.h"
+#include "store/ledger.h"
+
+enum {
+    APPROVAL_ID_LENGTH = 16
+};
+
+static bool load_in_state(const struct gate *gate, const char *name, enum state wanted,
+                          struct run *out, struct policy *out_policy, struct error *err)
+{
+    if (!ledger_load(gate->store, gate->pool, name, out, err)) {
+        return false;
+    }
+    const struct request *request = &out->request;
+    if (run_state(out) != wanted) {
+        return error_set(err, ERROR_USAGE, "run %s is %s, not %s", request->run_id,
+                         state_names[run_state(out)], state_names[wanted]);
+    }
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, request, out_policy, err)) {
+        return false;
+    }
+    return out_policy->reviewer == REVIEWER_ANYONE || !text_equal(request->actor, gate->actor) ||
+           error_set(err, ERROR_USAGE,
+                     "%s made run %s, and its policy wants somebody else to decide", gate->actor,
+                     request->run_id);
+}
+
+static bool add_review(const struct gate *gate, const char *name, enum review review,
+                       const char *reason, struct run *run, struct error *err)
+{
+    static const struct {
+        enum decision decision;
+        enum state state;
+        const char *verb;
+    } effects[] = {
+        [REVIEW_ACCEPT] = {DECISION_SHIP, STATE_MANUAL, "accepted"},
+        [REVIEW_PILOT] = {DECISION_PILOT, STATE_MANUAL, "accepted as a pilot"},
+        [REVIEW_REJECT] = {DECISION_HOLD, STATE_ARTIFACT_REJECTED, "rejected"},
+        [REVIEW_DEFER] = {DECISION_HOLD, STATE_SUCCEEDED_UNVERIFIED},
+    };
+    struct policy policy;
+    if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, &policy, err)) {
+        return false;
+    }
+    LIST_ADD(gate->pool, &run->outcomes,
+             (struct outcome){effects[review].decision, gate->actor, reason, run_round(run),
+                              .time = clock_now_ms()});
+    if (review != REVIEW_DEFER) {
+        run_add_transition(gate->pool, run, effects[review].state,
+                           pool_format(gate->pool, "%s by %s", effects[review].verb, gate->actor));
+    }
+    return ledger_save(gate->store, run, err);
+}
+
+bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
+                 struct run *out, struct error *err)
+{
+    if (!reason) {
+        return error_set(err, ERROR_USAGE, "a review needs a --reason");
+    }
+    return ledger_begin(gate->store, err) &&
+           ledger_end(gate->store, add_review(gate, name, review, reason, out, err), err);
+}
+
+bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
+                            struct policy *out_policy, struct error *err)
+{
+    return load_in_state(gate, name, STATE_AWAITING_APPROVAL, out, out_policy, err);
+}
+
+static bool add_approval(const struct gate *gate, struct run *run, bool is_granted,
+                         const char *reason, struct error *err)
+{
+    struct pool *pool = gate->pool;
+    struct policy policy;
+    char id[APPROVAL_ID_LENGTH + 1];
+    struct approval approval = {NULL,   gate->actor,         is_granted,
+                                reason, run->request.sha256, clock_now_ms()};
+    if (!gate_load_for_approval(gate, run->request.attempt_id, run, &policy, err)) {
+        return false;
+    }
+    random_hex(id, APPROVAL_ID_LENGTH);
+    approval.id = pool_text(pool, id);
+    approval.expires_at = is_granted ? approval.time + policy.approval_expires_ms : 0;
+    run->approval = approval;
+    if (is_granted) {
+        run_add_transition(pool, run, STATE_APPROVED,
+                           pool_format(pool, "by %s, until %s", gate->actor,
+                                       time_format(approval.expires_at).text));
+    } else {
+        run_add_transition(pool, run, STATE_BLOCKED,
+                           pool_format(pool, "%s refused to approve it: %s", gate->actor, reason));
+    }
+    return ledger_save(gate->store, run, err);
+}
+
+bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
+                  struct error *err)
+{
+    if (!is_granted && !reason) {
+        return error_set(err, ERROR_USAGE, "a refusal needs a --reason");
+    }
+    return ledger_begin(gate->store, err) &&
+           ledger_end(gate->store, add_approval(gate, run, is_granted, reason, err), err);
+}

@@ -1,0 +1,24 @@
+/* What people decide: approving a job before it runs, and reviewing what the checks left open. */
+#pragma once
+
+#include "quarantine/gate.h"
+#include "quarantine/policy/policy.h"
+
+enum review {
+    REVIEW_ACCEPT,
+    REVIEW_PILOT, /* accepted, for limited use */
+    REVIEW_REJECT,
+    REVIEW_DEFER,
+};
+
+/* Of two reviews at once, the second finds the state changed and fails. */
+bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
+                 struct run *out, struct error *err);
+
+/* Loads a run that this actor may approve, with the policy that says what its job may do. */
+bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
+                            struct policy *out_policy, struct error *err);
+/* Binds the decision to the request that `run` holds, and updates it. `reason` may be NULL for a
+ * grant. */
+bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
+                  struct error *err);
