@@ -5,7 +5,9 @@ target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
-holdgate_sources(sources content tree formats unpack type active secret worker)
+holdgate_sources(sources content tree formats unpack worker
+    type type/clues type/parse secret secret/shapes
+    active active/markup active/notebook active/office active/pdf active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX /worker/main.c$)
 add_library(checks STATIC ${sources})
 target_link_libraries(checks PUBLIC base m BZip2::BZip2 Threads::Threads)

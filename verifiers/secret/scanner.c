@@ -1,8 +1,8 @@
 #include "verifiers/secret/scanner.h"
 
 #include "base/text/encode.h"
-#include "verifiers/secret/key_armor.h"
-#include "verifiers/secret/token.h"
+#include "verifiers/secret/shapes/key_armor.h"
+#include "verifiers/secret/shapes/token.h"
 
 #include <pthread.h>
 #include <string.h>

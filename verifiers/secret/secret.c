@@ -1,7 +1,7 @@
 #include "verifiers/secret/secret.h"
 
-#include "verifiers/secret/key_format.h"
 #include "verifiers/secret/scanner.h"
+#include "verifiers/secret/shapes/key_format.h"
 #include "verifiers/secret/wide_text.h"
 
 static void scan_text(struct sample *sample, struct source text, enum text_encoding encoding,

@@ -1,11 +1,11 @@
 #include "verifiers/type/content.h"
 
 #include "base/text/text.h"
-#include "verifiers/type/markup.h"
-#include "verifiers/type/parse.h"
-#include "verifiers/type/pdf_shape.h"
+#include "verifiers/type/clues/markup.h"
+#include "verifiers/type/clues/pdf_shape.h"
+#include "verifiers/type/clues/signature.h"
+#include "verifiers/type/parse/parse.h"
 #include "verifiers/type/picture.h"
-#include "verifiers/type/signature.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What a sample's bytes are, whatever it is called. */
 #pragma once
 
+#include "verifiers/type/clues/identifier.h"
 #include "verifiers/type/format.h"
-#include "verifiers/type/identifier.h"
 
 struct content {
     const char *media_type; /* may be more exact than the format's */

@@ -1,8 +1,8 @@
 #include "verifiers/type/declared.h"
 
 #include "base/text/text.h"
-#include "verifiers/type/parse.h"
-#include "verifiers/type/pdf_shape.h"
+#include "verifiers/type/clues/pdf_shape.h"
+#include "verifiers/type/parse/parse.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,0 +1,145 @@
+#include "verifiers/active/markup/xml.h"
+
+#include "base/text/text.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* No document can hold this character, so no namespace can forge it. */
+#define NAMESPACE_SEPARATOR "\x01"
+
+/* Expat holds a whole tag at once, twice over, and a tag may hold a picture of many megabytes. */
+#define MAX_MEMORY (128 * MIB)
+
+/* Expat gives its allocator no context. */
+static _Thread_local size_t memory_in_use;
+
+static void *bounded_realloc(void *memory, size_t size)
+{
+    size_t others = memory_in_use - malloc_usable_size(memory);
+    void *resized =
+        size <= MAX_MEMORY && others + size <= MAX_MEMORY ? realloc(memory, size) : NULL;
+    if (resized) {
+        memory_in_use = others + malloc_usable_size(resized);
+    }
+    return resized;
+}
+
+static void *bounded_malloc(size_t size)
+{
+    return bounded_realloc(NULL, size);
+}
+
+static void bounded_free(void *memory)
+{
+    memory_in_use -= malloc_usable_size(memory);
+    free(memory);
+}
+
+/* Markup is ASCII, so Latin-1 can stand in for any encoding that leaves ASCII as it is. */
+static int read_as_latin1(UNUSED void *context, const char *name, XML_Encoding *encoding)
+{
+    for (size_t byte = 0; byte < COUNT_OF(encoding->map); byte++) {
+        encoding->map[byte] = (int)byte;
+    }
+    return !strstr(name, "2022") && !text_is_one_of(name, "utf-7 utf7 hz-gb-2312");
+}
+
+XML_Parser xml_parser_new(void *context)
+{
+    static const XML_Memory_Handling_Suite memory = {bounded_malloc, bounded_realloc, bounded_free};
+    XML_Parser parser = must_have(XML_ParserCreate_MM(NULL, &memory, NAMESPACE_SEPARATOR));
+    XML_SetUserData(parser, context);
+    XML_SetUnknownEncodingHandler(parser, read_as_latin1, NULL);
+    XML_SetParamEntityParsing(parser, XML_PARAM_ENTITY_PARSING_ALWAYS);
+    return parser;
+}
+
+void xml_parser_free(XML_Parser *parser)
+{
+    XML_ParserFree(*parser);
+}
+
+static enum xml_end finish(XML_Parser parser, const struct buffer *rest)
+{
+    if (XML_GetErrorCode(parser) == XML_ERROR_NONE) {
+        XML_Parse(parser, buffer_text(rest), (int)rest->size, true);
+    }
+    switch (XML_GetErrorCode(parser)) {
+    case XML_ERROR_NONE:
+    case XML_ERROR_ABORTED:
+        return XML_END_READ;
+    case XML_ERROR_NO_MEMORY:
+    case XML_ERROR_AMPLIFICATION_LIMIT_BREACH:
+    case XML_ERROR_UNKNOWN_ENCODING:
+        return XML_END_BEYOND_US;
+    default:
+        return XML_END_MALFORMED;
+    }
+}
+
+enum xml_end xml_read_text(XML_Parser parser, const struct buffer *text)
+{
+    XML_SetEncoding(parser, "UTF-8");
+    return finish(parser, text);
+}
+
+enum xml_end xml_read_sample(XML_Parser parser, const struct sample *sample)
+{
+    if (sample->encoding > ENCODING_BYTES) {
+        XML_SetEncoding(parser, "UTF-8");
+    }
+    AUTO_TEXT_READER reader = sample_text(sample);
+    AUTO_BUFFER pending = {0};
+    int64_t fed = 0;
+    int64_t parsed = 0;
+    while (XML_GetErrorCode(parser) == XML_ERROR_NONE && text_reader_next(&reader)) {
+        buffer_add(&pending, reader.chunk.bytes, reader.chunk.size);
+        /* Expat starts an unfinished token over at each call. Growing the feed keeps that linear.
+         */
+        if ((int64_t)pending.size >= (fed - parsed) / 4) {
+            XML_Parse(parser, pending.bytes, (int)pending.size, false);
+            fed += (int64_t)pending.size;
+            parsed = MAX(parsed, XML_GetCurrentByteIndex(parser));
+            buffer_truncate(&pending, 0);
+        }
+    }
+    return finish(parser, &pending);
+}
+
+bool xml_could_be(const struct sample *sample)
+{
+    /* Byte order marks and the zeros of wide encodings are passed over with the white space. */
+    static const char skipped[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
+    size_t at = 0;
+    while (at < sample->head_size && memchr(skipped, sample->head[at], sizeof(skipped))) {
+        at++;
+    }
+    return at == SAMPLE_HEAD_SIZE || sample->head[at] == '<';
+}
+
+const char *xml_local_name(const char *name)
+{
+    const char *local = name + strlen(name);
+    while (local > name && local[-1] != ':' && local[-1] != NAMESPACE_SEPARATOR[0]) {
+        local--;
+    }
+    return local;
+}
+
+bool xml_is_web_name(const char *name)
+{
+    return text_starts_with(name, "http://www.w3.org/2000/svg" NAMESPACE_SEPARATOR) ||
+           text_starts_with(name, "http://www.w3.org/1999/xhtml" NAMESPACE_SEPARATOR);
+}
+
+const char *xml_attribute(const char *const *attributes, const char *name)
+{
+    for (; *attributes; attributes += 2) {
+        if (text_equal(attributes[0], name)) {
+            return attributes[1];
+        }
+    }
+    return "";
+}

@@ -1,0 +1,98 @@
+/* Finds the pickles in a file, and tells them from bytes that only happen to decode. */
+#include "verifiers/active/documents.h"
+#include "verifiers/active/pickle/machine.h"
+
+#include <string.h>
+
+#define NPY_MAGIC "\x93NUMPY"
+
+enum {
+    NPY_VERSION_AT = 6,
+    NPY_HEADER_SIZE_AT = 8,
+    OPCODE_PROTO = 0x80,
+    HIGHEST_PROTOCOL = 5,
+};
+
+/* Where the data of a NumPy file begins, which is a pickle if it holds objects; else 0. */
+static int64_t npy_data_offset(const struct sample *sample)
+{
+    if (sample->head_size < NPY_HEADER_SIZE_AT + sizeof(uint32_t) ||
+        memcmp(sample->head, NPY_MAGIC, strlen(NPY_MAGIC)) != 0) {
+        return 0;
+    }
+    size_t width = sample->head[NPY_VERSION_AT] == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
+    return (int64_t)(NPY_HEADER_SIZE_AT + width +
+                     little_endian(sample->head + NPY_HEADER_SIZE_AT, width));
+}
+
+static bool npy_declares_objects(const struct sample *sample, int64_t data_offset)
+{
+    return memmem(sample->head, MIN(sample->head_size, (size_t)data_offset), "O'", 2) != NULL;
+}
+
+static bool is_at_protocol_header(struct byte_cursor *cursor)
+{
+    int64_t start = cursor->offset;
+    bool is_header =
+        byte_cursor_next(cursor) == OPCODE_PROTO && byte_cursor_peek(cursor) <= HIGHEST_PROTOCOL;
+    cursor->offset = start;
+    return is_header;
+}
+
+static void report_dangerous(struct sample *sample, const struct pickle_run *run)
+{
+    LIST_EACH(import, &run->dangerous) {
+        sample_report(sample, RULE_ACTIVE_PICKLE, NOT_OBSERVED, "loading this pickle imports %s",
+                      *import);
+    }
+}
+
+static void report_unknown(struct sample *sample, const struct pickle_run *run)
+{
+    LIST_EACH(import, &run->unknown) {
+        sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
+                      "loading this pickle imports %s, which is not known to be safe", *import);
+    }
+    if (run->has_unresolved) {
+        sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
+                      "this pickle imports something whose name cannot be told without loading it");
+    }
+    if (run->end == PICKLE_END_TOO_DEEP) {
+        sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
+                      "this pickle's stack grows too large to follow");
+    }
+}
+
+/*
+ * A pickle runs up to the point where it breaks, so one that is declared counts however it ends.
+ * Other bytes must prove themselves, and the more so the less they are accused of: "cat\ndog\n."
+ * is a whole pickle, and one stray byte after a header is an import that cannot be resolved.
+ */
+static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor, bool is_declared)
+{
+    AUTO_POOL pool = {0};
+    bool has_header = is_at_protocol_header(cursor);
+    struct pickle_run run = pickle_machine_run(&pool, cursor);
+    bool is_whole = run.end == PICKLE_END_STOP;
+    bool fills_file = is_whole && cursor->source.size - cursor->offset <= 1;
+    bool is_credible = has_header && (run.has_call || run.end != PICKLE_END_BROKEN);
+
+    if (is_declared || has_header || fills_file || (is_whole && run.has_call)) {
+        report_dangerous(sample, &run);
+    }
+    if (is_declared || is_credible || (fills_file && run.has_call)) {
+        report_unknown(sample, &run);
+    }
+    return is_whole;
+}
+
+void pickle_check(struct sample *sample)
+{
+    struct byte_cursor cursor = {.source = sample->bytes, .offset = npy_data_offset(sample)};
+    bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
+                                         : sample_is_named(sample, "pkl pickle joblib dill");
+    /* What follows the last pickle may be raw data, as in legacy PyTorch files. */
+    while (check_next_pickle(sample, &cursor, is_declared)) {
+        is_declared = false;
+    }
+}

@@ -1,0 +1,198 @@
+#include "verifiers/active/plain_text.h"
+
+#include "base/text/encode.h"
+#include "base/text/text.h"
+#include "verifiers/active/text/bidi.h"
+#include "verifiers/active/text/invisible.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_ESCAPE = 256, /* a character reference may be padded with zeros */
+    LAST_CODE_POINT = 0x10ffff,
+    REPLACEMENT_CHARACTER = 0xfffd,
+};
+
+struct survey {
+    char escape; /* what starts one in this format; a newline if it has none */
+    int64_t line;
+    int64_t size;
+    int64_t invalid_bytes;
+    struct invisible_watch invisible;
+    struct bidi_watch bidi;
+};
+
+/* Reads up to `most` digits, and returns how many. A value that is too large stays so. */
+static size_t read_digits(const char *text, size_t most, int base, uint32_t *out)
+{
+    size_t count = 0;
+    *out = 0;
+    for (int digit; count < most && (digit = hex_digit_value(text[count])) >= 0 && digit < base;) {
+        *out = MIN(*out * (uint32_t)base + (uint32_t)digit, LAST_CODE_POINT + 1);
+        count++;
+    }
+    return count;
+}
+
+static bool read_json_unit(const char *text, uint32_t *out)
+{
+    return text[0] == '\\' && text[1] == 'u' && read_digits(text + 2, 4, 16, out) == 4;
+}
+
+/* These two read text that ends in a NUL, and return how much they used. */
+static size_t read_json_escape(const char *text, uint32_t *out)
+{
+    uint32_t low = 0;
+    if (!read_json_unit(text, out)) {
+        *out = text[1] == 'n' ? '\n' : text[1] == '"' ? '"' : '\\';
+        return text[1] >= ' ' && text[1] <= '~' ? 2 : 1;
+    }
+    if (*out >> 10 == 0xd800 >> 10 && read_json_unit(text + 6, &low) && low >> 10 == 0xdc00 >> 10) {
+        *out = 0x10000 + ((*out & 0x3ff) << 10 | (low & 0x3ff));
+        return 12;
+    }
+    return 6;
+}
+
+static size_t read_character_reference(const char *text, uint32_t *out)
+{
+    if (text[1] == '#') {
+        bool is_hex = text[2] == 'x' || text[2] == 'X';
+        size_t start = is_hex ? 3 : 2;
+        size_t end = start + read_digits(text + start, SIZE_MAX, is_hex ? 16 : 10, out);
+        if (end > start && *out <= LAST_CODE_POINT) {
+            return end + (text[end] == ';');
+        }
+    }
+    *out = '&';
+    return 1;
+}
+
+static void add_character(struct survey *survey, uint32_t code_point)
+{
+    invisible_watch_add(&survey->invisible, code_point, survey->line);
+    bidi_watch_add(&survey->bidi, code_point, survey->line);
+}
+
+static size_t read_character(struct survey *survey, const char *text, size_t size)
+{
+    uint32_t code_point = REPLACEMENT_CHARACTER;
+    size_t length = 0;
+    if (*text != survey->escape || *text == '\n') {
+        length = utf8_decode(text, size, &code_point);
+    } else if (*text == '&') {
+        length = read_character_reference(text, &code_point);
+    } else {
+        length = read_json_escape(text, &code_point);
+    }
+    survey->invalid_bytes += length == 0;
+    add_character(survey, code_point);
+    survey->line += *text == '\n';
+    return MAX(length, 1);
+}
+
+/* Passes over ASCII that starts no escape, and returns how much there was. */
+static size_t skip_ascii(struct survey *survey, const char *text, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    const uint64_t escapes = survey->escape == '\n' ? ones * 0x80 : ones * (uint8_t)survey->escape;
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+        memcpy(&word, text + at, sizeof(word));
+        /* A byte that equals the escape becomes zero, and subtracting one sets its top bit. */
+        if ((word | (((word ^ escapes) - ones) & ~(word ^ escapes))) & ones * 0x80) {
+            break;
+        }
+    }
+    int64_t line = survey->line;
+    for (const char *end = text; (end = memchr(end, '\n', at - (size_t)(end - text))); end++) {
+        survey->line++;
+    }
+    if (survey->line > line) {
+        bidi_watch_add(&survey->bidi, '\n', line);
+    }
+    return at;
+}
+
+/* Reads the characters that start before `stop`, and drops them from the text. */
+static void read_text(struct survey *survey, struct buffer *text, size_t stop)
+{
+    size_t at = 0;
+    while (at < stop) {
+        at += read_character(survey, text->bytes + at, text->size - at);
+        if (at < stop && survey->invisible.previous < 0x80 && survey->bidi.depth == 0) {
+            at += skip_ascii(survey, text->bytes + at, stop - at);
+        }
+    }
+    survey->size += (int64_t)at;
+    buffer_drop_front(text, at);
+}
+
+static bool is_named_as_text(const struct sample *sample, const struct survey *survey)
+{
+    return survey->escape != '\n' || sample_is_named(sample, "txt csv tsv log");
+}
+
+/*
+ * Whether any one character may be there by chance. A PDF starts like text and goes on with
+ * compressed streams, and a table of small numbers looks like UTF-16 without its byte order mark.
+ */
+static bool is_partly_binary(const struct sample *sample, const struct survey *survey)
+{
+    bool is_guessed_wide = sample->encoding >= ENCODING_UTF16LE && sample->head[0] < 0xfe;
+    return survey->invalid_bytes > MAX(256, survey->size / 50) ||
+           (is_guessed_wide && !is_named_as_text(sample, survey));
+}
+
+static void report(struct sample *sample, const struct survey *survey)
+{
+    bool is_noisy = is_partly_binary(sample, survey);
+    bool is_right_to_left = survey->bidi.right_to_left_letters > MIN(512, survey->size / 50);
+
+    int64_t tag_line = is_noisy ? survey->invisible.tag_run_line : survey->invisible.tag_line;
+    if (tag_line) {
+        sample_report(sample, RULE_ACTIVE_HIDDEN_TEXT, tag_line,
+                      "invisible tag characters spell text that a person cannot see");
+    }
+    if (survey->invisible.data_line) {
+        sample_report(sample, RULE_ACTIVE_HIDDEN_TEXT, survey->invisible.data_line,
+                      "variation selectors or zero-width characters carry hidden data");
+    }
+    int64_t bidi_line = is_right_to_left ? survey->bidi.reversing_line : survey->bidi.doubtful_line;
+    bidi_line = bidi_line ? bidi_line : survey->bidi.reversing_line;
+    if (bidi_line && !is_noisy) {
+        sample_report(sample, RULE_ACTIVE_BIDI, bidi_line,
+                      "bidi controls make a line display in another order than it is read in");
+    }
+}
+
+static char escape_of(const struct sample *sample)
+{
+    const char *type = sample->declared_type ? sample->declared_type : "";
+    if (sample_is_named(sample, "json jsonl ndjson geojson ipynb") ||
+        text_ends_with(type, "json")) {
+        return '\\';
+    }
+    bool is_markup = sample_is_named(sample, "html htm xhtml xml svg rels md markdown mdx") ||
+                     text_ends_with(type, "xml") || text_is_one_of(type, "text/html text/markdown");
+    return is_markup ? '&' : '\n';
+}
+
+void hidden_text_check(struct sample *sample)
+{
+    struct survey survey = {.escape = escape_of(sample), .line = 1};
+    /* A few control bytes in front must not excuse a file that will be read as text. */
+    bool is_text = sample->encoding != ENCODING_BINARY || is_named_as_text(sample, &survey);
+    if (!is_text || sample->container != CONTAINER_NONE) {
+        return;
+    }
+    AUTO_BUFFER text = {0};
+    AUTO_TEXT_READER reader = sample_text(sample);
+    while (text_reader_next(&reader)) {
+        buffer_add(&text, reader.chunk.bytes, reader.chunk.size);
+        read_text(&survey, &text, MAX(text.size, LONGEST_ESCAPE) - LONGEST_ESCAPE);
+    }
+    read_text(&survey, &text, text.size);
+    add_character(&survey, '\n');
+    report(sample, &survey);
+}

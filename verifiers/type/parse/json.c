@@ -1,0 +1,98 @@
+#include "verifiers/type/parse/parse.h"
+
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+enum {
+    MAX_DEPTH = 100000
+};
+
+struct json_parser {
+    struct push_parser base;
+    yajl_handle yajl;
+    bool is_lines;
+    size_t depth;
+    size_t values; /* at the top level, of the document or of this line */
+};
+
+/* Callbacks return zero to stop the parse. */
+static int on_value(void *context)
+{
+    struct json_parser *parser = context;
+    parser->base.has_advanced = true;
+    return parser->depth > 0 || ++parser->values == 1;
+}
+
+static int on_boolean(void *context, UNUSED int value)
+{
+    return on_value(context);
+}
+
+/* Taking numbers as text keeps yajl from refusing those that do not fit a machine word. */
+static int on_number(void *context, UNUSED const char *text, UNUSED size_t size)
+{
+    return on_value(context);
+}
+
+static int on_string(void *context, UNUSED const unsigned char *text, UNUSED size_t size)
+{
+    return on_value(context);
+}
+
+static int on_open(void *context)
+{
+    struct json_parser *parser = context;
+    return on_value(parser) && ++parser->depth <= MAX_DEPTH;
+}
+
+static int on_close(void *context)
+{
+    struct json_parser *parser = context;
+    parser->depth--;
+    return true;
+}
+
+static enum parse_status push_json(struct push_parser *base, const char *text, size_t size)
+{
+    struct json_parser *parser = (struct json_parser *)base;
+    for (const char *end = text + size; text < end;) {
+        const char *newline = parser->is_lines ? memchr(text, '\n', (size_t)(end - text)) : NULL;
+        const char *next = newline ? newline + 1 : end;
+        if (yajl_parse(parser->yajl, (const uint8_t *)text, (size_t)(next - text)) !=
+            yajl_status_ok) {
+            return parser->depth > MAX_DEPTH ? PARSE_TOO_LARGE : PARSE_INVALID;
+        }
+        if (newline && parser->depth > 0) {
+            return PARSE_INVALID;
+        }
+        parser->values = newline ? 0 : parser->values;
+        text = next;
+    }
+    return PARSE_VALID;
+}
+
+struct parse parse_json(const struct sample *sample, bool is_lines)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_null = on_value,
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_open,
+        .yajl_end_map = on_close,
+        .yajl_start_array = on_open,
+        .yajl_end_array = on_close,
+    };
+    struct json_parser parser = {.base.push = push_json, .is_lines = is_lines};
+    parser.yajl = must_have(yajl_alloc(&callbacks, NULL, &parser));
+    yajl_config(parser.yajl, yajl_allow_multiple_values, 1);
+
+    enum parse_status status = parse_push_all(sample, &parser.base);
+    if (status == PARSE_VALID) {
+        /* Unlike yajl_complete_parse, a newline also exposes a string that was left open. */
+        status = push_json(&parser.base, "\n", 1);
+    }
+    yajl_free(parser.yajl);
+    bool is_whole = is_lines || (parser.values == 1 && parser.depth == 0);
+    return (struct parse){status == PARSE_VALID && !is_whole ? PARSE_INVALID : status};
+}
