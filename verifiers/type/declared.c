@@ -11,7 +11,7 @@ enum answer {
     ANSWER_YES,
     ANSWER_OTHER_TYPE,
     ANSWER_BROKEN,
-    ANSWER_TOO_LARGE,
+    ANSWER_BEYOND_US,
     ANSWER_UNKNOWN_TYPE,
 };
 
@@ -59,7 +59,7 @@ static enum answer judge_text(const struct sample *sample, const struct content 
     static const enum answer answers[] = {
         [PARSE_VALID] = ANSWER_YES,
         [PARSE_INVALID] = ANSWER_BROKEN,
-        [PARSE_TOO_LARGE] = ANSWER_TOO_LARGE,
+        [PARSE_BEYOND_US] = ANSWER_BEYOND_US,
     };
     if (!content->is_text || (format_is_table(wanted) && !could_be_table(sample, content)) ||
         (wanted->kind == KIND_PAGE && !memchr(sample->head, '<', sample->head_size))) {
@@ -126,7 +126,7 @@ const struct format *declared_check(struct sample *sample, const struct content 
     } reports[] = {
         [ANSWER_OTHER_TYPE] = {RULE_TYPE_DECLARED, "this is something else"},
         [ANSWER_BROKEN] = {RULE_TYPE_DECLARED, "this does not parse as that"},
-        [ANSWER_TOO_LARGE] = {RULE_CHECK_INCOMPLETE, "a value is too long or too deep to parse"},
+        [ANSWER_BEYOND_US] = {RULE_CHECK_INCOMPLETE, "this is beyond the limits of its parser"},
         [ANSWER_UNKNOWN_TYPE] = {RULE_CHECK_INCOMPLETE, "Holdgate cannot confirm that type"},
     };
     AUTO_POOL pool = {0};

@@ -97,6 +97,8 @@ static const struct row named[] = {
     {"a.png", BYTES("<svg onload=f()>"), DISGUISED},
     {"a.png", BYTES("<svg><foreignObject><body/></foreignObject></svg>"), MISMATCH},
     {"a.svg", BYTES("<!DOCTYPE html><p>not found"), DISGUISED},
+    {"a.png", BYTES("<svg onload='f()'/>"), DISGUISED},
+    {"a.png", BYTES("<svg once='true'/>"), MISMATCH},
     {"a.svg", BYTES("<!-- x --><svg><script/></svg>"), "", "image/svg+xml"},
     {"a.gif", BYTES("GIF89a<?=`$_GET[0]`?>"), DISGUISED},
     {"a.pgm", BYTES("P5 24 1 255\n>=<?=@ABA@?<A=onmlkj=?>="), ""},
@@ -165,6 +167,7 @@ static const struct row declared[] = {
 
     {"text/xml", BYTES("<?xml version='1.0' encoding='windows-1252'?><a>\x80</a>"), ""},
     {"text/xml", BYTES("<!DOCTYPE a [<!ENTITY e SYSTEM 'absent'>]><a>&e;</a>"), ""},
+    {"text/xml", BYTES("<a b:c='undeclared prefix'/>"), ""},
     {"text/xml", BYTES("<a></b>"), DECLARED},
     {"image/svg+xml", BYTES("<svg/>"), ""},
     {"image/svg+xml", BYTES("<a/>"), DECLARED},
@@ -248,8 +251,8 @@ TEST(type_does_not_let_entities_blow_up)
         buffer_format(&text, "<!ENTITY e%d '&e%d;&e%d;'>", i + 1, i, i);
     }
     buffer_add_text(&text, "]><a>&e40;</a>");
-    struct row row = {.bytes = text.bytes, .size = text.size, .rules = MALFORMED};
-    expect(&row, "a.xml", SAMPLE_FILE, NULL);
+    struct row row = {.bytes = text.bytes, .size = text.size, .rules = "check.incomplete"};
+    expect(&row, "a.xml", SAMPLE_FILE, "text/xml");
 }
 
 TEST(type_ignores_the_magic_variable)

@@ -37,23 +37,39 @@ static void bounded_free(void *memory)
     free(memory);
 }
 
-/* Markup is ASCII, so Latin-1 can stand in for any encoding that leaves ASCII as it is. */
-static int read_as_latin1(UNUSED void *context, const char *name, XML_Encoding *encoding)
+/*
+ * No converters exist here. Markup is ASCII, so in any encoding that leaves ASCII as it is, the
+ * other bytes can be taken for letters, which are allowed in names as well as in text.
+ */
+static int read_as_letters(UNUSED void *context, const char *name, XML_Encoding *encoding)
 {
-    for (size_t byte = 0; byte < COUNT_OF(encoding->map); byte++) {
-        encoding->map[byte] = (int)byte;
+    enum {
+        FIRST_IDEOGRAPH = 0x4e00
+    };
+    for (int byte = 0; byte < (int)COUNT_OF(encoding->map); byte++) {
+        encoding->map[byte] = byte < 0x80 ? byte : FIRST_IDEOGRAPH + byte;
     }
     return !strstr(name, "2022") && !text_is_one_of(name, "utf-7 utf7 hz-gb-2312");
 }
 
-XML_Parser xml_parser_new(void *context)
+static XML_Parser new_parser(void *context, const char *namespace_separator)
 {
     static const XML_Memory_Handling_Suite memory = {bounded_malloc, bounded_realloc, bounded_free};
-    XML_Parser parser = must_have(XML_ParserCreate_MM(NULL, &memory, NAMESPACE_SEPARATOR));
+    XML_Parser parser = must_have(XML_ParserCreate_MM(NULL, &memory, namespace_separator));
     XML_SetUserData(parser, context);
-    XML_SetUnknownEncodingHandler(parser, read_as_latin1, NULL);
+    XML_SetUnknownEncodingHandler(parser, read_as_letters, NULL);
     XML_SetParamEntityParsing(parser, XML_PARAM_ENTITY_PARSING_ALWAYS);
     return parser;
+}
+
+XML_Parser xml_parser_new(void *context)
+{
+    return new_parser(context, NAMESPACE_SEPARATOR);
+}
+
+XML_Parser xml_parser_new_plain(void *context)
+{
+    return new_parser(context, NULL);
 }
 
 void xml_parser_free(XML_Parser *parser)
@@ -96,8 +112,7 @@ enum xml_end xml_read_sample(XML_Parser parser, const struct sample *sample)
     int64_t parsed = 0;
     while (XML_GetErrorCode(parser) == XML_ERROR_NONE && text_reader_next(&reader)) {
         buffer_add(&pending, reader.chunk.bytes, reader.chunk.size);
-        /* Expat starts an unfinished token over at each call. Growing the feed keeps that linear.
-         */
+        /* Expat starts an unfinished token over at each call. A growing feed keeps it linear. */
         if ((int64_t)pending.size >= (fed - parsed) / 4) {
             XML_Parse(parser, pending.bytes, (int)pending.size, false);
             fed += (int64_t)pending.size;

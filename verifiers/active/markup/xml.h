@@ -18,6 +18,8 @@ enum xml_end {
 
 /* `context` is what the handlers are given. */
 XML_Parser xml_parser_new(void *context);
+/* Knows no namespaces, and so accepts a prefix that nothing declares, as XML 1.0 does. */
+XML_Parser xml_parser_new_plain(void *context);
 void xml_parser_free(XML_Parser *parser);
 
 /* A parser reads one document. Text in memory is UTF-8. */

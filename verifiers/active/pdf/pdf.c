@@ -145,8 +145,7 @@ static void follow(struct judge *judge, int64_t number, enum role role)
 static void judge_dictionary(struct judge *judge, const struct pdf_object *object,
                              const struct pdf_value *dictionary, enum role role)
 {
-    /* A font or picture may be called JS too, but those are references in a dictionary without S.
-     */
+    /* A font or picture may be called JS too, but only by reference, and with no S beside it. */
     enum pdf_type script = pdf_get(dictionary, "JS")->type;
     bool is_action = role == ROLE_AUTOMATIC_ACTION || pdf_get(dictionary, "S")->type == PDF_NAME;
     if (script == PDF_STRING || (script == PDF_REFERENCE && is_action)) {

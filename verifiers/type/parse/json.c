@@ -3,14 +3,16 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#define MAX_TOKEN_SIZE ((size_t)(32 * MIB))
+
 enum {
     MAX_DEPTH = 100000
 };
 
 struct json_parser {
-    struct push_parser base;
     yajl_handle yajl;
     bool is_lines;
+    bool has_advanced; /* a token was completed in this piece */
     size_t depth;
     size_t values; /* at the top level, of the document or of this line */
 };
@@ -19,7 +21,7 @@ struct json_parser {
 static int on_value(void *context)
 {
     struct json_parser *parser = context;
-    parser->base.has_advanced = true;
+    parser->has_advanced = true;
     return parser->depth > 0 || ++parser->values == 1;
 }
 
@@ -52,15 +54,14 @@ static int on_close(void *context)
     return true;
 }
 
-static enum parse_status push_json(struct push_parser *base, const char *text, size_t size)
+static enum parse_status push_piece(struct json_parser *parser, const char *text, size_t size)
 {
-    struct json_parser *parser = (struct json_parser *)base;
     for (const char *end = text + size; text < end;) {
         const char *newline = parser->is_lines ? memchr(text, '\n', (size_t)(end - text)) : NULL;
         const char *next = newline ? newline + 1 : end;
         if (yajl_parse(parser->yajl, (const uint8_t *)text, (size_t)(next - text)) !=
             yajl_status_ok) {
-            return parser->depth > MAX_DEPTH ? PARSE_TOO_LARGE : PARSE_INVALID;
+            return parser->depth > MAX_DEPTH ? PARSE_BEYOND_US : PARSE_INVALID;
         }
         if (newline && parser->depth > 0) {
             return PARSE_INVALID;
@@ -69,6 +70,31 @@ static enum parse_status push_json(struct push_parser *base, const char *text, s
         text = next;
     }
     return PARSE_VALID;
+}
+
+/* yajl starts an unfinished token over with each piece. Growing the pieces keeps that linear. */
+static enum parse_status push_all(struct json_parser *parser, const struct sample *sample)
+{
+    AUTO_TEXT_READER reader = sample_text(sample);
+    AUTO_BUFFER piece = {0};
+    size_t unfinished = 0;
+    for (bool has_more = true; has_more;) {
+        buffer_truncate(&piece, 0);
+        while (piece.size <= unfinished / 4 && (has_more = text_reader_next(&reader))) {
+            buffer_add(&piece, reader.chunk.bytes, reader.chunk.size);
+        }
+        parser->has_advanced = false;
+        enum parse_status status = push_piece(parser, buffer_text(&piece), piece.size);
+        if (status != PARSE_VALID) {
+            return status;
+        }
+        unfinished = parser->has_advanced ? 0 : unfinished + piece.size;
+        if (unfinished > MAX_TOKEN_SIZE) {
+            return PARSE_BEYOND_US;
+        }
+    }
+    /* Unlike yajl_complete_parse, a newline also exposes a string that was left open. */
+    return push_piece(parser, "\n", 1);
 }
 
 struct parse parse_json(const struct sample *sample, bool is_lines)
@@ -83,15 +109,11 @@ struct parse parse_json(const struct sample *sample, bool is_lines)
         .yajl_start_array = on_open,
         .yajl_end_array = on_close,
     };
-    struct json_parser parser = {.base.push = push_json, .is_lines = is_lines};
+    struct json_parser parser = {.is_lines = is_lines};
     parser.yajl = must_have(yajl_alloc(&callbacks, NULL, &parser));
     yajl_config(parser.yajl, yajl_allow_multiple_values, 1);
 
-    enum parse_status status = parse_push_all(sample, &parser.base);
-    if (status == PARSE_VALID) {
-        /* Unlike yajl_complete_parse, a newline also exposes a string that was left open. */
-        status = push_json(&parser.base, "\n", 1);
-    }
+    enum parse_status status = push_all(&parser, sample);
     yajl_free(parser.yajl);
     bool is_whole = is_lines || (parser.values == 1 && parser.depth == 0);
     return (struct parse){status == PARSE_VALID && !is_whole ? PARSE_INVALID : status};

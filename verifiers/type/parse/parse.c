@@ -2,35 +2,6 @@
 
 #include <string.h>
 
-#define MAX_TOKEN_SIZE ((size_t)(32 * MIB))
-
-/*
- * yajl and expat read an unfinished token again from its start with each piece. So pieces grow
- * with the token, which keeps the time linear.
- */
-enum parse_status parse_push_all(const struct sample *sample, struct push_parser *parser)
-{
-    AUTO_TEXT_READER reader = sample_text(sample);
-    AUTO_BUFFER piece = {0};
-    size_t unfinished = 0;
-    for (bool has_more = true; has_more;) {
-        buffer_truncate(&piece, 0);
-        while (piece.size <= unfinished / 4 && (has_more = text_reader_next(&reader))) {
-            buffer_add(&piece, reader.chunk.bytes, reader.chunk.size);
-        }
-        parser->has_advanced = false;
-        enum parse_status status = parser->push(parser, buffer_text(&piece), piece.size);
-        if (status != PARSE_VALID) {
-            return status;
-        }
-        unfinished = parser->has_advanced ? 0 : unfinished + piece.size;
-        if (unfinished > MAX_TOKEN_SIZE) {
-            return PARSE_TOO_LARGE;
-        }
-    }
-    return PARSE_VALID;
-}
-
 /* The separator that the first line uses most. */
 static char guess_separator(const char *text)
 {
