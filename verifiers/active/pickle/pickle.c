@@ -1,4 +1,5 @@
 /* Finds the pickles in a file, and tells them from bytes that only happen to decode. */
+#include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/pickle/machine.h"
 
@@ -86,11 +87,28 @@ static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor,
     return is_whole;
 }
 
+/* joblib wraps a pickle in bare zlib, which the walk does not open. It once put "ZF" in front. */
+static bool is_in_joblib_wrapper(const struct sample *sample)
+{
+    enum {
+        ZLIB_METHOD = 0x78,
+        ZLIB_CHECK_DIVISOR = 31
+    };
+    bool is_zlib = sample->head_size > 2 && sample->head[0] == ZLIB_METHOD &&
+                   big_endian(sample->head, 2) % ZLIB_CHECK_DIVISOR == 0;
+    return is_zlib || text_starts_with((const char *)sample->head, "ZF0x");
+}
+
 void pickle_check(struct sample *sample)
 {
     struct byte_cursor cursor = {.source = sample->bytes, .offset = npy_data_offset(sample)};
     bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
                                          : sample_is_named(sample, "pkl pickle joblib dill");
+    if (is_declared && is_in_joblib_wrapper(sample)) {
+        sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
+                      "this pickle is compressed with zlib, so its imports could not be read");
+        return;
+    }
     /* What follows the last pickle may be raw data, as in legacy PyTorch files. */
     while (check_next_pickle(sample, &cursor, is_declared)) {
         is_declared = false;
