@@ -4,6 +4,7 @@
 #include "verifiers/active/pickle/machine.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -88,15 +89,16 @@ static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor,
 }
 
 /* joblib wraps a pickle in bare zlib, which the walk does not open. It once put "ZF" in front. */
-static bool is_in_joblib_wrapper(const struct sample *sample)
+static bool is_deflated_pickle(const struct sample *sample, bool is_declared)
 {
-    enum {
-        ZLIB_METHOD = 0x78,
-        ZLIB_CHECK_DIVISOR = 31
-    };
-    bool is_zlib = sample->head_size > 2 && sample->head[0] == ZLIB_METHOD &&
-                   big_endian(sample->head, 2) % ZLIB_CHECK_DIVISOR == 0;
-    return is_zlib || text_starts_with((const char *)sample->head, "ZF0x");
+    if (text_starts_with((const char *)sample->head, "ZF0x")) {
+        return is_declared || sample->encoding == ENCODING_BINARY;
+    }
+    uint8_t start[2] = {0};
+    uLongf size = sizeof(start);
+    uncompress(start, &size, sample->head, sample->head_size);
+    return size == sizeof(start) &&
+           (is_declared || (start[0] == OPCODE_PROTO && start[1] <= HIGHEST_PROTOCOL));
 }
 
 void pickle_check(struct sample *sample)
@@ -104,7 +106,7 @@ void pickle_check(struct sample *sample)
     struct byte_cursor cursor = {.source = sample->bytes, .offset = npy_data_offset(sample)};
     bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
                                          : sample_is_named(sample, "pkl pickle joblib dill");
-    if (is_declared && is_in_joblib_wrapper(sample)) {
+    if (is_deflated_pickle(sample, is_declared)) {
         sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
                       "this pickle is compressed with zlib, so its imports could not be read");
         return;
