@@ -57,6 +57,7 @@ static const struct {
     {"_authToken=npm_{36}", "npm"},
     {"pypi-AgEIcHlwaS5vcmc{120}", "PyPI"},
     {"sk-{20}T3BlbkFJ{20}", "OpenAI"},
+    {"OPENAI_API_KEY=sk-{48}", "OpenAI"},
     {"sk-proj-{100}", "OpenAI"},
     {"sk-ant-api03-{93}AA", "Anthropic"},
 
@@ -68,6 +69,9 @@ static const struct {
     {"?X-Amz-Credential=AKIA{16U}%2F", NULL},
     {"{40}AIza{35}", NULL},
     {"glpat-{0}put-your-own-value-in-here", NULL},
+    {"task-{48}", NULL},
+    {"{40}-sk-{48}", NULL},
+    {"sk-{64}", NULL},
     {"sk_test_{24}", NULL},
     {"task_live_{24}", NULL},
     {"npm_config_user_agent_and_other_long_names", NULL},

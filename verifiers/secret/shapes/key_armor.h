@@ -1,5 +1,4 @@
-/* Private keys written as text, with whatever a program, patch or configuration puts around them.
- */
+/* Private keys written as text, with whatever a program, patch or setting puts around them. */
 #pragma once
 
 #include "verifiers/secret/found.h"

@@ -64,6 +64,8 @@ static const struct shape {
      "pypi-AgE(?:IcHlwaS5vcmc|NdGVzdC5weXBpLm9yZw)([\\w-]{50})[\\w-]{0,1000}"},
     {"sk-ant-", "an Anthropic API key", "sk-ant-[a-z]{3,5}\\d\\d-([\\w-]{80,256})"},
     {"sk-", "an OpenAI API key", "sk-([[:alnum:]]{20}T3BlbkFJ[[:alnum:]]{20})"},
+    /* Without the marker in its middle, only its length tells it from a piece of base64. */
+    {"sk-", "an OpenAI API key", START "(?<![_-])sk-([[:alnum:]]{48})(?![\\w-])"},
     {"sk-", "an OpenAI API key", START "sk-(?:proj|svcacct|admin|None)-" BASE64URL("48,256")},
 };
 
