@@ -27,3 +27,4 @@ endfunction()
 
 holdgate_oracle(checksum)
 holdgate_oracle(command jansson)
+holdgate_oracle(json-schema libpcre2-8 gmp)
