@@ -17,7 +17,7 @@ static const struct vocabulary {
     const char *uri;
     unsigned features;
 } vocabularies[] = {
-    {VOCABULARY("core"), 0},
+    {VOCABULARY("core"), CORE},
     {VOCABULARY("applicator"), APPLICATOR},
     {VOCABULARY("unevaluated"), UNEVALUATED},
     {VOCABULARY("validation"), VALIDATION},

@@ -102,7 +102,7 @@ static enum truth apply_rules(struct frame *frame)
     for (const struct rule *rule = frame->schema->rules; rule && frame_goes_on(frame, truth);
          rule = rule->next) {
         const struct keyword *keyword = rule->keyword;
-        if (keyword->apply && (!keyword->kinds || keyword->kinds & (1U << frame->value->kind))) {
+        if (keyword->apply && (keyword->kinds & (1U << frame->value->kind))) {
             truth = truth_and(truth, keyword->apply(frame, rule));
         }
     }

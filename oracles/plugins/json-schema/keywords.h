@@ -5,6 +5,7 @@
 #include "truth.h"
 
 enum feature {
+    CORE = 0,
     DRAFT_07 = 1 << 0,
     DRAFT_2020 = 1 << 1,
     APPLICATOR = 1 << 2,
@@ -38,9 +39,9 @@ typedef enum truth keyword_action(struct frame *frame, const struct rule *rule);
 struct keyword {
     const char *name;
     unsigned needs; /* features of the dialect */
+    unsigned kinds; /* the bits, by json_kind, of the values that it applies to */
     const struct shape *shape;
     keyword_action *apply; /* NULL if it does nothing by itself */
-    unsigned kinds;        /* the bits, by json_kind, of the values it applies to; 0 for all */
 };
 
 /* In the order of evaluation. Ends with a NULL name. */
