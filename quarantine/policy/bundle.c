@@ -222,7 +222,7 @@ static void add_named_files(struct gatherer *gatherer, const struct value *value
                             struct texts *names)
 {
     bool is_named =
-        value->text &&
+        (value->kind == VALUE_STRING || value->kind == VALUE_NUMBER) &&
         ((flags & HOLDGATE_OPTION_FILE) ||
          ((flags & HOLDGATE_OPTION_MAYBE_FILE) && is_file_beside_policy(gatherer, value->text)));
     if (is_named) {
