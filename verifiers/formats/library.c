@@ -4,6 +4,8 @@
  */
 #include "verifiers/formats/listing.h"
 
+#include "verifiers/formats/watchdog.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <stdio.h>
@@ -24,6 +26,9 @@ static la_ssize_t on_read(UNUSED struct archive *archive, void *context, const v
     size_t got = source_read(reader->source, reader->offset, reader->chunk, sizeof(reader->chunk));
     reader->offset += (int64_t)got;
     *out = reader->chunk;
+    if (got > 0) {
+        watchdog_arm();
+    }
     return (la_ssize_t)got;
 }
 
@@ -56,7 +61,6 @@ static void support(struct archive *archive, enum container container)
     };
     static int (*const filters[CONTAINER_UNSUPPORTED])(struct archive *) = {
         [CONTAINER_LZ4] = archive_read_support_filter_lz4,
-        [CONTAINER_LZIP] = archive_read_support_filter_lzip,
         [CONTAINER_COMPRESS] = archive_read_support_filter_compress,
     };
     if (formats[container]) {
@@ -80,7 +84,26 @@ static bool reader_open(struct reader *reader, struct source source, enum contai
     archive_read_set_read_callback(reader->archive, on_read);
     archive_read_set_seek_callback(reader->archive, on_seek);
     archive_read_set_callback_data(reader->archive, reader);
-    return archive_read_open1(reader->archive) == ARCHIVE_OK;
+    watchdog_arm();
+    int status = archive_read_open1(reader->archive);
+    watchdog_disarm();
+    return status == ARCHIVE_OK;
+}
+
+static int next_header(const struct reader *reader, struct archive_entry **out)
+{
+    watchdog_arm();
+    int status = archive_read_next_header(reader->archive, out);
+    watchdog_disarm();
+    return status;
+}
+
+static int next_block(const struct reader *reader, const void **block, size_t *size, la_int64_t *at)
+{
+    watchdog_arm();
+    int status = archive_read_data_block(reader->archive, block, size, at);
+    watchdog_disarm();
+    return status;
 }
 
 static void reader_close(struct reader *reader)
@@ -97,8 +120,9 @@ static const char *complaint(const struct reader *reader)
 /* libarchive gives one errno for all of these, so only its words tell them apart. */
 static enum rule_id rule_for_failure(const struct reader *reader)
 {
-    static const char *const unsupported[] = {"support", "unknown codec", "unavailable",
-                                              "memory",  "volume",        "unexpected codec"};
+    static const char *const unsupported[] = {"support",      "unknown codec", "unavailable",
+                                              "memory",       "volume",        "unexpected codec",
+                                              "be converted", "unrecognized"};
     if (strcasestr(complaint(reader), "encrypt")) {
         return RULE_ARCHIVE_ENCRYPTED;
     }
@@ -128,7 +152,7 @@ static enum decoded drain(const struct reader *reader, struct archive_entry *ent
     size_t size = 0;
     la_int64_t at = 0;
     int status = ARCHIVE_OK;
-    while ((status = archive_read_data_block(reader->archive, &block, &size, &at)) == ARCHIVE_OK) {
+    while ((status = next_block(reader, &block, &size, &at)) == ARCHIVE_OK) {
         if (!write_zeros_up_to(sink, at) || !sink_write(sink, block, block ? size : 0)) {
             return DECODED_STOPPED;
         }
@@ -137,18 +161,20 @@ static enum decoded drain(const struct reader *reader, struct archive_entry *ent
         return rule_for_failure(reader) == RULE_ARCHIVE_DAMAGED ? DECODED_DAMAGED
                                                                 : DECODED_UNSUPPORTED;
     }
-    bool has_holes = archive_entry_sparse_count(entry) > 0;
-    return !has_holes || write_zeros_up_to(sink, archive_entry_size(entry)) ? DECODED_WHOLE
-                                                                            : DECODED_STOPPED;
+    if (archive_entry_sparse_count(entry) > 0) {
+        return write_zeros_up_to(sink, archive_entry_size(entry)) ? DECODED_WHOLE : DECODED_STOPPED;
+    }
+    /* Some of its readers take the end of the input for the end of the member. */
+    bool is_file = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
+    return is_file && sink->size < archive_entry_size(entry) ? DECODED_CUT_SHORT : DECODED_WHOLE;
 }
 
 enum decoded library_decode(struct source bytes, enum container container, struct sink *sink)
 {
     AUTO_READER reader;
     struct archive_entry *entry = NULL;
-    int status = reader_open(&reader, bytes, container)
-                     ? archive_read_next_header(reader.archive, &entry)
-                     : ARCHIVE_FATAL;
+    int status =
+        reader_open(&reader, bytes, container) ? next_header(&reader, &entry) : ARCHIVE_FATAL;
     if (status < ARCHIVE_WARN) {
         return DECODED_DAMAGED;
     }
@@ -195,6 +221,22 @@ static void report_failure(struct listing *listing, const struct reader *reader,
                    complaint(reader));
 }
 
+/* Its RAR decoders fail on some sound archives, so their failure does not prove damage. */
+static void report_unread(struct listing *listing, const struct reader *reader, const char *name,
+                          enum decoded status)
+{
+    int format = archive_format(reader->archive);
+    bool is_rar = format == ARCHIVE_FORMAT_RAR || format == ARCHIVE_FORMAT_RAR_V5;
+    if (status == DECODED_CUT_SHORT) {
+        listing_report_decoded(listing, name, status);
+    } else if (is_rar && status == DECODED_DAMAGED && !strcasestr(complaint(reader), "truncated")) {
+        remarks_format(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
+                       "it is damaged, or beyond the RAR decoder: %s", complaint(reader));
+    } else {
+        report_failure(listing, reader, name);
+    }
+}
+
 static bool take_member(struct listing *listing, const struct reader *reader,
                         struct archive_entry *entry)
 {
@@ -218,7 +260,7 @@ static bool take_member(struct listing *listing, const struct reader *reader,
                      : DECODED_STOPPED;
     }
     if (status != DECODED_WHOLE && status != DECODED_STOPPED) {
-        report_failure(listing, reader, member.name);
+        report_unread(listing, reader, member.name, status);
     }
     member.data = sink_result(&sink);
     member.packing =
@@ -257,8 +299,7 @@ void library_list(struct listing *listing, enum container container)
     AUTO_READER reader;
     struct archive_entry *entry = NULL;
     int status = reader_open(&reader, listing->source, container) ? ARCHIVE_OK : ARCHIVE_FATAL;
-    while (status >= ARCHIVE_WARN &&
-           (status = archive_read_next_header(reader.archive, &entry)) != ARCHIVE_EOF) {
+    while (status >= ARCHIVE_WARN && (status = next_header(&reader, &entry)) != ARCHIVE_EOF) {
         /* A warning is about a name's encoding, or about bytes that it skipped to find a header. */
         if (status == ARCHIVE_WARN && strcasestr(complaint(&reader), "skipped")) {
             report_failure(listing, &reader, NULL);

@@ -1,5 +1,8 @@
 #include "verifiers/formats/listing.h"
 
+#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/zip_directory.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -20,6 +23,10 @@ void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_
         return;
     }
     padding = kind == MEMBER_PREFIX ? 0 : padding;
+    /* The whole file would be opened again, and leave the same over, without end. */
+    if (bytes.size - padding == listing->source.size) {
+        return;
+    }
     const char *name =
         kind == MEMBER_PREFIX ? "(bytes before the start)"
         : kind == MEMBER_TAIL
@@ -29,6 +36,19 @@ void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_
                                          .kind = kind,
                                          .packing = PACKING_STORED,
                                          .data = source_part(bytes, padding, bytes.size)});
+}
+
+void listing_add_field(struct listing *listing, int64_t from, int64_t to)
+{
+    enum {
+        SMALLEST_CONTAINER = 20
+    };
+    struct source bytes = source_part(listing->source, from, to - from);
+    struct zip_span zip;
+    if (bytes.size >= SMALLEST_CONTAINER &&
+        (sniff(bytes).container != CONTAINER_NONE || zip_find(bytes, &zip))) {
+        listing_add_leftover(listing, MEMBER_GAP, from, to);
+    }
 }
 
 void listing_end_at(struct listing *listing, int64_t end)

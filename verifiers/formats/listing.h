@@ -19,6 +19,11 @@ struct listing {
 bool listing_add(struct listing *listing, struct member member);
 /* Bytes that belong to no member, so that they get checked too. Zero padding is left out. */
 void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_t from, int64_t to);
+/*
+ * The same for a comment or other free field. Its bytes are scanned with the container's own, so it
+ * is added only if it has to be opened.
+ */
+void listing_add_field(struct listing *listing, int64_t from, int64_t to);
 /* Sets the end, and adds whatever follows it. */
 void listing_end_at(struct listing *listing, int64_t end);
 /* Reports a decoder's status for the member `name`, or for the container itself if that is NULL. */

@@ -1,6 +1,8 @@
 /* An RPM is a lead, two headers, and then a compressed cpio. */
 #include "verifiers/formats/listing.h"
 
+#include "verifiers/formats/sniff.h"
+
 #include <string.h>
 
 enum {
@@ -29,8 +31,12 @@ void rpm_list(struct listing *listing)
         remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL, "its RPM headers are corrupt");
         return;
     }
+    struct source payload = source_part(listing->source, offset, INT64_MAX);
+    if (sniff(payload).container == CONTAINER_NONE) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
+                    "its payload is missing or corrupt");
+    }
     listing->end = listing->source.size;
-    listing_add(listing, (struct member){.kind = MEMBER_LAYER,
-                                         .packing = PACKING_STORED,
-                                         .data = source_part(listing->source, offset, INT64_MAX)});
+    listing_add(listing,
+                (struct member){.kind = MEMBER_LAYER, .packing = PACKING_STORED, .data = payload});
 }

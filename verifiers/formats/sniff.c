@@ -43,6 +43,31 @@ static bool is_text_cpio(const uint8_t *head)
     return strchr("127", head[5]) && strspn((const char *)head, "0123456789abcdefABCDEF") >= length;
 }
 
+/* The flag is in the main header, which RAR 5 writes in numbers of any length. */
+static bool is_rar_volume(const uint8_t *head)
+{
+    enum {
+        HAS_EXTRA_AREA = 1
+    };
+    if (head[6] == 0) {
+        return head[9] == 0x73 && (head[10] & 1);
+    }
+    size_t at = 15;
+    while ((head[14] & HAS_EXTRA_AREA) && at < 24 && (head[at++] & 0x80)) {
+    }
+    return head[13] == 1 && (head[at] & 1);
+}
+
+static bool is_cab_volume(const uint8_t *head)
+{
+    return head[30] & 3;
+}
+
+static bool has_encrypted_directory(const uint8_t *head)
+{
+    return (little_endian(head + 6, 2) & 0x2041) == 0x2041;
+}
+
 static bool is_lha(const uint8_t *head)
 {
     return head[6] == '-' && head[20] <= 3;
@@ -67,6 +92,11 @@ static const struct signature {
     struct sniffed result;
     bool (*confirm)(const uint8_t *head);
 } signatures[] = {
+    {0, MAGIC("PK\3\4"), {CONTAINER_UNSUPPORTED, "a zip with an encrypted directory", true},
+        has_encrypted_directory},
+    {0, MAGIC("Rar!\x1a\x07"), {CONTAINER_UNSUPPORTED, "one volume of a RAR set"}, is_rar_volume},
+    {0, MAGIC("MSCF\0\0\0\0"), {CONTAINER_UNSUPPORTED, "one cabinet of a set"}, is_cab_volume},
+
     {0, MAGIC("PK\3\4"), {CONTAINER_ZIP}},
     {0, MAGIC("PK\5\6"), {CONTAINER_ZIP}},
     {0, MAGIC("PK\6\6"), {CONTAINER_ZIP}},
@@ -90,6 +120,7 @@ static const struct signature {
     {0, MAGIC("LZIP\1"), {CONTAINER_LZIP}},
     {0, MAGIC("\x1f\x9d"), {CONTAINER_COMPRESS, .confirming_extensions = "z taz"}, is_compress},
 
+    {0, MAGIC("07070X"), {CONTAINER_UNSUPPORTED, "the payload of an RPM with very large files"}},
     {0, MAGIC("\x60\xea"), {CONTAINER_UNSUPPORTED, "an ARJ archive"}, is_arj},
     {7, MAGIC("**ACE**"), {CONTAINER_UNSUPPORTED, "an ACE archive"}},
     {0, MAGIC("\x89LZO\0\r\n"), {CONTAINER_UNSUPPORTED, "an lzop file"}},
@@ -109,6 +140,7 @@ static const struct signature {
     {0, MAGIC("Salted__"), {CONTAINER_UNSUPPORTED, "an `openssl enc` file", true}},
     {0, MAGIC("age-encryption.org/v1\n-> "), {CONTAINER_UNSUPPORTED, "an age file", true}},
 
+    {257, MAGIC("ustar"), {CONTAINER_TAR, .confirming_extensions = "tar"}},
     {0, MAGIC(""), {CONTAINER_LZMA, .confirming_extensions = "lzma tlz"}, is_lzma},
 };
 // clang-format on
@@ -135,7 +167,14 @@ static struct sniffed sniff_past_skippable_frames(struct source bytes)
                             .confirming_extensions = "zst lz4"};
 }
 
-static struct sniffed sniff_beyond_the_head(struct source bytes)
+/* An end marker can come first, and some tools read on past it. */
+static bool is_tar_after_zeros(struct source bytes)
+{
+    int64_t at = source_skip_zeros(bytes, 0) / TAR_BLOCK_SIZE * TAR_BLOCK_SIZE;
+    return tar_has_header_at(bytes, at);
+}
+
+static struct sniffed sniff_beyond_the_head(struct source bytes, bool starts_with_zero)
 {
     uint8_t trailer[12];
     if (source_starts_with(source_part(bytes, ISO_DESCRIPTOR_AT, 7), "\1CD001\1")) {
@@ -145,7 +184,8 @@ static struct sniffed sniff_beyond_the_head(struct source bytes)
         memcmp(trailer, "koly\0\0\0\4\0\0\2\0", sizeof(trailer)) == 0) {
         return (struct sniffed){CONTAINER_UNSUPPORTED, "an Apple disk image"};
     }
-    return (struct sniffed){CONTAINER_NONE};
+    return (struct sniffed){starts_with_zero && is_tar_after_zeros(bytes) ? CONTAINER_TAR
+                                                                          : CONTAINER_NONE};
 }
 
 struct sniffed sniff(struct source bytes)
@@ -165,5 +205,5 @@ struct sniffed sniff(struct source bytes)
             return at->result;
         }
     }
-    return sniff_beyond_the_head(bytes);
+    return sniff_beyond_the_head(bytes, head[0] == 0);
 }

@@ -36,7 +36,9 @@ static bool take_gzip_header(struct listing *listing, int64_t *offset)
     uint8_t header[12] = {0};
     source_read(listing->source, *offset, header, sizeof(header));
     uint8_t flags = header[3];
+    int64_t subfield_at = *offset + 16;
     *offset += 10 + (flags & GZIP_EXTRA ? 2 + (int64_t)little_endian(header + 10, 2) : 0);
+    listing_add_field(listing, subfield_at, *offset);
     if (((flags & GZIP_NAME) && !take_text(listing->source, offset, &name)) ||
         ((flags & GZIP_COMMENT) && !take_text(listing->source, offset, &comment))) {
         return false;
@@ -71,13 +73,46 @@ static enum decoded decode_gzip(struct listing *listing, int64_t *offset, struct
     return matches ? DECODED_WHOLE : DECODED_DAMAGED;
 }
 
+/* LZMA with fixed settings, between a header and a trailer of its own. */
+static enum decoded decode_lzip(struct source input, int64_t *offset, struct sink *sink)
+{
+    uint8_t header[6] = {0};
+    source_read(input, *offset, header, sizeof(header));
+    *offset += (int64_t)sizeof(header);
+
+    uint32_t window = UINT32_C(1) << (header[5] & 0x1f);
+    uint8_t settings[LZMA_HEADER_SIZE];
+    memset(settings, 0xff, sizeof(settings));
+    settings[0] = 0x5d;
+    for (size_t i = 1; i <= sizeof(window); i++, window >>= 8) {
+        settings[i] = (uint8_t)window;
+    }
+    sink->wants_crc = true;
+    sink->crc = 0;
+    enum decoded status = decode_lzma_with_header(settings, input, offset, sink);
+
+    uint8_t trailer[20];
+    if (status != DECODED_WHOLE || !source_read_exact(input, *offset, trailer, sizeof(trailer))) {
+        return status != DECODED_WHOLE ? status : DECODED_CUT_SHORT;
+    }
+    *offset += (int64_t)sizeof(trailer);
+    return little_endian(trailer, 4) == sink->crc ? DECODED_WHOLE : DECODED_DAMAGED;
+}
+
+/* zstd and lz4 pass over such a frame, whatever it holds. */
+static bool is_skippable_frame(enum container container, struct source bytes)
+{
+    return (container == CONTAINER_ZSTD || container == CONTAINER_LZ4) &&
+           source_starts_with(source_part(bytes, 1, 3), "\x2a\x4d\x18");
+}
+
 static enum decoded decode_one(struct listing *listing, enum container container, int64_t *offset,
                                struct sink *sink)
 {
     static decoder *const decoders[CONTAINER_UNSUPPORTED] = {
         [CONTAINER_BZIP2] = decode_bzip2, [CONTAINER_XZ] = decode_xz,
         [CONTAINER_LZMA] = decode_lzma,   [CONTAINER_ZSTD] = decode_zstd,
-        [CONTAINER_LZ4] = decode_lz4,
+        [CONTAINER_LZ4] = decode_lz4,     [CONTAINER_LZIP] = decode_lzip,
     };
     struct source rest = source_part(listing->source, *offset, INT64_MAX);
     bool is_legacy_lz4 = container == CONTAINER_LZ4 && source_starts_with(rest, "\x02");
@@ -85,7 +120,12 @@ static enum decoded decode_one(struct listing *listing, enum container container
         return decode_gzip(listing, offset, sink);
     }
     if (decoders[container] && !is_legacy_lz4) {
-        return decoders[container](listing->source, offset, sink);
+        int64_t body_at = *offset + 8;
+        enum decoded status = decoders[container](listing->source, offset, sink);
+        if (is_skippable_frame(container, rest)) {
+            listing_add_field(listing, body_at, *offset);
+        }
+        return status;
     }
     *offset = listing->source.size;
     return library_decode(rest, container, sink);
@@ -98,9 +138,7 @@ static bool find_next(const struct listing *listing, enum container container, i
     source_read(listing->source, *offset, &first, 1);
     int64_t next = first == 0 ? source_skip_zeros(listing->source, *offset) : *offset;
     struct source rest = source_part(listing->source, next, INT64_MAX);
-    bool is_skippable = (container == CONTAINER_ZSTD || container == CONTAINER_LZ4) &&
-                        source_starts_with(source_part(rest, 1, 3), "\x2a\x4d\x18");
-    if (!is_skippable && sniff(rest).container != container) {
+    if (!is_skippable_frame(container, rest) && sniff(rest).container != container) {
         return false;
     }
     *offset = next;

@@ -5,20 +5,17 @@
  */
 #include "verifiers/formats/listing.h"
 
-#include "base/text/path.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "verifiers/formats/tar_header.h"
 #include "verifiers/tree/names.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define LARGEST_EXTENSION (16 * MIB)
 #define LARGEST_USTAR_SIZE (8 * GIB - 1)
 
 enum {
-    USTAR_NAME_SIZE = 100,
     LONGEST_NAME = 64 * 1024
 };
 
@@ -32,7 +29,8 @@ struct entry {
     struct pax pax;
     const char *long_name;
     const char *long_target;
-    const char *problem; /* the first way in which they disagree */
+    const char *acl_name; /* of Solaris's access list, which other tools unpack as a file */
+    const char *problem;  /* the first way in which they disagree */
 };
 
 static void disagree(struct entry *entry, const char *problem)
@@ -46,19 +44,12 @@ static bool damaged(const struct entry *entry, const char *message)
     return false;
 }
 
-static bool has_header_at(struct source source, int64_t offset)
+static void take_long_text(struct entry *entry, const char **slot, const char *text)
 {
-    struct tar_header header;
-    return source_read_exact(source, offset, &header, sizeof(header)) &&
-           tar_header_is_valid(&header);
-}
-
-static void take_long_text(struct entry *entry, const char **slot, const struct buffer *body)
-{
-    if (*slot && !text_equal(*slot, buffer_text(body))) {
-        disagree(entry, "it has two different GNU long names");
+    if (*slot && !text_equal(*slot, text)) {
+        disagree(entry, "two extended headers of one kind give it different names");
     }
-    *slot = pool_text(entry->scratch, buffer_text(body));
+    *slot = pool_text(entry->scratch, text);
 }
 
 /* Some tools apply a global header to every later member, and others ignore it. */
@@ -79,14 +70,20 @@ static bool take_extension(struct entry *entry, int64_t size)
     AUTO_BUFFER body = {0};
     source_append(entry->listing->source, entry->offset, (size_t)MIN(size, LARGEST_EXTENSION),
                   &body);
+    entry->offset += roundup((int64_t)body.size, TAR_BLOCK_SIZE);
     if ((int64_t)body.size != size) {
         return damaged(entry, "an extended header is cut short, or absurdly long");
     }
-    entry->offset += roundup(size, TAR_BLOCK_SIZE);
 
     char type = entry->header.type;
+    if (type == 'A') {
+        const char *name = tar_header_name(entry->scratch, &entry->header);
+        take_long_text(entry, &entry->acl_name, name);
+        return true;
+    }
     if (type == 'L' || type == 'K') {
-        take_long_text(entry, type == 'L' ? &entry->long_name : &entry->long_target, &body);
+        take_long_text(entry, type == 'L' ? &entry->long_name : &entry->long_target,
+                       buffer_text(&body));
         return true;
     }
     bool is_valid = type == 'g'
@@ -106,36 +103,16 @@ static bool take_headers(struct entry *entry)
         }
         entry->offset += TAR_BLOCK_SIZE;
         char type = entry->header.type;
-        if (type == '\0' || !strchr("LKxXg", type)) {
+        if (type == '\0' || !strchr("ALKxXg", type)) {
             return true;
         }
         if (!take_extension(entry, tar_number(entry->header.size, sizeof(entry->header.size)))) {
             return false;
         }
-        if (type == 'g' && !has_header_at(entry->listing->source, entry->offset)) {
+        if (type == 'g' && !tar_has_header_at(entry->listing->source, entry->offset)) {
             return true; /* what git writes for an empty tree */
         }
     }
-}
-
-static bool is_ascii(const char *text)
-{
-    while (*text && isascii(*text)) {
-        text++;
-    }
-    return *text == '\0';
-}
-
-/* What does not fit the old field is cut, or loses its folders, or is replaced by a placeholder. */
-static bool is_fallback_for(const char *name, const char *fallback)
-{
-    if (strlen(name) < USTAR_NAME_SIZE - 1) {
-        return names_agree(name, fallback);
-    }
-    AUTO_POOL pool = {0};
-    const char *base = path_base(path_normalize(&pool, fallback));
-    return !is_ascii(name) || strstr(name, base) || text_ends_with(fallback, ".data") ||
-           strstr(fallback, "@LongLink") || strstr(fallback, ".paxheader");
 }
 
 /* Picks the text that tools prefer, and holds the others against it. */
@@ -144,7 +121,7 @@ static const char *reconcile(struct entry *entry, const char *from_pax, const ch
 {
     const char *chosen = from_pax ? from_pax : from_gnu ? from_gnu : from_ustar;
     if ((from_gnu && !names_agree(chosen, from_gnu)) ||
-        (from_ustar[0] && !is_fallback_for(chosen, from_ustar))) {
+        (from_ustar[0] && !name_shortens_to(chosen, from_ustar))) {
         disagree(entry, problem);
     }
     return chosen;
@@ -155,10 +132,17 @@ static const char *name_of(struct entry *entry)
     const char *ustar = tar_header_name(entry->scratch, &entry->header);
     const char *name = reconcile(entry, entry->pax.path, entry->long_name, ustar,
                                  "its headers give it different names");
+    const char *prefixed = tar_header_prefixed_name(entry->scratch, &entry->header);
+    bool has_stray_prefix = !text_equal(prefixed, ustar) && name_leaves(prefixed);
+    if ((entry->acl_name && !text_equal(entry->acl_name, ustar)) ||
+        (entry->pax.sparse_name && !entry->pax.sparse_size)) {
+        disagree(entry, "a header that only some tools know gives it another name");
+    }
     const struct pair aliases[] = {
         {"pax header", entry->pax.path},
         {"GNU long name", entry->long_name},
         {"ustar header", text_starts_with(name, ustar) ? NULL : ustar},
+        {"prefix field", has_stray_prefix ? prefixed : NULL},
     };
     /* A sparse file is stored under a made-up name on purpose. */
     name = entry->pax.sparse_name ? entry->pax.sparse_name : name;
@@ -172,7 +156,8 @@ static const char *name_of(struct entry *entry)
 
 static const char *target_of(struct entry *entry)
 {
-    const char *ustar = pool_bytes(entry->scratch, entry->header.target, USTAR_NAME_SIZE);
+    const char *ustar =
+        pool_bytes(entry->scratch, entry->header.target, sizeof(entry->header.target));
     return pool_text(entry->listing->pool,
                      reconcile(entry, entry->pax.target, entry->long_target, ustar,
                                "its headers give it different targets"));
@@ -224,7 +209,7 @@ static int64_t data_size_of(struct entry *entry, const struct member *member)
         return member->size;
     }
     if (member->kind == MEMBER_SYMLINK || member->kind == MEMBER_SPECIAL ||
-        has_header_at(entry->listing->source, skipped_to)) {
+        tar_has_header_at(entry->listing->source, skipped_to)) {
         disagree(entry, "it is no file but has a size, which only some tools skip");
     }
     return 0;
@@ -272,12 +257,10 @@ static bool take_member(struct listing *listing, int64_t *offset)
 {
     AUTO_POOL scratch = {0};
     struct entry entry = {listing, &scratch, *offset, *offset};
-    if (!take_headers(&entry)) {
-        return false;
-    }
+    bool has_headers = take_headers(&entry);
     *offset = entry.offset;
-    if (entry.header.type == 'g') {
-        return true;
+    if (!has_headers || entry.header.type == 'g') {
+        return has_headers;
     }
 
     struct member member = {.name = name_of(&entry), .size = stored_size_of(&entry)};
@@ -302,23 +285,40 @@ static bool take_member(struct listing *listing, int64_t *offset)
     return listing_add(listing, member) && is_whole;
 }
 
+/* Returns where to go on reading. */
+static int64_t pass_end_marker(struct listing *listing, int64_t offset)
+{
+    int64_t next = source_skip_zeros(listing->source, offset) / TAR_BLOCK_SIZE * TAR_BLOCK_SIZE;
+    if (!tar_has_header_at(listing->source, next)) {
+        listing_end_at(listing, offset);
+        return listing->source.size;
+    }
+    remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, NULL,
+                "there are members after its end marker, which only some tools unpack");
+    return next;
+}
+
+/* GNU tar goes on at the next sound header, so what lies beyond the damage counts too. */
+static int64_t pass_damage(struct listing *listing, int64_t offset)
+{
+    int64_t next = offset;
+    while (next < listing->source.size && !tar_has_header_at(listing->source, next)) {
+        next += TAR_BLOCK_SIZE;
+    }
+    listing_add_leftover(listing, MEMBER_GAP, offset, next);
+    return next;
+}
+
 void tar_list(struct listing *listing)
 {
     struct source source = listing->source;
-    int64_t offset = 0;
-    for (bool is_going = true; is_going && offset < source.size;) {
-        int64_t zeros = source_skip_zeros(source_part(source, offset, TAR_BLOCK_SIZE), 0);
-        if (zeros < MIN(TAR_BLOCK_SIZE, source.size - offset)) {
-            is_going = take_member(listing, &offset);
-            continue;
-        }
-        int64_t next = source_skip_zeros(source, offset) / TAR_BLOCK_SIZE * TAR_BLOCK_SIZE;
-        is_going = has_header_at(source, next);
-        if (is_going) {
-            remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, NULL,
-                        "there are members after its end marker, which only some tools unpack");
-            offset = next;
+    listing->end = source.size;
+    for (int64_t offset = 0; offset < source.size && !listing->blank_sink.budget->is_spent;) {
+        struct source block = source_part(source, offset, TAR_BLOCK_SIZE);
+        if (source_skip_zeros(block, 0) == block.size) {
+            offset = pass_end_marker(listing, offset);
+        } else if (!take_member(listing, &offset)) {
+            offset = pass_damage(listing, offset);
         }
     }
-    listing_end_at(listing, offset);
 }

@@ -58,11 +58,24 @@ bool tar_header_is_valid(const struct tar_header *header)
     return (stated == unsigned_sum || stated == signed_sum) && memchr(header, 0, sizeof(*header));
 }
 
+bool tar_has_header_at(struct source source, int64_t offset)
+{
+    struct tar_header header;
+    return source_read_exact(source, offset, &header, sizeof(header)) &&
+           tar_header_is_valid(&header);
+}
+
+const char *tar_header_prefixed_name(struct pool *pool, const struct tar_header *header)
+{
+    return pool_format(pool, "%.*s%s%.*s", USTAR_PREFIX_SIZE, header->prefix,
+                       header->prefix[0] ? "/" : "", (int)sizeof(header->name), header->name);
+}
+
 const char *tar_header_name(struct pool *pool, const struct tar_header *header)
 {
-    bool has_prefix = memcmp(header->magic, "ustar", 6) == 0 && header->prefix[0] != '\0';
-    return pool_format(pool, "%.*s%s%.*s", has_prefix ? USTAR_PREFIX_SIZE : 0, header->prefix,
-                       has_prefix ? "/" : "", (int)sizeof(header->name), header->name);
+    return memcmp(header->magic, "ustar", 6) == 0
+               ? tar_header_prefixed_name(pool, header)
+               : pool_bytes(pool, header->name, sizeof(header->name));
 }
 
 static const char **slot_for(struct pax *pax, const char *key, size_t length)

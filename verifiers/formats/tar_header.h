@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/data/list.h"
+#include "verifiers/content/source.h"
 
 enum {
     TAR_BLOCK_SIZE = 512
@@ -32,10 +33,13 @@ struct tar_header {
 };
 
 bool tar_header_is_valid(const struct tar_header *header);
+bool tar_has_header_at(struct source source, int64_t offset);
 /* Octal, or GNU's base 256. -1 if it is neither, or negative. */
 int64_t tar_number(const char *field, size_t size);
 /* With its ustar prefix. */
 const char *tar_header_name(struct pool *pool, const struct tar_header *header);
+/* The same, taking the prefix field for one in any dialect, as Python does. */
+const char *tar_header_prefixed_name(struct pool *pool, const struct tar_header *header);
 
 struct pax {
     const char *path;

@@ -142,7 +142,7 @@ static struct member describe(struct listing *listing, const struct zip_header *
     if (!values_agree(central, local)) {
         ambiguous(listing, member.name, "its local and central headers disagree on what it holds");
     }
-    if (member.size > 0 && text_ends_with(member.name, "/")) {
+    if (member.size > 0 && (text_ends_with(member.name, "/") || S_ISDIR(central->mode))) {
         ambiguous(listing, member.name,
                   "this folder entry holds data, which most tools drop unread");
     }
@@ -187,6 +187,7 @@ static bool take_entries(struct listing *listing, struct pool *pool,
         if (!take_entry(listing, pool, &central, extents)) {
             return false;
         }
+        listing_add_field(listing, at + central.length - central.comment_size, at + central.length);
         count++;
     }
     /* Without ZIP64, some tools let the count wrap. */
@@ -216,7 +217,7 @@ static void account_for_gap(struct listing *listing, int64_t from, int64_t to)
     struct zip_span other;
     /* A program in front may well hold the signature, as a constant. */
     bool hides_entries = from > 0 ? holds_local_header(gap)
-                                  : source_starts_with(gap, "PK\3\4") ||
+                                  : sniff(gap).container == CONTAINER_ZIP ||
                                         (zip_find(gap, &other) && other.end == gap.size);
     if (hides_entries) {
         ambiguous(listing, NULL, "it holds entries that its central directory does not list");
@@ -303,6 +304,7 @@ void zip_list(struct listing *listing)
     if (take_entries(listing, &pool, &directory, &extents)) {
         account_for_bytes(listing, &directory, &extents);
         read_targets(listing);
+        listing_add_field(listing, directory.comment_at, directory.end);
         listing_end_at(listing, directory.end);
     }
 }

@@ -81,6 +81,7 @@ static bool read_end(struct source source, int64_t end_at, const uint8_t *record
     *out = (struct zip_directory){
         .entry_count = little_endian(record + 10, 2),
         .size = number(record + 12, 4),
+        .comment_at = end_at + END_SIZE,
         .end = MIN(source.size, end_at + END_SIZE + number(record + 20, 2)),
         .is_split = number(record + 4, 4) != 0,
     };
@@ -224,6 +225,7 @@ bool zip_read_central(struct pool *pool, struct source source,
     *out = (struct zip_header){
         .mode = fixed[5] == HOST_FAT ? 0 : (uint32_t)little_endian(fixed + 40, 2),
         .local_offset = number(fixed + 42, 4),
+        .comment_size = number(fixed + 32, 2),
         .length = CENTRAL_SIZE + number(fixed + 32, 2),
     };
     bool ok = read_shared(pool, source, offset + CENTRAL_SIZE, fixed + 8, out);

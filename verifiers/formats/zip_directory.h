@@ -9,6 +9,7 @@ struct zip_directory {
     int64_t start;
     int64_t size;
     uint64_t entry_count;
+    int64_t comment_at;
     int64_t end; /* of the end record and its comment */
     bool is_split;
     const char *problem; /* how its end records disagree, if they do */
@@ -31,6 +32,7 @@ struct zip_header {
     uint32_t mode; /* 0 if it states none */
     bool repeats_a_field;
     int64_t local_offset; /* central only; from the start of the source */
+    int64_t comment_size; /* central only; the comment ends the header */
     int64_t length;       /* of the header itself */
 };
 

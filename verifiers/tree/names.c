@@ -38,6 +38,11 @@ bool name_is_absolute(const char *name)
            (has_drive(name) && (is_separator(name[2]) || isupper(name[0])));
 }
 
+bool name_leaves(const char *name)
+{
+    return name_climbs(name) || name_is_absolute(name);
+}
+
 static bool has_controls(const char *name)
 {
     /* Finder keeps a folder's icon in a file whose name ends with a carriage return. */
@@ -128,6 +133,48 @@ static size_t trimmed_length(const char *name)
     return length;
 }
 
+static size_t ascii_length(const char *name)
+{
+    size_t length = 0;
+    while (name[length] && isascii(name[length])) {
+        length++;
+    }
+    return length;
+}
+
+static size_t count_characters(const char *utf8)
+{
+    size_t count = 0;
+    for (; *utf8; utf8++) {
+        count += (*utf8 & 0xc0) != 0x80;
+    }
+    return count;
+}
+
+/* Recoding keeps the ASCII of a name, in order, and adds no folder. */
+static bool can_be_recoded_as(const char *utf8, const char *other)
+{
+    /* Another spelling, or UTF-8 encoded twice, has another length. This is just another name. */
+    if (other[ascii_length(other)] && text_is_utf8(other) &&
+        count_characters(utf8) == count_characters(other)) {
+        return strlen(utf8) == strlen(other) && same_ascii(utf8, other, strlen(utf8));
+    }
+    for (; *other; other++) {
+        while (!isascii(*utf8)) {
+            utf8++;
+        }
+        if (same_ascii(utf8, other, 1)) {
+            utf8++;
+        } else if (*other == '/') {
+            return false;
+        }
+    }
+    while (!isascii(*utf8)) {
+        utf8++;
+    }
+    return *utf8 == '\0';
+}
+
 bool names_agree(const char *name, const char *other)
 {
     name += text_starts_with(name, "./") ? 2 : 0;
@@ -135,17 +182,36 @@ bool names_agree(const char *name, const char *other)
     size_t length = trimmed_length(name);
     size_t other_length = trimmed_length(other);
 
-    size_t front = 0;
-    while (front < length && isascii(name[front])) {
-        front++;
-    }
-    if (front == length) {
+    size_t front = ascii_length(name);
+    if (front >= length) {
         return length == other_length && same_ascii(name, other, length);
     }
     size_t back = 0;
     while (isascii(name[length - back - 1])) {
         back++;
     }
+    AUTO_POOL pool = {0};
     return front + back <= other_length && same_ascii(name, other, front) &&
-           same_ascii(name + length - back, other + other_length - back, back);
+           same_ascii(name + length - back, other + other_length - back, back) &&
+           (!text_is_utf8(name) || can_be_recoded_as(pool_bytes(&pool, name, length),
+                                                     pool_bytes(&pool, other, other_length)));
+}
+
+/* What does not fit is cut, or loses its folders, or is replaced by a placeholder. */
+bool name_shortens_to(const char *name, const char *fallback)
+{
+    enum {
+        LONGEST_KEPT_WHOLE = 98
+    };
+    if (strlen(name) <= LONGEST_KEPT_WHOLE) {
+        return names_agree(name, fallback);
+    }
+    if (name_leaves(fallback) && !name_leaves(name)) {
+        return text_starts_with(name, fallback);
+    }
+    AUTO_POOL pool = {0};
+    const char *base = path_base(path_normalize(&pool, fallback));
+    return name[ascii_length(name)] || strstr(name, base) || text_ends_with(fallback, ".data") ||
+           strstr(fallback, "@Long") || strstr(fallback, "@PathCut") ||
+           strstr(fallback, ".paxheader");
 }

@@ -10,9 +10,13 @@ void alias_check(struct remarks *remarks, const char *name, const char *alias, c
 /* By either separator. */
 bool name_climbs(const char *name);
 bool name_is_absolute(const char *name);
+/* Either of the two. */
+bool name_leaves(const char *name);
 
 /*
  * Whether `other` can be `name` in another encoding or with other separators. Characters outside
  * ASCII cannot be compared without knowing the code page, so only the ASCII around them is.
  */
 bool names_agree(const char *name, const char *other);
+/* Whether `fallback` can be what a tool left of `name` in a tar header's 100 bytes. */
+bool name_shortens_to(const char *name, const char *fallback);

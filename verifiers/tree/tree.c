@@ -61,11 +61,13 @@ static bool is_folded(const struct survey *survey)
 /* A link such as lib -> Lib only gives a name its other spelling. Folded, it is its own target. */
 static bool is_respelling(struct survey *survey, const struct node *node)
 {
-    AUTO_POOL pool = {0};
     const struct link *link = node->link;
+    if (!is_folded(survey) || node->is_contested || link->target[0] == '/') {
+        return false;
+    }
+    AUTO_POOL pool = {0};
     const char *end = path_join(&pool, path_parent(&pool, link->member->name), link->target);
-    return is_folded(survey) && !node->is_contested && link->target[0] != '/' &&
-           virtual_tree_add(&survey->tree, path_normalize(&pool, end)) == node;
+    return virtual_tree_add(&survey->tree, path_normalize(&pool, end)) == node;
 }
 
 static const struct link *link_above(struct survey *survey, const struct node *node)

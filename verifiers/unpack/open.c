@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/formats/payload.h"
 #include "verifiers/formats/sniff.h"
 #include "verifiers/formats/zip_directory.h"
 #include "verifiers/type/picture.h"
@@ -47,29 +48,33 @@ static bool was_a_coincidence(const struct listing *listing, const struct sniffe
     return findings_verdict(&listing->remarks.findings) != VERDICT_PASS;
 }
 
-static bool lies_in_one_member(const struct listing *listing, const struct zip_span *zip)
+static const struct member *member_around(const struct listing *listing, const struct zip_span *zip)
 {
     LIST_EACH(member, &listing->members) {
         int64_t start = member->data.start - listing->source.start;
         if (member->packing != PACKING_NONE && member->data.fd == listing->source.fd &&
             start <= zip->start && zip->end <= start + member->data.size) {
-            return true;
+            return member;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* Zip tools read from the end, so another archive can be a zip as well. */
 static void check_for_second_reading(struct listing *listing, enum container container)
 {
     struct zip_span zip;
-    if (container == CONTAINER_ZIP || !zip_find(listing->source, &zip) ||
-        lies_in_one_member(listing, &zip)) {
+    if (container == CONTAINER_ZIP || !zip_find(listing->source, &zip)) {
+        return;
+    }
+    /* In a member it is only nesting, and a tail is judged by its type. */
+    const struct member *around = member_around(listing, &zip);
+    if (around && around->kind != MEMBER_GAP) {
         return;
     }
     /* Elsewhere, a member that did not compress shows through as it is. That is only nesting. */
     bool members_lie_in_place = container == CONTAINER_TAR || container == CONTAINER_AR;
-    if (members_lie_in_place ||
+    if (around || members_lie_in_place ||
         (listing->end >= 0 ? zip.end > listing->end : zip.end == listing->source.size)) {
         remarks_format(&listing->remarks, RULE_TYPE_POLYGLOT, NULL, "this %s file is also a zip",
                        container_info(container)->name);
@@ -83,12 +88,21 @@ static bool is_pdf_with_zip_outside_a_stream(struct source source, const struct 
     return source_starts_with(source, "%PDF-") && !strstr(after, "endstream");
 }
 
+static void add_payload(struct listing *listing)
+{
+    int64_t start = payload_find(listing->source);
+    if (start >= 0) {
+        listing_add_leftover(listing, MEMBER_GAP, start, listing->source.size);
+    }
+}
+
 static enum container open_other_file(struct listing *listing)
 {
     struct source source = listing->source;
     struct zip_span zip;
     int64_t end_of_picture = picture_end(source);
     if (!zip_find(source, &zip)) {
+        add_payload(listing);
         listing_end_at(listing, end_of_picture >= 0 ? end_of_picture : source.size);
         return CONTAINER_NONE;
     }
@@ -100,6 +114,7 @@ static enum container open_other_file(struct listing *listing)
     }
     /* A program's resources, a document's theme or attachment. */
     listing_add_leftover(listing, MEMBER_GAP, zip.base, zip.end);
+    add_payload(listing);
     return CONTAINER_NONE;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text/path.h"
 #include "runner/confine/confine.h"
 #include "runner/helper.h"
+#include "verifiers/formats/watchdog.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
 #include "verifiers/worker/walk.h"
@@ -95,6 +96,7 @@ static bool set_up(struct worker *worker, struct error *err)
         channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
         return false;
     }
+    watchdog_start();
     return (!worker->scanner.engine || engine_prove(worker->scanner.engine, err)) &&
            open_spool(worker, "spool", &worker->walker.spool, err) &&
            open_spool(worker, "measuring-spool", &worker->walker.measuring_spool, err) &&

@@ -1,0 +1,78 @@
+/* Opening any container that has a reader of ours, and unpacking its members. */
+#include "base/os/fd.h"
+#include "tests/unit/verifiers/samples.h"
+#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/tar_header.h"
+#include "verifiers/tree/package.h"
+#include "verifiers/tree/tree.h"
+#include "verifiers/unpack/open.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* No fuzzer guesses a checksum, so each block whose checksum begins with "!" is given one. */
+static void seal_tar_headers(struct buffer *bytes)
+{
+    for (size_t at = 0; at + TAR_BLOCK_SIZE <= bytes->size; at += TAR_BLOCK_SIZE) {
+        struct tar_header *header = (struct tar_header *)(bytes->bytes + at);
+        if (header->checksum[0] != '!') {
+            continue;
+        }
+        unsigned sum = 0;
+        memset(header->checksum, ' ', sizeof(header->checksum));
+        for (size_t i = 0; i < TAR_BLOCK_SIZE; i++) {
+            sum += (uint8_t)bytes->bytes[at + i];
+        }
+        snprintf(header->checksum, sizeof(header->checksum), "%06o", sum);
+    }
+}
+
+/* libarchive has fuzzers of its own, and loops that only the worker's watchdog ends. */
+static bool is_read_by_library(struct source bytes)
+{
+    enum container container = sniff(bytes).container;
+    return container == CONTAINER_CPIO || (container >= CONTAINER_7Z && container <= CONTAINER_LHA);
+}
+
+static void unpack_members(struct listing *listing)
+{
+    LIST_EACH(member, &listing->members) {
+        /* A leftover is opened in its turn, so it must be smaller than what left it over. */
+        if (member->kind > MEMBER_LAYER && member->data.size >= listing->source.size) {
+            abort();
+        }
+        if (member->packing != PACKING_NONE) {
+            source_digest(container_unpack(listing, member));
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct archive_limits limits = {24, 1000, MIB, 200, MIB};
+    AUTO_BUFFER bytes = {0};
+    buffer_add(&bytes, data, size);
+    seal_tar_headers(&bytes);
+    AUTO_SAMPLE made;
+    test_sample_make(&made, "", bytes.bytes, bytes.size);
+    if (is_read_by_library(made.sample.bytes)) {
+        return -1;
+    }
+
+    AUTO_CLOSE int spool_fd = memfd_create("spool", MFD_CLOEXEC);
+    struct spool spool = {.fd = spool_fd};
+    struct budget budget = {.limits = &limits, .file_size = (int64_t)size};
+    struct listing listing = {.source = made.sample.bytes,
+                              .pool = &made.pool,
+                              .blank_sink = {&spool, &budget},
+                              .remarks = {.pool = &made.pool},
+                              .end = -1};
+    package_recognise(container_open(&listing, ""), &listing.members);
+    tree_check(&listing.members, false, &listing.remarks);
+    unpack_members(&listing);
+    return 0;
+}

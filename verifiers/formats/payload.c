@@ -1,0 +1,89 @@
+#include "verifiers/formats/payload.h"
+
+#include "verifiers/formats/sniff.h"
+
+#include <isa-l/crc.h>
+#include <string.h>
+
+/* Well above the size of any tool's extractor. */
+#define LONGEST_STUB (2 * MIB)
+
+enum {
+    NUL_COMES_WITHIN = 128, /* of the start of any archive */
+    HEADER_ROOM = 160
+};
+
+static bool has_crc(const uint8_t *stated, size_t width, const uint8_t *bytes, size_t size)
+{
+    uint64_t mask = (UINT64_C(1) << 8 * width) - 1;
+    return little_endian(stated, width) == (crc32_gzip_refl(0, bytes, size) & mask);
+}
+
+/* An extractor holds the signature as a constant too. Only a real header has its checksum. */
+static bool is_7z_header(const uint8_t *head)
+{
+    return has_crc(head + 8, 4, head + 12, 20);
+}
+
+static bool is_rar_header(const uint8_t *head)
+{
+    return head[6] == 0 ? has_crc(head + 7, 2, head + 9, 11)
+                        : head[12] < 0x80 && has_crc(head + 8, 4, head + 12, 1U + head[12]);
+}
+
+static int64_t find_in_program(struct source file, const struct buffer *stub)
+{
+    static const struct {
+        const char *magic;
+        bool (*confirm)(const uint8_t *head);
+    } signatures[] = {{"7z\xbc\xaf\x27\x1c", is_7z_header}, {"Rar!\x1a\x07", is_rar_header}};
+
+    const char *end = stub->bytes + stub->size;
+    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+        const char *magic = signatures[i].magic;
+        for (const char *at = stub->bytes;
+             (at = memmem(at, (size_t)(end - at), magic, strlen(magic))); at++) {
+            uint8_t head[HEADER_ROOM] = {0};
+            source_read(file, at - stub->bytes, head, sizeof(head));
+            if (signatures[i].confirm(head)) {
+                return at - stub->bytes;
+            }
+        }
+    }
+    return -1;
+}
+
+static bool starts_archive(struct source rest)
+{
+    struct sniffed sniffed = sniff(rest);
+    return sniffed.container != CONTAINER_NONE && sniffed.container != CONTAINER_ZIP &&
+           !sniffed.confirming_extensions;
+}
+
+/* makeself and its kin: the archive begins on a line of its own, where the text gives out. */
+static int64_t find_in_script(struct source file, const struct buffer *stub)
+{
+    int64_t text_size = (int64_t)strlen(stub->bytes);
+    if (text_size == (int64_t)stub->size) {
+        return -1;
+    }
+    for (int64_t at = MAX(1, text_size - NUL_COMES_WITHIN); at < text_size; at++) {
+        if (stub->bytes[at - 1] == '\n' && starts_archive(source_part(file, at, INT64_MAX))) {
+            return at;
+        }
+    }
+    return -1;
+}
+
+int64_t payload_find(struct source file)
+{
+    char head[5] = "";
+    source_read(file, 0, head, 4);
+    bool is_script = memcmp(head, "#!", 2) == 0;
+    if (!is_script && memcmp(head, "MZ", 2) != 0 && strcmp(head, "\177ELF") != 0) {
+        return -1;
+    }
+    AUTO_BUFFER stub = {0};
+    source_append(file, 0, LONGEST_STUB, &stub);
+    return is_script ? find_in_script(file, &stub) : find_in_program(file, &stub);
+}
