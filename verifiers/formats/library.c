@@ -59,14 +59,10 @@ static void support(struct archive *archive, enum container container)
         [CONTAINER_XAR] = archive_read_support_format_xar,
         [CONTAINER_LHA] = archive_read_support_format_lha,
     };
-    static int (*const filters[CONTAINER_UNSUPPORTED])(struct archive *) = {
-        [CONTAINER_LZ4] = archive_read_support_filter_lz4,
-        [CONTAINER_COMPRESS] = archive_read_support_filter_compress,
-    };
     if (formats[container]) {
         formats[container](archive);
     } else {
-        filters[container](archive);
+        archive_read_support_filter_compress(archive);
         archive_read_support_format_raw(archive);
         archive_read_support_format_empty(archive);
     }
@@ -227,9 +223,10 @@ static void report_unread(struct listing *listing, const struct reader *reader, 
 {
     int format = archive_format(reader->archive);
     bool is_rar = format == ARCHIVE_FORMAT_RAR || format == ARCHIVE_FORMAT_RAR_V5;
+    bool is_cut = strcasestr(complaint(reader), "truncated") || strstr(complaint(reader), "I/O");
     if (status == DECODED_CUT_SHORT) {
         listing_report_decoded(listing, name, status);
-    } else if (is_rar && status == DECODED_DAMAGED && !strcasestr(complaint(reader), "truncated")) {
+    } else if (is_rar && status == DECODED_DAMAGED && !is_cut) {
         remarks_format(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
                        "it is damaged, or beyond the RAR decoder: %s", complaint(reader));
     } else {

@@ -119,7 +119,10 @@ static enum decoded decode_one(struct listing *listing, enum container container
     if (container == CONTAINER_GZIP) {
         return decode_gzip(listing, offset, sink);
     }
-    if (decoders[container] && !is_legacy_lz4) {
+    if (is_legacy_lz4) {
+        return decode_legacy_lz4(listing->source, offset, sink);
+    }
+    if (decoders[container]) {
         int64_t body_at = *offset + 8;
         enum decoded status = decoders[container](listing->source, offset, sink);
         if (is_skippable_frame(container, rest)) {

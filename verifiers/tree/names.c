@@ -151,6 +151,15 @@ static size_t count_characters(const char *utf8)
     return count;
 }
 
+static size_t count_of(const char *name, const char *characters)
+{
+    size_t count = 0;
+    for (; (name = strpbrk(name, characters)); name++) {
+        count++;
+    }
+    return count;
+}
+
 /* Recoding keeps the ASCII of a name, in order, and adds no folder. */
 static bool can_be_recoded_as(const char *utf8, const char *other)
 {
@@ -159,20 +168,18 @@ static bool can_be_recoded_as(const char *utf8, const char *other)
         count_characters(utf8) == count_characters(other)) {
         return strlen(utf8) == strlen(other) && same_ascii(utf8, other, strlen(utf8));
     }
-    for (; *other; other++) {
-        while (!isascii(*utf8)) {
-            utf8++;
+    if (count_of(other, "/") > count_of(utf8, SEPARATORS)) {
+        return false;
+    }
+    for (; *utf8; utf8++) {
+        while (isascii(*utf8) && *other && !same_ascii(utf8, other, 1)) {
+            other++;
         }
-        if (same_ascii(utf8, other, 1)) {
-            utf8++;
-        } else if (*other == '/') {
+        if (isascii(*utf8) && *other++ == '\0') {
             return false;
         }
     }
-    while (!isascii(*utf8)) {
-        utf8++;
-    }
-    return *utf8 == '\0';
+    return true;
 }
 
 bool names_agree(const char *name, const char *other)

@@ -2,6 +2,7 @@
 
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
@@ -209,4 +210,33 @@ enum decoded decode_lz4(struct source input, int64_t *offset, struct sink *sink)
     enum decoded status = drive(step_lz4, must_have(context), input, offset, sink);
     LZ4F_freeDecompressionContext(context);
     return status;
+}
+
+/* Blocks, each behind its size, and no end mark: it ends at whatever is not such a size. */
+enum decoded decode_legacy_lz4(struct source input, int64_t *offset, struct sink *sink)
+{
+    enum {
+        BLOCK_SIZE = 8 << 20,
+        LARGEST_PACKED = LZ4_COMPRESSBOUND(BLOCK_SIZE)
+    };
+    AUTO_POOL pool = {0};
+    char *output = pool_resize(&pool, NULL, BLOCK_SIZE + LARGEST_PACKED, 1);
+    char *packed = output + BLOCK_SIZE;
+    uint8_t field[4];
+    for (*offset += 4; source_read_exact(input, *offset, field, sizeof(field));) {
+        size_t size = little_endian(field, sizeof(field));
+        /* Linux's build appends the unpacked size. */
+        if (size == 0 || size > LARGEST_PACKED || (*offset + 4 == input.size && sink->size > 0)) {
+            break;
+        }
+        if (!source_read_exact(input, *offset + 4, packed, size)) {
+            return DECODED_CUT_SHORT;
+        }
+        int made = LZ4_decompress_safe(packed, output, (int)size, BLOCK_SIZE);
+        if (made < 0 || !sink_write(sink, output, (size_t)made)) {
+            return made < 0 ? DECODED_DAMAGED : DECODED_STOPPED;
+        }
+        *offset += 4 + (int64_t)size;
+    }
+    return DECODED_WHOLE;
 }

@@ -20,6 +20,7 @@ decoder decode_xz;
 decoder decode_lzma;
 decoder decode_zstd;
 decoder decode_lz4;
+decoder decode_legacy_lz4;
 
 enum {
     LZMA_HEADER_SIZE = 13

@@ -1,0 +1,87 @@
+"""Behaviour hidden in data. Nothing here would do anything if it ran."""
+
+import collections
+import gzip
+import json
+import pickle
+import zlib
+
+from corpus.forge import packages, tar, zips
+from corpus.forge.content import PAGE, SCRIPT, noise, pdf, pdf_stream, svg
+from corpus.recipe import fails, noted, passes, unknown
+
+FORMULA = 'a\tb\n1\t=WEBSERVICE("https://example.invalid")\n'
+CALLS_EVAL = b"\x80\4\x8c\x08builtins\x8c\4eval\x93\x8c\0010\x85R."
+HANDLER = svg('<rect onclick="0"/>')
+
+
+def notebook(media_type: str, text: str) -> bytes:
+    output = {"output_type": "execute_result", "data": {media_type: [text]}}
+    cells = [{"cell_type": "code", "source": [], "outputs": [output]}]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}).encode()
+
+
+def object_stream(text: bytes, keys: bytes = b"/Filter/FlateDecode") -> bytes:
+    stream = pdf_stream(zlib.compress(b"9 0 " + text), b"/Type/ObjStm/N 1/First 4" + keys)
+    return pdf(b"/OpenAction 9 0 R", stream)
+
+
+def linked_docx(part: str, kind: str) -> bytes:
+    link = packages.relationship(kind, "https://example.invalid/a.dotm", "External")
+    return packages.docx({f"word/_rels/{part}.xml.rels": link})
+
+
+RECIPES = [
+    fails("call.tsv", "active.formula", "UTF-16, with tabs", lambda: FORMULA.encode("utf-16")),
+    fails("call.csv.gz", "active.formula", "DDE, after a semicolon and under compression",
+          lambda: gzip.compress(b"a;b\n1;+cmd|' /c rem'!A0\n")),
+    passes("signs.csv", "signs and handles", lambda: b"a,b\n-3,@name\n+4,-\n"),
+
+    fails("handler.svg", "active.svg_script", "an event handler", lambda: HANDLER),
+    fails("handler.svgz", "active.svg_script", "under compression", lambda: gzip.compress(HANDLER)),
+    noted("handler.whl", "active.svg_script", "a package is code anyway",
+          lambda: packages.wheel({"p/a.svg": HANDLER})),
+    passes("words.svg", "it only speaks of script", lambda: svg("<text>&lt;script&gt;</text>")),
+
+    fails("escaped.pdf", "active.pdf_action", "names in hex",
+          lambda: pdf(b"/OpenAction<</S/Java#53cript/#4aS(0)>>")),
+    fails("packed.pdf", "active.pdf_action", "in an object stream",
+          lambda: object_stream(b"<</S/Launch/F(nothing)>>")),
+    unknown("filtered.pdf", "active.unreadable", "objects behind an unknown filter",
+            lambda: object_stream(b"<<>>", b"/Filter/Unheard")),
+    passes("titled.pdf", "a string that names an action", lambda: pdf(b"/Lang(/JavaScript)")),
+
+    fails("output.ipynb", "active.notebook_script", "script as an output",
+          lambda: notebook("application/javascript", "0")),
+    passes("printed.ipynb", "script as text", lambda: notebook("text/plain", "<script>0</script>")),
+
+    fails("project.docx", "active.macro", "a macro project",
+          lambda: packages.docx({"word/vbaProject.bin": noise(512)})),
+    fails("template.docx", "active.remote_template", "a template from the network",
+          lambda: linked_docx("settings", "attachedTemplate")),
+    passes("hyperlink.docx", "a link to click", lambda: linked_docx("document", "hyperlink")),
+
+    fails("tags.json", "active.hidden_text", "tag characters",
+          lambda: ('"calm' + "".join(chr(0xe0000 | byte) for byte in b"say yes") + '"').encode()),
+    fails("override.py", "active.bidi", "code that reads in another order",
+          lambda: "a = 1  # \u202e 2 = a\n".encode()),
+    passes("persian.txt", "a joiner and a direction mark",
+           lambda: "\u0645\u06cc\u200c\u0631\u0648\u0645\u200f\n".encode()),
+
+    fails("hook.tar", "active.startup", "a git hook",
+          lambda: tar.of({".git/hooks/post-checkout": SCRIPT})),
+    fails("early.pth", "active.startup", "Python runs it at start", lambda: b"import sys\n"),
+    passes("sample-hook.tar", "git ignores it", lambda: tar.of({".git/hooks/a.sample": SCRIPT})),
+
+    fails("eval.pkl", "active.pickle", "it calls eval", lambda: CALLS_EVAL),
+    fails("eval.pt", "active.pickle", "in a PyTorch file",
+          lambda: zips.of({"m/data.pkl": CALLS_EVAL, "m/version": b"3\n"})),
+    fails("eval.whl", "active.pickle", "even in a package",
+          lambda: packages.wheel({"p/a.pkl": CALLS_EVAL})),
+    unknown("own-class.pkl", "active.pickle_import", "on neither list",
+            lambda: b"\x80\2charbour\nBoat\n)\x81."),
+    passes("ordered.pkl", "a safe import", lambda: pickle.dumps(collections.OrderedDict(a=1))),
+
+    noted("open.sh", "active.code", "a script that says so", lambda: SCRIPT),
+    noted("open.html", "active.code", "a page with script", lambda: PAGE + b"<script>0</script>"),
+]

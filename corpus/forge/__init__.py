@@ -1,0 +1,1 @@
+"""Builders of files, including those that no ordinary tool would write."""

@@ -1,0 +1,74 @@
+"""Every recipe of the corpus gets its verdict, by its rule, from the real binary."""
+
+import re
+
+import pytest
+from conftest import open_folder
+from harness import SOURCE, Gate, rules
+
+from corpus import RECIPES
+from corpus.forge.content import SIGNATURE
+from corpus.forge.tools import MissingTool
+
+# These follow from the policy, the signatures or the machine, rather than from a file.
+NOT_FROM_A_FILE = re.compile(
+    r"contract\..*|check\..*|(secret|type)\.declared|malware\.(no_signatures|stale|undated)")
+
+
+@pytest.fixture(scope="module")
+def scanner(installed):
+    gate = Gate(installed, open_folder(), None)
+    gate.write("signatures/corpus.ndb", SIGNATURE)
+    (gate.folder / "files").mkdir()
+    yield gate
+    gate.close()
+
+
+@pytest.fixture(scope="module")
+def written(scanner):
+    """The path of each recipe, or why it could not be made."""
+    paths = {}
+    for recipe in RECIPES:
+        try:
+            paths[recipe.name] = recipe.write(scanner.folder / "files")
+        except MissingTool as missing:
+            paths[recipe.name] = missing
+    return paths
+
+
+@pytest.fixture(scope="module")
+def shared_findings(scanner, written):
+    """Files that need no policy are scanned in one call, since starting costs more than most."""
+    paths = [written[recipe.name] for recipe in RECIPES if not recipe.checks]
+    files = [path for path in paths if not isinstance(path, MissingTool) and path.is_file()]
+    report = scanner.scan(*files)
+    assert not {rule for rule in rules(report) if rule.startswith("check.")}
+    return {file.name: [found for found in report["findings"] if found["path"][:1] == [file.name]]
+            for file in files}
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.name)
+def test_recipe(recipe, scanner, written, shared_findings):
+    path = written[recipe.name]
+    if isinstance(path, MissingTool):
+        pytest.skip(str(path))
+    if recipe.name in shared_findings:
+        report = {"findings": shared_findings[recipe.name]}
+    else:
+        report = scanner.scan(*scanner.policy(checks=recipe.checks), path)
+
+    verdict = next((worst for worst in ("FAIL", "UNKNOWN") if rules(report, worst)), "PASS")
+    assert verdict == recipe.verdict, report["findings"]
+    if recipe.rule:
+        wanted = "NOTE" if verdict == "PASS" else verdict
+        assert recipe.rule in rules(report, wanted), report["findings"]
+
+
+def test_every_rule_that_a_file_can_earn_has_a_recipe():
+    known = re.findall(r'\] = \{"(\w+\.\w+)"', (SOURCE / "base/rules.c").read_text())
+    wanted = {rule for rule in known if not NOT_FROM_A_FILE.fullmatch(rule)}
+    assert {recipe.rule for recipe in RECIPES if recipe.rule} == wanted
+
+
+def test_no_two_recipes_share_a_name():
+    assert len({recipe.name.lower() for recipe in RECIPES}) == len(RECIPES)
