@@ -160,7 +160,7 @@ static enum decoded drain(const struct reader *reader, struct archive_entry *ent
     if (archive_entry_sparse_count(entry) > 0) {
         return write_zeros_up_to(sink, archive_entry_size(entry)) ? DECODED_WHOLE : DECODED_STOPPED;
     }
-    /* Some of its readers take the end of the input for the end of the member. */
+    /* Some of its readers stop early without a word, as the one for zisofs does. */
     bool is_file = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
     return is_file && sink->size < archive_entry_size(entry) ? DECODED_CUT_SHORT : DECODED_WHOLE;
 }
@@ -217,7 +217,7 @@ static void report_failure(struct listing *listing, const struct reader *reader,
                    complaint(reader));
 }
 
-/* Its RAR decoders fail on some sound archives, so their failure does not prove damage. */
+/* It stops short, or fails in a RAR decoder, on some sound archives too. That proves no damage. */
 static void report_unread(struct listing *listing, const struct reader *reader, const char *name,
                           enum decoded status)
 {
@@ -225,7 +225,8 @@ static void report_unread(struct listing *listing, const struct reader *reader, 
     bool is_rar = format == ARCHIVE_FORMAT_RAR || format == ARCHIVE_FORMAT_RAR_V5;
     bool is_cut = strcasestr(complaint(reader), "truncated") || strstr(complaint(reader), "I/O");
     if (status == DECODED_CUT_SHORT) {
-        listing_report_decoded(listing, name, status);
+        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
+                    "only a part of it could be read, so the rest was not checked");
     } else if (is_rar && status == DECODED_DAMAGED && !is_cut) {
         remarks_format(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
                        "it is damaged, or beyond the RAR decoder: %s", complaint(reader));
