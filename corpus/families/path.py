@@ -46,6 +46,8 @@ RECIPES = [
           lambda: tar.of({"a\nb": PROSE})),
     fails("reversed.zip", "path.control", "shows another extension",
           lambda: zips.of({"a\u202etxt.sh": PROSE})),
+    fails("reversed-legacy.zip", "path.control", "a byte that is not UTF-8 does not excuse it",
+          lambda: zips.archive(zips.entry(b"\xff" + "\u2067txt.sh".encode()))),
     fails("nul.zip", "path.control", "some tools stop at the NUL",
           lambda: zips.archive(zips.entry("a.sh\0.txt"))),
     fails("bell", "path.control", "in a folder", lambda: {"a\ab": PROSE}),

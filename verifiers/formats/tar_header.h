@@ -51,4 +51,5 @@ struct pax {
 };
 
 /* Adds to what `pax` holds already. False if the records are malformed. */
-bool pax_parse(struct pool *pool, const char *records, size_t size, struct pax *pax);
+bool pax_parse(struct pool *pool, const char *records, size_t size, struct pax *pax)
+    __attribute__((nonnull));

@@ -50,14 +50,16 @@ static bool has_controls(const char *name)
     /* In a legacy code page, the bytes of a C1 control are ordinary letters. */
     bool is_utf8 = text_is_utf8(name);
     for (size_t at = 0; at < size;) {
-        uint32_t character = (uint8_t)name[at];
-        at += is_utf8 ? utf8_decode(name + at, size - at, &character) : 1;
+        uint32_t character = 0;
+        size_t length = utf8_decode(name + at, size - at, &character);
+        character = length > 0 ? character : (uint8_t)name[at];
+        at += MAX(length, 1);
         if (code_point_is_bidi_control(character) ||
             (code_point_is_control(character) && (is_utf8 || character < 0x80))) {
             return true;
         }
     }
-    return !is_utf8 && (strstr(name, "\xe2\x80\xae") || strstr(name, "\xe2\x80\xad"));
+    return false;
 }
 
 static bool is_device_name(const char *component)
