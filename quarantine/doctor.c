@@ -90,11 +90,12 @@ static void examine_limits(struct examination *exam, const struct pairs *control
     }
 }
 
-static void examine_broker(struct examination *exam, const struct sandbox *sandbox)
+static void examine_broker(struct examination *exam, struct sandbox *sandbox)
 {
+    AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(sandbox);
     struct broker broker = {0};
     struct error err;
-    bool ok = broker_start(&broker, &(struct network_rules){0}, sandbox_proxy_fd(sandbox), &err);
+    bool ok = broker_start(&broker, &(struct network_rules){0}, listener_fd, &err);
     find(exam, "broker", ok ? HEALTH_OK : HEALTH_MISSING, ok ? "it starts, confined" : err.message,
          ok ? NULL : "Install Holdgate again.");
     broker_stop(&broker);

@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "runner/helper.h"
+#include "runner/janitor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +22,6 @@ enum {
     CANNOT_EXECUTE = 127
 };
 
-/* An issuer that outlived us could hand out a credential after it had been revoked. */
 __attribute__((noreturn)) static void become_hook(struct pool *pool, const struct hook *hook,
                                                   int output_fd)
 {
@@ -43,11 +43,18 @@ __attribute__((noreturn)) static void become_hook(struct pool *pool, const struc
     _exit(CANNOT_EXECUTE);
 }
 
+static void kill_group(void *leader)
+{
+    kill(-*(pid_t *)leader, SIGKILL);
+}
+
 static bool wait_until(pid_t pid, int64_t deadline_ms, int *out_status)
 {
+    /* Any part of an issuer that outlived us could hand out a credential after its revocation. */
+    CLEANUP(janitor_dismiss) UNUSED struct janitor janitor = janitor_hire(kill_group, &pid);
     while (waitpid(pid, out_status, WNOHANG) == 0) {
         if (clock_ms_until(deadline_ms) == 0) {
-            kill(-pid, SIGKILL);
+            kill_group(&pid);
             TEMP_FAILURE_RETRY(waitpid(pid, out_status, 0));
             return false;
         }

@@ -64,10 +64,12 @@ static bool issue(struct attempt *attempt, const struct secret *secret, struct p
                   struct error *err)
 {
     const char *output = NULL;
+    size_t events_before = attempt->run.credentials.count;
     if (secret->revoke.count > 0) {
         add_event(attempt, secret->name, "request", true, NULL);
     }
     if (!attempt_enter(attempt, STATE_RUNNING, NULL, err)) {
+        attempt->run.credentials.count = events_before; /* so there is nothing to revoke */
         return false;
     }
     bool ok = run_hook(attempt, secret, &secret->issue, NULL, &output, err) &&

@@ -1,5 +1,6 @@
 #include "quarantine/job/job.h"
 
+#include "base/os/fd.h"
 #include "base/os/interrupt.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
@@ -71,8 +72,13 @@ static bool check_required_controls(const struct execution *self, struct error *
     return true;
 }
 
-/* Credentials come late, so that none is issued for a job that a cheaper step would have stopped.
- */
+static bool open_network(struct execution *self, struct error *err)
+{
+    AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(self->sandbox);
+    return broker_start(&self->broker, &self->policy->network, listener_fd, err);
+}
+
+/* Credentials come late, so that none is issued for a job that a cheaper step would stop. */
 static bool prepare(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
@@ -82,8 +88,7 @@ static bool prepare(struct execution *self, struct error *err)
            gather_inputs(self, err) && gather_secrets(self, err) &&
            sandbox_prepare(attempt->pool, &self->job, &self->sandbox, err) &&
            check_required_controls(self, err) &&
-           (!self->job.wants_proxy || broker_start(&self->broker, &self->policy->network,
-                                                   sandbox_proxy_fd(self->sandbox), err));
+           (!self->job.wants_proxy || open_network(self, err));
 }
 
 /* Returns false for a failure that is not the run's to record. */
@@ -140,7 +145,10 @@ static bool collect(struct execution *self, struct error *err)
     intake.max_bytes = MIN(intake.max_bytes, self->job.limits.disk_bytes + MIB);
     if (!intake_folder(&intake, sandbox_output_fd(self->sandbox), err) ||
         !intake_finish(&intake, err)) {
-        return err->code != ERROR_CANCELLED && error_blame(err, ERROR_SYSTEM);
+        /* The message names a file, and the job chose that name. */
+        return err->code != ERROR_CANCELLED &&
+               error_set(err, ERROR_SYSTEM, "%s",
+                         redactor_apply(self->job.redactor, attempt->pool, err->message));
     }
     LIST_EACH(artifact, &intake.artifacts) {
         if (!is_unchanged_copy(&self->job.inputs_to_copy, artifact)) {

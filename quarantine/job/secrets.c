@@ -130,6 +130,26 @@ static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
                          attempt->policy.checks.deadline_ms, out, err);
 }
 
+/*
+ * Screening cannot be done again once the values are gone, so what kept it from finishing stays
+ * with the run, like what it found. Returns whether it finished.
+ */
+static bool keep_findings(struct pool *pool, const struct findings *found,
+                          struct artifact *artifact, struct findings *kept)
+{
+    bool is_complete = true;
+    LIST_EACH(finding, found) {
+        bool is_leak = finding_is(finding, RULE_SECRET_DECLARED);
+        bool is_gap = finding_is(finding, RULE_CHECK_INCOMPLETE);
+        if (is_leak || is_gap) {
+            LIST_ADD(pool, kept, *finding);
+        }
+        artifact->purged |= is_leak;
+        is_complete &= !is_gap;
+    }
+    return is_complete;
+}
+
 bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
                     struct artifacts *artifacts, struct intake_notes *notes, struct error *err)
 {
@@ -143,20 +163,16 @@ bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
     if (!inspect(attempt, &plan, &inspection, err)) {
         return false;
     }
-    /* This cannot be done again once the values are gone, so a failure stays with the run too. */
     findings_add_all(pool, &notes->findings, &inspection.failure);
 
     const struct redactor *redactor = redactor_new(pool, secrets);
     for (size_t i = 0; i < artifacts->count; i++) {
         struct artifact *artifact = &artifacts->items[i];
-        LIST_EACH(finding, &inspection.files[i].findings) {
-            if (finding_is(finding, RULE_SECRET_DECLARED)) {
-                LIST_ADD(pool, &notes->findings, *finding);
-                artifact->purged = true;
-            }
-        }
+        bool is_complete =
+            keep_findings(pool, &inspection.files[i].findings, artifact, &notes->findings) &&
+            inspection.failure.count == 0;
         struct error found;
-        if (inspection.failure.count > 0 && artifact_has_bytes(artifact) &&
+        if (!is_complete && artifact_has_bytes(artifact) &&
             !check_blob(attempt, redactor, &artifact->sha256, "it", &found)) {
             findings_add(pool, &notes->findings, RULE_SECRET_DECLARED, artifact->path, NULL);
             artifact->purged = true;

@@ -59,25 +59,45 @@ void view_add_host_runtime(struct pool *pool, struct view *view)
     globfree(&found);
 }
 
-static void add_entries(struct pool *pool, struct view *view, const char *root, const char *folder,
-                        const char *except)
+static bool leads_to_a_mount(const char *folder, const struct texts *mounts)
 {
-    const char *path = pool_format(pool, "%s%s", root, folder);
-    AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);
+    LIST_EACH(mount, mounts) {
+        if (path_is_within(*mount, folder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The image is read-only, so a folder that must take something more is put together by entries. */
+static void add_entries(struct pool *pool, struct view *view, const char *root, const char *folder,
+                        const struct texts *mounts)
+{
+    static const char not_from_image[] =
+        "/dev /proc /sys /tmp /in /out /home /root /etc/passwd /etc/group /etc/hosts "
+        "/etc/hostname /etc/nsswitch.conf /etc/resolv.conf";
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, pool_format(pool, "%s%s", root, folder));
     struct texts names = {0};
     folder_list(pool, fd, &names);
     LIST_EACH(name, &names) {
-        if (!text_is_one_of(*name, except)) {
-            add_keeping_links(pool, view, path_join(pool, path, *name),
-                              pool_format(pool, "%s/%s", folder, *name));
+        const char *seen_at = pool_format(pool, "%s/%s", folder, *name);
+        const char *path = pool_format(pool, "%s%s", root, seen_at);
+        if (text_is_one_of(seen_at, not_from_image) || texts_have(mounts, seen_at)) {
+            continue;
+        }
+        if (text_equal(seen_at, "/etc") ||
+            (leads_to_a_mount(seen_at, mounts) && !read_link(pool, path))) {
+            add_entries(pool, view, root, seen_at, mounts);
+        } else {
+            add_keeping_links(pool, view, path, seen_at);
         }
     }
 }
 
-void view_add_image(struct pool *pool, struct view *view, const char *root)
+void view_add_image(struct pool *pool, struct view *view, const char *root,
+                    const struct texts *mounts)
 {
-    add_entries(pool, view, root, "", "etc dev proc sys tmp in out home root");
-    add_entries(pool, view, root, "/etc", "passwd group hosts hostname nsswitch.conf resolv.conf");
+    add_entries(pool, view, root, "", mounts);
 }
 
 void view_add_devices(struct pool *pool, struct view *view)

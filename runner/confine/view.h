@@ -26,8 +26,9 @@ void view_add_at(struct pool *pool, struct view *view, const char *path, const c
 
 /* /usr and its links, and the parts of /etc that programs need. No homes, no keys, no accounts. */
 void view_add_host_runtime(struct pool *pool, struct view *view);
-/* An unpacked root file system, less what the sandbox provides itself. */
-void view_add_image(struct pool *pool, struct view *view, const char *root);
+/* An unpacked root file system, less what the sandbox provides itself or `mounts` will cover. */
+void view_add_image(struct pool *pool, struct view *view, const char *root,
+                    const struct texts *mounts);
 /* null, zero, full, random and urandom. */
 void view_add_devices(struct pool *pool, struct view *view);
 /* A folder read-only at its own path. A Python virtualenv brings its interpreter along. */

@@ -78,6 +78,7 @@ static const struct syscall_rule job_rules[] = {
     {"socket", ALLOW, {IS(0, AF_NETLINK), IS(2, NETLINK_ROUTE)}}, /* getifaddrs */
     {"personality", ALLOW, {IS(0, 0xffffffff)}}, /* only asks */
     {"personality", ALLOW, {BITS(0, 0xfffbffff, 0)}}, /* sanitizers turn off ASLR */
+    {"sync syncfs", PRETEND}, /* nothing that it can write is on a disk */
     /* Its flags are behind a pointer. glibc falls back to clone, for every thread it starts. */
     {"clone3", SCMP_ACT_ERRNO(ENOSYS)},
     {0},

@@ -2,7 +2,7 @@
 
 #include "base/os/fd.h"
 #include "base/text/path.h"
-#include "base/text/text.h"
+#include "runner/job/delegation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
-#define SUPERVISOR_GROUP "holdgate-supervisor"
+#define LARGEST_PIDS_MAX (4 * 1024 * 1024)
 
 /* The same ideas go by different names in the two versions. Indexed by is_v2. */
 static const struct dialect {
@@ -29,16 +29,11 @@ static const struct dialect {
     {"cgroup.procs", "memory.max", "memory.swap.max", "memory.peak", "memory.events"},
 };
 
-static bool put(const char *group, const char *file, const char *text)
-{
-    AUTO_POOL pool = {0};
-    return file_put(AT_FDCWD, path_join(&pool, group, file), text);
-}
-
 static bool put_number(const char *group, const char *file, int64_t number)
 {
     AUTO_POOL pool = {0};
-    return put(group, file, pool_format(&pool, "%" PRId64, number));
+    return file_put(AT_FDCWD, path_join(&pool, group, file),
+                    pool_format(&pool, "%" PRId64, number));
 }
 
 /* The number after `key` at the start of a line; "" reads a file that is one number. */
@@ -69,38 +64,12 @@ static const char *own_group(struct pool *pool, const char *membership, const ch
     return NULL;
 }
 
-static void step_back_in(const char *vacated)
-{
-    AUTO_POOL pool = {0};
-    put(vacated, "cgroup.subtree_control", "-memory -pids");
-    put(vacated, "cgroup.procs", "0");
-    rmdir(path_join(&pool, vacated, SUPERVISOR_GROUP));
-}
-
-/* A v2 group cannot both hold processes and limit its children. If it holds only us, we move. */
-static void delegate_controllers(struct pool *pool, const char *own, struct cgroup *cgroup)
-{
-    AUTO_BUFFER members = {0};
-    file_read(AT_FDCWD, path_join(pool, own, "cgroup.procs"), (size_t)MIB, &members);
-    if (!text_equal(buffer_text(&members), pool_format(pool, "%d\n", getpid()))) {
-        return;
-    }
-    const char *aside = path_join(pool, own, SUPERVISOR_GROUP);
-    if (mkdir(aside, 0755) == 0) {
-        cgroup->vacated = own;
-        if (put(aside, "cgroup.procs", "0")) {
-            put(own, "cgroup.subtree_control", "+memory");
-            put(own, "cgroup.subtree_control", "+pids");
-        }
-    }
-}
-
 static bool apply_limit(const struct control_group *group, enum controller controller,
                         const struct limits *limits)
 {
     const struct dialect *dialect = &dialects[group->is_v2];
     if (controller == CONTROLLER_PIDS) {
-        return put_number(group->path, "pids.max", limits->processes);
+        return put_number(group->path, "pids.max", MIN(limits->processes, LARGEST_PIDS_MAX));
     }
     if (controller == CONTROLLER_MEMORY) {
         if (!put_number(group->path, dialect->memory_limit, limits->memory_bytes)) {
@@ -144,8 +113,8 @@ void cgroup_create(struct pool *pool, const char *name, const struct limits *lim
 
     *out = (struct cgroup){0};
     const char *own_v2 = own_v2_group(pool, buffer_text(&membership));
-    if (own_v2) {
-        delegate_controllers(pool, own_v2, out);
+    if (own_v2 && delegation_begin(own_v2)) {
+        out->vacated = own_v2;
     }
     for (enum controller i = 0; i < CONTROLLER_COUNT; i++) {
         const char *own = own_v2 ? own_v2 : own_group(pool, buffer_text(&membership), v1_names[i]);
@@ -173,10 +142,25 @@ bool cgroup_join(const struct cgroup *cgroup)
     return true;
 }
 
-enum limit cgroup_limit_hit(const struct cgroup *cgroup, const struct limits *limits)
+/* oom_kill also counts kills for want of the host's memory, which are not the job's limit. */
+static bool was_killed_at_memory_limit(const struct cgroup *cgroup, int64_t limit)
 {
     const struct control_group *memory = &cgroup->groups[CONTROLLER_MEMORY];
-    if (read_number(memory, dialects[memory->is_v2].memory_events, "oom_kill ") > 0) {
+    const char *events = dialects[memory->is_v2].memory_events;
+    if (read_number(memory, events, "oom_kill ") <= 0) {
+        return false;
+    }
+    if (memory->is_v2) {
+        return read_number(memory, events, "oom ") > 0;
+    }
+    /* v1 has no such event. The charge that failed is not in its peak, and was a few pages. */
+    int64_t peak_with_swap = read_number(memory, "memory.memsw.max_usage_in_bytes", "");
+    return MAX(cgroup_peak_memory(cgroup), peak_with_swap) > limit - MIB;
+}
+
+enum limit cgroup_limit_hit(const struct cgroup *cgroup, const struct limits *limits)
+{
+    if (was_killed_at_memory_limit(cgroup, limits->memory_bytes)) {
         return LIMIT_MEMORY;
     }
     if (read_number(&cgroup->groups[CONTROLLER_PIDS], "pids.events", "max ") > 0) {
@@ -222,7 +206,7 @@ bool cgroup_remove(struct cgroup *cgroup, struct error *err)
         }
     }
     if (cgroup->vacated) {
-        step_back_in(cgroup->vacated);
+        delegation_end(cgroup->vacated);
     }
     *cgroup = (struct cgroup){0};
     return ok;

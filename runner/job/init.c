@@ -5,6 +5,7 @@
  */
 #include "runner/job/init.h"
 
+#include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/text/path.h"
@@ -30,11 +31,22 @@ static const struct field news_fields[] = {
     ENUM_FIELD(struct news, kind, news_names),
     FIELD(struct news, text),
     FIELD(struct news, program_sha256),
+    FIELD(struct news, remedy),
     FIELD(struct news, wait_status),
+    FIELD(struct news, wall_ms),
     FIELD(struct news, cpu_ms),
     FIELD(struct news, peak_memory_bytes),
 };
 const struct codec news_codec = CODEC(struct news, news_fields);
+
+/*
+ * The rlimits back the supervisor up, and leave it room to see that a limit was passed: init counts
+ * as a process too, and a shell whose fork fails exits at once, with its subshells.
+ */
+enum {
+    SPARE_CPU_S = 5,
+    SPARE_PROCESSES = 5
+};
 
 struct init {
     struct init_plan *plan;
@@ -43,6 +55,7 @@ struct init {
     int stdout_fd;
     int stderr_fd;
     pid_t job_pid;
+    int64_t started_ms;
 };
 
 static void tell(const struct init *init, const struct news *news, const struct attached_fds *fds)
@@ -152,7 +165,10 @@ static void set_up(struct init *init)
     struct error err;
     if (!interior_build(init->plan, ready.fds, &err) || !open_outputs(init, ready.fds, &err) ||
         !privileges_drop(&err)) {
-        give_up(init, NEWS_FAILED, err.message);
+        tell(init,
+             &(struct news){NEWS_FAILED, err.message, .remedy = err.remedy[0] ? err.remedy : NULL},
+             NULL);
+        _exit(EXIT_FAILURE);
     }
     /* Our memory is a copy of the supervisor's. This puts it, and us, out of the job's sight. */
     prctl(PR_SET_DUMPABLE, 0);
@@ -181,14 +197,14 @@ static void become_job(struct init *init)
     }
     rlimit_lower(RLIMIT_CORE, 0);
     rlimit_lower(RLIMIT_NOFILE, limits->open_files);
-    /* These two back the supervisor up. They leave it room to see that a limit was passed. */
-    rlimit_lower(RLIMIT_CPU, limits->cpu_ms / SECOND_MS + 5);
-    rlimit_lower(RLIMIT_NPROC, limits->processes + 2);
+    rlimit_lower(RLIMIT_CPU, limits->cpu_ms / SECOND_MS + SPARE_CPU_S);
+    rlimit_lower(RLIMIT_NPROC, limits->processes + SPARE_PROCESSES);
     execve(init->program, argv, plan->environment);
 }
 
 static void start_job(struct init *init)
 {
+    init->started_ms = clock_monotonic_ms();
     /* Closed by a successful exec, so that a failure to start is never taken for an exit status. */
     int failure[2];
     if (pipe2(failure, O_CLOEXEC) != 0 || (init->job_pid = fork()) < 0) {
@@ -220,7 +236,9 @@ static bool reap(const struct init *init)
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
         if (pid == init->job_pid) {
-            tell(init, &(struct news){.kind = NEWS_EXITED, .wait_status = status}, NULL);
+            struct news news = {NEWS_EXITED, .wait_status = status,
+                                .wall_ms = clock_monotonic_ms() - init->started_ms};
+            tell(init, &news, NULL);
         }
     }
     return pid == 0;
@@ -228,14 +246,20 @@ static bool reap(const struct init *init)
 
 static void watch_over(const struct init *init, int signal_fd)
 {
+    /* The supervisor keeps the time, but Ctrl-Z can suspend it while the job goes on. */
+    int64_t backstop_ms = init->started_ms + init->plan->job->limits.wall_ms + GRACE_MS;
     bool is_stopping = false;
     while (reap(init) || !is_stopping) {
         struct pollfd events[] = {{init->plan->channel.fd, POLLIN}, {signal_fd, POLLIN}};
         struct signalfd_siginfo ignored;
-        poll(events, COUNT_OF(events), -1);
+        poll(events, COUNT_OF(events), clock_ms_until(backstop_ms));
         fd_read(signal_fd, &ignored, sizeof(ignored));
         if (events[0].revents) {
             kill(-1, await_order(init) == ORDER_TERMINATE ? SIGTERM : SIGKILL);
+            is_stopping = true;
+        } else if (clock_ms_until(backstop_ms) == 0) {
+            kill(-1, SIGKILL);
+            backstop_ms = NO_DEADLINE;
             is_stopping = true;
         }
     }
@@ -247,6 +271,7 @@ static void report_usage(const struct init *init)
     getrusage(RUSAGE_CHILDREN, &usage);
     struct news news = {
         .kind = NEWS_ALL_GONE,
+        .wall_ms = clock_monotonic_ms() - init->started_ms,
         .cpu_ms = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND_MS +
                   (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000,
         .peak_memory_bytes = usage.ru_maxrss * KIB,

@@ -8,7 +8,8 @@
 
 enum {
     JOB_USER_ID = 1000,
-    JOB_PROXY_PORT = 3128
+    JOB_PROXY_PORT = 3128,
+    GRACE_MS = 2000 /* between SIGTERM and SIGKILL */
 };
 
 /* Orders are single bytes. A closed channel means that the supervisor has died. */
@@ -31,7 +32,9 @@ struct news {
     enum news_kind kind;
     const char *text; /* the reason for a failure, or the program's path */
     struct digest program_sha256;
+    const char *remedy; /* for a failure that is not the host's */
     int64_t wait_status;
+    int64_t wall_ms; /* since the start */
     int64_t cpu_ms;
     int64_t peak_memory_bytes; /* of the largest single process */
 };

@@ -112,6 +112,12 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
            error_errno(err, "cannot enter /out");
 }
 
+static bool copy_inputs(const struct job *job, struct error *err)
+{
+    return copy_tree("/in", &job->inputs_to_copy, err) ||
+           error_advise(err, "with copy_inputs, the inputs must fit the disk and files limits");
+}
+
 static bool start_loopback(struct error *err)
 {
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
@@ -140,8 +146,8 @@ bool interior_build(struct init_plan *plan, int *ready_fds, struct error *err)
     umask(022);
     /* Paths are opened as the caller, since the job's user may not be able to reach them. */
     bool ok = rootfs_detach(&plan->view, err) && become_job_user(plan, err) &&
-              build_root(plan, ready_fds, err) &&
-              copy_tree("/in", &plan->job->inputs_to_copy, err) && start_loopback(err) &&
+              build_root(plan, ready_fds, err) && copy_inputs(plan->job, err) &&
+              start_loopback(err) &&
               (!plan->job->wants_proxy || listen_for_proxy(&ready_fds[READY_PROXY], err));
     rootfs_release(&plan->view);
     return ok;

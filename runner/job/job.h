@@ -42,8 +42,11 @@ bool sandbox_prepare(struct pool *pool, const struct job *job, struct sandbox **
                      struct error *err);
 /* Each control's name, and "enforced" or "weaker". */
 struct pairs sandbox_controls(const struct sandbox *sandbox);
-/* With wants_proxy, a socket that listens inside the sandbox. Borrowed. */
-int sandbox_proxy_fd(const struct sandbox *sandbox);
+/*
+ * With wants_proxy, a socket that listens inside the sandbox. Close it once the broker has it, so
+ * that if the broker dies the job is refused at once, and does not wait for an answer.
+ */
+int sandbox_take_proxy_fd(struct sandbox *sandbox);
 
 /* Returns once every process is gone. The job is cancelled when `cancel_fd` becomes readable. */
 void sandbox_run(struct sandbox *sandbox, int cancel_fd, struct job_result *out);

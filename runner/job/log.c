@@ -25,8 +25,7 @@ struct log log_open(const struct job *job, int fd, struct buffer *kept)
     };
 }
 
-/* Whole lines where there are any, so that no character is cut in two and the streams do not mix.
- */
+/* Whole lines where there are any, so that no character is cut and the streams do not mix. */
 static size_t next_piece(const struct log *log, bool is_last)
 {
     const char *start = log->kept->bytes + log->echoed;

@@ -3,16 +3,12 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
-#include "base/text/path.h"
 #include "runner/confine/rootfs.h"
+#include "runner/job/missing_command.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -60,7 +56,7 @@ static struct init_plan make_plan(struct sandbox *sandbox)
         .drops_groups = geteuid() == 0,
     };
     if (job->image_root) {
-        view_add_image(pool, &plan.view, job->image_root);
+        view_add_image(pool, &plan.view, job->image_root, &job->mounts);
     } else {
         view_add_host_runtime(pool, &plan.view);
     }
@@ -72,27 +68,20 @@ static struct init_plan make_plan(struct sandbox *sandbox)
     return plan;
 }
 
+static void remove_cgroup(void *cgroup)
+{
+    struct error nobody_to_tell;
+    cgroup_remove(cgroup, &nobody_to_tell);
+}
+
 /* Namespaces and mounts vanish with their processes, but a cgroup needs somebody to remove it. */
 static void start_janitor(struct sandbox *sandbox)
 {
-    int ends[2];
-    bool has_groups = cgroup_has(&sandbox->cgroup, CONTROLLER_MEMORY) ||
-                      cgroup_has(&sandbox->cgroup, CONTROLLER_PIDS) ||
-                      cgroup_has(&sandbox->cgroup, CONTROLLER_CPU);
-    if (!has_groups || pipe2(ends, O_CLOEXEC) != 0) {
-        return;
+    struct cgroup *cgroup = &sandbox->cgroup;
+    if (cgroup_has(cgroup, CONTROLLER_MEMORY) || cgroup_has(cgroup, CONTROLLER_PIDS) ||
+        cgroup_has(cgroup, CONTROLLER_CPU)) {
+        sandbox->janitor = janitor_hire(remove_cgroup, cgroup);
     }
-    sandbox->janitor_pid = fork();
-    if (sandbox->janitor_pid == 0) {
-        char end_of_file = 0;
-        struct error nobody_to_tell;
-        setsid();
-        fd_close_others(&ends[0], 1);
-        fd_read(ends[0], &end_of_file, 1);
-        _exit(cgroup_remove(&sandbox->cgroup, &nobody_to_tell) ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
-    fd_close(&ends[0]);
-    sandbox->janitor_fd = ends[1];
 }
 
 static bool advise_on_namespaces(struct error *err)
@@ -131,40 +120,6 @@ static bool start_init(struct sandbox *sandbox, struct error *err)
     return user_namespace_map(sandbox->init_pid, &map, is_root, err) || advise_on_namespaces(err);
 }
 
-/* Where the caller's own PATH finds `name`, or NULL. */
-static const char *find_on_host(struct pool *pool, const char *name)
-{
-    char *folders = pool_text(pool, strchr(name, '/') ? "" : getenv("PATH"));
-    for (const char *folder = NULL; (folder = strsep(&folders, ":"));) {
-        const char *path = path_join(pool, folder, name);
-        if (access(path, X_OK) == 0) {
-            return path;
-        }
-    }
-    return NULL;
-}
-
-static bool explain_missing_command(const struct sandbox *sandbox, struct error *err)
-{
-    struct pool *pool = sandbox->pool;
-    const char *name = sandbox->job->command.items[0];
-    const char *outside = find_on_host(pool, name);
-    if (sandbox->ready.text) {
-        return error_set(err, ERROR_INPUT, "the command %s %s", name, sandbox->ready.text);
-    }
-    if (!outside) {
-        return error_set(err, ERROR_INPUT, "the command %s was not found in the sandbox", name);
-    }
-    error_record(err, ERROR_INPUT, "the command %s is outside the sandbox, at %s", name, outside);
-    if (outside[0] != '/') {
-        return error_advise(err, "pass it with --input %s, and run it as /in/%s", outside,
-                            path_base(outside));
-    }
-    const char *folder = path_parent(pool, outside);
-    folder = strcmp(path_base(folder), "bin") == 0 ? path_parent(pool, folder) : folder;
-    return error_advise(err, "add `mounts: [%s]` under `job` in the policy", folder);
-}
-
 static bool await_readiness(struct sandbox *sandbox, struct error *err)
 {
     sandbox_order(sandbox, ORDER_SET_UP);
@@ -173,11 +128,14 @@ static bool await_readiness(struct sandbox *sandbox, struct error *err)
         return error_wrap(err, "the sandbox died while it was being set up");
     }
     if (sandbox->ready.kind == NEWS_NO_COMMAND) {
-        return explain_missing_command(sandbox, err);
+        return missing_command_explain(sandbox->job, sandbox->ready.text, err);
     }
     if (sandbox->ready.kind != NEWS_READY) {
         error_record(err, ERROR_SYSTEM, "%s", sandbox->ready.text);
-        return error_advise(err, "`holdgate doctor` tries each control and says what is missing");
+        return error_advise(err, "%s",
+                            sandbox->ready.remedy
+                                ? sandbox->ready.remedy
+                                : "`holdgate doctor` tries each control and says what is missing");
     }
     return true;
 }
@@ -186,7 +144,7 @@ bool sandbox_prepare(struct pool *pool, const struct job *job, struct sandbox **
                      struct error *err)
 {
     AUTO_SANDBOX *sandbox = POOL_NEW(pool, struct sandbox);
-    *sandbox = (struct sandbox){.pool = pool, .job = job, .janitor_fd = -1, .channel.fd = -1};
+    *sandbox = (struct sandbox){.pool = pool, .job = job, .channel.fd = -1};
     cgroup_create(pool, job->name, &job->limits, &sandbox->cgroup);
     start_janitor(sandbox);
     if (!start_init(sandbox, err) || !await_readiness(sandbox, err)) {
@@ -224,9 +182,9 @@ struct pairs sandbox_controls(const struct sandbox *sandbox)
     return pairs;
 }
 
-int sandbox_proxy_fd(const struct sandbox *sandbox)
+int sandbox_take_proxy_fd(struct sandbox *sandbox)
 {
-    return sandbox->fds.fds[READY_PROXY];
+    return fd_take(&sandbox->fds.fds[READY_PROXY]);
 }
 
 int sandbox_output_fd(const struct sandbox *sandbox)
@@ -240,22 +198,16 @@ void sandbox_order(const struct sandbox *sandbox, enum order order)
     send(sandbox->channel.fd, &byte, 1, MSG_NOSIGNAL);
 }
 
-static void end_process(pid_t *pid)
-{
-    if (*pid > 0) {
-        kill(*pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(*pid, NULL, 0));
-    }
-    *pid = 0;
-}
-
 bool sandbox_tear_down(struct sandbox *sandbox, struct error *err)
 {
     /* Process 1 is the last of its namespace to go, so after this wait they are all gone. */
-    end_process(&sandbox->init_pid);
+    if (sandbox->init_pid > 0) {
+        kill(sandbox->init_pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(sandbox->init_pid, NULL, 0));
+        sandbox->init_pid = 0;
+    }
     fd_close(&sandbox->channel.fd);
-    end_process(&sandbox->janitor_pid);
-    fd_close(&sandbox->janitor_fd);
+    janitor_dismiss(&sandbox->janitor);
     return cgroup_remove(&sandbox->cgroup, err);
 }
 

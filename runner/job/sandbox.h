@@ -1,14 +1,14 @@
 /* The supervisor's side of a sandbox. Private to runner/job. */
 #pragma once
 
+#include "runner/janitor.h"
 #include "runner/job/init.h"
 
 struct sandbox {
     struct pool *pool;
     const struct job *job;
     struct cgroup cgroup;
-    pid_t janitor_pid;
-    int janitor_fd;
+    struct janitor janitor;
     pid_t init_pid;
     struct channel channel;
     struct attached_fds fds; /* by enum ready_fd */

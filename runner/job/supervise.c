@@ -12,7 +12,6 @@
 
 enum {
     WATCH_INTERVAL_MS = 10,
-    GRACE_MS = 2000,
     KILL_WAIT_MS = 10000
 };
 
@@ -129,9 +128,13 @@ static void check_limits(struct supervisor *self)
     self->next_watch_ms = now_ms + WATCH_INTERVAL_MS + 4 * (now_ms - started_ms);
 }
 
-static void note_exit(struct supervisor *self, int status)
+static void note_exit(struct supervisor *self, const struct news *news)
 {
+    int status = (int)news->wait_status;
     /* A limit that was hit explains the exit better than its status can. */
+    if (self->phase == PHASE_RUNNING && news->wall_ms > self->limits->wall_ms) {
+        stop_for_limit(self, LIMIT_WALL);
+    }
     check_limits(self);
     if (WIFSIGNALED(status)) {
         self->receipt->signal = signal_name(self->pool, WTERMSIG(status));
@@ -142,13 +145,14 @@ static void note_exit(struct supervisor *self, int status)
          pool_format(self->pool, "the job %s", wait_status_describe(self->pool, status)));
 }
 
-/* Between two looks of the watchdog a job can pass a limit and end. The kernel's accounts show it.
- */
+/* A job can pass a limit and end between two looks. The kernel's accounts show it. */
 static void note_usage(struct supervisor *self, const struct news *news)
 {
     const struct cgroup *cgroup = &self->sandbox->cgroup;
     struct receipt *receipt = self->receipt;
     int64_t peak = cgroup_peak_memory(cgroup);
+    check_limits(self);
+    receipt->usage.wall_ms = news->wall_ms;
     receipt->usage.cpu_ms = MAX(cgroup_cpu_ms(cgroup), news->cpu_ms);
     receipt->usage.peak_memory_bytes = peak != NOT_OBSERVED ? peak : news->peak_memory_bytes;
 
@@ -167,7 +171,7 @@ static void hear_from_init(struct supervisor *self)
     if (!channel_receive(&self->sandbox->channel, self->pool, &news_codec, &news, NULL, &err)) {
         stop(self, END_NOT_OBSERVED, "the sandbox's init process was killed from outside");
     } else if (news.kind == NEWS_EXITED) {
-        note_exit(self, (int)news.wait_status);
+        note_exit(self, &news);
         return;
     } else if (news.kind == NEWS_ALL_GONE) {
         note_usage(self, &news);
@@ -282,7 +286,6 @@ void sandbox_run(struct sandbox *sandbox, int cancel_fd, struct job_result *out)
         LIST_ADD(self.pool, &out->receipt.cleanup_failures, pool_text(self.pool, err.message));
     }
     out->receipt.ended_at = clock_now_ms();
-    out->receipt.usage.wall_ms = clock_monotonic_ms() - started_ms;
     close_logs(&self);
 }
 

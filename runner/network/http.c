@@ -49,6 +49,7 @@ static const char *parse_request_line(struct pool *pool, char *line, struct http
         return "the request line is not HTTP/1";
     }
     out->method = method;
+    out->version = line;
     out->is_tunnel = text_equal(method, "CONNECT");
     if (!out->is_tunnel) {
         if (strncasecmp(target, scheme, strlen(scheme)) != 0) {
@@ -72,10 +73,10 @@ static const char *parse_header(struct pool *pool, char *line, struct http_reque
     const char *value = line + strspn(line, " \t");
     bool is_length = text_is_one_of(name, "Content-Length");
     if (is_length || text_is_one_of(name, "Transfer-Encoding")) {
-        /* If the server and we differed on where the body ends, a second request could hide in it.
-         */
-        bool is_clear = is_length ? is_made_of(value, DIGITS) && count_parse(value, &out->body_size)
-                                  : text_is_one_of(value, "chunked");
+        /* If the server and we differed on where it ends, a body could hide a second request. */
+        bool is_clear =
+            is_length ? is_made_of(value, DIGITS) && count_parse(value, &out->body_size)
+                      : text_is_one_of(value, "chunked") && text_equal(out->version, "HTTP/1.1");
         if (*has_length || !is_clear) {
             return "the length of the body is unclear";
         }
@@ -120,8 +121,8 @@ void http_request_write(const struct http_request *request, struct buffer *out)
     static const char dropped[] =
         "Host Connection Keep-Alive Upgrade TE Proxy-Connection Proxy-Authorization "
         "X-HTTP-Method X-HTTP-Method-Override X-Method-Override";
-    buffer_format(out, "%s %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n", request->method,
-                  request->path, request->authority);
+    buffer_format(out, "%s %s %s\r\nHost: %s\r\nConnection: close\r\n", request->method,
+                  request->path, request->version, request->authority);
     LIST_EACH(header, &request->headers) {
         if (!text_is_one_of(header->key, dropped)) {
             buffer_format(out, "%s: %s\r\n", header->key, header->value);

@@ -10,6 +10,7 @@ struct http_request {
     int64_t port;
     const char *authority;
     const char *path;
+    const char *version; /* passed on, or a client of HTTP/1.0 could be answered in chunks */
     struct pairs headers;
     bool is_tunnel;
     bool is_chunked;
@@ -19,8 +20,7 @@ struct http_request {
 /* `head` ends with its blank line. Returns what is wrong with it, or NULL. */
 const char *http_request_parse(struct pool *pool, const char *head, struct http_request *out);
 
-/* One request to a connection, to the host that was checked, and without the proxy's own headers.
- */
+/* One request to a connection, to the host that was checked, without the proxy's own headers. */
 void http_request_write(const struct http_request *request, struct buffer *out);
 
 /* Follows a request's body, to see where it ends. What comes after would be a request unchecked. */

@@ -128,8 +128,7 @@ static int connect_to(const struct connection *self, const struct address *addre
     return problem == 0 ? fd_take(&fd) : -1;
 }
 
-/* It connects to the very address that it checked, so a name that changes its answer gains nothing.
- */
+/* It connects to the very address that it checked, so a name gains nothing by changing it. */
 static bool open_upstream(struct connection *self)
 {
     struct addresses addresses = {0};

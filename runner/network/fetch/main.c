@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum {
+    HTTPS_PORT = 443,
     MOST_REDIRECTS = 10,
     CONNECT_TIMEOUT_S = 30,
     STALL_TIMEOUT_S = 60
@@ -20,6 +21,7 @@ struct transfer {
     int fd;
     int64_t room;
     char *first_address;
+    int first_port;
     bool was_lured;
 };
 
@@ -31,15 +33,19 @@ static size_t on_data(char *bytes, UNUSED size_t one, size_t size, void *context
 }
 
 /* The operator chose the URL, wherever it is. A redirect may not lead on into private space. */
-static int before_request(void *context, char *peer, UNUSED char *local, UNUSED int peer_port,
+static int before_request(void *context, char *peer, UNUSED char *local, int peer_port,
                           UNUSED int local_port)
 {
     struct transfer *transfer = context;
     struct address address;
-    transfer->first_address =
-        transfer->first_address ? transfer->first_address : must_have(strdup(peer));
-    transfer->was_lured = strcmp(peer, transfer->first_address) != 0 &&
-                          (!address_parse(peer, &address) || !address_is_public(&address));
+    if (!transfer->first_address) {
+        transfer->first_address = must_have(strdup(peer));
+        transfer->first_port = peer_port;
+    }
+    bool is_same_server = strcmp(peer, transfer->first_address) == 0 &&
+                          (peer_port == transfer->first_port || peer_port == HTTPS_PORT);
+    transfer->was_lured =
+        !is_same_server && (!address_parse(peer, &address) || !address_is_public(&address));
     return transfer->was_lured ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 

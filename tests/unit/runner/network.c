@@ -97,6 +97,7 @@ static const char *const malformed_heads[] = {
     "GET http://example.org/ HTTP/1.1\r\nA: b\nHost: other\r\n\r\n",
     "GET http://example.org/ HTTP/1.1\r\nContent-Length : 1\r\n\r\n",
     "POST http://example.org/ HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+    "POST http://example.org/ HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n",
     "GET http://example.org/ HTTP/1.1\r\n",
 };
 
@@ -119,6 +120,16 @@ TEST(the_server_is_asked_for_the_host_that_was_checked)
     ck_assert_str_eq(
         out.bytes,
         "GET /?q HTTP/1.1\r\nHost: a.example\r\nConnection: close\r\nAccept: */*\r\n\r\n");
+}
+
+TEST(an_old_client_keeps_its_version)
+{
+    AUTO_POOL pool = {0};
+    AUTO_BUFFER out = {0};
+    struct http_request request;
+    ck_assert_ptr_null(http_request_parse(&pool, "GET http://a/ HTTP/1.0\r\n\r\n", &request));
+    http_request_write(&request, &out);
+    ck_assert_str_eq(out.bytes, "GET / HTTP/1.0\r\nHost: a\r\nConnection: close\r\n\r\n");
 }
 
 TEST(a_second_request_is_no_part_of_a_body)

@@ -1,0 +1,14 @@
+/* A process that tidies up after this one, should it be killed before it can do so itself. */
+#pragma once
+
+#include <sys/types.h>
+
+struct janitor {
+    pid_t pid; /* 0 when there is none */
+    int lifeline_fd;
+};
+
+/* `chore` runs in a copy of this process as it is now. If none can be made, it never runs. */
+struct janitor janitor_hire(void (*chore)(void *context), void *context);
+/* Ends it with its chore undone. */
+void janitor_dismiss(struct janitor *janitor);
