@@ -1,11 +1,14 @@
 #include "runner/census.h"
 
+#include "base/data/map.h"
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Columns of /proc/PID/stat, as proc(5) numbers them. */
@@ -37,18 +40,55 @@ static bool read_stat(struct pool *pool, int proc_fd, const char *pid, int64_t *
     return true;
 }
 
-static int64_t fair_share_bytes(struct pool *pool, int proc_fd, const char *pid, int64_t resident)
+struct memory {
+    int64_t resident_bytes;
+    int64_t mapped_shared_bytes; /* among those; known only when they are apportioned */
+    int64_t memfd_bytes;
+    struct map memfds; /* by inode */
+};
+
+static int64_t bytes_after(const char *text, const char *key, int64_t otherwise)
+{
+    const char *line = strstr(text, key);
+    return line ? strtoll(line + strlen(key), NULL, 10) * KIB : otherwise;
+}
+
+static void add_fair_share(struct pool *pool, int proc_fd, const char *pid, int64_t resident,
+                           struct memory *memory)
 {
     AUTO_BUFFER text = {0};
     file_read(proc_fd, pool_format(pool, "%s/smaps_rollup", pid), 8192, &text);
-    const char *line = strstr(buffer_text(&text), "\nPss:");
-    return line ? strtoll(line + strlen("\nPss:"), NULL, 10) * KIB : resident;
+    memory->resident_bytes += bytes_after(buffer_text(&text), "\nPss:", resident);
+    memory->mapped_shared_bytes += bytes_after(buffer_text(&text), "\nPss_Shmem:", 0);
+}
+
+/* What is written to a memfd takes memory without being resident in any process. */
+static void add_memfds(struct pool *pool, int proc_fd, const char *pid, struct memory *memory)
+{
+    static const char prefix[] = "/memfd:";
+    AUTO_CLOSE int fd = folder_open(proc_fd, pool_format(pool, "%s/fd", pid));
+    struct texts names = {0};
+    folder_list(pool, fd, &names);
+    LIST_EACH(name, &names) {
+        char target[sizeof(prefix)] = "";
+        struct stat status;
+        if (readlinkat(fd, *name, target, strlen(prefix)) < 0 || strcmp(target, prefix) != 0 ||
+            fstatat(fd, *name, &status, 0) != 0) {
+            continue;
+        }
+        const char *inode = pool_format(pool, "%ju", (uintmax_t)status.st_ino);
+        if (!map_get(&memory->memfds, inode)) {
+            map_put(pool, &memory->memfds, inode, inode);
+            memory->memfd_bytes += status.st_blocks * S_BLKSIZE;
+        }
+    }
 }
 
 static struct census count(int proc_fd, pid_t group, bool apportion)
 {
     AUTO_POOL pool = {0};
     struct census census = {0};
+    struct memory memory = {0};
     struct texts names = {0};
     int64_t ticks = 0;
     folder_list(&pool, proc_fd, &names);
@@ -62,11 +102,18 @@ static struct census count(int proc_fd, pid_t group, bool apportion)
         }
         if (strcmp(*pid, "1") != 0) {
             int64_t resident = columns[STAT_RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);
-            census.memory_bytes +=
-                apportion ? fair_share_bytes(&pool, proc_fd, *pid, resident) : resident;
+            if (apportion) {
+                add_fair_share(&pool, proc_fd, *pid, resident, &memory);
+            } else {
+                memory.resident_bytes += resident;
+            }
+            add_memfds(&pool, proc_fd, *pid, &memory);
             census.tasks += columns[STAT_THREADS];
         }
     }
+    /* A memfd may be mapped too, and must not count twice. */
+    census.memory_bytes =
+        memory.resident_bytes + MAX(0, memory.memfd_bytes - memory.mapped_shared_bytes);
     census.cpu_ms = ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
     return census;
 }

@@ -1,5 +1,6 @@
 """Each limit, and each way of stopping a job."""
 
+import os
 import signal
 
 import pytest
@@ -44,6 +45,21 @@ def test_a_limit_stops_the_job_and_is_named(anyone, limit):
 def test_a_job_that_ignores_failed_forks_is_still_stopped(anyone):
     receipt = run_python(anyone, FORKS, limits={"processes": 12})["receipt"]
     assert (receipt["end"], receipt["limits_hit"]) == ("limit", ["processes"])
+
+
+def test_a_memfd_counts_as_memory_and_only_once(anyone):
+    def hold(mebibytes, then):
+        return run_python(anyone, f"""
+import mmap, os, time
+fd = os.memfd_create("held")
+for _ in range({mebibytes}):
+    os.write(fd, bytes(1 << 20))
+{then}
+open("done.txt", "w").write("done")
+""", limits={"memory": "64MiB"})
+
+    assert hold(128, "time.sleep(100)")["receipt"]["limits_hit"] == ["memory"]
+    assert_verified(hold(36, "mapped = mmap.mmap(fd, 0); mapped.find(b'x'); time.sleep(0.1)"))
 
 
 def test_filling_the_output_and_exiting_zero_is_no_success(anyone):
@@ -129,7 +145,8 @@ def test_the_deadline_reaches_every_descendant(anyone):
 def test_the_deadline_holds_while_the_supervisor_is_suspended(gate):
     process = await_line(start(gate, f"echo ready; {LINGER}; {DONE}", limits={"wall": "1s"}))
     process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: "sh" not in descendants(process.pid).values(), "the job to be killed")
+    for pid in [pid for pid, name in descendants(process.pid).items() if name == "sh"]:
+        wait_for(lambda: not os.path.exists(f"/proc/{pid}"), "the job to be killed")
     process.send_signal(signal.SIGCONT)
     report = finish(gate, process)
     assert (report["state"], paths(report)) == ("timed_out", [])
