@@ -1,6 +1,9 @@
 /* The checksum oracle: a file has the SHA-256 that the policy, or a list of sums, says it has. */
 #include "sums.h"
 
+#include "support/config.h"
+#include "support/memory.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -72,15 +75,18 @@ static bool is_artifact(const holdgate_call *call, const holdgate_file *file)
     return find(call->artifacts, file->name) == file;
 }
 
-/* Names in a list that is an artifact start from the list's own folder. */
+/*
+ * Names in a list that is an artifact start from the list's own folder. A digest alone is for the
+ * file that the list is named after, as app.zip.sha256 is.
+ */
 static const holdgate_file *artifact_of(const holdgate_call *call, const struct sums *sums,
                                         const struct sum *sum)
 {
     const char *list = sums->file->name;
     const char *slash = is_artifact(call, sums->file) ? strrchr(list, '/') : NULL;
-    char name[8192];
-    snprintf(name, sizeof(name), "%.*s%s", slash ? (int)(slash - list) + 1 : 0, list,
-             sum->name ? sum->name : "");
+    const char *dot = strrchr(list, '.');
+    const char *end = sum->name ? (slash ? slash + 1 : list) : (dot ? dot : list);
+    OWNED char *name = format_text("%.*s%s", (int)(end - list), list, sum->name ? sum->name : "");
     return find(call->artifacts, name);
 }
 
@@ -106,26 +112,45 @@ static void check_against_list(const holdgate_call *call, const holdgate_file *f
 /* The list is right if everything on it is there and matches. Then it covers those files too. */
 static void check_list_itself(const holdgate_call *call, const struct sums *sums)
 {
+    bool lists_others = false;
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
         const holdgate_file *file = artifact_of(call, sums, sum);
+        lists_others |= file != sums->file;
         if (!file) {
-            holdgate_report(call, HOLDGATE_FAIL, "missing", sums->file, sum->line,
-                            "%s is listed, and is not among the artifacts",
-                            sum->name ? sum->name : "a digest");
-        } else if (file != sums->file && !has_digest(file, sum->sha256)) {
-            mismatch(call, file, sum->sha256);
-        } else {
+            holdgate_report(call, sum->name ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, "missing",
+                            sums->file, sum->line, "%s is listed, and is not among the artifacts",
+                            sum->name ? sum->name : "a file without a name");
+        } else if (file == sums->file || has_digest(file, sum->sha256)) {
             call->also_covers(call, file);
+        } else if (!find(call->subjects, file->name)) {
+            mismatch(call, file, sum->sha256);
         }
+    }
+    if (!lists_others) {
+        unlisted(call, sums->file, "a list of only itself");
     }
 }
 
-/* Of all the calls for one list, the one that judges its first file vouches for the list. */
+static bool is_list_right(const holdgate_call *call, const struct sums *sums)
+{
+    for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
+        const holdgate_file *file = artifact_of(call, sums, sum);
+        if (!file || (file != sums->file && !has_digest(file, sum->sha256))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Any call may vouch for the list, but only the one for its first file says what is wrong. */
 static void cover_list(const holdgate_call *call, const struct sums *sums)
 {
     const holdgate_file *first = artifact_of(call, sums, &sums->items[0]);
-    if (is_artifact(call, sums->file) && first && find(call->subjects, first->name)) {
+    bool is_first_missing = !first && sums->items[0].name;
+    if (is_first_missing || (first && find(call->subjects, first->name))) {
         check_list_itself(call, sums);
+    }
+    if (is_list_right(call, sums)) {
         call->also_covers(call, sums->file);
     }
 }
@@ -160,7 +185,7 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
     call->add_evidence(call, "list_sha256", list->sha256);
     call->add_evidence(call, "list_is_an_artifact", is_artifact(call, list) ? "true" : "false");
 
-    __attribute__((cleanup(sums_free))) struct sums sums = {0};
+    ENDS_WITH(sums_free) struct sums sums = {0};
     if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
         return HOLDGATE_UNKNOWN;
     }
@@ -171,7 +196,7 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
     }
     if (find(call->subjects, list->name) == list) {
         check_list_itself(call, &sums);
-    } else {
+    } else if (is_artifact(call, list)) {
         cover_list(call, &sums);
     }
     return HOLDGATE_PASS;
@@ -194,7 +219,9 @@ static holdgate_verdict check(const holdgate_call *call)
 static holdgate_verdict validate_digests(const holdgate_call *call, const holdgate_value *value)
 {
     for (size_t i = 0; i < value->count; i++) {
-        validate_digests(call, value->items[i]);
+        if (validate_digests(call, value->items[i]) != HOLDGATE_PASS) {
+            return HOLDGATE_FAIL;
+        }
     }
     const char *digest = bare_digest(value);
     if (value->count == 0 && (!starts_with_sha256(digest) || digest[SHA256_HEX_LENGTH])) {
@@ -210,10 +237,15 @@ static holdgate_verdict validate(const holdgate_call *call)
         return holdgate_fail(call, NULL, 0,
                              "give only one of sha256, sums, sums_input and sums_output");
     }
+    const char *name = NULL;
+    if (!config_text(call, call->config, "sums", &name) ||
+        !config_text(call, call->config, "sums_input", &name) ||
+        !config_text(call, call->config, "sums_output", &name)) {
+        return HOLDGATE_FAIL;
+    }
     const holdgate_value *digests = holdgate_get(call->config, "sha256");
-    const holdgate_file *list =
-        holdgate_find(call->files, holdgate_text(call->config, "sums", NULL));
-    __attribute__((cleanup(sums_free))) struct sums sums = {0};
+    const holdgate_file *list = holdgate_find(call->files, name);
+    ENDS_WITH(sums_free) struct sums sums = {0};
     if (list && !sums_read(call, list, HOLDGATE_FAIL, &sums)) {
         return HOLDGATE_FAIL;
     }

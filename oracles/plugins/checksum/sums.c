@@ -1,7 +1,10 @@
 #include "sums.h"
 
+#include "support/config.h"
+#include "support/decoder.h"
+#include "support/memory.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     LARGEST_LIST = 256 * 1024 * 1024
@@ -12,52 +15,22 @@ bool starts_with_sha256(const char *text)
     return strspn(text, "0123456789abcdefABCDEF") == SHA256_HEX_LENGTH;
 }
 
-static char *read_whole(const holdgate_call *call, const holdgate_file *file)
-{
-    int fd = file->size <= LARGEST_LIST ? call->open_file(call, file) : -1;
-    char *text = fd >= 0 ? calloc(file->size + 1, 1) : NULL;
-    if (text && read(fd, text, file->size) != (ssize_t)file->size) {
-        free(text);
-        text = NULL;
-    }
-    if (fd >= 0) {
-        close(fd);
-    }
-    return text;
-}
-
-/* PowerShell redirects to UTF-16. Each unit becomes at most three bytes of UTF-8. */
-static char *from_utf16(const unsigned char *bytes, size_t size)
-{
-    bool is_big = bytes[0] == 0xfe;
-    char *text = calloc(size / 2 + 1, 3);
-    char *out = text;
-    for (size_t at = 2; text && at + 1 < size; at += 2) {
-        unsigned unit = (unsigned)bytes[at + !is_big] << 8 | bytes[at + is_big];
-        if (unit >= 0x800) {
-            *out++ = (char)(0xe0 | unit >> 12);
-        }
-        if (unit >= 0x80) {
-            *out++ = (char)(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
-        }
-        *out++ = (char)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
-    }
-    return text;
-}
-
+/* PowerShell redirects to UTF-16, so a list may be in any encoding. */
 static char *read_text(const holdgate_call *call, const holdgate_file *file)
 {
-    char *text = read_whole(call, file);
-    if (text && (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)) {
-        char *converted = from_utf16((const unsigned char *)text, file->size);
-        free(text);
-        return converted;
+    ENDS_WITH(close_descriptor) int fd = file->size <= LARGEST_LIST ? call_open(call, file) : -1;
+    ENDS_WITH(decoder_close) struct decoder decoder;
+    decoder_open(&decoder, fd, encoding_resolve(fd, NULL));
+    char chunk[64 * 1024];
+    struct bytes text = {0};
+    bytes_add(&text, "", 0);
+    for (size_t size = 0; (size = decoder_read(&decoder, chunk, sizeof(chunk)));) {
+        bytes_add(&text, chunk, size);
     }
-    if (text && strlen(text) != file->size) {
-        free(text);
-        return NULL;
+    if (decoder.has_failed) {
+        bytes_free(&text);
     }
-    return text;
+    return text.text;
 }
 
 /* sha256sum marks a line with a backslash when it has escaped the name. */
@@ -72,28 +45,39 @@ static void unescape(char *name)
     *out = '\0';
 }
 
+/* BSD's "SHA256 (name) = digest" and OpenSSL's "SHA2-256(name)= digest". Gives the name. */
+static char *parse_tagged(char *line, const char **out_digest)
+{
+    char *open = strchr(line, '(');
+    char *close = strrchr(line, ')');
+    if (!open || !close || close < open ||
+        (strncmp(line, "SHA256", 6) != 0 && strncmp(line, "SHA2-256", 8) != 0)) {
+        return NULL;
+    }
+    *out_digest = close + 1 + strspn(close + 1, " =");
+    *close = '\0';
+    return open + 1;
+}
+
 static bool parse_line(char *line, struct sum *out)
 {
-    static const char tag[] = "SHA256 (";
-    static const char middle[] = ") = ";
     bool is_escaped = line[0] == '\\';
     line += is_escaped;
-    size_t length = strlen(line);
-    char *name = NULL;
-    if (strncmp(line, tag, strlen(tag)) == 0 &&
-        length > strlen(tag) + strlen(middle) + SHA256_HEX_LENGTH) {
-        out->sha256 = line + length - SHA256_HEX_LENGTH;
-        name = line + strlen(tag);
-        line[length - SHA256_HEX_LENGTH - strlen(middle)] = '\0';
-    } else if (starts_with_sha256(line) && strchr(" \t", line[SHA256_HEX_LENGTH])) {
+    char *name = parse_tagged(line, &out->sha256);
+    if (!name && starts_with_sha256(line) && strchr(" \t", line[SHA256_HEX_LENGTH])) {
         out->sha256 = line;
         name = line + SHA256_HEX_LENGTH + strspn(line + SHA256_HEX_LENGTH, " \t");
         name += name[0] == '*';
-    } else {
+    }
+    if (!name) {
         return false;
     }
     if (is_escaped) {
         unescape(name);
+    }
+    /* A backslash that was not escaped is a folder separator from Windows. */
+    for (char *slash = name; !is_escaped && (slash = strchr(slash, '\\'));) {
+        *slash = '/';
     }
     name += strncmp(name, "./", 2) == 0 ? 2 : 0;
     out->name = name[0] && strcmp(name, "-") != 0 ? name : NULL;
@@ -122,7 +106,7 @@ bool sums_read(const holdgate_call *call, const holdgate_file *file, holdgate_ve
         holdgate_report(call, verdict, "bad_list", file, 0, "this cannot be read as text");
         return false;
     }
-    char *rest = out->text + (strncmp(out->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *rest = out->text;
     for (uint64_t number = 1; *rest; number++) {
         char *line = next_line(&rest);
         struct sum sum = {.line = number};

@@ -1,0 +1,14 @@
+/* The text of manifests: lines, and the "Name: value" fields of Python's and Debian's. */
+#pragma once
+
+#include <stdbool.h>
+
+bool starts_with(const char *text, const char *start);
+bool ends_with(const char *text, const char *end);
+const char *without_dot_slash(const char *path);
+
+/* Cuts the next line off `rest`, in place. NULL at the end. */
+char *take_line(char **rest);
+
+/* A field of the first paragraph, for the caller to free; NULL if it is absent or empty. */
+char *field_value(const char *text, const char *name);

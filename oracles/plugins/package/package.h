@@ -1,0 +1,41 @@
+/* What the checks of each kind of package share. They give their answers as findings. */
+#pragma once
+
+#include "contents.h"
+#include "fields.h"
+#include "identity.h"
+#include "support/config.h"
+
+struct package {
+    const holdgate_call *call;
+    const holdgate_file *file;
+    int fd;
+};
+
+struct ecosystem {
+    const char *kind;
+    normalizer *name;
+    normalizer *version;
+};
+
+/* Adds a finding about the package, and returns false. */
+bool package_report(const struct package *package, holdgate_verdict verdict, const char *rule,
+                    const char *format, ...) __attribute__((format(printf, 4, 5)));
+#define package_fail(package, ...) package_report(package, HOLDGATE_FAIL, __VA_ARGS__)
+
+/* Reports why contents were not read, or cannot be relied on. */
+bool package_is_readable(const struct package *package, const struct contents *contents);
+
+/* The text of a manifest, which the caller may cut up; or NULL after a finding. */
+char *package_manifest(const struct package *package, const struct contents *contents,
+                       const char *folder, const char *name);
+
+/* Holds what `manifest` says against the options. False if it lacks a name or a version. */
+bool package_identify(const struct package *package, const struct ecosystem *ecosystem,
+                      const char *manifest, const char *name, const char *version);
+
+void wheel_check(const struct package *package);
+void deb_check(const struct package *package);
+/* `root` is the folder that holds everything. */
+void sdist_check(const struct package *package, const struct contents *contents, const char *root);
+void npm_check(const struct package *package, const struct contents *contents, const char *root);

@@ -1,0 +1,118 @@
+#include "support/config.h"
+
+#include "support/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool word_is_among(const char *word, const char *words)
+{
+    while (*words) {
+        size_t length = strcspn(words, ",");
+        if (strncmp(word, words, length) == 0 && word[length] == '\0') {
+            return true;
+        }
+        words += length + strspn(words + length, ", ");
+    }
+    return false;
+}
+
+bool config_has_only(const holdgate_call *call, const holdgate_value *map, const char *keys)
+{
+    if (map->kind != HOLDGATE_MAP) {
+        return config_refuse(call, "%s must be a map with some of %s", map->key, keys);
+    }
+    for (size_t i = 0; i < map->count; i++) {
+        if (!word_is_among(map->items[i]->key, keys)) {
+            return config_refuse(call, "%s has the unknown key %s; it takes %s", map->key,
+                                 map->items[i]->key, keys);
+        }
+    }
+    return true;
+}
+
+bool config_text(const holdgate_call *call, const holdgate_value *map, const char *key,
+                 const char **out)
+{
+    const holdgate_value *value = holdgate_get(map, key);
+    if (value && (!value->text || !value->text[0])) {
+        return config_refuse(call, "%s must be a text, not %s", key, value->json);
+    }
+    *out = value ? value->text : *out;
+    return true;
+}
+
+bool config_flag(const holdgate_call *call, const holdgate_value *map, const char *key, bool *out)
+{
+    const holdgate_value *value = holdgate_get(map, key);
+    if (value && (!value->text || !word_is_among(value->text, "true, false"))) {
+        return config_refuse(call, "%s must be true or false, not %s", key, value->json);
+    }
+    *out = value ? strcmp(value->text, "true") == 0 : *out;
+    return true;
+}
+
+bool config_count(const holdgate_call *call, const holdgate_value *map, const char *key,
+                  uint64_t *out)
+{
+    const holdgate_value *value = holdgate_get(map, key);
+    if (!value) {
+        return true;
+    }
+    size_t digits = value->text ? strspn(value->text, "0123456789") : 0;
+    if (digits == 0 || digits > 18 || value->text[digits]) {
+        return config_refuse(call, "%s must be a whole number from 0, not %s", key, value->json);
+    }
+    *out = strtoull(value->text, NULL, 10);
+    return true;
+}
+
+bool config_range(const holdgate_call *call, const holdgate_value *map, const char *min_key,
+                  const char *max_key, struct count_range *out)
+{
+    return config_count(call, map, min_key, &out->min) &&
+           config_count(call, map, max_key, &out->max) &&
+           (out->min <= out->max || config_refuse(call, "%s is above %s", min_key, max_key));
+}
+
+void call_check_count(const holdgate_call *call, const holdgate_file *file, const char *things,
+                      uint64_t count, struct count_range range)
+{
+    bool is_low = count < range.min;
+    const char *bound = range.min == range.max ? "exactly" : is_low ? "at least" : "at most";
+    if (is_low || count > range.max) {
+        holdgate_report(call, HOLDGATE_FAIL, things, file, 0,
+                        "the number of %s is %" PRIu64 ", and must be %s %" PRIu64, things, count,
+                        bound, is_low ? range.min : range.max);
+    }
+}
+
+void call_note(const holdgate_call *call, const holdgate_file *file, const char *key,
+               const char *format, ...)
+{
+    char value[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(value, sizeof(value), format, args);
+    va_end(args);
+    OWNED char *full_key = format_text("%s: %s", file->name, key);
+    call->add_evidence(call, call->subjects->count > 1 ? full_key : key, value);
+}
+
+int call_open(const holdgate_call *call, const holdgate_file *file)
+{
+    int fd = call->open_file(call, file);
+    if (fd < 0) {
+        holdgate_unknown(call, file, 0, "it cannot be opened: %s", strerror(errno));
+    }
+    return fd;
+}
+
+void close_descriptor(const int *fd)
+{
+    if (*fd >= 0) {
+        close(*fd);
+    }
+}

@@ -1,0 +1,44 @@
+#include "support/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void *or_abort(void *allocated)
+{
+    if (!allocated) {
+        fputs("out of memory\n", stderr);
+        abort();
+    }
+    return allocated;
+}
+
+void free_pointer(void *address_of_pointer)
+{
+    free(*(void **)address_of_pointer);
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return or_abort(length < 0 ? NULL : text);
+}
+
+void *make_room(void *items, size_t *capacity, size_t count, size_t item_size)
+{
+    if (items && count <= *capacity) {
+        return items;
+    }
+    *capacity = count + count / 2 + 16;
+    return or_abort(reallocarray(items, *capacity, item_size));
+}
+
+void bytes_free(struct bytes *bytes)
+{
+    free(bytes->text);
+    *bytes = (struct bytes){0};
+}
