@@ -17,7 +17,9 @@ def test_copies_of_an_input(gate):
     }, inputs={"a.txt": "other", "b.txt": "one\ntwo\n"})
 
 
-@pytest.mark.parametrize("hours, wanted", [(1, "PASS"), (49, "FAIL stale"), (-9, "UNKNOWN unknown")])
+@pytest.mark.parametrize("hours, wanted", [
+    (1, "PASS"), (49, "FAIL stale"), (-9, "UNKNOWN unknown"),
+])
 def test_age(gate, hours, wanted):
     written = time.time() - hours * 3600
     os.utime(gate.write("out/a.txt", "text"), (written, written))

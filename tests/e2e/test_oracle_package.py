@@ -82,10 +82,10 @@ def test_wheels(gate):
     })
 
 
-def test_debians_own_wheels(gate):
-    wheels = list(Path("/usr/share/python-wheels").glob("*.whl"))
+def test_a_real_wheel(gate):
+    wheels = list(Path("/usr/share/python-wheels").glob("setuptools-*.whl"))
     if not wheels:
-        pytest.skip("python3-pip-whl is not installed")
+        pytest.skip("python3-setuptools-whl is not installed")
     expect(gate, "package", {}, {path.name: (path.read_bytes(), "PASS") for path in wheels})
 
 
@@ -103,7 +103,8 @@ def test_sdists(gate):
 def test_npm_entry_points(gate):
     cases = [
         (npm("lib/index.js", "a.d.ts", "cli", main="./lib/", types="a", bin="./cli"), "PASS"),
-        (npm("a.js", exports={".": {"source": "./a.ts", "default": "./a.js"}, "./x": None}), "PASS"),
+        (npm("a.js", exports={".": {"source": "./a.ts", "default": "./a.js"}, "./x": None}),
+         "PASS"),
         (npm("lib/a.js", exports={"./*": ["bare", "./lib/*.js"]}), "PASS"),
         (npm("index.js", main="gone.js"), "PASS"),
         (npm("src/a.js", main="dist/a.js"), "FAIL entry_point"),

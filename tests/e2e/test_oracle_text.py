@@ -32,6 +32,7 @@ def test_patterns_and_counts(gate):
         "draft.md": (PROSE + "ToDo\n", "FAIL forbidden"),
         "long.md": (PROSE + "\n\n", "FAIL lines"),
         "wordy.md": (PROSE + "and so", "FAIL words"),
+        "spaced.md": (PROSE + "and\N{NO-BREAK SPACE}so", "FAIL words"),
     })
     assert [each["line"] for each in findings(report) if each["path"] == ["draft.md"]] == [4]
 

@@ -40,6 +40,7 @@ struct rules {
 struct content {
     uint64_t line_ends;
     uint64_t words;
+    bool is_in_word;
     char last;         /* the byte before, as the file has it */
     struct bytes kept; /* with each line end as \n */
 };
@@ -101,13 +102,34 @@ static bool read_rules(const holdgate_call *call, struct rules *out)
     return ok;
 }
 
-static bool is_space(char byte)
+/* Unicode's spaces: the no-break ones, those from U+2000 to U+200A, and the ideographic one. */
+static bool starts_with_space(const unsigned char *text)
 {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r') || byte == '\0';
+    switch (text[0]) {
+    case 0xc2:
+        return text[1] == 0xa0;
+    case 0xe2:
+        return text[1] == 0x80 && (text[2] <= 0x8a || text[2] == 0xaf);
+    case 0xe3:
+        return text[1] == 0x80 && text[2] == 0x80;
+    default:
+        return text[0] == ' ' || (text[0] >= '\t' && text[0] <= '\r');
+    }
 }
 
-/* Counts a chunk and rewrites its line ends. Returns its new size. */
-static size_t take_chunk(struct content *content, char *chunk, size_t size)
+static void count_words(struct content *content, const unsigned char *chunk, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if ((chunk[i] & 0xc0) != 0x80) {
+            bool is_word = !starts_with_space(chunk + i);
+            content->words += is_word && !content->is_in_word;
+            content->is_in_word = is_word;
+        }
+    }
+}
+
+/* Counts a chunk's line ends, and rewrites them. Returns its new size. */
+static size_t take_line_ends(struct content *content, char *chunk, size_t size)
 {
     size_t kept = 0;
     for (size_t i = 0; i < size; i++) {
@@ -116,7 +138,6 @@ static size_t take_chunk(struct content *content, char *chunk, size_t size)
             chunk[kept] = (char)(byte == '\r' ? '\n' : byte);
             content->line_ends += chunk[kept++] == '\n';
         }
-        content->words += is_space(content->last) && !is_space(byte);
         content->last = byte;
     }
     return kept;
@@ -129,7 +150,8 @@ static bool read_content(int fd, const char *encoding, bool must_keep, struct co
     decoder_open(&decoder, fd, encoding);
     bytes_add(&out->kept, "", 0);
     for (size_t size = 0; (size = decoder_read(&decoder, chunk, sizeof(chunk)));) {
-        size = take_chunk(out, chunk, size);
+        count_words(out, (const unsigned char *)chunk, size);
+        size = take_line_ends(out, chunk, size);
         bytes_add(&out->kept, chunk, must_keep && out->kept.size <= LARGEST_SEARCHED ? size : 0);
     }
     return !decoder.has_failed;
