@@ -165,7 +165,7 @@ const struct rule rules[RULE_COUNT] = {
         "this holds the value of a secret that the job was given; its bytes were not kept",
         "rotate the secret, and stop the job from writing it"},
     [RULE_SECRET_PRIVATE_KEY] = {"secret.private_key", VERDICT_FAIL, 0,
-        "this holds a private key",
+        "this holds a private key (a NOTE among the tests and examples of a built package)",
         "remove and rotate the key; waive a test fixture by path or digest"},
     [RULE_SECRET_TOKEN] = {"secret.token", VERDICT_FAIL, 0,
         "this holds an access token of a well-known service",

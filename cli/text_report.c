@@ -199,9 +199,6 @@ static void print_what_follows(struct pool *pool, const struct run *run,
     if (receipt->denied_syscalls.count > 0) {
         print_row("denied calls", texts_join(pool, &receipt->denied_syscalls, ", "));
     }
-    LIST_EACH(failure, &receipt->cleanup_failures) {
-        print_row("clean-up", *failure);
-    }
     print_not_covered(summary);
     LIST_EACH(outcome, &run->outcomes) {
         const char *what = outcome->destination

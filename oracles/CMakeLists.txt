@@ -20,22 +20,25 @@ target_include_directories(oracle-support PUBLIC plugins)
 target_link_libraries(oracle-support PUBLIC oracle-header)
 holdgate_use(oracle-support libpcre2-8)
 
-# holdgate_oracle(NAME MODULE...): the shipped oracle in plugins/NAME, linked to pkg-config
+# holdgate_plugin(NAME DIR MODULE...): the plugin in plugins/NAME, linked to pkg-config
 # modules. It sees the public header and nothing else of Holdgate's, as anybody's plugin would.
-function(holdgate_oracle name)
+function(holdgate_plugin name dir)
     holdgate_sources(sources plugins/${name})
     add_library(oracle-${name} MODULE ${sources})
     set_target_properties(oracle-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "")
     target_compile_definitions(oracle-${name} PRIVATE HOLDGATE_VERSION="${PROJECT_VERSION}")
     target_link_libraries(oracle-${name} PUBLIC oracle-header oracle-support m)
     holdgate_use(oracle-${name} ${ARGN})
-    holdgate_program(oracle-${name} ${HOLDGATE_ORACLE_DIR})
+    holdgate_program(oracle-${name} ${dir})
 endfunction()
 
-holdgate_oracle(fresh)
-holdgate_oracle(package libarchive jansson libcrypto)
-holdgate_oracle(table)
-holdgate_oracle(text)
-holdgate_oracle(checksum)
-holdgate_oracle(command jansson)
-holdgate_oracle(json-schema libpcre2-8 gmp)
+holdgate_plugin(fresh ${HOLDGATE_ORACLE_DIR})
+holdgate_plugin(package ${HOLDGATE_ORACLE_DIR} libarchive jansson libcrypto)
+holdgate_plugin(table ${HOLDGATE_ORACLE_DIR})
+holdgate_plugin(text ${HOLDGATE_ORACLE_DIR})
+holdgate_plugin(checksum ${HOLDGATE_ORACLE_DIR})
+holdgate_plugin(command ${HOLDGATE_ORACLE_DIR} jansson)
+holdgate_plugin(json-schema ${HOLDGATE_ORACLE_DIR} libpcre2-8 gmp)
+
+# Built like an oracle, but a part of `holdgate init`, so it lives among the helper programs.
+holdgate_plugin(suggest ${HOLDGATE_HELPER_DIR} jansson)

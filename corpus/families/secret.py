@@ -4,7 +4,7 @@ import json
 import random
 import string
 
-from corpus.forge import packages, tools
+from corpus.forge import packages, tar, tools
 from corpus.forge.content import PROSE
 from corpus.recipe import fails, passes
 
@@ -22,6 +22,10 @@ RECIPES = [
           lambda: json.dumps({"key": tools.run(MAKE_KEY).decode()}).encode()),
     fails("key.whl", KEY, "even in a package",
           lambda: packages.wheel({"p/a.pem": tools.run(MAKE_KEY)})),
+    passes("fixture.whl", "a key that a built package ships for its tests",
+           lambda: packages.wheel({"p/tests/a.pem": tools.run(MAKE_KEY)})),
+    fails("tests.tar", KEY, "a folder of tests excuses nothing outside a built package",
+          lambda: tar.of({"p/PKG-INFO": b"Name: p\n", "p/tests/a.pem": tools.run(MAKE_KEY)})),
     passes("public.pem", "the public half", lambda: tools.run(f"{MAKE_KEY} | openssl ec -pubout")),
 
     fails("gitlab.env", TOKEN, "GitLab", lambda: b"T=%s\n" % token("glpat-", 20)),

@@ -84,6 +84,9 @@ static void add_unobserved(struct pool *pool, const struct run *run, struct text
         LIST_ADD(pool, out,
                  "runtime: the host's own is not pinned; only the program's digest is recorded");
     }
+    LIST_EACH(failure, &run->receipt.cleanup_failures) {
+        LIST_ADD(pool, out, pool_format(pool, "clean-up: %s", *failure));
+    }
     LIST_EACH(event, &run->receipt.network) {
         if (event->was_sent && text_equal(event->method, "CONNECT")) {
             texts_add_once(pool, out,

@@ -46,12 +46,12 @@ def rules(report, verdict=None):
 def descendants(pid):
     """The processes beneath one that a test started, as {pid: name}."""
     parents, names = {}, {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for process in filter(str.isdigit, os.listdir("/proc")):
         try:
-            head, _, rest = stat.read_text(errors="replace").rpartition(")")
+            head, _, rest = Path("/proc", process, "stat").read_text("latin-1").rpartition(")")
         except OSError:
             continue
-        child = int(stat.parent.name)
+        child = int(process)
         parents[child], names[child] = int(rest.split()[1]), head.partition("(")[2]
     found = {pid}
     while more := {child for child, parent in parents.items() if parent in found} - found:

@@ -51,3 +51,9 @@ bool package_is_code(enum package package)
 {
     return package != PACKAGE_NONE && package < PACKAGE_OFFICE;
 }
+
+bool package_is_built(enum package package)
+{
+    return package_is_code(package) && package != PACKAGE_SDIST && package != PACKAGE_CRATE &&
+           package != PACKAGE_IMAGE;
+}

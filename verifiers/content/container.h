@@ -53,3 +53,5 @@ struct container_info {
 const struct container_info *container_info(enum container container);
 const char *package_name(enum package package);
 bool package_is_code(enum package package);
+/* As a registry hands it to users. Not a source archive, and not an image of a whole system. */
+bool package_is_built(enum package package);

@@ -93,3 +93,15 @@ bool package_has_root_image_at(enum package package, const struct member *member
         return false;
     }
 }
+
+bool package_member_is_fixture(const struct member *member)
+{
+    AUTO_POOL pool = {0};
+    char *rest = pool_text(&pool, member->kind == MEMBER_FILE ? member->name : "");
+    while (strchr(rest, '/')) {
+        if (text_is_one_of(strsep(&rest, "/"), "test tests __tests__ testdata fixtures examples")) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -19,6 +19,7 @@ struct piece {
     struct sample sample;
     bool is_artifact;
     bool is_in_package;
+    bool is_fixture; /* among the tests or examples that a built package ships */
     bool is_zip_prefix;
     bool has_parts;  /* its bytes are also scanned as members or leftovers */
     bool was_opened; /* in full, so that the malware engine need not unpack it again */

@@ -198,6 +198,9 @@ static void file_findings(const struct piece *piece, struct findings *findings,
         if (piece->is_in_package && (rule_find(finding->rule)->traits & TRAIT_NOTE_IN_PACKAGE)) {
             finding->verdict = VERDICT_NOTE;
         }
+        if (piece->is_fixture && finding_is(finding, RULE_SECRET_PRIVATE_KEY)) {
+            finding->verdict = VERDICT_NOTE;
+        }
         /* The package has been noted as code, once, and empty files are part of its structure. */
         bool goes_without_saying = piece->is_in_package && (finding_is(finding, RULE_ACTIVE_CODE) ||
                                                             finding_is(finding, RULE_TYPE_EMPTY));

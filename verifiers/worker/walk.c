@@ -32,6 +32,7 @@ struct walk {
 struct visit {
     struct piece piece;
     int64_t depth;
+    bool is_in_built_package;
     bool is_layer;
     bool is_inner;      /* inside an archive, not just under compression */
     bool is_root_image; /* so are the archives that it unpacks to */
@@ -86,10 +87,13 @@ static struct visit visit_for(struct pool *pool, const struct visit *parent,
                              .parent_package = outer->package,
                              .parent_name = outer->name}},
         .depth = parent->depth + 1,
+        .is_in_built_package = parent->is_in_built_package || package_is_built(outer->package),
         .is_inner = true,
         .is_root_image = package_has_root_image_at(outer->package, member),
     };
     struct sample *sample = &visit.piece.sample;
+    visit.piece.is_fixture = parent->piece.is_fixture ||
+                             (visit.is_in_built_package && package_member_is_fixture(member));
     if (member->kind == MEMBER_LAYER) {
         visit.is_layer = true;
         visit.is_inner = parent->is_inner;

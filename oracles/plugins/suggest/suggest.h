@@ -1,0 +1,12 @@
+/* Each of these gives a shipped oracle's options for the call's subjects, or NULL if none fit. */
+#pragma once
+
+#include <holdgate/oracle.h>
+#include <jansson.h>
+#include <stdbool.h>
+
+json_t *suggest_schema(const holdgate_call *call);
+json_t *suggest_table(const holdgate_call *call);
+
+/* Whether the name's extension is one of `extensions`, which are separated by ", ". */
+bool has_extension(const holdgate_file *file, const char *extensions);
