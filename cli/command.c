@@ -4,6 +4,7 @@
 #define RELEASING (TAKES(RELEASE_TO) | TAKES(REPLACE))
 #define RECORDING \
     (TAKES(INPUT) | TAKES(LABEL) | TAKES(PURPOSE) | TAKES(MODEL) | TAKES(IDEMPOTENCY_KEY))
+#define IN_BULK (TAKES(STATE) | TAKES(RULE) | TAKES(PREVIEW))
 #define ANY SIZE_MAX
 
 // clang-format off
@@ -15,7 +16,7 @@ const struct command commands[] = {
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
-     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING, true,
+     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING | TAKES(RECEIPT), true,
      "A folder's files are named from that folder, and a single file by its base name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
@@ -25,7 +26,8 @@ const struct command commands[] = {
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
+     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(POLICY_NAME) | TAKES(WITH_LABEL) | TAKES(NEWER_THAN) |
+     TAKES(OLDER_THAN) | TAKES(RELEASED) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
      "holdgate list --state succeeded_unverified\n"},
     {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
      command_show, 1, 1, TAKES(ALL), true, "",
@@ -35,8 +37,8 @@ const struct command commands[] = {
      command_logs, 1, 1, 0, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
-    {"review", "RUN accept|reject|defer", "decide on a run that is succeeded_unverified",
-     command_review, 2, 2, TAKES(REASON) | TAKES(PILOT), true,
+    {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
+     command_review, 1, ANY, TAKES(REASON) | TAKES(PILOT) | IN_BULK, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
@@ -50,8 +52,17 @@ const struct command commands[] = {
      command_release, 1, 1, TAKES(TO) | TAKES(REPLACE), true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
      "holdgate release last --to publish\n"},
+    {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
+     command_reverify, 0, ANY, TAKES(POLICY) | TAKES(SIGNATURES) | TAKES(RELEASED) | TAKES(ALL) | IN_BULK, true,
+     "The old verifications stay. However many runs there are, the engine is loaded once.\n",
+     "holdgate reverify last --policy stricter.yaml\n"
+     "holdgate reverify --rule malware.stale\n"
+     "holdgate reverify --released\n"},
+    {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
+     command_rollback, 1, 1, TAKES(REASON) | TAKES(REMOVE), true, "",
+     "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
-     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(ALL), true, "",
+     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(REVIEWED) | TAKES(ALL), true, "",
      "holdgate wait last --timeout 10m\n"},
     {"cancel", "RUN", "stop a run, and every process of its job",
      command_cancel, 1, 1, 0, true, "",
@@ -111,4 +122,10 @@ enum exit_code exit_code_for_state(enum state state)
     return state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED
                ? EXIT_UNFINISHED
                : EXIT_JOB_FAILED;
+}
+
+bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
+{
+    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
+    return false;
 }

@@ -40,6 +40,7 @@ extern const struct command commands[];
 
 command_fn command_run, command_submit, command_scan, command_retry, command_release;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
+command_fn command_reverify, command_rollback;
 command_fn command_review, command_approve, command_start;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
@@ -49,5 +50,7 @@ void help_print_overview(void);
 void help_print_command(const struct command *command);
 
 enum exit_code exit_code_for_state(enum state state);
+/* For a failure: what a run's state does not allow exits by that state, though never with 0. */
+bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err);
 /* The store that --store, the environment or the default names. */
 bool store_path_for(const struct invocation *call, const char **out, struct error *err);

@@ -11,6 +11,7 @@ enum option_id {
     OPTION_PURPOSE,
     OPTION_MODEL,
     OPTION_IDEMPOTENCY_KEY,
+    OPTION_RECEIPT,
     OPTION_DRAFT,
     OPTION_REASON,
     OPTION_PILOT,
@@ -24,6 +25,15 @@ enum option_id {
     OPTION_SKIP,
     OPTION_STATE,
     OPTION_DIGEST,
+    OPTION_POLICY_NAME,
+    OPTION_WITH_LABEL,
+    OPTION_NEWER_THAN,
+    OPTION_OLDER_THAN,
+    OPTION_RULE,
+    OPTION_RELEASED,
+    OPTION_PREVIEW,
+    OPTION_REMOVE,
+    OPTION_REVIEWED,
     OPTION_LIMIT,
     OPTION_BEFORE,
     OPTION_TIMEOUT,
@@ -49,6 +59,14 @@ struct arguments {
     const char *signatures;
     const char *state;
     const char *digest;
+    const char *policy_name;
+    const char *rule;
+    int64_t newer_than_ms;
+    int64_t older_than_ms;
+    bool was_released;
+    bool is_dry_run;
+    bool removes;
+    bool waits_for_review;
     const char *before;
     const char *reason;
     const char *language;

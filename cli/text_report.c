@@ -132,6 +132,9 @@ static const char *describe_artifacts(struct pool *pool, const struct run *run)
 static const char *describe_execution(struct pool *pool, const struct run *run)
 {
     const struct usage *usage = &run->receipt.usage;
+    if (run->receipt.source == SOURCE_REPORTED) {
+        return run->receipt.cause;
+    }
     if (run->receipt.started_at == 0 || usage->cpu_ms == NOT_OBSERVED) {
         return run->request.route == ROUTE_LOCAL_RUN ? NULL : "not observed";
     }
@@ -222,7 +225,7 @@ static void print_run(const struct invocation *call, const struct run *run)
     print_safe(STYLE_PLAIN, "%s%s", now->reason ? ": " : "", now->reason ? now->reason : "");
     putchar('\n');
     print_safe(STYLE_FAINT, "run %s, attempt %" PRId64 ", policy %s", run->request.run_id,
-               run->request.attempt, run->request.policy.name);
+               run->request.attempt, run_policy(run)->name);
     puts("\n");
 
     print_verdict("execution", verdicts->execution, describe_execution(pool, run));

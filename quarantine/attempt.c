@@ -141,10 +141,10 @@ bool attempt_conclude(struct attempt *attempt, struct error *err)
         return false;
     }
     struct judgement judgement = decide(attempt->pool, run);
-    if (judgement.state == STATE_MANUAL) {
+    if (judgement.is_exempted) {
         LIST_ADD(attempt->pool, &run->outcomes,
-                 (struct outcome){DECISION_SHIP, "policy", judgement.reason, run_round(run),
-                                  .time = clock_now_ms()});
+                 (struct outcome){ACTION_EXEMPT, DECISION_SHIP, "policy", judgement.reason,
+                                  run_round(run), .time = clock_now_ms()});
     }
     run_add_transition(attempt->pool, run, judgement.state, judgement.reason);
     return commit(attempt, err);

@@ -14,7 +14,9 @@ struct gate {
     struct store *store;    /* NULL for gate_scan */
     const char *signatures; /* overrides the policy's; may be NULL */
     const char *actor;
-    int echo_fd;                       /* where a job's output is shown as it comes, or -1 */
+    int echo_fd; /* where a job's output is shown as it comes, or -1 */
+    struct inspector
+        *inspector; /* if set, it is used for every run, and so loads the engine once */
     const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
 
@@ -24,10 +26,11 @@ struct destination {
 };
 
 struct order {
-    const char *policy_path; /* NULL for the default policy */
-    struct texts command;    /* for gate_run */
-    struct texts paths;      /* for gate_submit and gate_scan */
-    struct texts inputs;     /* each PATH or NAME=PATH */
+    const char *policy_path;  /* NULL for the default policy */
+    struct texts command;     /* for gate_run */
+    struct texts paths;       /* for gate_submit and gate_scan */
+    const char *receipt_path; /* for gate_submit: another sandbox's account; may be NULL */
+    struct texts inputs;      /* each PATH or NAME=PATH */
     struct pairs parameters;
     struct pairs labels;
     struct texts skipped; /* families */
@@ -57,6 +60,9 @@ bool gate_cancel(const struct gate *gate, const char *name, struct run *out, str
 /* Returns when the checks have ended, or at the monotonic deadline with the run still active. */
 bool gate_wait(const struct gate *gate, const char *name, int64_t deadline_ms, struct run *out,
                struct error *err);
+/* Returns when `run` is no longer succeeded_unverified, or at the deadline, and updates it. */
+bool gate_wait_for_review(const struct gate *gate, int64_t deadline_ms, struct run *run,
+                          struct error *err);
 /* Finishes what dead processes left behind: their runs, credentials and temporary files. */
 void gate_settle(const struct gate *gate);
 

@@ -8,6 +8,7 @@
 #include "quarantine/job/secrets.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/release.h"
+#include "quarantine/reported.h"
 #include "quarantine/request.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
@@ -17,9 +18,11 @@
 static bool hold_and_verify(struct attempt *attempt, struct error *err)
 {
     bool may_pass = !run_ended_badly(&attempt->run);
+    /* A job of ours that failed is still `running` on record. A submission needs a first state. */
+    bool is_pending = may_pass || attempt->run.request.route != ROUTE_LOCAL_RUN;
     round_begin(attempt);
-    return (may_pass ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
-                     : attempt_save(attempt, err)) &&
+    return (is_pending ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
+                       : attempt_save(attempt, err)) &&
            verifiers_run(attempt, err) && (!may_pass || oracles_run(attempt, err));
 }
 
@@ -78,6 +81,7 @@ static bool is_same_request(const struct run *earlier, const struct run *repeate
     struct digest before = artifacts_digest(&earlier->artifacts);
     struct digest now = artifacts_digest(&repeated->artifacts);
     return digest_equal(&earlier->request.sha256, &repeated->request.sha256) &&
+           digest_equal(&earlier->receipt.report_sha256, &repeated->receipt.report_sha256) &&
            (repeated->request.route == ROUTE_LOCAL_RUN || digest_equal(&before, &now));
 }
 
@@ -109,6 +113,7 @@ static bool admit(const struct gate *gate, const struct order *order, enum route
     bool is_repeat = false;
     if (!begin(&attempt, gate, order, err) || !request_freeze(&attempt, order, route, err) ||
         (route != ROUTE_LOCAL_RUN && !submission_take(&attempt, &order->paths, err)) ||
+        (route == ROUTE_CLIENT_OWNED && !reported_import(&attempt, order->receipt_path, err)) ||
         !find_repeat(&attempt, &is_repeat, out, err)) {
         return false;
     }
@@ -131,7 +136,7 @@ bool gate_run(const struct gate *gate, const struct order *order, struct run *ou
 bool gate_submit(const struct gate *gate, const struct order *order, struct run *out,
                  struct error *err)
 {
-    return admit(gate, order, ROUTE_INSPECT, out, err);
+    return admit(gate, order, order->receipt_path ? ROUTE_CLIENT_OWNED : ROUTE_INSPECT, out, err);
 }
 
 bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
@@ -183,10 +188,11 @@ static bool check_may_retry(const struct run *run, bool is_reconciled, struct er
         return error_set(err, ERROR_USAGE, "run %s was submitted, so there is no job to run again",
                          run->request.run_id);
     }
-    if (state_is_active(state) || state_is_releasable(state) || state == STATE_ROLLED_BACK ||
-        state_is_waiting(state)) {
-        return error_set(err, ERROR_USAGE, "run %s is %s, so it cannot be retried",
-                         run->request.run_id, state_names[state]);
+    if (state_is_active(state) || state_is_releasable(state) || run_outcome(run, ACTION_RELEASE) ||
+        state == STATE_ROLLED_BACK || state_is_waiting(state)) {
+        return error_set(err, ERROR_USAGE, "run %s is %s%s, so it cannot be retried",
+                         run->request.run_id, state_names[state],
+                         run_outcome(run, ACTION_RELEASE) ? " and was released" : "");
     }
     if (run_may_have_remote_effects(run) && !is_reconciled) {
         error_record(err, ERROR_REFUSED, "attempt %s may have changed a remote system",

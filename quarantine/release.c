@@ -7,6 +7,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/intake.h"
+#include "quarantine/policy/bundle.h"
 #include "store/ledger.h"
 
 #include <errno.h>
@@ -123,6 +124,24 @@ static bool check_releasable(const struct run *run, struct error *err)
                      now->reason ? now->reason : "");
 }
 
+static bool check_fresh(const struct gate *gate, const struct run *run, struct error *err)
+{
+    struct policy policy;
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
+        return false;
+    }
+    int64_t age_ms =
+        clock_now_ms() - (run->verifications.count > 0 ? LIST_LAST(&run->verifications)->time
+                                                       : run->request.created_at);
+    if (age_ms > policy.release_within_ms) {
+        error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
+                     run->request.run_id, duration_format(age_ms).text,
+                     duration_format(policy.release_within_ms).text);
+        return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
+    }
+    return true;
+}
+
 /* Releases into one parent take turns, so a staging folder that we find there is a dead one's. */
 static bool enter_parent(struct pool *pool, struct site *site, struct error *err)
 {
@@ -158,20 +177,10 @@ static bool swap(const struct site *site, bool undo)
     return renameat2(site->parent_fd, names[undo], site->parent_fd, names[!undo], flags) == 0;
 }
 
-static bool was_released_to(const struct run *run, const char *path)
-{
-    LIST_EACH(outcome, &run->outcomes) {
-        if (text_equal(outcome->destination, path)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool record(const struct gate *gate, struct run *run, const char *path, struct error *err)
 {
-    struct outcome release = {DECISION_SHIP,  gate->actor, "released",
-                              run_round(run), path,        clock_now_ms()};
+    struct outcome release = {ACTION_RELEASE, DECISION_SHIP, gate->actor,   "released",
+                              run_round(run), path,          clock_now_ms()};
     if (run->outcomes.count > 0 && LIST_LAST(&run->outcomes)->decision == DECISION_PILOT) {
         release.decision = DECISION_PILOT;
     }
@@ -193,8 +202,9 @@ static bool publish(const struct gate *gate, const struct site *site, bool is_th
         is_swapped = swap(site, false);
         ok = (is_swapped && fsync(site->parent_fd) == 0) || unusable(site->path, err);
     }
+    struct texts earlier = ok ? run_destinations(gate->pool, run) : (struct texts){0};
     ok = ok &&
-         ((is_there && was_released_to(run, site->path)) || record(gate, run, site->path, err));
+         ((is_there && texts_have(&earlier, site->path)) || record(gate, run, site->path, err));
     ok = ledger_end(gate->store, ok, err);
     if (!ok && is_swapped) {
         swap(site, true);
@@ -208,8 +218,8 @@ bool gate_release(const struct gate *gate, const char *name, const struct destin
     struct site site = {.parent_fd = -1};
     interrupt_arm();
     bool ok = ledger_load(gate->store, gate->pool, name, out, err) && check_releasable(out, err) &&
-              survey(gate, destination, &site, err) && enter_parent(gate->pool, &site, err) &&
-              survey(gate, destination, &site, err);
+              check_fresh(gate, out, err) && survey(gate, destination, &site, err) &&
+              enter_parent(gate->pool, &site, err) && survey(gate, destination, &site, err);
 
     bool is_there =
         ok && site.occupancy == OCCUPANCY_FILLED && holds(gate->pool, site.path, &out->artifacts);

@@ -4,6 +4,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "quarantine/policy/bundle.h"
+#include "quarantine/verify/decide.h"
 #include "store/ledger.h"
 
 enum {
@@ -21,7 +22,7 @@ static bool load_in_state(const struct gate *gate, const char *name, enum state 
         return error_set(err, ERROR_USAGE, "run %s is %s, not %s", request->run_id,
                          state_names[run_state(out)], state_names[wanted]);
     }
-    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, request, out_policy, err)) {
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, out, out_policy, err)) {
         return false;
     }
     return out_policy->reviewer == REVIEWER_ANYONE || !text_equal(request->actor, gate->actor) ||
@@ -34,25 +35,24 @@ static bool add_review(const struct gate *gate, const char *name, enum review re
                        const char *reason, struct run *run, struct error *err)
 {
     static const struct {
+        enum action action;
         enum decision decision;
-        enum state state;
-        const char *verb;
     } effects[] = {
-        [REVIEW_ACCEPT] = {DECISION_SHIP, STATE_MANUAL, "accepted"},
-        [REVIEW_PILOT] = {DECISION_PILOT, STATE_MANUAL, "accepted as a pilot"},
-        [REVIEW_REJECT] = {DECISION_HOLD, STATE_ARTIFACT_REJECTED, "rejected"},
-        [REVIEW_DEFER] = {DECISION_HOLD, STATE_SUCCEEDED_UNVERIFIED},
+        [REVIEW_ACCEPT] = {ACTION_ACCEPT, DECISION_SHIP},
+        [REVIEW_PILOT] = {ACTION_ACCEPT, DECISION_PILOT},
+        [REVIEW_REJECT] = {ACTION_REJECT, DECISION_HOLD},
+        [REVIEW_DEFER] = {ACTION_DEFER, DECISION_HOLD},
     };
     struct policy policy;
     if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, &policy, err)) {
         return false;
     }
     LIST_ADD(gate->pool, &run->outcomes,
-             (struct outcome){effects[review].decision, gate->actor, reason, run_round(run),
-                              .time = clock_now_ms()});
+             (struct outcome){effects[review].action, effects[review].decision, gate->actor, reason,
+                              run_round(run), .time = clock_now_ms()});
     if (review != REVIEW_DEFER) {
-        run_add_transition(gate->pool, run, effects[review].state,
-                           pool_format(gate->pool, "%s by %s", effects[review].verb, gate->actor));
+        struct judgement judgement = decide(gate->pool, run);
+        run_add_transition(gate->pool, run, judgement.state, judgement.reason);
     }
     return ledger_save(gate->store, run, err);
 }
@@ -60,9 +60,6 @@ static bool add_review(const struct gate *gate, const char *name, enum review re
 bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
                  struct run *out, struct error *err)
 {
-    if (!reason) {
-        return error_set(err, ERROR_USAGE, "a review needs a --reason");
-    }
     return ledger_begin(gate->store, err) &&
            ledger_end(gate->store, add_review(gate, name, review, reason, out, err), err);
 }

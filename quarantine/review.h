@@ -11,7 +11,7 @@ enum review {
     REVIEW_DEFER,
 };
 
-/* Of two reviews at once, the second finds the state changed and fails. */
+/* `reason` is required. Of two reviews at once, the second finds the state changed and fails. */
 bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
                  struct run *out, struct error *err);
 

@@ -65,6 +65,25 @@ bool gate_wait(const struct gate *gate, const char *name, int64_t deadline_ms, s
     return ledger_load(gate->store, gate->pool, attempt_id, out, err);
 }
 
+bool gate_wait_for_review(const struct gate *gate, int64_t deadline_ms, struct run *run,
+                          struct error *err)
+{
+    enum {
+        REVIEW_INTERVAL_MS = 200
+    };
+    for (enum state state = run_state(run);
+         state == STATE_SUCCEEDED_UNVERIFIED && clock_ms_until(deadline_ms) > 0;) {
+        AUTO_POOL pool = {0};
+        struct run glimpse = {.request = run->request};
+        poll(NULL, 0, MIN(REVIEW_INTERVAL_MS, clock_ms_until(deadline_ms)));
+        if (!ledger_refresh_history(gate->store, &pool, &glimpse, err)) {
+            return false;
+        }
+        state = run_state(&glimpse);
+    }
+    return ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err);
+}
+
 static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
                            struct error *err)
 {

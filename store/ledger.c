@@ -200,6 +200,7 @@ bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *
 {
     struct reader reader = {store, pool, run->request.attempt_id, err};
     READ_LIST(&reader, "transitions", &transition_codec, &run->history);
+    READ_LIST(&reader, "outcomes", &outcome_codec, &run->outcomes);
     return !reader.failed;
 }
 

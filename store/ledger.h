@@ -17,7 +17,8 @@ bool ledger_end(struct store *store, bool ok, struct error *err);
 
 /* Appends the records of `run` that the ledger does not have yet. Needs a transaction. */
 bool ledger_save(struct store *store, const struct run *run, struct error *err);
-/* Takes in the states that other processes have added since `run` was loaded or saved. */
+/* Takes in the states and outcomes that other processes have added since `run` was loaded or saved.
+ */
 bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *run,
                             struct error *err);
 
@@ -28,6 +29,11 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
 struct run_filter {
     const char *state;
     const char *digest; /* of an artifact, in any attempt */
+    const char *policy; /* its name */
+    struct pairs labels;
+    const char *created_after; /* as time_format writes it */
+    const char *created_before;
+    bool was_released; /* and not withdrawn since */
     const char *idempotency_key;
     const char *before; /* a run's id: the `next` of the previous page */
     int64_t limit;

@@ -21,6 +21,12 @@ static void build_query(struct pool *pool, const struct run_filter *filter, stru
 {
     const struct pair conditions[] = {
         {"state = ?", filter->state},
+        {"policy = ?", filter->policy},
+        {"created_at > ?", filter->created_after},
+        {"created_at < ?", filter->created_before},
+        {"state != ? AND attempt_id IN (SELECT attempt_id FROM outcomes WHERE body ->> 'action' = "
+         "'release')",
+         filter->was_released ? state_names[STATE_ROLLED_BACK] : NULL},
         {"idempotency_key = ?", filter->idempotency_key},
         {"seq < (SELECT seq FROM runs WHERE run_id = ?)", filter->before},
         {"run_id IN (SELECT substr(attempt_id, 1, instr(attempt_id, '.') - 1) FROM artifacts"
@@ -35,6 +41,12 @@ static void build_query(struct pool *pool, const struct run_filter *filter, stru
             buffer_format(sql, " AND %s", conditions[i].key);
             LIST_ADD(pool, values, conditions[i].value);
         }
+    }
+    LIST_EACH(label, &filter->labels) {
+        buffer_add_text(
+            sql, " AND EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ? AND value = ?)");
+        LIST_ADD(pool, values, label->key);
+        LIST_ADD(pool, values, label->value);
     }
     /* One row more than asked for shows whether there is another page. */
     buffer_format(sql, " ORDER BY seq DESC LIMIT %" PRId64, filter->limit + 1);

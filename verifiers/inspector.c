@@ -1,7 +1,12 @@
 #include "verifiers/inspector.h"
 
 #include "base/os/clock.h"
+#include "base/os/fd.h"
 #include "base/os/interrupt.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
 
 struct exchange {
     const struct channel *channel;
@@ -11,18 +16,64 @@ struct exchange {
     struct error *failure;
 };
 
-void inspector_start(struct inspector *out, const struct inspection_setup *setup)
+static void dismiss_worker(struct inspector *inspector)
 {
-    *out = (struct inspector){0};
-    if (helper_start(&out->worker, "holdgate-inspect", NULL, &out->failure)) {
-        /* If it has died already, the wait for its greeting finds that out. */
-        channel_send(&out->worker.channel, &inspection_setup_codec, setup, NULL, &out->failure);
+    if (inspector->has_worker) {
+        fd_close(&inspector->worker.fd);
+        inspector->has_worker = false;
     }
 }
 
 void inspector_stop(struct inspector *inspector)
 {
-    helper_stop(&inspector->worker);
+    helper_stop(&inspector->loader);
+    dismiss_worker(inspector);
+}
+
+static struct digest engine_for(const struct inspection_setup *setup)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, setup->scans_malware ? "on" : "off");
+    hasher_add_text(&hasher, setup->signatures);
+    return hasher_finish(&hasher);
+}
+
+void inspector_start(struct inspector *inspector, const struct inspection_setup *setup)
+{
+    struct helper *loader = &inspector->loader;
+    struct digest engine = engine_for(setup);
+    int ends[2];
+    if (inspector->has_worker || !digest_equal(&engine, &inspector->engine)) {
+        inspector_stop(inspector);
+    }
+    inspector->engine = engine;
+    if (loader->pid == 0 && !helper_start(loader, "holdgate-inspect", NULL, &inspector->failure)) {
+        return;
+    }
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        error_record_errno(&inspector->failure, "cannot make a socket pair");
+        helper_stop(loader);
+        return;
+    }
+    /* If the loader has died already, the wait for the worker's greeting finds that out. */
+    channel_send(&loader->channel, &inspection_setup_codec, setup,
+                 &(struct attached_fds){{ends[1]}, 1}, &inspector->failure);
+    fd_close(&ends[1]);
+    inspector->worker = loader->channel;
+    inspector->worker.fd = ends[0];
+    inspector->has_worker = true;
+}
+
+/* The loader dies as its worker did, a moment later. Stopping it sooner would hide how. */
+static struct helper_failure diagnose(struct inspector *inspector, struct pool *pool)
+{
+    enum {
+        LAST_MOMENT_MS = 2000
+    };
+    if (inspector->loader.pid > 0 && inspector->failure.errnum == EPIPE) {
+        poll(&(struct pollfd){.fd = inspector->loader.channel.fd}, 1, LAST_MOMENT_MS);
+    }
+    return helper_diagnose(&inspector->loader, pool, "the inspection worker", &inspector->failure);
 }
 
 /* A worker that has been taken over can lie about content, but it cannot make up rules. */
@@ -109,14 +160,14 @@ bool inspector_run(struct inspector *inspector, struct pool *pool, const struct 
                    const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
                    struct error *err)
 {
-    struct helper *worker = &inspector->worker;
-    struct exchange exchange = {&worker->channel, pool, &plan->artifacts, out, &inspector->failure};
+    struct channel *worker = &inspector->worker;
+    struct exchange exchange = {worker, pool, &plan->artifacts, out, &inspector->failure};
     *out =
         (struct inspection){.files = pool_array(pool, plan->artifacts.count, sizeof(*out->files))};
-    worker->channel.deadline_ms = clock_monotonic_ms() + timeout_ms;
+    worker->deadline_ms = clock_monotonic_ms() + timeout_ms;
 
-    bool is_well = worker->pid > 0 && channel_receive(&worker->channel, pool, &greeting_codec,
-                                                      &out->worker, NULL, exchange.failure);
+    bool is_well = inspector->has_worker && channel_receive(worker, pool, &greeting_codec,
+                                                            &out->worker, NULL, exchange.failure);
     if (is_well && out->worker.unconfined) {
         findings_add(pool, &out->failure, RULE_CHECK_UNCONFINED, NULL,
                      pool_format(pool, "nothing was parsed: %s", out->worker.unconfined));
@@ -136,10 +187,9 @@ bool inspector_run(struct inspector *inspector, struct pool *pool, const struct 
         return false;
     }
     if (!is_well) {
-        struct helper_failure failure =
-            helper_diagnose(worker, pool, "the inspection worker", exchange.failure);
+        struct helper_failure failure = diagnose(inspector, pool);
         findings_add(pool, &out->failure, failure.rule, NULL, failure.message);
     }
-    helper_stop(worker);
+    dismiss_worker(inspector);
     return true;
 }

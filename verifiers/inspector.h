@@ -5,9 +5,13 @@
 #include "store/blobs.h"
 #include "verifiers/protocol.h"
 
+/* Zeroed, it is stopped. */
 struct inspector {
-    struct helper worker;
-    struct error failure; /* why it could not be started, if it could not */
+    struct helper loader;
+    struct digest engine;  /* names what the loader was asked to load */
+    struct channel worker; /* while `has_worker` */
+    bool has_worker;
+    struct error failure; /* why there is no worker, if there is none */
 };
 
 #define AUTO_INSPECTOR CLEANUP(inspector_stop) struct inspector
@@ -19,8 +23,11 @@ struct inspection {
     struct findings failure;   /* one finding, if the worker did not get through them all */
 };
 
-/* Returns at once, so that the engine loads while the caller does other things. */
-void inspector_start(struct inspector *out, const struct inspection_setup *setup);
+/*
+ * Asks for a worker, and returns at once, so that the engine loads while the caller does other
+ * things. An inspector that has those signatures loaded already keeps them.
+ */
+void inspector_start(struct inspector *inspector, const struct inspection_setup *setup);
 
 /*
  * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the

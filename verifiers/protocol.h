@@ -1,7 +1,8 @@
 /*
- * What passes between Holdgate and the inspection worker:
+ * What passes between Holdgate and holdgate-inspect. Each setup carries a socket of its own, for a
+ * new worker, and the rest goes over that. The engine is loaded for the first setup only.
  *
- *     setup  ─►              it loads the engine and confines itself
+ *     setup  ─►              a worker is forked, and confines itself
  *            ◄─  greeting
  *     plan   ─►              it checks the names and links of the tree
  *            ◄─  results     (one)

@@ -1,9 +1,8 @@
 #include "base/os/clock.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 static int64_t read_clock_ms(clockid_t clock)
@@ -50,11 +49,14 @@ bool time_parse(const char *text, int64_t *out_ms)
     const char *rest = strptime(text, "%Y-%m-%d", &fields);
     if (rest && *rest) {
         rest = strptime(rest, "T%H:%M:%S", &fields);
-        if (rest && *rest == '.' && strspn(rest + 1, "0123456789") == 3) {
-            ms = strtol(rest + 1, NULL, 10);
-            rest += 4;
+        if (rest && *rest == '.') {
+            for (int64_t scale = 100; isdigit((unsigned char)*++rest); scale /= 10) {
+                ms += (*rest - '0') * scale;
+            }
         }
-        rest = rest && strcmp(rest, "Z") == 0 ? rest : NULL;
+        rest = rest ? strptime(rest, "%z", &fields) : NULL;
+        rest = rest && *rest == '\0' ? rest : NULL;
+        ms -= fields.tm_gmtoff * SECOND_MS;
     }
     int day = fields.tm_mday;
     time_t seconds = timegm(&fields); /* moves 30 February into March */

@@ -14,5 +14,5 @@ int clock_ms_until(int64_t deadline_ms);
 
 /* "2026-01-31T12:00:00.000Z" */
 struct short_text time_format(int64_t ms);
-/* That spelling, with or without the milliseconds, or a date alone (its first moment, in UTC). */
+/* RFC 3339, or a date alone (its first moment, in UTC). */
 bool time_parse(const char *text, int64_t *out_ms);

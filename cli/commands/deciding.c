@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "cli/bulk.h"
 #include "cli/text_report.h"
 #include "quarantine/review.h"
 #include "runner/limits.h"
@@ -10,23 +11,44 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-bool command_review(struct invocation *call, struct error *err)
+static bool read_review(const struct arguments *arguments, enum review *out, struct error *err)
 {
     static const char *const words[] = {"accept", "reject", "defer", NULL};
     static const enum review reviews[] = {REVIEW_ACCEPT, REVIEW_REJECT, REVIEW_DEFER};
-    const struct arguments *arguments = &call->arguments;
-    int choice = names_find(words, arguments->operands.items[1]);
+    const char *word = *LIST_LAST(&arguments->operands);
+    int choice = names_find(words, word);
     if (choice < 0) {
-        return error_set(err, ERROR_USAGE, "a review is accept, reject or defer, not \"%s\"",
-                         arguments->operands.items[1]);
+        return error_set(err, ERROR_USAGE, "a review ends with accept, reject or defer, not \"%s\"",
+                         word);
     }
     if (arguments->is_pilot && reviews[choice] != REVIEW_ACCEPT) {
         return error_set(err, ERROR_USAGE, "--pilot goes only with accept");
     }
+    *out = arguments->is_pilot ? REVIEW_PILOT : reviews[choice];
+    return arguments->reason || error_set(err, ERROR_USAGE, "a review needs a --reason");
+}
+
+static bool review_one(const struct invocation *call, const struct gate *gate, const char *name,
+                       struct run *out, struct error *err)
+{
+    enum review review = REVIEW_DEFER;
+    return read_review(&call->arguments, &review, err) &&
+           gate_review(gate, name, review, call->arguments.reason, out, err);
+}
+
+bool command_review(struct invocation *call, struct error *err)
+{
+    struct arguments *arguments = &call->arguments;
+    struct texts names = {arguments->operands.items, arguments->operands.count - 1};
     struct run run;
-    if (!gate_review(&call->gate, arguments->operands.items[0],
-                     arguments->is_pilot ? REVIEW_PILOT : reviews[choice], arguments->reason, &run,
-                     err)) {
+    if (is_bulk(call, &names)) {
+        if (arguments->rule && !arguments->state) {
+            arguments->state = state_names[STATE_SUCCEEDED_UNVERIFIED];
+        }
+        return read_review(arguments, &(enum review){0}, err) &&
+               bulk_apply(call, &names, review_one, &(enum exit_code){0}, err);
+    }
+    if (!review_one(call, &call->gate, names.items[0], &run, err)) {
         return false;
     }
     show_run(call, &run);

@@ -39,13 +39,6 @@ static bool check_destination(const struct invocation *call, struct error *err)
     return release_check_destination(&call->gate, &call->arguments.order.destination, NULL, err);
 }
 
-/* What a run's state does not allow exits by that state, though never with 0. */
-static bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
-{
-    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
-    return false;
-}
-
 bool command_start(struct invocation *call, struct error *err)
 {
     struct run run = {0};

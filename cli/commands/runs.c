@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "cli/bulk.h"
 #include "cli/print.h"
 #include "cli/text_report.h"
 #include "quarantine/report/json.h"
@@ -11,24 +12,10 @@
 
 bool command_list(struct invocation *call, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
-    const struct texts states = {(const char **)state_names, STATE_COUNT};
-    struct digest digest = {0};
-    if (arguments->state && !texts_have(&states, arguments->state)) {
-        return unknown_word("state", arguments->state, &states, err);
-    }
-    if (arguments->digest && !digest_parse(arguments->digest, &digest)) {
-        return error_set(err, ERROR_USAGE, "--digest takes 64 hex digits, not \"%s\"",
-                         arguments->digest);
-    }
-    struct run_filter filter = {
-        .state = arguments->state,
-        .digest = arguments->digest ? digest.hex : NULL,
-        .before = arguments->before,
-        .limit = arguments->limit,
-    };
+    struct run_filter filter;
     struct run_page page;
-    if (!ledger_list(call->gate.store, call->pool, &filter, &page, err)) {
+    if (!filter_from_arguments(call, &filter, err) ||
+        !ledger_list(call->gate.store, call->pool, &filter, &page, err)) {
         return false;
     }
     show_list(call, &page);
@@ -99,13 +86,16 @@ bool command_logs(struct invocation *call, struct error *err)
 bool command_wait(struct invocation *call, struct error *err)
 {
     int64_t timeout_ms = call->arguments.timeout_ms;
+    int64_t deadline_ms = timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + timeout_ms;
+    bool for_review = call->arguments.waits_for_review;
     struct run run;
-    if (!gate_wait(&call->gate, call->arguments.operands.items[0],
-                   timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + timeout_ms, &run, err)) {
+    if (!gate_wait(&call->gate, call->arguments.operands.items[0], deadline_ms, &run, err) ||
+        (for_review && !gate_wait_for_review(&call->gate, deadline_ms, &run, err))) {
         return false;
     }
     show_run(call, &run);
-    call->exit_code = exit_code_for_state(run_state(&run));
+    bool is_unreviewed = for_review && run_state(&run) == STATE_SUCCEEDED_UNVERIFIED;
+    call->exit_code = is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(&run));
     return true;
 }
 

@@ -58,8 +58,7 @@ static bool swap_policy(struct attempt *attempt, const struct replay *replay, bo
         return false;
     }
     *out_applies = replay->runs.count > 0 || text_equal(name, request->policy.name);
-    return !*out_applies || (bundle_load(attempt, replay->policy_path, &request->parameters, err) &&
-                             bundle_gather(attempt, replay->policy_path, err));
+    return !*out_applies || bundle_replace(attempt, replay->policy_path, err);
 }
 
 /* Each artifact's worst oracle record in one round. */
@@ -107,6 +106,7 @@ static bool replay_one(const struct gate *gate, struct replay *replay, const cha
         !ledger_load(gate->store, gate->pool, name, &attempt.run, err)) {
         return false;
     }
+    attempt.run.request.policy = *run_policy(&attempt.run);
     if (attempt.run.rounds.count > 0 && !run_ended_badly(&attempt.run) &&
         (replay->plugin_path ? !swap_plugin(&attempt, replay->plugin_path, &applies, err)
                              : !swap_policy(&attempt, replay, &applies, err))) {

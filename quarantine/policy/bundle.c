@@ -7,9 +7,9 @@
 #include "base/text/text.h"
 #include "quarantine/intake.h"
 #include "quarantine/policy/keys.h"
+#include "quarantine/policy/yaml.h"
 #include "quarantine/verify/oracles.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <holdgate/oracle.h>
 #include <inttypes.h>
@@ -18,8 +18,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LARGEST_POLICY MIB
 
 struct gatherer {
     struct attempt *attempt;
@@ -33,16 +31,7 @@ static bool read_text_of(const char *path, struct buffer *out, struct error *err
         buffer_add_text(out, default_policy_text);
         return true;
     }
-    /* Without O_NONBLOCK, a FIFO that nobody writes to would hang the open. */
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(fd, LARGEST_POLICY, out)) {
-        return true;
-    }
-    if (errno == EFBIG) {
-        return error_set(err, ERROR_POLICY, "the policy %s is over 1 MiB", path);
-    }
-    error_record_errno(err, "cannot read the policy %s", path);
-    return error_blame(err, ERROR_POLICY);
+    return yaml_read_file("policy", path, out, err);
 }
 
 static bool parse(struct pool *pool, const struct buffer *text, const struct pairs *parameters,
@@ -96,7 +85,8 @@ bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *
 {
     AUTO_BUFFER text = {0};
     attempt->run.request.parameters = *parameters;
-    if (!read_text_of(path, &text, err) || !bundle_load_text(attempt, &text, path, err)) {
+    if (!read_text_of(path, &text, err) || !bundle_load_text(attempt, &text, path, err) ||
+        !policy_check_parameters(&attempt->policy, parameters, err)) {
         return false;
     }
     struct stat status;
@@ -109,18 +99,17 @@ bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *
     return true;
 }
 
-bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct request *request,
+bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct run *run,
                         struct policy *out, struct error *err)
 {
     AUTO_BUFFER text = {0};
-    return blobs_read(blobs, &request->policy.text, &text, err) &&
-           parse(pool, &text, &request->parameters, "the stored policy", out, err);
+    return blobs_read(blobs, &run_policy(run)->text, &text, err) &&
+           parse(pool, &text, &run->request.parameters, "the stored policy", out, err);
 }
 
 bool bundle_restore(struct attempt *attempt, struct error *err)
 {
-    return bundle_read_stored(attempt->pool, &attempt->blobs, &attempt->run.request,
-                              &attempt->policy, err);
+    return bundle_read_stored(attempt->pool, &attempt->blobs, &attempt->run, &attempt->policy, err);
 }
 
 static bool stage(struct gatherer *gatherer, const char *name, const char *path,
@@ -354,4 +343,11 @@ bool bundle_gather(struct attempt *attempt, const char *path, struct error *err)
     hasher_add_text(&hasher, artifacts_digest(&stored->plugins).hex);
     stored->sha256 = hasher_finish(&hasher);
     return true;
+}
+
+bool bundle_replace(struct attempt *attempt, const char *path, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    return read_text_of(path, &text, err) && bundle_load_text(attempt, &text, path, err) &&
+           bundle_gather(attempt, path, err);
 }

@@ -15,9 +15,13 @@ bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const 
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
 bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
-bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct request *request,
+/* Loads and gathers another policy for a run that has one, with those of its parameters that apply.
+ */
+bool bundle_replace(struct attempt *attempt, const char *path, struct error *err);
+/* The run's newest. */
+bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct run *run,
                         struct policy *out, struct error *err);
-/* Fills attempt->policy from the request's stored one. */
+/* Fills attempt->policy from the run's newest. */
 bool bundle_restore(struct attempt *attempt, struct error *err);
 
 struct texts shipped_oracles(struct pool *pool);

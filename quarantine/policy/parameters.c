@@ -50,17 +50,23 @@ bool policy_set_parameters(struct pool *pool, struct policy *policy, const struc
                            struct error *err)
 {
     struct filler filler = {{pool, err}, &policy->parameters, values};
-    LIST_EACH(value, values) {
-        if (!texts_have(&policy->parameters, value->key)) {
-            error_record(err, ERROR_USAGE, "it has no parameter called %s", value->key);
-            return error_advise(err, "list it in the policy, as `parameters: [%s]`", value->key);
-        }
-    }
     LIST_EACH(output, &policy->outputs) {
         LIST_EACH(use, &output->oracles) {
             if (!fill(&filler, &use->with)) {
                 return false;
             }
+        }
+    }
+    return true;
+}
+
+bool policy_check_parameters(const struct policy *policy, const struct pairs *values,
+                             struct error *err)
+{
+    LIST_EACH(value, values) {
+        if (!texts_have(&policy->parameters, value->key)) {
+            error_record(err, ERROR_USAGE, "the policy has no parameter called %s", value->key);
+            return error_advise(err, "list it there, as `parameters: [%s]`", value->key);
         }
     }
     return true;

@@ -204,6 +204,9 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
 {
     struct policy *policy = object;
     policy->has_outputs = value_get(value, "outputs") != NULL;
+    if (policy->release_within_ms == 0) {
+        policy->release_within_ms = policy->checks.max_signature_age_ms;
+    }
     for (size_t i = 0; i < policy->outputs.count; i++) {
         struct oracle_uses *uses = &policy->outputs.items[i].oracles;
         for (size_t j = 0; j < uses->count; j++) {
@@ -228,6 +231,7 @@ static const struct key policy_keys[] = {
     {"reviewer", read_choice, AT(reviewer),
      .choices = (const char *const[]){"anyone", "other", NULL}},
     {"approval_expires", read_duration, AT(approval_expires_ms)},
+    {"release_within", read_duration, AT(release_within_ms)},
     {"retention", read_duration, AT(retention_ms)},
     {0},
 };

@@ -130,6 +130,7 @@ struct policy {
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;
+    int64_t release_within_ms; /* of the newest round */
     int64_t retention_ms;
 };
 
@@ -142,6 +143,9 @@ bool policy_parse(struct pool *pool, const char *text, size_t size, struct polic
 /* Fills ${NAME} under each oracle's `with`. */
 bool policy_set_parameters(struct pool *pool, struct policy *policy, const struct pairs *values,
                            struct error *err);
+/* Fails for a value that the policy has no parameter for. */
+bool policy_check_parameters(const struct policy *policy, const struct pairs *values,
+                             struct error *err);
 
 /* The first entry that matches, or NULL. */
 const struct output *policy_output_for(const struct policy *policy, const char *path);

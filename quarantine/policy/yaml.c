@@ -2,8 +2,11 @@
 #include "quarantine/policy/yaml.h"
 
 #include "base/data/map.h"
+#include "base/os/fd.h"
 #include "base/text/text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <yaml.h>
@@ -218,4 +221,18 @@ bool yaml_read(struct pool *pool, const char *text, size_t size, struct value *o
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);
     return ok;
+}
+
+bool yaml_read_file(const char *what, const char *path, struct buffer *out, struct error *err)
+{
+    /* Without O_NONBLOCK, a FIFO that nobody writes to would hang the open. */
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(fd, (size_t)MIB, out)) {
+        return true;
+    }
+    if (errno == EFBIG) {
+        return error_set(err, ERROR_POLICY, "the %s %s is over 1 MiB", what, path);
+    }
+    error_record_errno(err, "cannot read the %s %s", what, path);
+    return error_blame(err, ERROR_POLICY);
 }

@@ -3,6 +3,9 @@
 
 #include "base/data/value.h"
 
+/* The text of a file of at most 1 MiB. `what` names it in errors. */
+bool yaml_read_file(const char *what, const char *path, struct buffer *out, struct error *err);
+
 /* One document, with no repeated key, of bounded depth and size. Errors begin "line N: ". */
 bool yaml_read(struct pool *pool, const char *text, size_t size, struct value *out,
                struct error *err);

@@ -76,9 +76,11 @@ static json_t *encode_authority(const struct approval *approval, json_t *fields)
     return authority;
 }
 
-static json_t *encode_policy(const struct request *request, json_t *fields)
+static json_t *encode_policy(const struct run *run)
 {
-    json_t *policy = pick(json_object_get(fields, "policy"), "name sha256");
+    const struct request *request = &run->request;
+    AUTO_JSON *fields = codec_encode(&stored_policy_codec, run_policy(run));
+    json_t *policy = pick(fields, "name sha256");
     put(policy, "limits",
         request->route == ROUTE_LOCAL_RUN ? codec_encode(&limits_codec, &request->limits)
                                           : json_null());
@@ -180,6 +182,10 @@ static json_t *encode_verifications(const struct run *run)
         shown.media_types.count = 0;
         json_t *object = codec_encode(&verification_codec, &shown);
         json_object_del(object, "media_types");
+        if (verification->round >= 1 && verification->round <= run_round(run)) {
+            put(object, "policy_sha256",
+                json_string(run->rounds.items[verification->round - 1].policy.sha256.hex));
+        }
         if (verification->kind == CHECK_VERIFIER) {
             json_object_set(object, "digests", all);
         }
@@ -233,7 +239,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
         json_string(route_names[run_state(run) == STATE_BLOCKED ? ROUTE_BLOCKED : request->route]));
     put(report, "environment", encode_environment(run, fields));
     put(report, "authority", encode_authority(&run->approval, fields));
-    put(report, "policy", encode_policy(request, fields));
+    put(report, "policy", encode_policy(run));
     put(report, "receipt", encode_receipt(run));
     put(report, "logs", encode_logs(gate, &run->receipt, LOG_END_SIZE));
     put(report, "artifacts", encode_artifacts(run, provenance));

@@ -31,17 +31,12 @@ static const struct advice {
     [STATE_PARTIAL] = {"submitter", "read the logs, and mend the job; its output cannot be released", "logs"},
     [STATE_UNKNOWN] = {"operator", "find out why the supervisor stopped, then try again", "retry"},
     [STATE_ARTIFACT_REJECTED] = {"submitter", "mend what was found, and make a new run", "show", " --all"},
-    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or give the policy an oracle", "review", " accept|reject|defer --reason TEXT"},
+    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or mend the cause and reverify", "review", " accept|reject|defer --reason TEXT"},
     [STATE_VERIFIED] = {NULL, "release it", "release", " --to DIR"},
     [STATE_MANUAL] = {NULL, "release it", "release", " --to DIR"},
     [STATE_ROLLED_BACK] = {"submitter", "replace what was released with a new run", "show", " --all"},
 };
 // clang-format on
-
-static bool is_released(const struct run *run)
-{
-    return run->outcomes.count > 0 && LIST_LAST(&run->outcomes)->destination;
-}
 
 static bool has_leaked_a_secret(const struct run *run)
 {
@@ -83,9 +78,17 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
                                     usual->arguments ? usual->arguments : ""),
         .retry_is_safe = has_ended && !run_may_have_remote_effects(run),
     };
-    if ((state_is_releasable(state) && is_released(run)) ||
-        (state == STATE_CANCELLED && run->request.route != ROUTE_LOCAL_RUN)) {
+    bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
+    if (state_is_releasable(state) && was_released) {
         recovery.action = recovery.next_command = NULL;
+    } else if (state == STATE_ARTIFACT_REJECTED && was_released) {
+        recovery.owner = "operator";
+        recovery.action = "withdraw it: it was released before this was found";
+        recovery.next_command =
+            pool_format(pool, "holdgate rollback %s --reason TEXT --remove", run->request.run_id);
+    } else if (run->request.route != ROUTE_LOCAL_RUN && run_ended_badly(run) && has_ended) {
+        recovery.action = "run the job again where it ran, and submit its new output";
+        recovery.next_command = pool_format(pool, "holdgate show %s --all", run->request.run_id);
     }
     const char *urgent = has_ended ? urgent_action(pool, run) : NULL;
     if (urgent) {

@@ -44,7 +44,7 @@ static void add_unchecked_families(struct pool *pool, const struct run *run, str
          family++) {
         const char *name = family_names[family];
         const struct verification *verification = run_verifier(run, family);
-        if (texts_have(&run->request.skipped, name)) {
+        if (run_round(run) == 1 && texts_have(&run->request.skipped, name)) {
             LIST_ADD(pool, out, pool_format(pool, "%s: skipped with --skip", name));
         } else if (!texts_have(&LIST_LAST(&run->rounds)->verifiers, name)) {
             LIST_ADD(pool, out, pool_format(pool, "%s: turned off by the policy", name));
@@ -78,8 +78,11 @@ static void add_unjudged(struct pool *pool, const struct texts *paths, const cha
 static void add_unobserved(struct pool *pool, const struct run *run, struct texts *out)
 {
     if (run->request.route != ROUTE_LOCAL_RUN) {
-        LIST_ADD(pool, out,
-                 "execution: the files were submitted, so how they were made was not observed");
+        LIST_ADD(
+            pool, out,
+            run->receipt.source == SOURCE_REPORTED
+                ? "execution: it is as another sandbox reported it, and was not observed"
+                : "execution: the files were submitted, so how they were made was not observed");
     } else if (run->receipt.started_at != 0 && !digest_is_set(&run->request.image)) {
         LIST_ADD(pool, out,
                  "runtime: the host's own is not pinned; only the program's digest is recorded");
@@ -96,13 +99,23 @@ static void add_unobserved(struct pool *pool, const struct run *run, struct text
     }
 }
 
+/* A decision to ship does not outlast a later round that holds the run. */
+static const char *standing_decision(const struct run *run)
+{
+    enum decision newest =
+        run->outcomes.count > 0 ? LIST_LAST(&run->outcomes)->decision : DECISION_SHIP;
+    bool lets_it_out = newest == DECISION_SHIP || newest == DECISION_PILOT;
+    return run->outcomes.count == 0 || (lets_it_out && !state_is_releasable(run_state(run)))
+               ? "unknown"
+               : decision_names[newest];
+}
+
 struct summary summarise(struct pool *pool, const struct run *run)
 {
     struct summary summary = {
         .judgement = decide(pool, run),
         .findings = gather_findings(pool, run),
-        .decision = run->outcomes.count > 0 ? decision_names[LIST_LAST(&run->outcomes)->decision]
-                                            : "unknown",
+        .decision = standing_decision(run),
     };
     add_unchecked_families(pool, run, &summary.not_covered);
     if (run->history.count > 0) {

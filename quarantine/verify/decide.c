@@ -2,6 +2,7 @@
 
 #include "base/data/map.h"
 #include "base/text/text.h"
+#include "quarantine/verify/standing.h"
 
 static const struct field verdict_fields[] = {
     ENUM_FIELD(struct verdicts, execution, verdict_names),
@@ -16,7 +17,10 @@ static enum verdict judge_execution(const struct receipt *receipt)
     if (receipt->end == END_NOT_OBSERVED || receipt->end == END_SETUP_FAILED) {
         return VERDICT_UNKNOWN;
     }
-    return receipt_exited_zero(receipt) ? VERDICT_PASS : VERDICT_FAIL;
+    if (!receipt_exited_zero(receipt)) {
+        return VERDICT_FAIL;
+    }
+    return receipt->source == SOURCE_REPORTED ? VERDICT_UNKNOWN : VERDICT_PASS;
 }
 
 static const char *find_breach(struct pool *pool, const struct run *run)
@@ -53,33 +57,25 @@ static enum verdict judge_policy(const struct run *run, const char *breach)
     return breach ? VERDICT_FAIL : was_watched ? VERDICT_PASS : VERDICT_UNKNOWN;
 }
 
-/* A missing record is UNKNOWN, and an earlier FAIL stands until the same check passes. */
-static enum verdict verifier_verdict(const struct run *run, const char *check,
-                                     const struct digest *artifact_set)
-{
-    enum verdict verdict = VERDICT_UNKNOWN;
-    LIST_EACH(verification, &run->verifications) {
-        if (verification->kind != CHECK_VERIFIER || !text_equal(verification->check, check) ||
-            !digest_equal(&verification->artifact_set, artifact_set)) {
-            continue;
-        }
-        if (verification->verdict == VERDICT_PASS) {
-            verdict = verification->round == run_round(run) ? VERDICT_PASS : VERDICT_UNKNOWN;
-        } else {
-            verdict = verdict_worst(verdict, verification->verdict);
-        }
-    }
-    return verdict;
-}
-
-static enum verdict judge_validity(const struct run *run, const struct round *round)
+/* A missing record is UNKNOWN, and so is one about other bytes. */
+static enum verdict judge_verifiers(struct pool *pool, const struct run *run,
+                                    const struct round *round, struct judgement *judgement)
 {
     struct digest artifact_set = artifacts_digest(&run->artifacts);
     enum verdict verdict = round->verifiers.count > 0 ? VERDICT_PASS : VERDICT_UNKNOWN;
     LIST_EACH(check, &round->verifiers) {
-        verdict = verdict_worst(verdict, verifier_verdict(run, *check, &artifact_set));
+        int family = names_find(family_names, *check);
+        const struct verification *record =
+            family >= 0 ? run_verifier(run, (enum family)family) : NULL;
+        enum verdict own = record && digest_equal(&record->artifact_set, &artifact_set)
+                               ? record->verdict
+                               : VERDICT_UNKNOWN;
+        verdict = verdict_worst(verdict, own);
+        if (own != VERDICT_PASS) {
+            LIST_ADD(pool, &judgement->unpassed, *check);
+        }
     }
-    return verdict;
+    return standing_failure(run, CHECK_VERIFIER) ? VERDICT_FAIL : verdict;
 }
 
 /* What the newest round's required oracles said, indexed for look-up. */
@@ -150,13 +146,15 @@ static enum verdict judge_oracles(struct pool *pool, const struct run *run,
         }
     }
     struct map expectations = index_expectations(&scratch, round);
-    enum verdict verdict = answers.worst;
+    enum verdict verdict = standing_failure(run, CHECK_ORACLE) ? VERDICT_FAIL : answers.worst;
     LIST_EACH(artifact, &run->artifacts) {
         const struct expectation *expectation = map_get(&expectations, artifact->path);
         if (expectation && expectation->oracles.count > 0) {
-            verdict = verdict_worst(verdict, has_passed(&answers, expectation, artifact)
-                                                 ? VERDICT_PASS
-                                                 : VERDICT_UNKNOWN);
+            if (!has_passed(&answers, expectation, artifact)) {
+                verdict = verdict_worst(verdict, VERDICT_UNKNOWN);
+                LIST_ADD(pool, &judgement->unpassed,
+                         pool_format(pool, "the oracles of %s", artifact->path));
+            }
         } else if (expectation && expectation->is_exempt) {
             LIST_ADD(pool, &judgement->exempt, artifact->path);
         } else if (!map_get(&answers.vouched_for, artifact->path)) {
@@ -213,30 +211,44 @@ static const char *reason_for_bad_end(const struct run *run)
                               : "its supervisor died while the job was running";
 }
 
-static const char *first_finding(struct pool *pool, const struct run *run, enum verdict verdict)
+static const char *name_finding(struct pool *pool, const struct verification *verification,
+                                enum verdict verdict)
 {
-    for (int64_t round = run_round(run); round > 0; round--) {
-        LIST_EACH(verification, &run->verifications) {
-            LIST_EACH(finding, &verification->findings) {
-                if (verification->round == round && !verification->advisory &&
-                    finding->verdict == verdict) {
-                    return pool_format(pool, "%s%s%s", finding->rule,
-                                       finding->path.count > 0 ? " in " : "",
-                                       finding_place(pool, finding));
-                }
-            }
-        }
-        if (verdict != VERDICT_FAIL) {
-            break;
+    LIST_EACH(finding, &verification->findings) {
+        if (finding->verdict == verdict) {
+            return pool_format(pool, "%s%s%s", finding->rule, finding->path.count > 0 ? " in " : "",
+                               finding_place(pool, finding));
         }
     }
     return NULL;
 }
 
+static bool is_open_question(const struct run *run, const struct verification *verification)
+{
+    return verification->round == run_round(run) && !verification->advisory &&
+           verification->verdict == VERDICT_UNKNOWN;
+}
+
+static const char *reason_for_rejection(struct pool *pool, const struct run *run)
+{
+    const struct verification *failure = standing_failure(run, CHECK_VERIFIER);
+    failure = failure ? failure : standing_failure(run, CHECK_ORACLE);
+    const char *finding = failure ? name_finding(pool, failure, VERDICT_FAIL) : NULL;
+    return finding && failure->round < run_round(run)
+               ? pool_format(pool, "%s, first found in round %lld", finding,
+                             (long long)failure->round)
+               : finding;
+}
+
 static const char *reason_for_doubt(struct pool *pool, const struct run *run,
                                     const struct judgement *judgement)
 {
-    const char *finding = first_finding(pool, run, VERDICT_UNKNOWN);
+    const char *finding = NULL;
+    LIST_EACH(verification, &run->verifications) {
+        finding = !finding && is_open_question(run, verification)
+                      ? name_finding(pool, verification, VERDICT_UNKNOWN)
+                      : finding;
+    }
     size_t count = judgement->without_oracle.count;
     if (finding) {
         return finding;
@@ -251,39 +263,94 @@ static const char *reason_for_doubt(struct pool *pool, const struct run *run,
                        count > 1 ? pool_format(pool, " and %zu more", count - 1) : "");
 }
 
-struct judgement decide(struct pool *pool, const struct run *run)
+/* Fills in the verdicts and the lists. Returns the verdict on the artifacts that have oracles. */
+static enum verdict weigh(struct pool *pool, const struct run *run, struct judgement *out)
 {
     static const struct round no_round;
     const struct round *round = run->rounds.count > 0 ? LIST_LAST(&run->rounds) : &no_round;
-    struct judgement judgement = {.breach = find_breach(pool, run)};
-    enum verdict oracles = judge_oracles(pool, run, round, &judgement);
-    struct verdicts verdicts = judgement.verdicts = (struct verdicts){
+    *out = (struct judgement){.breach = find_breach(pool, run)};
+    enum verdict oracles = judge_oracles(pool, run, round, out);
+    out->verdicts = (struct verdicts){
         .execution = judge_execution(&run->receipt),
-        .policy = judge_policy(run, judgement.breach),
-        .validity = judge_validity(run, round),
+        .policy = judge_policy(run, out->breach),
+        .validity = judge_verifiers(pool, run, round, out),
         .correctness =
-            verdict_worst(oracles, judgement.exempt.count > 0 ? VERDICT_UNKNOWN : VERDICT_PASS),
+            verdict_worst(oracles, out->exempt.count > 0 ? VERDICT_UNKNOWN : VERDICT_PASS),
     };
+    return oracles;
+}
 
-    if (run_ended_badly(run)) {
-        judgement.state = state_of_bad_end(run);
-        judgement.reason = reason_for_bad_end(run);
-    } else if (verdicts.policy == VERDICT_FAIL || verdicts.validity == VERDICT_FAIL ||
-               oracles == VERDICT_FAIL) {
-        judgement.state = STATE_ARTIFACT_REJECTED;
-        judgement.reason =
-            judgement.breach ? judgement.breach : first_finding(pool, run, VERDICT_FAIL);
-    } else if (verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS) {
-        judgement.state = STATE_SUCCEEDED_UNVERIFIED;
-        judgement.reason = reason_for_doubt(pool, run, &judgement);
-    } else if (judgement.exempt.count > 0) {
-        judgement.state = STATE_MANUAL;
-        judgement.reason =
-            "the policy accepts its `oracles: none` outputs on the safety checks alone";
-    } else {
-        judgement.state = STATE_VERIFIED;
+/* Each thing that keeps the run from passing, named so that it can be known again in a later round.
+ */
+static struct texts doubts_of(struct pool *pool, const struct run *run)
+{
+    struct judgement judgement;
+    weigh(pool, run, &judgement);
+    struct texts doubts = judgement.unpassed;
+    LIST_EACH(path, &judgement.without_oracle) {
+        LIST_ADD(pool, &doubts, pool_format(pool, "no oracle for %s", *path));
     }
+    LIST_EACH(verification, &run->verifications) {
+        LIST_EACH(finding, &verification->findings) {
+            if (is_open_question(run, verification) && finding->verdict == VERDICT_UNKNOWN) {
+                LIST_ADD(pool, &doubts,
+                         pool_format(pool, "%s: %s in %s", verification->check, finding->rule,
+                                     finding_location(pool, finding)));
+            }
+        }
+    }
+    return doubts;
+}
+
+static struct judgement ruling(struct judgement judgement, enum state state, const char *reason)
+{
+    judgement.state = state;
+    judgement.reason = reason;
     return judgement;
+}
+
+bool run_is_final(const struct run *run)
+{
+    AUTO_POOL pool = {0};
+    return run_ended_badly(run) || find_breach(&pool, run) || run_outcome(run, ACTION_REJECT) ||
+           run_outcome(run, ACTION_ROLLBACK);
+}
+
+struct judgement decide(struct pool *pool, const struct run *run)
+{
+    struct judgement judgement;
+    enum verdict oracles = weigh(pool, run, &judgement);
+    const struct outcome *rollback = run_outcome(run, ACTION_ROLLBACK);
+    const struct outcome *rejection = run_outcome(run, ACTION_REJECT);
+    if (rollback) {
+        return ruling(judgement, STATE_ROLLED_BACK,
+                      pool_format(pool, "withdrawn by %s", rollback->actor));
+    }
+    if (run_ended_badly(run)) {
+        return ruling(judgement, state_of_bad_end(run), reason_for_bad_end(run));
+    }
+    if (rejection) {
+        return ruling(judgement, STATE_ARTIFACT_REJECTED,
+                      pool_format(pool, "rejected by %s", rejection->actor));
+    }
+    if (judgement.breach || judgement.verdicts.validity == VERDICT_FAIL ||
+        oracles == VERDICT_FAIL) {
+        return ruling(judgement, STATE_ARTIFACT_REJECTED,
+                      judgement.breach ? judgement.breach : reason_for_rejection(pool, run));
+    }
+    if (judgement.verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS) {
+        return doubts_are_accepted(run, doubts_of)
+                   ? ruling(judgement, STATE_MANUAL,
+                            pool_format(pool, "accepted by %s",
+                                        run_outcome(run, ACTION_ACCEPT)->actor))
+                   : ruling(judgement, STATE_SUCCEEDED_UNVERIFIED,
+                            reason_for_doubt(pool, run, &judgement));
+    }
+    judgement.is_exempted = judgement.exempt.count > 0;
+    return judgement.is_exempted
+               ? ruling(judgement, STATE_MANUAL,
+                        "the policy accepts its `oracles: none` outputs on the safety checks alone")
+               : ruling(judgement, STATE_VERIFIED, NULL);
 }
 
 bool run_may_have_remote_effects(const struct run *run)

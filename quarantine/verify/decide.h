@@ -17,6 +17,8 @@ struct judgement {
     const char *breach;          /* why the `policy` verdict is FAIL */
     struct texts without_oracle; /* artifacts for which the policy requires none */
     struct texts exempt;         /* those under `oracles: none` */
+    struct texts unpassed;       /* the required checks that have no PASS */
+    bool is_exempted;            /* it is `manual` by the policy's own acceptance */
 };
 
 extern const struct codec verdicts_codec;
@@ -24,7 +26,9 @@ extern const struct codec verdicts_codec;
 /* The state for a run on which all work has stopped. */
 struct judgement decide(struct pool *pool, const struct run *run);
 
-/* Whether the run is final whatever its checks may say: cancelled, or its job did not succeed. */
+/* Whether it was cancelled, or its job did not succeed. */
 bool run_ended_badly(const struct run *run);
+/* Whether no later round could change its state. */
+bool run_is_final(const struct run *run);
 /* Whether its job reached, or may have reached, anything outside. */
 bool run_may_have_remote_effects(const struct run *run);

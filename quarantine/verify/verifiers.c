@@ -24,6 +24,11 @@ static bool is_wanted(const struct attempt *attempt, enum family family)
            !texts_have(&attempt->run.request.skipped, family_names[family]);
 }
 
+static struct inspector *inspector_of(struct attempt *attempt)
+{
+    return attempt->gate->inspector ? attempt->gate->inspector : &attempt->inspector;
+}
+
 bool verifiers_warm_up(struct attempt *attempt, struct error *err)
 {
     const char *in_policy = attempt->policy.checks.signatures;
@@ -37,7 +42,7 @@ bool verifiers_warm_up(struct attempt *attempt, struct error *err)
                                err)) {
         return false;
     }
-    inspector_start(&attempt->inspector, &setup);
+    inspector_start(inspector_of(attempt), &setup);
     return true;
 }
 
@@ -237,10 +242,11 @@ bool verifiers_run(struct attempt *attempt, struct error *err)
     struct tally tally = {attempt, attempt->pool,
                           .artifact_set = artifacts_digest(&attempt->run.artifacts)};
     struct inspection_plan plan = make_plan(attempt);
-    if (!inspector_run(&attempt->inspector, attempt->pool, &attempt->blobs, &plan,
+    if (!inspector_run(inspector_of(attempt), attempt->pool, &attempt->blobs, &plan,
                        attempt->policy.checks.deadline_ms, &tally.inspection, err)) {
         return false;
     }
+    inspector_stop(&attempt->inspector); /* the engine is large, and the oracles may take a while */
     gather_findings(&tally);
     LIST_EACH(name, &LIST_LAST(&attempt->run.rounds)->verifiers) {
         round_add(attempt, verification_of(&tally, (enum family)names_find(family_names, *name)));

@@ -251,6 +251,7 @@ static struct receipt first_entries(const struct sandbox *sandbox)
     receipt.controls = sandbox_controls(sandbox);
     receipt.program = sandbox->ready.text;
     receipt.program_sha256 = sandbox->ready.program_sha256;
+    receipt.source = SOURCE_OBSERVED;
     receipt.started_at = clock_now_ms();
     return receipt;
 }

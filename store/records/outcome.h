@@ -12,7 +12,17 @@ enum decision {
 
 extern const char *const decision_names[];
 
+enum action {
+    ACTION_DEFER,
+    ACTION_ACCEPT,
+    ACTION_REJECT,
+    ACTION_EXEMPT, /* the policy's own acceptance of its `oracles: none` outputs */
+    ACTION_RELEASE,
+    ACTION_ROLLBACK,
+};
+
 struct outcome {
+    enum action action;
     enum decision decision;
     const char *actor;
     const char *reason;

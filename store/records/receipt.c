@@ -1,6 +1,8 @@
 #include "store/records/receipt.h"
 
-static const char *const end_names[] = {
+static const char *const source_names[] = {"not_observed", "observed", "reported", NULL};
+
+const char *const end_names[] = {
     "not_observed", "exited", "signalled", "timed_out", "cancelled", "limit", "setup_failed", NULL,
 };
 
@@ -44,6 +46,9 @@ const struct codec credential_event_codec = CODEC(struct credential_event, crede
 
 static const struct field receipt_fields[] = {
     ENUM_FIELD(struct receipt, end, end_names),
+    ENUM_FIELD(struct receipt, source, source_names),
+    FIELD(struct receipt, executor),
+    FIELD(struct receipt, report_sha256),
     FIELD(struct receipt, cause),
     FIELD(struct receipt, remedy),
     OPTIONAL_FIELD(struct receipt, exit_code),

@@ -13,6 +13,14 @@ enum job_end {
     END_SETUP_FAILED,
 };
 
+extern const char *const end_names[];
+
+enum receipt_source {
+    SOURCE_NONE,
+    SOURCE_OBSERVED,
+    SOURCE_REPORTED, /* by another sandbox */
+};
+
 struct usage {
     int64_t wall_ms;
     int64_t cpu_ms;
@@ -84,6 +92,9 @@ struct receipt {
     int64_t redactions;
     struct network_events network;
     struct texts cleanup_failures;
+    enum receipt_source source;
+    const char *executor;        /* as a reported receipt names it */
+    struct digest report_sha256; /* of the file that it was imported from */
 };
 
 extern const struct codec network_event_codec;

@@ -1,6 +1,6 @@
 #include "store/records/request.h"
 
-const char *const route_names[] = {"local_run", "inspect", "blocked", NULL};
+const char *const route_names[] = {"local_run", "inspect", "client_owned", "blocked", NULL};
 
 static const struct field limits_fields[] = {
     FIELD(struct limits, wall_ms),      FIELD(struct limits, cpu_ms),

@@ -4,8 +4,9 @@
 #include "store/records/artifact.h"
 
 enum route {
-    ROUTE_LOCAL_RUN, /* we ran the job */
-    ROUTE_INSPECT,   /* files were submitted */
+    ROUTE_LOCAL_RUN,    /* we ran the job */
+    ROUTE_INSPECT,      /* files were submitted */
+    ROUTE_CLIENT_OWNED, /* files were submitted with another sandbox's receipt */
     ROUTE_BLOCKED,
 };
 

@@ -46,6 +46,31 @@ int64_t run_round(const struct run *run)
     return (int64_t)run->rounds.count;
 }
 
+const struct stored_policy *run_policy(const struct run *run)
+{
+    return run->rounds.count > 0 ? &LIST_LAST(&run->rounds)->policy : &run->request.policy;
+}
+
+struct texts run_destinations(struct pool *pool, const struct run *run)
+{
+    struct texts destinations = {0};
+    LIST_EACH(outcome, &run->outcomes) {
+        if (outcome->destination) {
+            texts_add_once(pool, &destinations, outcome->destination);
+        }
+    }
+    return destinations;
+}
+
+const struct outcome *run_outcome(const struct run *run, enum action action)
+{
+    const struct outcome *newest = NULL;
+    LIST_EACH(outcome, &run->outcomes) {
+        newest = outcome->action == action ? outcome : newest;
+    }
+    return newest;
+}
+
 const struct verification *run_verifier(const struct run *run, enum family family)
 {
     LIST_EACH(verification, &run->verifications) {

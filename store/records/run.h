@@ -61,6 +61,12 @@ enum state run_state(const struct run *run);
 void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason);
 /* The number of the newest round of verification, or 0. */
 int64_t run_round(const struct run *run);
+/* The policy of the newest round, or else the request's. */
+const struct stored_policy *run_policy(const struct run *run);
+/* Where it has been released to, each place once. */
+struct texts run_destinations(struct pool *pool, const struct run *run);
+/* The newest outcome of that kind, or NULL. */
+const struct outcome *run_outcome(const struct run *run, enum action action);
 /* A verifier's record in the newest round, or NULL. */
 const struct verification *run_verifier(const struct run *run, enum family family);
 /* What the newest round identified an artifact as, or NULL. */

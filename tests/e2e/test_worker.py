@@ -38,6 +38,12 @@ def replace_worker(gate, script):
     gate.program = prefix / "bin/holdgate"
 
 
+def replying(reply):
+    """A script that takes the worker's socket, and says only this on it."""
+    return (f'exec /usr/bin/python3 -c "import os, socket, time; os.write(socket.recv_fds('
+            f'socket.socket(fileno=3), 4, 1)[1][0], bytes({list(reply)})); time.sleep(100)"')
+
+
 def write_dated_signatures(gate, age_in_days):
     """An unsigned `daily` container: a header of 512 bytes, and then a tar."""
     body = f"Test.Marker:0:*:{MARKER.hex()}\n".encode()
@@ -148,13 +154,15 @@ def test_a_worker_can_neither_read_the_store_nor_open_a_socket(gate, host):
 
 
 def test_killing_the_worker_gives_unknown(gate):
-    def find(name):
-        return next((pid for pid, its in descendants(run.pid).items() if its.startswith(name)), 0)
+    def find(name, beneath=None):
+        found = descendants(beneath or run.pid).items()
+        return next((pid for pid, its in sorted(found) if its.startswith(name)), 0)
 
     # The worker starts before the job, and the job lasts until the test ends its sleep.
     run = gate.start("run", "--json", *gate.accepting(), "--", "sh", "-c", "sleep 100; echo > a")
     sleeper = wait_for(lambda: find("sleep"))
-    os.kill(wait_for(lambda: find("holdgate-insp")), signal.SIGKILL)
+    loader = wait_for(lambda: find("holdgate-insp"))
+    os.kill(wait_for(lambda: find("holdgate-insp", loader)), signal.SIGKILL)
     os.kill(sleeper, signal.SIGKILL)
     report = gate.report_of(run)
     assert (report["state"], rules(report)) == ("succeeded_unverified", {"check.crashed"})
@@ -163,8 +171,8 @@ def test_killing_the_worker_gives_unknown(gate):
 
 @pytest.mark.parametrize("script, deadline, rule", [
     ("exec sleep 100", "200ms", "check.timeout"),
-    (r"printf '\2\0\0\0no' >&3; exec sleep 100", "60s", "check.bad_reply"),
-    (r"printf '\2\0\0\0{}\2\0\0\0{}' >&3; exec sleep 100", "60s", "check.bad_reply"),
+    (replying(b"\2\0\0\0no"), "60s", "check.bad_reply"),
+    (replying(b"\2\0\0\0{}" * 2), "60s", "check.bad_reply"),
     ("exit 0", "60s", "check.crashed"),
 ])
 def test_a_worker_that_does_not_answer_properly_gives_unknown(gate, script, deadline, rule):

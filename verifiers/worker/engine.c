@@ -249,9 +249,11 @@ void engine_scan(const struct engine *engine, struct pool *pool, struct piece *p
 }
 
 /* The canary is compressed, so finding it takes a working temporary folder as well. */
-bool engine_prove(const struct engine *engine, struct error *err)
+bool engine_move_in(struct engine *engine, const char *scratch, struct error *err)
 {
     AUTO_POOL pool = {0};
+    engine->scratch = scratch;
+    cl_engine_set_str(engine->clamav, CL_ENGINE_TMPDIR, scratch);
     const char *path = path_join(&pool, engine->scratch, "canary.gz");
     gzFile file = gzopen(path, "wbe");
     bool is_written = file && gzwrite(file, engine->canary, CANARY_LENGTH) == CANARY_LENGTH;

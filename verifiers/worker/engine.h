@@ -8,8 +8,8 @@ struct engine;
 /* NULL, with the reason in `out->problem`, if there are no usable signatures. */
 struct engine *engine_load(struct pool *pool, const struct inspection_setup *setup,
                            struct signature_info *out);
-/* Scans a canary. Inside the confinement, this shows that the engine can still do its work. */
-bool engine_prove(const struct engine *engine, struct error *err);
+/* Gives it a worker's temporary folder, and scans a canary to show that it works in there. */
+bool engine_move_in(struct engine *engine, const char *scratch, struct error *err);
 
 /* Fills in piece->malware and piece->scanned_in_parts. Safe on several threads at once. */
 void engine_scan(const struct engine *engine, struct pool *pool, struct piece *piece);

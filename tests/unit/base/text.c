@@ -63,6 +63,7 @@ static const struct {
     {count_parse, "99999999999999999999", -1},
     {time_parse, "1970-01-02", DAY_MS},
     {time_parse, "1970-01-01T00:00:01.500Z", 1500},
+    {time_parse, "1970-01-01T01:00:01.25+01:00", 1250},
     {time_parse, "2027-02-30", -1},
 };
 

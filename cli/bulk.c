@@ -1,0 +1,160 @@
+#include "cli/bulk.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "cli/print.h"
+#include "quarantine/report/json.h"
+#include "quarantine/selection.h"
+
+static const char *time_ago(struct pool *pool, int64_t age_ms)
+{
+    return age_ms > 0 ? pool_text(pool, time_format(clock_now_ms() - age_ms).text) : NULL;
+}
+
+bool filter_from_arguments(const struct invocation *call, struct run_filter *out, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    const struct texts states = {(const char **)state_names, STATE_COUNT};
+    struct digest digest = {0};
+    if (arguments->state && !texts_have(&states, arguments->state)) {
+        return unknown_word("state", arguments->state, &states, err);
+    }
+    if (arguments->digest && !digest_parse(arguments->digest, &digest)) {
+        return error_set(err, ERROR_USAGE, "--digest takes 64 hex digits, not \"%s\"",
+                         arguments->digest);
+    }
+    *out = (struct run_filter){
+        .state = arguments->state,
+        .digest = arguments->digest ? pool_text(call->pool, digest.hex) : NULL,
+        .policy = arguments->policy_name,
+        .labels = arguments->order.labels,
+        .created_after = time_ago(call->pool, arguments->newer_than_ms),
+        .created_before = time_ago(call->pool, arguments->older_than_ms),
+        .was_released = arguments->was_released,
+        .before = arguments->before,
+        .limit = arguments->limit,
+    };
+    return true;
+}
+
+static bool has_filter(const struct arguments *arguments)
+{
+    return arguments->state || arguments->rule || arguments->was_released;
+}
+
+bool is_bulk(const struct invocation *call, const struct texts *names)
+{
+    return names->count != 1 || has_filter(&call->arguments) || call->arguments.is_dry_run;
+}
+
+struct line {
+    const char *run_id;
+    enum state before;
+    enum state state;
+    const char *reason;
+    struct texts destinations;
+    const char *error;
+};
+
+static const struct field line_fields[] = {
+    FIELD(struct line, run_id),
+    ENUM_FIELD(struct line, before, state_names),
+    ENUM_FIELD(struct line, state, state_names),
+    FIELD(struct line, reason),
+    FIELD(struct line, destinations),
+    FIELD(struct line, error),
+};
+static const struct codec line_codec = CODEC(struct line, line_fields);
+
+static void print_line(const struct line *line)
+{
+    print_safe(STYLE_PLAIN, "%s  %s%s", line->run_id,
+               line->before == line->state ? "" : state_names[line->before],
+               line->before == line->state ? "" : " -> ");
+    print_safe(STYLE_STRONG, "%s", state_names[line->state]);
+    const char *detail = line->error ? line->error : line->reason;
+    print_safe(line->error ? STYLE_BAD : STYLE_PLAIN, "%s%s", detail ? ": " : "",
+               detail ? detail : "");
+    putchar('\n');
+    for (size_t i = 0; !state_is_releasable(line->state) && i < line->destinations.count; i++) {
+        print_safe(STYLE_BAD, "    was released to %s", line->destinations.items[i]);
+        putchar('\n');
+    }
+}
+
+/* Rejected outranks unverified, which outranks the rest. */
+static enum exit_code worse_of(enum exit_code left, enum exit_code right)
+{
+    return left == EXIT_DONE || (right != EXIT_DONE && right < left) ? right : left;
+}
+
+struct progress {
+    json_t *lines;
+    size_t failures;
+    enum exit_code worst;
+};
+
+static bool apply_to(const struct invocation *call, const char *attempt_id, bulk_action *act,
+                     struct progress *progress, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct gate gate = call->gate;
+    struct run run;
+    gate.pool = &pool;
+    if (!ledger_load(gate.store, &pool, attempt_id, &run, err)) {
+        return false;
+    }
+    struct line line = {run.request.run_id, run_state(&run),
+                        .destinations = run_destinations(&pool, &run)};
+    struct run after = run;
+    if (call->arguments.is_dry_run || act(call, &gate, attempt_id, &after, err)) {
+        run = after;
+    } else if (err->code == ERROR_CANCELLED || err->code == ERROR_POLICY) {
+        return false;
+    } else {
+        line.error = err->message;
+        progress->failures++;
+    }
+    line.state = run_state(&run);
+    line.reason = LIST_LAST(&run.history)->reason;
+    progress->worst = worse_of(progress->worst, exit_code_for_state(line.state));
+    json_array_append_new(progress->lines, codec_encode(&line_codec, &line));
+    if (!call->arguments.wants_json && !call->arguments.is_quiet) {
+        print_line(&line);
+        fflush(stdout);
+    }
+    return true;
+}
+
+bool bulk_apply(struct invocation *call, const struct texts *names, bulk_action *act,
+                enum exit_code *out_worst, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct selection selection = {*names, .rule = arguments->rule};
+    struct texts chosen;
+    if (names->count == 0 && !has_filter(arguments)) {
+        return error_set(err, ERROR_USAGE, "name some runs, or pick them with --state or --rule");
+    }
+    if (!filter_from_arguments(call, &selection.filter, err) ||
+        !gate_select(&call->gate, &selection, &chosen, err)) {
+        return false;
+    }
+    AUTO_JSON *lines = json_array();
+    struct progress progress = {lines};
+    LIST_EACH(attempt_id, &chosen) {
+        if (!apply_to(call, *attempt_id, act, &progress, err)) {
+            return false;
+        }
+    }
+    if (arguments->wants_json) {
+        print_json(json_pack("{s:i, s:O, s:n, s:b}", "format", REPORT_FORMAT, "runs", lines, "next",
+                             "dry_run", arguments->is_dry_run));
+    } else if (!arguments->is_quiet) {
+        printf("%zu run%s%s\n", chosen.count, text_plural(chosen.count),
+               arguments->is_dry_run ? " would be taken; nothing was done" : "");
+    }
+    /* A run that could not be dealt with must not pass for one that was. */
+    call->exit_code = progress.failures > 0 ? EXIT_UNFINISHED : EXIT_DONE;
+    *out_worst = arguments->is_dry_run ? EXIT_DONE : worse_of(progress.worst, call->exit_code);
+    return true;
+}

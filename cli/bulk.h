@@ -1,0 +1,19 @@
+/* Acting on many runs with one command: picking them, and reporting on each in one line. */
+#pragma once
+
+#include "cli/command.h"
+#include "store/ledger.h"
+
+typedef bool bulk_action(const struct invocation *call, const struct gate *gate,
+                         const char *attempt_id, struct run *out, struct error *err);
+
+/* From --state, --digest, --label, --since and the like. */
+bool filter_from_arguments(const struct invocation *call, struct run_filter *out,
+                           struct error *err);
+
+/* Whether the call names anything but exactly one run. */
+bool is_bulk(const struct invocation *call, const struct texts *names);
+/* A failure on one run is reported in its line, and the others go on. `*out_worst` is by their
+ * states. */
+bool bulk_apply(struct invocation *call, const struct texts *names, bulk_action *act,
+                enum exit_code *out_worst, struct error *err);

@@ -1,0 +1,67 @@
+/* The commands that go back to runs that have ended. */
+#include "cli/bulk.h"
+
+#include "cli/print.h"
+#include "cli/text_report.h"
+#include "quarantine/report/json.h"
+#include "quarantine/reverify.h"
+#include "verifiers/inspector.h"
+
+static bool reverify(const struct invocation *call, const struct gate *gate, const char *name,
+                     struct run *out, struct error *err)
+{
+    return gate_reverify(gate, name, call->arguments.order.policy_path, out, err);
+}
+
+bool command_reverify(struct invocation *call, struct error *err)
+{
+    const struct texts *names = &call->arguments.operands;
+    struct run run = {0};
+    if (is_bulk(call, names)) {
+        AUTO_INSPECTOR shared = {0};
+        enum exit_code worst = EXIT_DONE;
+        call->gate.inspector = &shared;
+        bool ok = bulk_apply(call, names, reverify, &worst, err);
+        call->gate.inspector = NULL;
+        call->exit_code = worst;
+        return ok;
+    }
+    if (!reverify(call, &call->gate, names->items[0], &run, err)) {
+        return fail_by_state(call, &run, err);
+    }
+    show_run(call, &run);
+    call->exit_code = exit_code_for_state(run_state(&run));
+    return true;
+}
+
+static void print_recall(const struct recall *recall)
+{
+    printf("%zu removed, %zu kept\n", recall->removed.count, recall->kept.count);
+    LIST_EACH(path, &recall->kept) {
+        print_safe(STYLE_DOUBTFUL, "kept, since it has changed or could not be removed: %s", *path);
+        putchar('\n');
+    }
+}
+
+bool command_rollback(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct recall recall = {0};
+    struct run run;
+    if (!gate_rollback(&call->gate, arguments->operands.items[0], arguments->reason, &run,
+                       arguments->removes ? &recall : NULL, err)) {
+        return false;
+    }
+    if (arguments->wants_json) {
+        json_t *report = report_run(&call->gate, &run);
+        json_object_set_new(report, "removed", json_from_texts(&recall.removed));
+        json_object_set_new(report, "kept", json_from_texts(&recall.kept));
+        print_json(report);
+        return true;
+    }
+    show_run(call, &run);
+    if (arguments->removes && !arguments->is_quiet) {
+        print_recall(&recall);
+    }
+    return true;
+}

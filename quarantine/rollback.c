@@ -1,0 +1,119 @@
+#include "quarantine/reverify.h"
+
+#include "base/os/clock.h"
+#include "base/os/fd.h"
+#include "base/os/folder.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "store/ledger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A run that was released can be withdrawn whatever a later round has made of it. */
+static bool withdraw(const struct gate *gate, const char *name, const char *reason, struct run *run,
+                     struct error *err)
+{
+    if (!ledger_load(gate->store, gate->pool, name, run, err)) {
+        return false;
+    }
+    enum state state = run_state(run);
+    if (state == STATE_ROLLED_BACK) {
+        return true;
+    }
+    if (!state_is_releasable(state) && run_destinations(gate->pool, run).count == 0) {
+        return error_set(err, ERROR_USAGE,
+                         "run %s is %s and was never released, so there is nothing to withdraw",
+                         run->request.run_id, state_names[state]);
+    }
+    LIST_ADD(gate->pool, &run->outcomes,
+             (struct outcome){ACTION_ROLLBACK, DECISION_ROLLBACK, gate->actor, reason,
+                              run_round(run), .time = clock_now_ms()});
+    run_add_transition(gate->pool, run, STATE_ROLLED_BACK,
+                       pool_format(gate->pool, "withdrawn by %s", gate->actor));
+    return ledger_save(gate->store, run, err);
+}
+
+static bool still_matches(int dir_fd, const char *name, const struct stat *status,
+                          const struct artifact *artifact)
+{
+    if (artifact->kind == ARTIFACT_LINK) {
+        char target[PATH_MAX] = "";
+        return readlinkat(dir_fd, name, target, sizeof(target) - 1) > 0 &&
+               text_equal(target, artifact->target);
+    }
+    if (artifact->kind == ARTIFACT_FOLDER || !S_ISREG(status->st_mode)) {
+        return artifact->kind == ARTIFACT_FOLDER && S_ISDIR(status->st_mode);
+    }
+    AUTO_CLOSE int fd = openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct digest digest;
+    int64_t size = 0;
+    struct error unreadable;
+    return digest_copy(fd, -1, &digest, &size, &unreadable) &&
+           digest_equal(&digest, &artifact->sha256);
+}
+
+enum removal {
+    REMOVAL_GONE_ALREADY,
+    REMOVAL_DONE,
+    REMOVAL_KEPT,
+};
+
+/* Others have had the folder since, so no link in it is followed. Folders left empty go too. */
+static enum removal remove_beneath(int dir_fd, char *path, const struct artifact *artifact)
+{
+    const char *name = strsep(&path, "/");
+    struct stat status;
+    if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        return errno == ENOENT ? REMOVAL_GONE_ALREADY : REMOVAL_KEPT;
+    }
+    if (!path) {
+        bool is_removed = still_matches(dir_fd, name, &status, artifact) &&
+                          unlinkat(dir_fd, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0;
+        return is_removed ? REMOVAL_DONE : REMOVAL_KEPT;
+    }
+    AUTO_CLOSE int fd = folder_open(dir_fd, name);
+    enum removal removal = fd >= 0 ? remove_beneath(fd, path, artifact) : REMOVAL_KEPT;
+    unlinkat(dir_fd, name, AT_REMOVEDIR);
+    return removal;
+}
+
+static void recall_from(struct pool *pool, const char *destination,
+                        const struct artifacts *artifacts, struct recall *recall)
+{
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, destination);
+    if (fd < 0) {
+        if (errno != ENOENT) {
+            LIST_ADD(pool, &recall->kept, destination);
+        }
+        return;
+    }
+    LIST_EACH(artifact, artifacts) {
+        enum removal removal = remove_beneath(fd, pool_text(pool, artifact->path), artifact);
+        if (removal != REMOVAL_GONE_ALREADY) {
+            LIST_ADD(pool, removal == REMOVAL_DONE ? &recall->removed : &recall->kept,
+                     path_join(pool, destination, artifact->path));
+        }
+    }
+}
+
+bool gate_rollback(const struct gate *gate, const char *name, const char *reason, struct run *out,
+                   struct recall *out_recall, struct error *err)
+{
+    if (!reason) {
+        return error_set(err, ERROR_USAGE, "a rollback needs a --reason");
+    }
+    if (!ledger_begin(gate->store, err) ||
+        !ledger_end(gate->store, withdraw(gate, name, reason, out, err), err)) {
+        return false;
+    }
+    struct texts destinations = run_destinations(gate->pool, out);
+    for (size_t i = 0; out_recall && i < destinations.count; i++) {
+        recall_from(gate->pool, destinations.items[i], &out->artifacts, out_recall);
+    }
+    return true;
+}

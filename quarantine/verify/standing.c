@@ -1,0 +1,117 @@
+#include "quarantine/verify/standing.h"
+
+#include "base/data/map.h"
+
+/* A verifier judges all the artifacts at once, and an oracle one path at a time. */
+static size_t subject_count(const struct verification *verification)
+{
+    return verification->kind == CHECK_ORACLE ? verification->paths.count : 1;
+}
+
+static const char *key_of(struct pool *pool, const struct verification *verification, int64_t round,
+                          size_t subject)
+{
+    return pool_format(pool, "%lld %s %s", (long long)round, verification->check,
+                       verification->kind == CHECK_ORACLE ? verification->paths.items[subject]
+                                                          : "");
+}
+
+/* One oracle may be used twice on a file, and has passed it only if both uses did. */
+static struct map worst_by_key(struct pool *pool, const struct run *run, enum check_kind kind)
+{
+    struct map worst = {0};
+    LIST_EACH(verification, &run->verifications) {
+        for (size_t i = 0; verification->kind == kind && !verification->advisory &&
+                           i < subject_count(verification);
+             i++) {
+            const char *key = key_of(pool, verification, verification->round, i);
+            const struct verification *known = map_get(&worst, key);
+            if (!known || known->verdict == VERDICT_PASS) {
+                map_put(pool, &worst, key, verification);
+            }
+        }
+    }
+    return worst;
+}
+
+static bool waives_all_of(struct pool *pool, const struct verification *later,
+                          const struct verification *failure)
+{
+    struct map waived = {0};
+    LIST_EACH(finding, &later->findings) {
+        if (finding->waiver) {
+            map_put(pool, &waived,
+                    pool_format(pool, "%s %s", finding->rule, finding_location(pool, finding)),
+                    finding);
+        }
+    }
+    bool is_covered = waived.count > 0;
+    LIST_EACH(finding, &failure->findings) {
+        is_covered = is_covered && (finding->verdict != VERDICT_FAIL ||
+                                    map_get(&waived, pool_format(pool, "%s %s", finding->rule,
+                                                                 finding_location(pool, finding))));
+    }
+    return is_covered;
+}
+
+static bool is_lifted(struct pool *pool, const struct run *run, const struct map *worst,
+                      const struct verification *failure)
+{
+    bool all_are = failure->round < run_round(run);
+    for (size_t i = 0; all_are && i < subject_count(failure); i++) {
+        all_are = false;
+        for (int64_t round = failure->round + 1; !all_are && round <= run_round(run); round++) {
+            const struct verification *later = map_get(worst, key_of(pool, failure, round, i));
+            all_are =
+                later && (later->verdict == VERDICT_PASS || waives_all_of(pool, later, failure));
+        }
+    }
+    return all_are;
+}
+
+const struct verification *standing_failure(const struct run *run, enum check_kind kind)
+{
+    AUTO_POOL pool = {0};
+    struct map worst = run_round(run) > 1 ? worst_by_key(&pool, run, kind) : (struct map){0};
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->kind == kind && verification->verdict == VERDICT_FAIL &&
+            !verification->advisory && !is_lifted(&pool, run, &worst, verification)) {
+            return verification;
+        }
+    }
+    return NULL;
+}
+
+/* The run as it was when that round had ended. Rounds and verifications only ever grow. */
+static struct run as_of_round(const struct run *run, int64_t round)
+{
+    struct run then = *run;
+    then.rounds.count = MIN(then.rounds.count, (size_t)MAX(round, 0));
+    while (then.verifications.count > 0 && LIST_LAST(&then.verifications)->round > round) {
+        then.verifications.count--;
+    }
+    return then;
+}
+
+bool doubts_are_accepted(const struct run *run,
+                         struct texts (*doubts_of)(struct pool *, const struct run *))
+{
+    AUTO_POOL pool = {0};
+    struct map seen = {0};
+    bool is_accepted = false;
+    LIST_EACH(outcome, &run->outcomes) {
+        if (outcome->action == ACTION_ACCEPT) {
+            struct run then = as_of_round(run, outcome->round);
+            struct texts doubts = doubts_of(&pool, &then);
+            LIST_EACH(doubt, &doubts) {
+                map_put(&pool, &seen, *doubt, outcome);
+            }
+            is_accepted = true;
+        }
+    }
+    struct texts doubts = is_accepted ? doubts_of(&pool, run) : (struct texts){0};
+    LIST_EACH(doubt, &doubts) {
+        is_accepted = is_accepted && map_get(&seen, *doubt);
+    }
+    return is_accepted;
+}

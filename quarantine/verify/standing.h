@@ -1,0 +1,14 @@
+/*
+ * What earlier rounds leave standing. Private to decide.c. A FAIL stands until the same check
+ * passes, or waivers cover it: dropping the check from the policy does not lift it.
+ */
+#pragma once
+
+#include "store/records/run.h"
+
+/* The first required verification of this kind, in any round, whose FAIL still stands; or NULL. */
+const struct verification *standing_failure(const struct run *run, enum check_kind kind);
+
+/* Whether a reviewer has accepted a round that held each of the newest round's doubts already. */
+bool doubts_are_accepted(const struct run *run,
+                         struct texts (*doubts_of)(struct pool *, const struct run *));

@@ -1,0 +1,191 @@
+"""Going back to runs: reverify, rollback, imported receipts, and acting on many at once."""
+
+import json
+import os
+
+import pytest
+from harness import ACCEPT, MARKER, rules
+
+REJECT = {"use": "command", "with": {"run": ["false"], "fail_exit": [1]}}
+
+
+def learn(gate, phrase):
+    gate.write("signatures/new.ndb", f"Test.New:0:*:{phrase.encode().hex()}\n")
+
+
+def test_new_signatures_find_what_was_shipped_and_where(gate):
+    for name in ("harmless words", "newly known words", "newly known words, never released"):
+        gate.write("a.txt", name)
+        gate.submit(*gate.accepting(), *([] if "never" in name else ["--release-to", name]), "a.txt")
+    learn(gate, "newly known words")
+
+    lines = gate.json("reverify", "--released", code=1)["runs"]
+    assert [(line["state"], line["destinations"]) for line in lines] == [
+        ("verified", [str(gate.folder / "harmless words")]),
+        ("artifact_rejected", [str(gate.folder / "newly known words")])]
+    report = gate.json("show", lines[1]["run_id"])
+    assert [check["verdict"] for check in report["verifications"] if check["check"] == "malware"] == [
+        "PASS", "FAIL"]
+    assert "rollback" in report["recovery"]["next_command"] and report["decision"] == "unknown"
+
+
+def test_one_command_clears_200_held_runs_and_loads_the_engine_once(gate):
+    gate.write("a.txt", "a")
+    policy = gate.policy(outputs=[{"path": "*", "oracles": "none"}])
+    for _ in range(100):
+        pair = [gate.start("submit", *policy, "--signatures", "none", "a.txt") for _ in range(2)]
+        assert [gate.finish(process).returncode for process in pair] == [2, 2]
+    other = gate.submit("a.txt")["run_id"]
+    assert len(gate.json("reverify", "--rule", "malware", "--dry-run")["runs"]) == 200
+
+    # The signatures go as soon as the first run is through, so a second load would fail.
+    process = gate.start("reverify", "--rule", "malware.no_signatures")
+    first = os.read(process.stdout.fileno(), 1)
+    (gate.folder / "signatures/test.ndb").unlink()
+    assert first and gate.finish(process).returncode == 0
+    assert [run["run_id"] for run in gate.runs("--state", "succeeded_unverified")] == [other]
+    assert len(gate.runs("--state", "manual", "--limit", "500")) == 200
+
+
+@pytest.mark.parametrize("keys, state", [
+    ({"checks": {"malware": "off"}}, "artifact_rejected"),
+    ({"checks": {"malware": {"signatures": "none"}}}, "artifact_rejected"),
+    ({"waivers": [{"rule": "malware.match", "path": "*", "reason": "x", "expires": "2999-01-01"}]},
+     "verified"),
+])
+def test_a_fail_stands_until_its_check_passes_or_is_waived(gate, keys, state):
+    gate.write("a.txt", MARKER)
+    gate.submit(*gate.accepting(), "a.txt")
+    if "checks" in keys:
+        del gate.env["HOLDGATE_SIGNATURES"]
+    assert gate.report("reverify", "last", *gate.accepting(**keys))["state"] == state
+
+
+@pytest.mark.parametrize("oracles, state", [
+    ("none", "artifact_rejected"), (["text"], "artifact_rejected"), ([ACCEPT], "verified"),
+])
+def test_an_oracles_fail_is_lifted_only_by_that_oracle(gate, oracles, state):
+    gate.write("a.txt", "a")
+    gate.submit(*gate.policy(outputs=[{"path": "*", "oracles": [REJECT]}]), "a.txt")
+    policy = gate.policy(outputs=[{"path": "*", "oracles": oracles}])
+    assert gate.report("reverify", "last", *policy)["state"] == state
+
+
+def test_reverify_uses_the_stored_policy_and_inputs(gate):
+    gate.write("a.txt", "a")
+    gate.write("source.txt", "a")
+    gate.write("check.sh", 'cmp "$1" "$HOLDGATE_IN/source.txt"')
+    oracle = {"use": "command", "with": {"run": ["sh", "check.sh"]}}
+    gate.submit(*gate.policy(outputs=[{"path": "*", "oracles": [oracle]}]), "--skip", "malware",
+                "--input", "source.txt", "a.txt")
+    for name in ("a.txt", "source.txt", "check.sh", "policy.json"):
+        (gate.folder / name).unlink()
+    report = gate.report("reverify", "last")
+    assert report["state"] == "verified" and "malware" not in str(report["not_covered"])
+
+
+def test_an_acceptance_covers_only_the_doubts_that_it_saw(gate):
+    gate.write("a.txt", "some words")
+    gate.submit("a.txt")
+    gate.json("review", "last", "accept", "--reason", "x")
+    assert gate.report("reverify", "last")["state"] == "manual"
+    assert gate.report("reverify", "last", "--signatures", "no")["state"] == "succeeded_unverified"
+    learn(gate, "some words")
+    assert gate.report("reverify", "last")["state"] == "artifact_rejected"
+
+
+def test_an_old_verification_is_not_released(gate):
+    gate.write("a.txt", "a")
+    gate.submit(*gate.accepting(release_within="1ms"), "a.txt")
+    assert "reverify" in gate.refusal("release", "last", "--to", "out", code=4)
+    gate.report("reverify", "last", *gate.accepting(release_within="1h"))
+    gate.json("release", "last", "--to", "out")
+
+
+def test_rollback_removes_only_what_is_still_the_release(gate):
+    for name in ("same.txt", "changed.txt", "sub/same.txt", "moved/same.txt"):
+        gate.write(f"d/{name}", "a")
+    gate.submit(*gate.accepting(), "--release-to", "out", "d")
+    gate.write("out/changed.txt", "b")
+    (gate.folder / "out/moved").rename(gate.folder / "elsewhere")
+    os.symlink("../elsewhere", gate.folder / "out/moved")
+
+    assert gate.json("rollback", "last", "--reason", "wrong")["removed"] == []
+    report = gate.json("rollback", "last", "--reason", "wrong", "--remove")
+    assert (report["state"], report["decision"], len(report["kept"])) == (
+        "rolled_back", "rollback", 2)
+    assert sorted(os.listdir(gate.folder / "out")) == ["changed.txt", "moved"]
+    assert (gate.folder / "elsewhere/same.txt").exists()
+    gate.refusal("release", "last", "--to", "again", code=1)
+
+
+def test_many_runs_are_reviewed_at_once(gate):
+    gate.write("a.txt", "a")
+    held = [gate.submit("--signatures", "none", "a.txt")["run_id"] for _ in range(3)]
+    other = gate.submit("a.txt")["run_id"]
+    words = ["--rule", "malware.no_signatures", "accept", "--reason", "scanned elsewhere"]
+    assert [line["run_id"] for line in gate.json("review", "--dry-run", *words)["runs"]] == held
+    assert gate.runs("--state", "manual") == []
+    assert {line["state"] for line in gate.json("review", *words)["runs"]} == {"manual"}
+    lines = gate.json("review", held[0], other, "reject", "--reason", "x", code=4)["runs"]
+    assert [(line["state"], bool(line["error"])) for line in lines] == [
+        ("manual", True), ("artifact_rejected", False)]
+
+
+def test_wait_can_wait_for_a_reviewer(gate):
+    gate.write("a.txt", "a")
+    gate.submit("a.txt")
+    gate.json("wait", "last", code=2)
+    gate.json("wait", "last", "--reviewed", "--timeout", "50ms", code=4)
+    waiting = gate.start("wait", "--json", "last", "--reviewed")
+    gate.json("review", "last", "accept", "--reason", "x")
+    assert gate.report_of(waiting)["state"] == "manual"
+
+
+def test_list_filters_by_policy_label_and_age(gate):
+    gate.write("a.txt", "a")
+    wanted = gate.submit(*gate.policy(name="one"), "--label", "a.b=1", "--label", "c=2", "a.txt")
+    gate.submit("--label", "a.b=1", "a.txt")
+    for options in (["--policy", "one"], ["--label", "a.b=1", "--label", "c=2"]):
+        [run] = gate.runs(*options)
+        assert (run["run_id"], run["reason"]) == (wanted["run_id"], "no oracle checks a.txt")
+    assert (len(gate.runs("--newer-than", "1h")), gate.runs("--older-than", "1h")) == (2, [])
+
+
+def submit_with(gate, receipt, content="a"):
+    gate.write("a.txt", content)
+    gate.write("receipt.json", json.dumps(receipt, indent="\t"))
+    return gate.submit(*gate.accepting(), "--receipt", "receipt.json", "a.txt")
+
+
+@pytest.mark.parametrize("receipt, state, execution", [
+    ({"exit_code": 0, "executor": "other", "more": {"than": "we read"}}, "verified", "UNKNOWN"),
+    ({"receipt": {"end": "exited", "exit_code": 0}, "run_id": "theirs"}, "verified", "UNKNOWN"),
+    ({"exit_code": 2}, "partial", "FAIL"),
+    ({"exit_code": -9}, "partial", "FAIL"),
+    ({"end": "timed_out"}, "timed_out", "FAIL"),
+    ({"end": "cancelled", "exit_code": 0}, "cancelled", "FAIL"),
+    ({"exit_code": 0, "limits_hit": ["memory"]}, "artifact_rejected", "UNKNOWN"),
+    ({"exit_code": 0, "expires_at": "2020-01-01T00:00:00+01:00"}, "cancelled", "UNKNOWN"),
+])
+def test_an_imported_receipt_can_only_lower_the_state(gate, receipt, state, execution):
+    report = submit_with(gate, receipt)
+    assert (report["state"], report["verdicts"]["execution"]) == (state, execution)
+    assert (report["route"], report["receipt"]["source"]) == ("client_owned", "reported")
+    assert report["verdicts"]["policy"] != "PASS"
+
+
+def test_a_result_for_a_cancelled_run_is_inspected_and_held_for_good(gate):
+    draft = gate.report("run", "--draft", "--", "true")["run_id"]
+    gate.json("cancel", draft)
+    report = submit_with(gate, {"exit_code": 0, "run_id": draft}, MARKER)
+    assert (report["state"], rules(report)) == ("cancelled", {"malware.match"})
+    gate.refusal("reverify", "last", code=3)
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", "{}", '{"exit_code": "no"}', '{"end": "fine"}'])
+def test_a_receipt_that_says_nothing_usable_is_refused(gate, text):
+    gate.write("a.txt")
+    gate.write("r.json", text)
+    assert "the receipt r.json" in gate.refusal("submit", "--receipt", "r.json", "a.txt")
+    assert gate.runs() == []

@@ -1,0 +1,185 @@
+#include "verifiers/worker/worker.h"
+
+#include "base/os/fd.h"
+#include "base/text/path.h"
+#include "runner/confine/confine.h"
+#include "verifiers/formats/watchdog.h"
+#include "verifiers/tree/package.h"
+#include "verifiers/tree/tree.h"
+#include "verifiers/worker/walk.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <magic.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MOST_THREADS = 8
+};
+
+struct worker {
+    struct channel channel;
+    struct pool pool;
+    const char *scratch;
+    struct inspection_plan plan;
+    struct members tree;
+    enum package package; /* of the tree as a whole */
+    struct scanner scanner;
+    struct walker walker;
+};
+
+static size_t thread_count(void)
+{
+    cpu_set_t allowed;
+    int count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return (size_t)MIN(count, MOST_THREADS);
+}
+
+/* On top of the signatures. The engine maps each file that it scans, up to 2 GiB of it. */
+static void limit_memory(size_t threads)
+{
+#ifndef HOLDGATE_SANITIZE
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    rlimit_lower(RLIMIT_DATA, 2 * usage.ru_maxrss * KIB + 2 * GIB + (int64_t)threads * 3 * GIB);
+#endif
+    (void)threads;
+}
+
+static bool confine(const struct worker *worker, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct view view = {0};
+    view_add(&pool, &view, worker->scratch, ACCESS_WRITE);
+    limit_memory(worker->scanner.lane_count);
+    return confine_self(&view, FILTER_WORKER, err);
+}
+
+static bool open_spool(const struct worker *worker, const char *name, struct spool *out,
+                       struct error *err)
+{
+    AUTO_POOL pool = {0};
+    const char *path = path_join(&pool, worker->scratch, name);
+    *out = (struct spool){.fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+    return (out->fd >= 0 && unlink(path) == 0) || error_errno(err, "cannot make %s", path);
+}
+
+static bool set_up(struct worker *worker, const struct worker_start *start, struct error *err)
+{
+    struct pool *pool = &worker->pool;
+    struct greeting greeting = {
+        .confinement = confinement_name(),
+        .signatures = start->signatures,
+        .libraries =
+            pool_format(pool, "%s, libmagic %d", archive_version_string(), magic_version()),
+    };
+    if (!scanner_open(&worker->scanner, thread_count(), err)) {
+        return false;
+    }
+    if (!confine(worker, err)) {
+        greeting.unconfined = pool_text(pool, err->message);
+        channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
+        return false;
+    }
+    watchdog_start();
+    return (!start->engine || engine_move_in(start->engine, worker->scratch, err)) &&
+           open_spool(worker, "spool", &worker->walker.spool, err) &&
+           open_spool(worker, "measuring-spool", &worker->walker.measuring_spool, err) &&
+           channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
+}
+
+static void adopt_plan(struct worker *worker)
+{
+    static const enum member_kind kinds[] = {
+        [ARTIFACT_FILE] = MEMBER_FILE,
+        [ARTIFACT_LINK] = MEMBER_SYMLINK,
+        [ARTIFACT_FOLDER] = MEMBER_FOLDER,
+    };
+    const struct inspection_plan *plan = &worker->plan;
+    LIST_EACH(artifact, &plan->artifacts) {
+        LIST_ADD(&worker->pool, &worker->tree,
+                 (struct member){artifact->path, artifact->target, kinds[artifact->kind]});
+    }
+    worker->package = package_recognise(CONTAINER_NONE, &worker->tree);
+    worker->walker.limits = &plan->limits;
+    worker->walker.scanner = &worker->scanner;
+    worker->scanner.checks_active = !texts_have(&plan->checks_off, family_names[FAMILY_ACTIVE]);
+    worker->scanner.checks_secrets = !texts_have(&plan->checks_off, family_names[FAMILY_SECRET]);
+    if (plan->secrets.count > 0) {
+        worker->scanner.declared_secrets = redactor_new(&worker->pool, &plan->secrets);
+    }
+}
+
+static bool check_tree(struct worker *worker, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct remarks remarks = {.pool = &pool};
+    struct results results = {0};
+    if (!channel_receive(&worker->channel, &worker->pool, &inspection_plan_codec, &worker->plan,
+                         NULL, err)) {
+        return false;
+    }
+    adopt_plan(worker);
+    tree_check(&worker->tree, false, &remarks);
+    remarks_close(&remarks, NULL);
+    LIST_ADD(&pool, &results.files, (struct file_result){.findings = remarks.findings});
+    return channel_send(&worker->channel, &results_codec, &results, NULL, err);
+}
+
+static struct walk_subject subject_at(const struct worker *worker, size_t index, int fd)
+{
+    const struct inspection_plan *plan = &worker->plan;
+    const char *type = index < plan->declared_types.count ? plan->declared_types.items[index] : "";
+    return (struct walk_subject){
+        .name = plan->artifacts.items[index].path,
+        .bytes = {fd, 0, plan->artifacts.items[index].size},
+        .declared_type = type[0] ? type : NULL,
+        .is_root_image = package_has_root_image_at(worker->package, &worker->tree.items[index]),
+    };
+}
+
+static bool check_batch(struct worker *worker, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    CLEANUP(attached_fds_close) struct attached_fds fds = {0};
+    struct batch batch;
+    if (!channel_receive(&worker->channel, &pool, &batch_codec, &batch, &fds, err)) {
+        return false;
+    }
+
+    const struct artifacts *artifacts = &worker->plan.artifacts;
+    struct dossier *dossiers = pool_array(&pool, fds.count, sizeof(*dossiers));
+    struct texts names = {0};
+    for (size_t i = (size_t)batch.first; i < artifacts->count && names.count < fds.count; i++) {
+        if (artifact_has_bytes(&artifacts->items[i])) {
+            struct walk_subject subject = subject_at(worker, i, fds.fds[names.count]);
+            dossiers[names.count].remarks.pool = &pool;
+            walk_artifact(&worker->walker, &subject, &dossiers[names.count]);
+            LIST_ADD(&pool, &names, subject.name);
+        }
+    }
+    walker_flush(&worker->walker);
+
+    struct results results = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        remarks_close(&dossiers[i].remarks, names.items[i]);
+        dossiers[i].result.findings = dossiers[i].remarks.findings;
+        LIST_ADD(&pool, &results.files, dossiers[i].result);
+    }
+    return channel_send(&worker->channel, &results_codec, &results, NULL, err);
+}
+
+bool worker_serve(const struct worker_start *start, struct error *err)
+{
+    struct worker worker = {
+        .channel = start->channel, .scratch = start->scratch, .scanner.engine = start->engine};
+    bool ok = set_up(&worker, start, err) && check_tree(&worker, err);
+    while (ok) {
+        ok = check_batch(&worker, err);
+    }
+    return err->errnum == EPIPE;
+}

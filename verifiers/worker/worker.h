@@ -1,0 +1,15 @@
+/* A worker: it confines itself, checks one run's artifacts, and ends. */
+#pragma once
+
+#include "base/os/channel.h"
+#include "verifiers/worker/engine.h"
+
+struct worker_start {
+    struct channel channel;
+    const char *scratch;
+    struct engine *engine; /* NULL for no malware scan */
+    struct signature_info signatures;
+};
+
+/* Returns true when Holdgate hangs up. */
+bool worker_serve(const struct worker_start *start, struct error *err);
