@@ -71,6 +71,22 @@ const struct command commands[] = {
      command_retry, 1, 1, TAKES(RECONCILED) | TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
+    {"keygen", "[NAME]", "make a key pair for attestations",
+     command_keygen, 0, 1, TAKES(KEY_TYPE), false,
+     "It writes NAME.key and NAME.pub, and never overwrites. NAME is holdgate unless you give one.\n",
+     "holdgate keygen\n"
+     "holdgate keygen release --type p256\n"},
+    {"attest", "RUN --key FILE", "print a signed statement of a run's files and its result",
+     command_attest, 1, 1, TAKES(KEY) | TAKES(PREDICATE), true,
+     "The output is an in-toto statement in a DSSE envelope. A run that may not be released is\n"
+     "attested as just that, and gets no provenance.\n",
+     "holdgate attest last --key holdgate.key > attestation.json\n"
+     "holdgate attest last --key holdgate.key --predicate slsa-vsa > summary.json\n"},
+    {"verify", "--key FILE --attestation FILE PATH...", "check files against an attestation, offline",
+     command_verify, 1, ANY, TAKES(KEY) | TAKES(ATTESTATION) | TAKES(ALL), false,
+     "It exits 1 unless the signature is right, the run was releasable and the files match. A\n"
+     "folder must match as a whole, and a file on its own by its base name and content.\n",
+     "holdgate verify --key holdgate.pub --attestation attestation.json publish\n"},
     {"init", "PATH...", "print a policy that fits this good output",
      command_init, 1, ANY, 0, false,
      "The sample is read in confinement, and the policy is tried on it before it is printed.\n",

@@ -42,6 +42,7 @@ command_fn command_run, command_submit, command_scan, command_retry, command_rel
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
 command_fn command_reverify, command_rollback;
 command_fn command_review, command_approve, command_start;
+command_fn command_keygen, command_attest, command_verify;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
 command_fn command_explain, command_doctor;

@@ -37,6 +37,10 @@ enum option_id {
     OPTION_LIMIT,
     OPTION_BEFORE,
     OPTION_TIMEOUT,
+    OPTION_KEY,
+    OPTION_KEY_TYPE,
+    OPTION_PREDICATE,
+    OPTION_ATTESTATION,
     OPTION_LANG,
     OPTION_UNCONFINED,
     OPTION_UNDER,
@@ -69,6 +73,10 @@ struct arguments {
     bool waits_for_review;
     const char *before;
     const char *reason;
+    const char *key;
+    const char *key_type;
+    const char *predicate;
+    const char *attestation;
     const char *language;
     const char *wrapper;
     const char *plugin;

@@ -1,0 +1,135 @@
+/* The commands that sign a run's result, and check files against it. */
+#include "cli/command.h"
+
+#include "base/text/text.h"
+#include "cli/print.h"
+#include "quarantine/attest/appraisal.h"
+#include "quarantine/attest/envelope.h"
+#include "quarantine/report/json.h"
+
+enum {
+    FAULTS_SHOWN = 20
+};
+
+/* The position of `word` among `names`. Without a word, it is the first. */
+static bool choose(struct pool *pool, const char *what, const char *word, const char *const *names,
+                   int *out, struct error *err)
+{
+    *out = word ? names_find(names, word) : 0;
+    if (*out >= 0) {
+        return true;
+    }
+    struct texts known = {0};
+    for (; *names; names++) {
+        LIST_ADD(pool, &known, *names);
+    }
+    unknown_word(what, word, &known, err);
+    return error_advise(err, "choose from %s", texts_join(pool, &known, ", "));
+}
+
+bool command_keygen(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    const char *name = arguments->operands.count > 0 ? arguments->operands.items[0] : "holdgate";
+    const char *private_path = pool_format(call->pool, "%s.key", name);
+    const char *public_path = pool_format(call->pool, "%s.pub", name);
+    AUTO_KEY key = {0};
+    int type = 0;
+    if (!choose(call->pool, "key type", arguments->key_type, key_type_names, &type, err) ||
+        !key_generate((enum key_type)type, &key, err) ||
+        !key_save(&key, private_path, public_path, err)) {
+        return false;
+    }
+    if (arguments->wants_json) {
+        print_json(json_pack("{s:i, s:s, s:o, s:o}", "format", REPORT_FORMAT, "type",
+                             key_type_names[type], "private_key", json_from_text(private_path),
+                             "public_key", json_from_text(public_path)));
+    } else if (!arguments->is_quiet) {
+        print_safe(STYLE_PLAIN,
+                   "Wrote %s, which signs and must stay secret, and %s, which verifies.",
+                   private_path, public_path);
+        putchar('\n');
+    }
+    return true;
+}
+
+bool command_attest(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    AUTO_KEY key = {0};
+    AUTO_BUFFER statement = {0};
+    json_t *envelope = NULL;
+    struct run run;
+    int predicate = 0;
+    if (!arguments->key) {
+        return error_set(err, ERROR_USAGE, "attest needs --key FILE");
+    }
+    if (!choose(call->pool, "predicate", arguments->predicate, predicate_names, &predicate, err) ||
+        !key_load(arguments->key, KEY_PRIVATE, &key, err) ||
+        !ledger_load(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
+        return false;
+    }
+    if (!statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err)) {
+        call->exit_code = exit_code_for_state(run_state(&run));
+        return false;
+    }
+    if (!envelope_seal(&key, &statement, &envelope, err)) {
+        return false;
+    }
+    print_json(envelope);
+    return true;
+}
+
+static void show_faults(const struct appraisal *appraisal, bool wants_all)
+{
+    size_t count = appraisal->faults.count;
+    size_t shown = wants_all ? count : MIN(count, FAULTS_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        const struct fault *fault = &appraisal->faults.items[i];
+        print_safe(STYLE_BAD, "FAIL");
+        print_safe(STYLE_PLAIN, "  %-9s  %s%s%s", fault_kind_names[fault->kind],
+                   fault->path ? fault->path : "", fault->path ? ": " : "", fault->message);
+        putchar('\n');
+    }
+    if (shown < count) {
+        printf("and %zu more, which --all lists\n", count - shown);
+    }
+}
+
+static void show_claim(const struct claim *claim, size_t matched)
+{
+    print_safe(STYLE_GOOD, "PASS");
+    print_safe(STYLE_PLAIN, "  run %s was attested as %s; matched %zu of its %zu artifact%s",
+               claim->attempt_id, state_names[claim->state], matched, claim->subjects.count,
+               text_plural(claim->subjects.count));
+    putchar('\n');
+    LIST_EACH(gap, &claim->not_covered) {
+        print_safe(STYLE_FAINT, "      not covered: %s", *gap);
+        putchar('\n');
+    }
+}
+
+bool command_verify(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    AUTO_KEY key = {0};
+    struct appraisal appraisal;
+    if (!arguments->key || !arguments->attestation) {
+        return error_set(err, ERROR_USAGE, "verify needs --key FILE and --attestation FILE");
+    }
+    if (!key_load(arguments->key, KEY_PUBLIC, &key, err) ||
+        !appraise(call->pool, &key, arguments->attestation, &arguments->operands, &appraisal,
+                  err)) {
+        return false;
+    }
+    bool is_vouched_for = appraisal.faults.count == 0;
+    if (arguments->wants_json) {
+        print_json(appraisal_report(&appraisal));
+    } else if (!arguments->is_quiet && is_vouched_for) {
+        show_claim(&appraisal.claim, appraisal.matched);
+    } else if (!arguments->is_quiet) {
+        show_faults(&appraisal, arguments->wants_all);
+    }
+    call->exit_code = is_vouched_for ? EXIT_DONE : EXIT_REJECTED;
+    return true;
+}
