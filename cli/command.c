@@ -37,6 +37,18 @@ const struct command commands[] = {
      command_logs, 1, 1, 0, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
+    {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
+     command_cat, 2, 2, TAKES(ALL), true,
+     "PATH is as findings print it. Text has its controls spelled out, a binary is a hex dump, and\n"
+     "an archive is a list of its members. Only the start of a long file is shown without --all.\n",
+     "holdgate cat last report.csv\n"
+     "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
+    {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",
+     command_diff, 1, 2, TAKES(ALL), true,
+     "Of two runs, the first is the old one. A single run is compared with the last released run of\n"
+     "its policy. Secrets are masked. It exits 0 whether or not they differ.\n",
+     "holdgate diff last\n"
+     "holdgate diff 3fa9 last --json\n"},
     {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
      command_review, 1, ANY, TAKES(REASON) | TAKES(PILOT) | IN_BULK, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",

@@ -41,6 +41,7 @@ extern const struct command commands[];
 command_fn command_run, command_submit, command_scan, command_retry, command_release;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
 command_fn command_reverify, command_rollback;
+command_fn command_cat, command_diff;
 command_fn command_review, command_approve, command_start;
 command_fn command_keygen, command_attest, command_verify;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,

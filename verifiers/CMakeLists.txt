@@ -1,6 +1,6 @@
 # The client, which holdgate links. It parses nothing.
 holdgate_sources(sources .)
-add_library(verifiers STATIC ${sources})
+add_library(verifiers STATIC ${sources} reader/protocol.c)
 target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
@@ -17,6 +17,12 @@ holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd l
 add_executable(holdgate-inspect worker/main.c)
 target_link_libraries(holdgate-inspect PRIVATE checks verifiers)
 holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
+
+holdgate_sources(sources reader)
+list(FILTER sources EXCLUDE REGEX /reader/protocol.c$)
+add_executable(holdgate-read ${sources})
+target_link_libraries(holdgate-read PRIVATE checks verifiers)
+holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
 
 add_executable(holdgate-unpack image/main.c)
 target_link_libraries(holdgate-unpack PRIVATE verifiers)

@@ -9,6 +9,15 @@ struct secret {
     const char *kind; /* with its article: "an RSA private key" */
     bool has_passphrase;
     struct digest digest;
+    /* What must not be shown, within the text that was searched. */
+    const char *start;
+    const char *end;
+};
+
+/* Is told the offsets of each secret in a file, in no order. Two of them may overlap. */
+struct secret_witness {
+    void (*see)(void *context, int64_t start, int64_t end);
+    void *context;
 };
 
 void secret_report(struct sample *sample, const struct secret *secret, int64_t line);

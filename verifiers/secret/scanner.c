@@ -65,6 +65,25 @@ static size_t read_escape(const char *text, char *out)
     return LONGEST_ESCAPE;
 }
 
+static int64_t *origins_of(const struct scanner *scanner)
+{
+    return (void *)scanner->origins.bytes;
+}
+
+static void move_in_window(struct scanner *scanner, size_t to, size_t from, size_t size)
+{
+    memmove(scanner->window.bytes + to, scanner->window.bytes + from, size);
+    if (scanner->witness) {
+        memmove(origins_of(scanner) + to, origins_of(scanner) + from, size * sizeof(int64_t));
+    }
+}
+
+static void truncate_window(struct scanner *scanner, size_t size)
+{
+    buffer_truncate(&scanner->window, size);
+    buffer_truncate(&scanner->origins, size * sizeof(int64_t));
+}
+
 /* Undoes, in place, the escapes that start before `stop`. */
 static void unescape(struct scanner *scanner, size_t stop)
 {
@@ -74,18 +93,19 @@ static void unescape(struct scanner *scanner, size_t stop)
     while (from < stop) {
         const char *backslash = memchr(text + from, '\\', stop - from);
         size_t plain = backslash ? (size_t)(backslash - text) - from : stop - from;
-        memmove(text + to, text + from, plain);
+        move_in_window(scanner, to, from, plain);
         from += plain;
         to += plain;
         if (backslash && backslash[1] == '\\') {
             from++; /* JSON inside JSON doubles them */
         } else if (backslash) {
+            move_in_window(scanner, to, from, 1);
             from += read_escape(backslash, &text[to++]);
         }
     }
     size_t rest = scanner->window.size - from;
-    memmove(text + to, text + from, rest);
-    buffer_truncate(&scanner->window, to + rest);
+    move_in_window(scanner, to, from, rest);
+    truncate_window(scanner, to + rest);
     scanner->unescaped = to;
 }
 
@@ -121,6 +141,24 @@ static size_t find_start(const char *text, size_t at, size_t stop)
     return at;
 }
 
+static int64_t origin_at(const struct scanner *scanner, const char *place)
+{
+    size_t at = (size_t)(place - scanner->window.bytes);
+    return at < scanner->window.size ? origins_of(scanner)[at] : scanner->end;
+}
+
+static void tell(struct scanner *scanner, const struct secret *secret, size_t at)
+{
+    const struct secret_witness *witness = scanner->witness;
+    if (witness) {
+        witness->see(witness->context, origin_at(scanner, secret->start),
+                     origin_at(scanner, secret->end));
+    } else {
+        count_lines(scanner, at);
+        secret_report(scanner->sample, secret, scanner->line);
+    }
+}
+
 /* Tries each place before `stop`, which is at least three bytes from the window's end. */
 static void search(struct scanner *scanner, size_t stop)
 {
@@ -132,10 +170,14 @@ static void search(struct scanner *scanner, size_t stop)
         size_t end = MIN(scanner->unescaped, at + LOOK_AHEAD);
         struct secret secret = {0};
         if (token_parse(text, at, end, &secret) || key_armor_parse(text, at, end, &secret)) {
-            count_lines(scanner, at);
-            secret_report(scanner->sample, &secret, scanner->line);
+            tell(scanner, &secret, at);
         }
     }
+}
+
+int64_t *scanner_add_origins(struct scanner *scanner, size_t size)
+{
+    return buffer_extend(&scanner->origins, size * sizeof(int64_t));
 }
 
 void scanner_feed(struct scanner *scanner, const void *bytes, size_t size)
@@ -152,7 +194,9 @@ void scanner_feed(struct scanner *scanner, const void *bytes, size_t size)
     search(scanner, stop);
     count_lines(scanner, stop);
 
-    buffer_drop_front(&scanner->window, stop - LOOK_BEHIND);
+    size_t kept = scanner->window.size - (stop - LOOK_BEHIND);
+    move_in_window(scanner, 0, stop - LOOK_BEHIND, kept);
+    truncate_window(scanner, kept);
     scanner->unescaped -= stop - LOOK_BEHIND;
     scanner->searched = scanner->counted = LOOK_BEHIND;
 }
@@ -164,4 +208,5 @@ void scanner_finish(struct scanner *scanner)
         search(scanner, MAX(scanner->unescaped, 3) - 3);
     }
     buffer_free(&scanner->window);
+    buffer_free(&scanner->origins);
 }

@@ -1,11 +1,16 @@
 /* Searches a stream for tokens and armoured keys, in one pass, with backslash escapes undone. */
 #pragma once
 
-#include "verifiers/content/sample.h"
+#include "verifiers/secret/found.h"
 
 struct scanner {
     struct sample *sample;
     int64_t line; /* at `counted`. Start at 1, or at NOT_OBSERVED if the stream has no lines */
+
+    /* If it is set, it hears of secrets instead of the sample, and needs scanner_add_origins. */
+    const struct secret_witness *witness;
+    struct buffer origins; /* an int64_t for each byte of the window: its offset in the file */
+    int64_t end;           /* the offset at which the stream will end */
 
     struct buffer window;
     /* How far into the window each step has come. */
@@ -14,6 +19,8 @@ struct scanner {
     size_t counted;
 };
 
+/* Room for the offsets of the `size` bytes that are fed next, for the caller to fill. */
+int64_t *scanner_add_origins(struct scanner *scanner, size_t size);
 void scanner_feed(struct scanner *scanner, const void *bytes, size_t size);
 /* Searches the rest, and frees the window. */
 void scanner_finish(struct scanner *scanner);

@@ -4,47 +4,97 @@
 #include "verifiers/secret/shapes/key_format.h"
 #include "verifiers/secret/wide_text.h"
 
-static void scan_text(struct sample *sample, struct source text, enum text_encoding encoding,
+struct search {
+    struct sample *sample;
+    const struct secret_witness *witness; /* or NULL */
+};
+
+/* Counts back from the chunk's end, since a byte order mark is missing from its start. */
+static void trace_characters(struct scanner *scanner, const struct text_reader *reader)
+{
+    int64_t unit = reader->encoding >= ENCODING_UTF32LE ? 4 : 2;
+    int64_t at = scanner->end - reader->source.size + reader->offset / unit * unit;
+    int64_t *origins = scanner_add_origins(scanner, reader->chunk.size);
+    for (size_t i = reader->chunk.size; i-- > 0;) {
+        uint8_t byte = (uint8_t)reader->chunk.bytes[i];
+        bool starts_character = (byte & 0xc0) != 0x80;
+        at -= !starts_character ? 0 : byte >= 0xf0 ? 4 : unit;
+        origins[i] = at;
+    }
+}
+
+static void trace_bytes(struct scanner *scanner, int64_t offset, size_t size)
+{
+    int64_t *origins = scanner_add_origins(scanner, size);
+    for (size_t i = 0; i < size; i++) {
+        origins[i] = offset + (int64_t)i;
+    }
+}
+
+static void scan_text(struct search search, struct source text, enum text_encoding encoding,
                       int64_t first_line)
 {
-    struct scanner scanner = {.sample = sample, .line = first_line};
+    struct scanner scanner = {
+        .sample = search.sample,
+        .line = first_line,
+        .witness = search.witness,
+        .end = text.start - search.sample->bytes.start + text.size,
+    };
     AUTO_TEXT_READER reader = {.source = text, .encoding = encoding};
     while (text_reader_next(&reader)) {
+        if (search.witness) {
+            trace_characters(&scanner, &reader);
+        }
         scanner_feed(&scanner, reader.chunk.bytes, reader.chunk.size);
     }
     scanner_finish(&scanner);
 }
 
 /* The two byte orders differ only in which neighbour of the run completes a character. */
-static void scan_wide_run(struct sample *sample, struct wide_run run)
+static void scan_wide_run(struct search search, struct wide_run run)
 {
+    const struct sample *sample = search.sample;
     enum text_encoding aligned = run.start % 2 == 0 ? ENCODING_UTF16LE : ENCODING_UTF16BE;
     if (sample->encoding == aligned) {
         return; /* it was read with the rest of the text */
     }
     int64_t size = run.end - run.start + 1;
-    scan_text(sample, source_part(sample->bytes, run.start, size), ENCODING_UTF16LE, NOT_OBSERVED);
-    scan_text(sample, source_part(sample->bytes, run.start - 1, size), ENCODING_UTF16BE,
+    scan_text(search, source_part(sample->bytes, run.start, size), ENCODING_UTF16LE, NOT_OBSERVED);
+    scan_text(search, source_part(sample->bytes, run.start - 1, size), ENCODING_UTF16BE,
               NOT_OBSERVED);
 }
 
 /* The encoding is a guess from the head, so every file is searched for both widths of text. */
-static void scan_bytes(struct sample *sample)
+static void scan_bytes(struct search search)
 {
+    struct sample *sample = search.sample;
     struct scanner scanner = {
         .sample = sample,
         .line = sample->encoding == ENCODING_BYTES ? 1 : NOT_OBSERVED,
+        .witness = search.witness,
+        .end = sample->bytes.size,
     };
     struct wide_run run = {0};
     uint8_t chunk[64 * KIB];
     for (int64_t offset = 0; offset < sample->bytes.size; offset += (int64_t)sizeof(chunk)) {
         size_t size = source_read(sample->bytes, offset, chunk, sizeof(chunk));
+        if (search.witness) {
+            trace_bytes(&scanner, offset, size);
+        }
         scanner_feed(&scanner, chunk, size);
         while (wide_run_next(sample->bytes, offset, chunk, size, &run)) {
-            scan_wide_run(sample, run);
+            scan_wide_run(search, run);
         }
     }
     scanner_finish(&scanner);
+}
+
+static void scan(struct search search)
+{
+    if (search.sample->encoding >= ENCODING_UTF16LE) {
+        scan_text(search, search.sample->bytes, search.sample->encoding, 1);
+    }
+    scan_bytes(search);
 }
 
 void secret_check(struct sample *sample)
@@ -53,8 +103,14 @@ void secret_check(struct sample *sample)
     if (key_parse_der(sample->head, sample->head_size, &key)) {
         secret_report(sample, &key, NOT_OBSERVED);
     }
-    if (sample->encoding >= ENCODING_UTF16LE) {
-        scan_text(sample, sample->bytes, sample->encoding, 1);
+    scan((struct search){sample});
+}
+
+void secret_locate(struct sample *sample, const struct secret_witness *witness)
+{
+    struct secret key = {0};
+    if (key_parse_der(sample->head, sample->head_size, &key)) {
+        witness->see(witness->context, 0, key.end - key.start);
     }
-    scan_bytes(sample);
+    scan((struct search){sample, witness});
 }

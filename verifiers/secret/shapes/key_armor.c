@@ -50,6 +50,14 @@ static bool span_has(struct span span, const char *text)
     return span_before(span, text).end != span.end;
 }
 
+/* Records where a key lies, and returns true. */
+static bool lies_in(struct span span, struct secret *out)
+{
+    out->start = span.at;
+    out->end = span.end;
+    return true;
+}
+
 static bool is_base64(char character)
 {
     return isalnum((uint8_t)character) || character == '+' || character == '/';
@@ -134,8 +142,9 @@ static bool parse_pem(struct span before, struct span text, struct secret *out)
     }
     struct span body = span_before((struct span){body_start, text.end}, DASHES);
     bool is_patch = span_size(before) > strlen(DASHES) && before.end[-(int)sizeof(DASHES)] == '+';
-    return parse_pem_body(body, SHORTEST_LINE, is_patch, out) ||
-           parse_pem_body(body, 1, is_patch, out);
+    return (parse_pem_body(body, SHORTEST_LINE, is_patch, out) ||
+            parse_pem_body(body, 1, is_patch, out)) &&
+           lies_in(body, out);
 }
 
 /* A whole PEM file in base64, as Kubernetes keeps it. */
@@ -145,11 +154,13 @@ static bool parse_encoded_pem(struct span before, struct span text, struct secre
         return false;
     }
     AUTO_BUFFER decoded = {0};
-    decode_words(take_word(&text, false), 1, false, &decoded);
+    struct span word = take_word(&text, false);
+    decode_words(word, 1, false, &decoded);
     const char *pem = buffer_text(&decoded);
     return parse_pem((struct span){pem, pem},
                      (struct span){pem + MIN(decoded.size, strlen(DASHES)), pem + decoded.size},
-                     out);
+                     out) &&
+           lies_in(word, out);
 }
 
 static bool parse_putty(UNUSED struct span before, struct span text, struct secret *out)
@@ -170,7 +181,8 @@ static bool parse_putty(UNUSED struct span before, struct span text, struct secr
     bool has_passphrase = !span_starts_with(span_after(file, "Encryption: "), "none");
     size_t length = big_endian((const uint8_t *)key.bytes, 4);
     return (has_passphrase ? key.size % 16 == 0 : length >= 16 && length <= key.size - 4) &&
-           key_found("a PuTTY private key", has_passphrase, key.bytes, key.size, out);
+           key_found("a PuTTY private key", has_passphrase, key.bytes, key.size, out) &&
+           lies_in(private_part, out);
 }
 
 /* Each parser stops before the next key of its kind could start, so time stays linear. */

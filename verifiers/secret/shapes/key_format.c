@@ -11,7 +11,8 @@ enum {
 bool key_found(const char *kind, bool has_passphrase, const void *bytes, size_t size,
                struct secret *out)
 {
-    *out = (struct secret){RULE_SECRET_PRIVATE_KEY, kind, has_passphrase, digest_of(bytes, size)};
+    *out = (struct secret){RULE_SECRET_PRIVATE_KEY, kind,  has_passphrase,
+                           digest_of(bytes, size),  bytes, (const char *)bytes + size};
     return true;
 }
 

@@ -3,10 +3,15 @@
 #include "verifiers/secret/shapes/filler.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
 #include <pcre2.h>
 #include <pthread.h>
 #include <string.h>
 #include <zlib.h>
+
+enum {
+    LONGEST_REMAINDER = 2048
+};
 
 /* Not the middle of a word, or of base64. A URL escape or a terminal colour is no word. */
 #define START "(?:(?<![[:alnum:]])|(?<=%[[:xdigit:]]{2}|\\[\\dm|[[;]\\d\\dm|\\[m))"
@@ -111,14 +116,26 @@ static size_t checksummed_size(const char *text, size_t size)
     return filler_is(text + PREFIX, RANDOM) ? 0 : TOTAL;
 }
 
-static bool match_shape(size_t index, const char *text, size_t at, size_t end, struct digest *out)
+/* A token can be longer than the part of it that its pattern looks at. */
+static const char *end_of_word(const char *at, const char *end)
+{
+    const char *stop = at + MIN(end - at, LONGEST_REMAINDER);
+    while (at < stop && (isalnum((uint8_t)*at) || *at == '_' || *at == '-')) {
+        at++;
+    }
+    return at;
+}
+
+static bool match_shape(size_t index, const char *text, size_t at, size_t end, struct secret *out)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_shapes);
 
     size_t size = checksummed_size(text + at, end - at);
     if (size > 0) {
-        *out = digest_of(text + at, size);
+        out->digest = digest_of(text + at, size);
+        out->start = text + at;
+        out->end = text + at + size;
         return true;
     }
     pcre2_match_data *match = must_have(pcre2_match_data_create(2, NULL));
@@ -126,7 +143,9 @@ static bool match_shape(size_t index, const char *text, size_t at, size_t end, s
     bool is_token = pcre2_match(compiled[index], (PCRE2_SPTR)text, end, at, 0, match, NULL) > 0 &&
                     !filler_is(text + edges[2], edges[3] - edges[2]);
     if (is_token) {
-        *out = digest_of(text + edges[0], edges[1] - edges[0]);
+        out->digest = digest_of(text + edges[0], edges[1] - edges[0]);
+        out->start = text + edges[0];
+        out->end = end_of_word(text + edges[1], text + end);
     }
     pcre2_match_data_free(match);
     return is_token;
@@ -137,8 +156,7 @@ bool token_parse(const char *text, size_t at, size_t end, struct secret *out)
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const char *prefix = shapes[i].prefix;
         if (memcmp(text + at, prefix, 2) == 0 && end - at > strlen(prefix) &&
-            memcmp(text + at, prefix, strlen(prefix)) == 0 &&
-            match_shape(i, text, at, end, &out->digest)) {
+            memcmp(text + at, prefix, strlen(prefix)) == 0 && match_shape(i, text, at, end, out)) {
             out->rule = RULE_SECRET_TOKEN;
             out->kind = shapes[i].kind;
             return true;

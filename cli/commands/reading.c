@@ -1,0 +1,206 @@
+/* The commands that show what is in held files. */
+#include "cli/command.h"
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "cli/print.h"
+#include "quarantine/reading/comparison.h"
+#include "quarantine/report/json.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CAT_LIMIT (64 * KIB)
+#define DIFF_LIMIT (256 * KIB)
+
+struct output_state {
+    bool has_begun;
+    bool is_in_line;
+};
+
+static bool check_output(struct error *err)
+{
+    return !ferror(stdout) || error_errno(err, "cannot write the text");
+}
+
+static bool write_plain(void *context, const char *text, size_t size, struct error *err)
+{
+    struct output_state *state = context;
+    state->is_in_line = size > 0 ? text[size - 1] != '\n' : state->is_in_line;
+    fwrite(text, 1, size, stdout);
+    return check_output(err);
+}
+
+/* The document is written as the text comes, so that its size does not matter. */
+static bool write_json(void *context, const char *text, size_t size, struct error *err)
+{
+    struct output_state *state = context;
+    if (!state->has_begun) {
+        printf("{\"format\": %d, \"text\": \"", REPORT_FORMAT);
+        state->has_begun = true;
+    }
+    AUTO_JSON *string = must_have(json_stringn(text, size));
+    char *quoted = must_have(json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
+    fwrite(quoted + 1, 1, strlen(quoted) - 2, stdout);
+    free(quoted);
+    return check_output(err);
+}
+
+/* Ends the text, and the document with the members of `rest`, whose reference it takes. */
+static void finish_json(json_t *rest)
+{
+    json_object_del(rest, "format");
+    fputs("\", ", stdout);
+    json_dumpf(rest, stdout, JSON_ENSURE_ASCII | JSON_EMBED);
+    puts("}");
+    json_decref(rest);
+}
+
+static json_t *describe_preview(const struct run *run, const char *path,
+                                const struct preview *preview)
+{
+    json_t *object = codec_encode(&preview_codec, preview);
+    json_object_set_new(object, "cut", json_boolean(preview->shown < preview->size));
+    json_object_set_new(object, "attempt_id", json_from_text(run->request.attempt_id));
+    json_object_set_new(object, "path", json_from_text(path));
+    return object;
+}
+
+/* On standard error, where the file's own text cannot pose as them. */
+static void print_remarks(struct pool *pool, struct preview *preview,
+                          const struct output_state *state)
+{
+    struct texts *notes = &preview->notes;
+    if (preview->kind == PREVIEW_LINK) {
+        LIST_ADD(pool, notes, "this is a link, and that is its target");
+    }
+    if (preview->masked > 0) {
+        LIST_ADD(pool, notes,
+                 pool_format(pool, "masked %" PRId64 " secret%s with *", preview->masked,
+                             text_plural((size_t)preview->masked)));
+    }
+    if (preview->shown < preview->size) {
+        LIST_ADD(pool, notes,
+                 pool_format(pool, "cut after %s of %s; --all shows the rest",
+                             size_format(preview->shown).text, size_format(preview->size).text));
+    }
+    fflush(stdout);
+    LIST_EACH(note, notes) {
+        fprintf(stderr, "%sholdgate: %s\n", state->is_in_line && note == notes->items ? "\n" : "",
+                *note);
+    }
+}
+
+bool command_cat(struct invocation *call, struct error *err)
+{
+    struct arguments *arguments = &call->arguments;
+    const char *path = arguments->operands.items[1];
+    struct output_state state = {0};
+    struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
+    struct run run;
+    struct preview preview;
+    if (!ledger_load(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
+        return false;
+    }
+    if (!gate_cat(&call->gate, &run, path, arguments->wants_all ? NO_LIMIT : CAT_LIMIT, &sink,
+                  &preview, err)) {
+        if (state.has_begun) {
+            finish_json(report_error(err));
+            arguments->wants_json = false; /* there is to be one document */
+        }
+        bool has_reader_left = ferror(stdout) && err->errnum == EPIPE;
+        errno = err->errnum; /* print_finish looks at it */
+        return has_reader_left;
+    }
+    if (!arguments->wants_json) {
+        print_remarks(call->pool, &preview, &state);
+    } else if (write_json(&state, "", 0, err)) {
+        finish_json(describe_preview(&run, path, &preview));
+    }
+    return true;
+}
+
+static void print_side(const char *label, const struct artifact *artifact)
+{
+    if (!artifact) {
+        return;
+    }
+    printf("  %s ", label);
+    if (artifact->kind == ARTIFACT_LINK) {
+        print_safe(STYLE_FAINT, "a link to %s", artifact->target);
+    } else if (artifact->kind == ARTIFACT_FOLDER || artifact->purged) {
+        print_safe(STYLE_FAINT, artifact->purged ? "purged" : "an empty folder");
+    } else {
+        print_safe(STYLE_FAINT, "%" PRId64 " bytes%s, sha256 %s", artifact->size,
+                   artifact->executable ? ", executable" : "", artifact->sha256.hex);
+    }
+    putchar('\n');
+}
+
+/* Tabs pass. A carriage return is spelled out, or a change of line ends could not be seen. */
+static void print_patch(const char *patch)
+{
+    AUTO_POOL pool = {0};
+    for (char *rest = pool_text(&pool, patch); *rest;) {
+        char *line = strsep(&rest, "\n");
+        enum style style = line[0] == '+' ? STYLE_GOOD : line[0] == '-' ? STYLE_BAD : STYLE_PLAIN;
+        while (line) {
+            print_safe(style, "%s", strsep(&line, "\t"));
+            putchar(line ? '\t' : '\n');
+        }
+    }
+}
+
+static void print_change(struct pool *pool, const struct change *change)
+{
+    const char *aspects = texts_join(pool, &change->aspects, ", ");
+    print_safe(STYLE_STRONG, change->before && change->after ? "changed (%s) %s" : "%s %s", aspects,
+               change->path);
+    putchar('\n');
+    print_side("was", change->before);
+    print_side("now", change->after);
+    LIST_EACH(note, &change->notes) {
+        print_safe(STYLE_DOUBTFUL, "  %s", *note);
+        putchar('\n');
+    }
+    if (change->patch) {
+        const char *path = text_escape(pool, change->path);
+        printf("--- a/%s\n+++ b/%s\n", path, path);
+        print_patch(change->patch);
+    }
+    putchar('\n');
+}
+
+static void print_comparison(struct pool *pool, const struct comparison *comparison)
+{
+    LIST_EACH(change, &comparison->changes) {
+        print_change(pool, change);
+    }
+    printf("From %s to %s: %zu changed, %" PRId64 " unchanged.%s\n", comparison->before,
+           comparison->after, comparison->changes.count, comparison->unchanged,
+           comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
+}
+
+bool command_diff(struct invocation *call, struct error *err)
+{
+    const struct gate *gate = &call->gate;
+    const struct texts *runs = &call->arguments.operands;
+    struct run before;
+    struct run after;
+    struct comparison comparison;
+    if (!ledger_load(gate->store, call->pool, *LIST_LAST(runs), &after, err) ||
+        !(runs->count == 1 ? gate_last_released(gate, &after, &before, err)
+                           : ledger_load(gate->store, call->pool, runs->items[0], &before, err)) ||
+        !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : DIFF_LIMIT,
+                   &comparison, err)) {
+        return false;
+    }
+    if (call->arguments.wants_json) {
+        print_json(report_comparison(&comparison));
+    } else if (!call->arguments.is_quiet) {
+        print_comparison(call->pool, &comparison);
+    }
+    return true;
+}

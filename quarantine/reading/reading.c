@@ -1,0 +1,65 @@
+#include "quarantine/reading/reading.h"
+
+#include "base/text/text.h"
+#include "quarantine/policy/bundle.h"
+#include "verifiers/member_path.h"
+
+#include <string.h>
+
+bool reading_begin(const struct gate *gate, const struct run *run, struct reader_client *out,
+                   struct error *err)
+{
+    struct policy policy;
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, &run->request, &policy,
+                            err)) {
+        return false;
+    }
+    *out = (struct reader_client){gate->pool, gate->store, policy.checks.archives,
+                                  policy.checks.deadline_ms};
+    return true;
+}
+
+static bool find_artifact(struct pool *pool, const struct run *run, const char *path,
+                          struct path_step *out, struct error *err)
+{
+    struct texts names = {0};
+    LIST_EACH(artifact, &run->artifacts) {
+        LIST_ADD(pool, &names, artifact->path);
+    }
+    return member_path_step(&names, path, "the run", out, err) ||
+           error_advise(err, "`holdgate show %s --all` lists its artifacts", run->request.run_id);
+}
+
+static bool show_link(struct pool *pool, const char *target, const struct text_sink *sink,
+                      struct preview *out, struct error *err)
+{
+    const char *line = pool_format(pool, "%s\n", text_escape(pool, target));
+    int64_t size = (int64_t)strlen(line);
+    *out = (struct preview){PREVIEW_LINK, size, size};
+    return sink->write(sink->context, line, strlen(line), err);
+}
+
+bool gate_cat(const struct gate *gate, const struct run *run, const char *path, int64_t limit,
+              const struct text_sink *sink, struct preview *out, struct error *err)
+{
+    struct path_step step;
+    if (!find_artifact(gate->pool, run, path, &step, err)) {
+        return false;
+    }
+    const struct artifact *artifact = &run->artifacts.items[step.index];
+    if (artifact->purged) {
+        return error_set(err, ERROR_NOT_FOUND,
+                         "%s was purged: it held a declared secret, so it was never stored",
+                         artifact->path);
+    }
+    if (artifact->kind == ARTIFACT_LINK && !step.rest) {
+        return show_link(gate->pool, artifact->target, sink, out, err);
+    }
+    if (artifact->kind != ARTIFACT_FILE) {
+        return error_set(err, ERROR_INPUT, "%s is not a file", artifact->path);
+    }
+    AUTO_READER_CLIENT client = {0};
+    struct read_request request = {artifact->path, artifact->size, step.rest, limit};
+    return reading_begin(gate, run, &client, err) &&
+           reader_client_read(&client, &artifact->sha256, &request, sink, out, err);
+}

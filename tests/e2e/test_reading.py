@@ -1,0 +1,210 @@
+"""`cat` and `diff`: held files as inert text."""
+
+import base64
+import gzip
+import io
+import json
+import random
+import shutil
+import string
+import subprocess
+import tarfile
+import zipfile
+
+import pytest
+from harness import sha256
+
+RANDOM_PART = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=20))
+TOKEN = "glpat-" + RANDOM_PART
+HIDDEN = "*" * len(TOKEN)
+ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
+
+
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return out.getvalue()
+
+
+def tarball(files):
+    """Bytes make a file, and a string a link."""
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+        for name, content in files.items():
+            info = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                info.type, info.linkname, content = tarfile.SYMTYPE, content, b""
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return out.getvalue()
+
+
+def hold(gate, files, *options, folder="out"):
+    for name, content in files.items():
+        gate.write(f"{folder}/{name}", content)
+    return gate.submit(*options, folder)["run_id"]
+
+
+def cat(gate, path, *options):
+    return gate.json("cat", "last", path, *options)
+
+
+def changes(gate, *arguments):
+    return {change["path"]: change for change in gate.json("diff", *arguments)["changes"]}
+
+
+def test_text_in_any_encoding_is_inert_and_masked(anyone):
+    text = f"plain text, caf\xe9 \U0001f600\t\x1b[2J\u202e\rx\nT={TOKEN} end\r\n"
+    hold(anyone, {name: text.encode(name) for name in ENCODINGS})
+    for name in ENCODINGS:
+        shown = cat(anyone, name)
+        assert shown["text"] == (
+            f"plain text, caf\xe9 \U0001f600\t\\x1b[2J\\u{{202e}}\\x0dx\nT={HIDDEN} end\r\n")
+        assert (shown["kind"], shown["masked"], shown["cut"]) == ("text", 1, False)
+    done = anyone.call("cat", "last", "./utf-8")
+    assert HIDDEN in done.stdout and "masked 1 secret" in done.stderr
+
+
+def test_a_placeholder_is_not_masked(gate):
+    text = "T=glpat-" + "x" * 20 + "\n"
+    hold(gate, {"a.txt": text})
+    assert cat(gate, "a.txt")["text"] == text
+
+
+def test_escapes_and_edges_do_not_shift_the_mask(gate):
+    spelled = "".join(f"\\u{ord(letter):04x}" for letter in TOKEN)
+    line = f"\\\\n\xe9 {TOKEN} \\t {spelled} ok\r\n"
+    expected = line.replace(TOKEN, HIDDEN).replace(spelled, "*" * len(spelled))
+    hold(gate, {name: (line * 4000).encode(name) for name in ("utf-8", "utf-16")})
+    for name in ("utf-8", "utf-16"):
+        assert cat(gate, name, "--all")["text"].split("\n") == (expected * 4000).split("\n")
+
+
+def test_output_is_cut_without_showing_half_a_secret(gate):
+    hold(gate, {"a.txt": " " * (65536 - 15) + TOKEN + "\nend\n"})
+    shown = cat(gate, "a.txt")
+    assert shown["cut"] and shown["text"].lstrip() == "*" * 15
+    assert "--all" in gate.call("cat", "last", "a.txt").stderr
+    assert cat(gate, "a.txt", "--all")["text"].lstrip() == HIDDEN + "\nend\n"
+
+
+def test_a_hex_dump_is_masked(gate):
+    spellings = {"narrow": TOKEN.encode(), "little": TOKEN.encode("utf-16-le"),
+                 "big": TOKEN.encode("utf-16-be")}
+    head = b"\1\2\xff" * 101 + bytes(200)
+    hold(gate, {name: head + token + b"\1" * 50 for name, token in spellings.items()})
+    for name in spellings:
+        shown = cat(gate, name)
+        cells = {cell for row in shown["text"].splitlines() for cell in row[9:58].split()}
+        assert shown["kind"] == "binary" and shown["text"].startswith("00000000  01 02 ff 01")
+        assert cells - {"00"} == {"01", "02", "ff", "**"}
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_private_keys_are_masked(gate):
+    pem = subprocess.check_output("openssl ecparam -name prime256v1 -genkey -noout".split())
+    lines = pem.decode().splitlines()
+    hold(gate, {"pem": pem, "json": json.dumps({"key": pem.decode(), "next": 1}),
+                "yaml": b"key: " + base64.b64encode(pem) + b"\n",
+                "der": base64.b64decode("".join(lines[1:-1]))})
+    assert cat(gate, "pem")["text"].splitlines() == [
+        lines[0], *("*" * len(line) for line in lines[1:-1]), lines[-1]]
+    assert json.loads(cat(gate, "json")["text"])["key"].replace("*", "") == (
+        f"{lines[0]}{lines[-1]}\n")
+    assert cat(gate, "yaml")["text"].replace("*", "") == "key: \n"
+    assert {cell for row in cat(gate, "der")["text"].splitlines()
+            for cell in row[9:58].split()} == {"**"}
+
+
+def test_paths_go_into_archives(gate):
+    inner = zipped({"a.txt": "deep\n", "odd!/b.txt": "odd\n", "\x1b[2J": "", TOKEN: ""})
+    hold(gate, {"b.tar.gz": tarball({"./inner.zip": inner, "./link": "inner.zip"}),
+                "log.gz": gzip.compress(b"line\n")})
+    assert cat(gate, "b.tar.gz!/inner.zip!/a.txt")["text"] == "deep\n"
+    assert cat(gate, "b.tar.gz!/./inner.zip!/odd!/b.txt")["text"] == "odd\n"
+    assert cat(gate, "log.gz")["text"] == "line\n"
+    link = cat(gate, "b.tar.gz!/link")
+    assert (link["kind"], link["text"]) == ("link", "inner.zip\n")
+    listed = cat(gate, "b.tar.gz!/inner.zip")
+    assert listed["kind"] == "archive"
+    assert [row.split()[-1] for row in listed["text"].splitlines()] == [
+        "a.txt", "odd!/b.txt", "\\x1b[2J", HIDDEN]
+
+
+def test_what_cannot_be_shown_is_explained(gate):
+    locked = bytearray(zipped({"a.txt": "text"}))
+    locked[6] |= 1
+    locked[locked.index(b"PK\1\2") + 8] |= 1
+    hold(gate, {"good.zip": zipped({"notes.txt": "text"}), "locked.zip": bytes(locked),
+                "plain.txt": "text"})
+    assert 'did you mean "good.zip"' in gate.refusal("cat", "last", "god.zip!/notes.txt")
+    assert 'did you mean "notes.txt"' in gate.refusal("cat", "last", "good.zip!/note.txt")
+    assert "archive.encrypted" in gate.refusal("cat", "last", "locked.zip!/a.txt")
+    assert "no members" in gate.refusal("cat", "last", "plain.txt!/a")
+
+
+def test_the_policy_limits_unpacking(gate):
+    policy = gate.policy(checks={"archives": {"max_expanded": "1MiB"}})
+    hold(gate, {"a.zip": zipped({"large": bytes(4 << 20), "small": "text"})}, *policy)
+    large = cat(gate, "a.zip!/large")
+    assert large["size"] <= 1 << 20 and "archive limits" in large["notes"][0]
+    assert cat(gate, "a.zip!/small")["text"] == "text"
+
+
+def test_a_damaged_blob_is_not_shown(gate):
+    hold(gate, {"a.txt": "first"})
+    blob, = gate.store.rglob("*" + sha256(b"first")[2:])
+    blob.chmod(0o600)
+    blob.write_text("other")
+    assert "damaged" in gate.refusal("cat", "last", "a.txt", code=70)
+
+
+def test_diff_by_file_and_by_line(gate):
+    old = {"same": "1\n", "text": "a\nb\n", "gone": "x\n", "mode": "m\n", "kind": "k\n",
+           "binary": b"\0\1\2", "token": TOKEN, "coding": "some text\n",
+           "a.zip": zipped({"kept": "1", "edited": "2"})}
+    new = {"same": "1\n", "text": "a\n\x1bc\n", "new": "y\n", "binary": b"\0\1\3",
+           "token": "glpat-" + RANDOM_PART[::-1], "coding": "some text\n".encode("utf-16"),
+           "a.zip": zipped({"kept": "1", "edited": "3"})}
+    gate.write("old/same")
+    gate.write("new/mode", "m\n", 0o755)
+    (gate.folder / "old/link").symlink_to("same")
+    for name in ("link", "kind"):
+        (gate.folder / "new" / name).symlink_to("text")
+    runs = hold(gate, old, folder="old"), hold(gate, new, folder="new")
+
+    found = changes(gate, *runs)
+    assert {path: change["aspects"] for path, change in found.items()} == {
+        "gone": ["removed"], "new": ["added"], "mode": ["mode"], "kind": ["kind"],
+        "link": ["target"],
+        **dict.fromkeys(["text", "binary", "token", "coding", "a.zip"], ["content"])}
+    assert found["text"]["patch"] == "@@ -1,2 +1,2 @@\n a\n-b\n+\\x1bc\n"
+    assert [(row[0], row.split()[-1]) for row in found["a.zip"]["patch"].splitlines()[1:]] == [
+        (" ", "kept"), ("-", "edited"), ("+", "edited")]
+    for path in ("binary", "token", "coding"):
+        assert found[path]["patch"] is None and found[path]["notes"]
+    done = gate.call("diff", *runs)
+    assert done.returncode == 0 and "\n-b\n+\\x1bc\n" in done.stdout
+    assert RANDOM_PART not in done.stdout and sha256(b"\0\1\3") in done.stdout
+    assert changes(gate, runs[0], runs[0]) == {}
+
+
+def test_diff_is_bounded(gate):
+    runs = (hold(gate, {"long": "a\n" * 100000, "vast": "a\n" * 1500000}, folder="old"),
+            hold(gate, {"long": "b\n" * 100000, "vast": "b\n" * 1500000}, folder="new"))
+    assert gate.json("diff", *runs)["cut"]
+    found = changes(gate, *runs, "--all")
+    assert found["long"]["patch"].count("\n") == 200001
+    assert "too large" in found["vast"]["notes"][0]
+
+
+def test_one_run_is_held_against_the_last_release_of_its_policy(gate):
+    policy = gate.accepting(name="ours")
+    released = hold(gate, {"a.txt": "1\n"}, *policy, "--release-to", "first")
+    assert "has been released" in gate.refusal("diff", released)
+    hold(gate, {"a.txt": "2\n"}, *policy)
+    hold(gate, {"a.txt": "3\n"}, *gate.accepting(name="theirs"), "--release-to", "second")
+    hold(gate, {"a.txt": "4\n"}, *gate.accepting(name="ours"), "--release-to", "third")
+    assert changes(gate, "last")["a.txt"]["patch"] == "@@ -1,1 +1,1 @@\n-1\n+4\n"

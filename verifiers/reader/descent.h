@@ -1,0 +1,18 @@
+/* Finding what a path names inside an artifact, and turning it into bytes that can be shown. */
+#pragma once
+
+#include "verifiers/reader/protocol.h"
+#include "verifiers/unpack/spool.h"
+
+struct descent {
+    struct pool *pool;
+    struct spool *spool;
+    struct budget budget;
+    int64_t depth;
+    bool wants_digests;
+    struct preview preview; /* gets its notes, and its kind if that is a link or an archive */
+};
+
+/* A file's content without its compression, a link's target, or an archive's list of members. */
+bool descend(struct descent *descent, struct source file, const char *name, const char *path,
+             struct source *out, struct error *err);

@@ -1,0 +1,89 @@
+/* holdgate-read: makes held files into inert text, in confinement. See protocol.h. */
+#include "base/text/path.h"
+#include "runner/confine/confine.h"
+#include "runner/helper.h"
+#include "verifiers/formats/watchdog.h"
+#include "verifiers/reader/descent.h"
+#include "verifiers/reader/render.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+struct service {
+    struct channel channel;
+    struct pool pool;
+    struct reader_setup setup;
+    struct spool spool;
+};
+
+static bool confine(struct service *service, struct error *err)
+{
+    struct view view = {0};
+    setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
+    tzset();
+    digest_of("", 0); /* OpenSSL reads its configuration on first use */
+#ifndef HOLDGATE_SANITIZE
+    rlimit_lower(RLIMIT_DATA, 3 * GIB);
+#endif
+    view_add(&service->pool, &view, service->setup.scratch, ACCESS_WRITE);
+    return confine_self(&view, FILTER_WORKER, err);
+}
+
+static bool set_up(struct service *service, struct error *err)
+{
+    if (!channel_receive(&service->channel, &service->pool, &reader_setup_codec, &service->setup,
+                         NULL, err) ||
+        !confine(service, err)) {
+        return false;
+    }
+    watchdog_start();
+    const char *path = path_join(&service->pool, service->setup.scratch, "spool");
+    service->spool.fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return (service->spool.fd >= 0 && unlink(path) == 0) ||
+           error_errno(err, "cannot make %s", path);
+}
+
+static bool answer(struct service *service, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    CLEANUP(attached_fds_close) struct attached_fds artifact = {0};
+    struct read_request request;
+    if (!channel_receive(&service->channel, &pool, &read_request_codec, &request, &artifact, err)) {
+        return false;
+    }
+    struct descent descent = {
+        .pool = &pool,
+        .spool = &service->spool,
+        .budget = {.limits = &service->setup.limits, .file_size = request.size},
+        .wants_digests = request.wants_digests,
+    };
+    struct source file = {artifact.fds[0], 0, request.size};
+    service->spool.end = 0;
+    bool ok =
+        descend(&descent, file, request.name, request.member, &file, err) &&
+        render(&service->channel, &service->spool, file, request.limit, &descent.preview, err);
+    if (!ok && err->code == ERROR_SYSTEM) {
+        return false;
+    }
+    struct read_piece last = {.preview = descent.preview, .problem = ok ? NULL : err->message};
+    return channel_send(&service->channel, &read_piece_codec, &last, NULL, err);
+}
+
+int main(void)
+{
+    struct service service = {.channel = helper_attach()};
+    struct error err;
+    bool ok = set_up(&service, &err);
+    helper_report(&service.channel, ok, &err);
+    while (ok) {
+        ok = answer(&service, &err);
+    }
+    /* When all has gone well, Holdgate ends us before we get here. */
+    fprintf(stderr, "%s\n", err.message);
+    _exit(EXIT_FAILURE);
+}

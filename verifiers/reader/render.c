@@ -1,0 +1,116 @@
+#include "verifiers/reader/render.h"
+
+#include "base/text/encode.h"
+#include "base/text/text.h"
+#include "verifiers/content/sample.h"
+#include "verifiers/reader/mask.h"
+
+#include <inttypes.h>
+
+enum {
+    ROW_SIZE = 16,
+    DUMP_CHUNK_SIZE = 1024 * ROW_SIZE,
+};
+
+static bool send_text(const struct channel *channel, const struct buffer *text, struct error *err)
+{
+    return channel_send(channel, &read_piece_codec, &(struct read_piece){buffer_text(text)}, NULL,
+                        err);
+}
+
+static bool send_escaped(const struct channel *channel, struct buffer *waiting, size_t size,
+                         struct error *err)
+{
+    AUTO_BUFFER inert = {0};
+    text_escape_into(&inert, waiting->bytes, size, ESCAPE_KEEP_LINES);
+    buffer_drop_front(waiting, size);
+    return send_text(channel, &inert, err);
+}
+
+static bool render_text(const struct channel *channel, struct source text,
+                        enum text_encoding encoding, struct error *err)
+{
+    AUTO_TEXT_READER reader = {.source = text, .encoding = encoding};
+    AUTO_BUFFER waiting = {0};
+    while (text_reader_next(&reader)) {
+        buffer_add(&waiting, reader.chunk.bytes, reader.chunk.size);
+        /* A carriage return is spelled out or not according to what follows it. */
+        size_t ready = waiting.size - (waiting.bytes[waiting.size - 1] == '\r');
+        if (!send_escaped(channel, &waiting, ready, err)) {
+            return false;
+        }
+    }
+    return waiting.size == 0 || send_escaped(channel, &waiting, waiting.size, err);
+}
+
+static void add_row(struct buffer *out, int64_t offset, const uint8_t *masked,
+                    const uint8_t *original, size_t size)
+{
+    buffer_format(out, "%08" PRIx64 " ", offset);
+    for (size_t i = 0; i < ROW_SIZE; i++) {
+        char cell[] = "   ";
+        if (i < size && masked[i] == original[i]) {
+            hex_encode(masked + i, 1, cell + 1);
+        } else if (i < size) {
+            cell[1] = cell[2] = MASK;
+        }
+        buffer_add_text(out, cell);
+    }
+    buffer_add_text(out, "  |");
+    for (size_t i = 0; i < size; i++) {
+        buffer_add_char(out, (char)(masked[i] >= ' ' && masked[i] <= '~' ? masked[i] : '.'));
+    }
+    buffer_add_text(out, "|\n");
+}
+
+static bool render_dump(const struct channel *channel, struct source copy, struct source file,
+                        struct error *err)
+{
+    uint8_t masked[DUMP_CHUNK_SIZE];
+    uint8_t original[DUMP_CHUNK_SIZE];
+    for (int64_t offset = 0; offset < copy.size; offset += DUMP_CHUNK_SIZE) {
+        AUTO_BUFFER rows = {0};
+        size_t size = source_read(copy, offset, masked, sizeof(masked));
+        source_read(file, offset, original, size);
+        for (size_t at = 0; at < size; at += ROW_SIZE) {
+            add_row(&rows, offset + (int64_t)at, masked + at, original + at,
+                    MIN(size - at, ROW_SIZE));
+        }
+        if (!send_text(channel, &rows, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Not in the middle of a UTF-8 character, which would then look like damage. */
+static int64_t place_to_cut(struct source file, enum text_encoding encoding, int64_t limit)
+{
+    int64_t at = MIN(file.size, encoding == ENCODING_BINARY ? limit / ROW_SIZE : limit);
+    uint8_t byte = 0;
+    while (encoding == ENCODING_BYTES && at > MAX(limit - 3, 0) &&
+           source_read_exact(file, at, &byte, 1) && (byte & 0xc0) == 0x80) {
+        at--;
+    }
+    return at;
+}
+
+bool render(const struct channel *channel, struct spool *spool, struct source file, int64_t limit,
+            struct preview *preview, struct error *err)
+{
+    AUTO_BUFFER head = {0};
+    struct sample sample = {.bytes = file};
+    struct masked masked;
+    sample_begin(&sample, &head);
+    preview->size = file.size;
+    preview->shown = place_to_cut(file, sample.encoding, limit);
+    if (!mask_secrets(file, preview->shown, sample.encoding, spool, &masked, err)) {
+        return false;
+    }
+    preview->masked = masked.count;
+    if (sample.encoding == ENCODING_BINARY) {
+        preview->kind = PREVIEW_BINARY;
+        return render_dump(channel, masked.copy, file, err);
+    }
+    return render_text(channel, masked.copy, sample.encoding, err);
+}

@@ -1,0 +1,10 @@
+/* Sending a file to Holdgate as inert text, a piece at a time. */
+#pragma once
+
+#include "base/os/channel.h"
+#include "verifiers/reader/protocol.h"
+#include "verifiers/unpack/spool.h"
+
+/* Sends every piece but the last, and completes the preview. `limit` is a read_request's. */
+bool render(const struct channel *channel, struct spool *spool, struct source file, int64_t limit,
+            struct preview *preview, struct error *err);
