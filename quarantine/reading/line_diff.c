@@ -25,7 +25,8 @@ struct line {
 };
 
 struct lines {
-    LIST_OF(struct line);
+    struct line *items;
+    size_t count;
 };
 
 struct candidates {
@@ -45,9 +46,19 @@ struct place {
     size_t new;
 };
 
+/* What follows the last newline counts as one, even if it is nothing. */
+static size_t count_lines(const char *text)
+{
+    size_t count = 1;
+    for (; *text; text++) {
+        count += *text == '\n';
+    }
+    return count;
+}
+
 static struct lines split(struct pool *pool, struct map *wordings, const char *text, size_t side)
 {
-    struct lines lines = {0};
+    struct lines lines = {pool_array(pool, count_lines(text), sizeof(struct line))};
     for (size_t size = 0; *text; text += size) {
         const char *end = strchrnul(text, '\n');
         size = (size_t)(end - text) + (*end == '\n');
@@ -58,7 +69,7 @@ static struct lines split(struct pool *pool, struct map *wordings, const char *t
             map_put_bytes(pool, wordings, text, size, wording);
         }
         wording->is_in[side] = true;
-        LIST_ADD(pool, &lines, (struct line){wording});
+        lines.items[lines.count++].wording = wording;
     }
     return lines;
 }

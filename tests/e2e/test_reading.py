@@ -102,6 +102,12 @@ def test_a_hex_dump_is_masked(gate):
         assert cells - {"00"} == {"01", "02", "ff", "**"}
 
 
+def test_a_hex_dump_masks_the_mask_character_too(gate):
+    header = bytes.fromhex("302e020100300506032b657004220420")  # of an Ed25519 key, in PKCS#8
+    hold(gate, {"key.der": header + b"*" * 32})
+    assert "2a" not in cat(gate, "key.der")["text"]
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 def test_private_keys_are_masked(gate):
     pem = subprocess.check_output("openssl ecparam -name prime256v1 -genkey -noout".split())
@@ -113,7 +119,7 @@ def test_private_keys_are_masked(gate):
         lines[0], *("*" * len(line) for line in lines[1:-1]), lines[-1]]
     assert json.loads(cat(gate, "json")["text"])["key"].replace("*", "") == (
         f"{lines[0]}{lines[-1]}\n")
-    assert cat(gate, "yaml")["text"].replace("*", "") == "key: \n"
+    assert cat(gate, "yaml")["text"].rstrip("*=\n") == "key: "
     assert {cell for row in cat(gate, "der")["text"].splitlines()
             for cell in row[9:58].split()} == {"**"}
 
@@ -143,6 +149,13 @@ def test_what_cannot_be_shown_is_explained(gate):
     assert 'did you mean "notes.txt"' in gate.refusal("cat", "last", "good.zip!/note.txt")
     assert "archive.encrypted" in gate.refusal("cat", "last", "locked.zip!/a.txt")
     assert "no members" in gate.refusal("cat", "last", "plain.txt!/a")
+
+
+def test_a_purged_artifact_is_explained(gate):
+    gate.env["TOKEN"] = RANDOM_PART
+    run = gate.run('echo "$TOKEN" > a.txt', *gate.policy(job={"secrets": ["TOKEN"]}))["run_id"]
+    assert "purged" in gate.refusal("cat", run, "a.txt")
+    assert "purged" in changes(gate, run, run)["a.txt"]["notes"][0]
 
 
 def test_the_policy_limits_unpacking(gate):

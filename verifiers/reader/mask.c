@@ -21,6 +21,7 @@ static const struct unit {
 
 struct masking {
     struct masked result;
+    struct source file;
     enum text_encoding encoding;
     bool ok;
     struct error *err;
@@ -34,19 +35,22 @@ bool scratch_write(struct source range, int64_t offset, const void *bytes, size_
            error_errno(err, "cannot write a scratch file");
 }
 
-/* Returns whether anything in the chunk had not been masked before. */
-static bool mask_chunk(uint8_t *chunk, size_t size, enum text_encoding encoding)
+static uint8_t mask_for(uint8_t character, enum text_encoding encoding)
+{
+    if (encoding == ENCODING_BINARY) {
+        return character == MASK ? (uint8_t)~MASK : MASK;
+    }
+    return character == '\n' || character == '\r' ? character : MASK;
+}
+
+static void mask_chunk(uint8_t *chunk, size_t size, enum text_encoding encoding)
 {
     struct unit unit = units[encoding];
-    bool is_changed = false;
     for (size_t at = 0; at < size; at += unit.size) {
-        uint8_t character = chunk[at + unit.character_at];
-        bool is_break = encoding != ENCODING_BINARY && (character == '\n' || character == '\r');
-        is_changed |= !is_break && character != MASK;
+        uint8_t mask = mask_for(chunk[at + unit.character_at], encoding);
         memset(chunk + at, 0, unit.size);
-        chunk[at + unit.character_at] = is_break ? character : MASK;
+        chunk[at + unit.character_at] = mask;
     }
-    return is_changed;
 }
 
 static void overwrite(void *context, int64_t start, int64_t end)
@@ -55,12 +59,15 @@ static void overwrite(void *context, int64_t start, int64_t end)
     int64_t unit = (int64_t)units[masking->encoding].size;
     start -= start % unit;
     struct source secret = source_part(masking->result.copy, start, roundup(end, unit) - start);
-    uint8_t chunk[KIB] = {0};
-    bool is_new = false;
-    for (int64_t at = 0; masking->ok && at < secret.size; at += (int64_t)sizeof(chunk)) {
-        size_t size = source_read(secret, at, chunk, sizeof(chunk));
-        is_new |= mask_chunk(chunk, size, masking->encoding);
-        masking->ok = scratch_write(secret, at, chunk, size, masking->err);
+    uint8_t current[KIB];
+    uint8_t masked[KIB] = {0};
+    bool is_new = false; /* one secret can be found in several ways */
+    for (int64_t at = 0; masking->ok && at < secret.size; at += (int64_t)sizeof(current)) {
+        size_t size = source_read(secret, at, current, sizeof(current));
+        source_read(masking->file, start + at, masked, size);
+        mask_chunk(masked, size, masking->encoding);
+        is_new |= memcmp(masked, current, size) != 0;
+        masking->ok = scratch_write(secret, at, masked, size, masking->err);
     }
     masking->result.count += is_new;
 }
@@ -80,7 +87,7 @@ static bool copy_start(struct source file, struct source copy, struct error *err
 bool mask_secrets(struct source file, int64_t size, enum text_encoding encoding,
                   struct spool *spool, struct masked *out, struct error *err)
 {
-    struct masking masking = {{{spool->fd, spool->end, size}}, encoding, true, err};
+    struct masking masking = {{{spool->fd, spool->end, size}}, file, encoding, true, err};
     spool->end += size;
     if (!copy_start(file, masking.result.copy, err)) {
         return false;

@@ -11,7 +11,10 @@ struct masked {
     int64_t count; /* of the stretches that were overwritten */
 };
 
-/* Copies the first `size` bytes to the end of the spool. In text, line breaks stay as they are. */
+/*
+ * Copies the first `size` bytes to the end of the spool. In text, line breaks stay as they are. In
+ * a binary, each byte of a secret differs from the original, even one that was MASK already.
+ */
 bool mask_secrets(struct source file, int64_t size, enum text_encoding encoding,
                   struct spool *spool, struct masked *out, struct error *err);
 

@@ -58,7 +58,8 @@ static void add_row(struct buffer *out, int64_t offset, const uint8_t *masked,
     }
     buffer_add_text(out, "  |");
     for (size_t i = 0; i < size; i++) {
-        buffer_add_char(out, (char)(masked[i] >= ' ' && masked[i] <= '~' ? masked[i] : '.'));
+        uint8_t byte = masked[i] == original[i] ? masked[i] : MASK;
+        buffer_add_char(out, (char)(byte >= ' ' && byte <= '~' ? byte : '.'));
     }
     buffer_add_text(out, "|\n");
 }
