@@ -50,7 +50,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_UNCONFINED] = {"--unconfined", NULL, KIND_FLAG, AT(is_unconfined), "call the plugin with no sandbox and no limits, for sanitizers"},
     [OPTION_UNDER] = {"--under", "COMMAND", KIND_TEXT, AT(wrapper), "unconfined, under a tool such as \"gdb --args\" or valgrind"},
     [OPTION_PLUGIN] = {"--plugin", "FILE", KIND_TEXT, AT(plugin), "a new build, to stand in for the plugin of the same name"},
-    [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "every finding, artifact and check, instead of one screen"},
+    [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "all of it, instead of what fits one screen"},
     [OPTION_STORE] = {"--store", "DIR", KIND_TEXT, AT(store), "the store (or HOLDGATE_STORE; ~/.local/state/holdgate)"},
     [OPTION_JSON] = {"--json", NULL, KIND_FLAG, AT(wants_json), "one JSON document on standard output"},
     [OPTION_QUIET] = {"--quiet", NULL, KIND_FLAG, AT(is_quiet), "no job output and no text report: errors and the exit code only"},
@@ -87,7 +87,7 @@ static bool store_value(struct pool *pool, const struct option *option, const ch
                         void *member, struct error *err)
 {
     const char *equals = strchr(value, '=');
-    bool is_valid = value[0] != '\0';
+    bool is_valid = value[strspn(value, " \t\n")] != '\0';
     if (option->kind == KIND_FAMILY) {
         return add_families(pool, value, member, err);
     }

@@ -14,6 +14,13 @@
 #include "quarantine/verify/verify.h"
 #include "store/ledger.h"
 
+/* Oracles can take long. What the verifiers found must not be lost if we die meanwhile. */
+static bool consult_oracles(struct attempt *attempt, struct error *err)
+{
+    return attempt->run.request.policy.plugins.count == 0 ||
+           (attempt_save(attempt, err) && oracles_run(attempt, err));
+}
+
 /* From artifacts in staging to verifications. A job that did not succeed gets no oracles. */
 static bool hold_and_verify(struct attempt *attempt, struct error *err)
 {
@@ -23,7 +30,7 @@ static bool hold_and_verify(struct attempt *attempt, struct error *err)
     round_begin(attempt);
     return (is_pending ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
                        : attempt_save(attempt, err)) &&
-           verifiers_run(attempt, err) && (!may_pass || oracles_run(attempt, err));
+           verifiers_run(attempt, err) && (!may_pass || consult_oracles(attempt, err));
 }
 
 /* Whatever stopped the work, a run that is on record is left in a state that tells the truth. */
@@ -76,6 +83,13 @@ static bool begin(struct attempt *attempt, const struct gate *gate, const struct
     return verifiers_warm_up(attempt, err);
 }
 
+static bool take_submission(struct attempt *attempt, const struct order *order, struct error *err)
+{
+    return submission_take(attempt, &order->paths, err) &&
+           secrets_screen_submission(attempt, err) &&
+           (!order->receipt_path || reported_import(attempt, order->receipt_path, err));
+}
+
 static bool is_same_request(const struct run *earlier, const struct run *repeated)
 {
     struct digest before = artifacts_digest(&earlier->artifacts);
@@ -112,8 +126,7 @@ static bool admit(const struct gate *gate, const struct order *order, enum route
     AUTO_ATTEMPT attempt = {0};
     bool is_repeat = false;
     if (!begin(&attempt, gate, order, err) || !request_freeze(&attempt, order, route, err) ||
-        (route != ROUTE_LOCAL_RUN && !submission_take(&attempt, &order->paths, err)) ||
-        (route == ROUTE_CLIENT_OWNED && !reported_import(&attempt, order->receipt_path, err)) ||
+        (route != ROUTE_LOCAL_RUN && !take_submission(&attempt, order, err)) ||
         !find_repeat(&attempt, &is_repeat, out, err)) {
         return false;
     }
@@ -143,7 +156,7 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
                struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!begin(&attempt, gate, order, err) || !submission_take(&attempt, &order->paths, err)) {
+    if (!begin(&attempt, gate, order, err) || !take_submission(&attempt, order, err)) {
         return false;
     }
     round_begin(&attempt);

@@ -76,6 +76,13 @@ static bool survey(const struct gate *gate, const struct destination *destinatio
         return error_advise(err,
                             "a release takes the place of its folder, so give it one of its own");
     }
+    struct statx status;
+    if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &status) == 0 &&
+        (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)) {
+        error_record(err, ERROR_INPUT, "cannot release to %s: it is a mount point",
+                     destination->path);
+        return error_advise(err, "a release takes the place of its folder, so name one inside it");
+    }
     out->path = path;
     out->occupancy = fd < 0             ? OCCUPANCY_ABSENT
                      : names.count == 0 ? OCCUPANCY_EMPTY

@@ -133,6 +133,12 @@ static bool take_inputs(struct attempt *attempt, const struct order *order, stru
     if (!ok || !intake_finish(&intake, err)) {
         return false;
     }
+    LIST_EACH(finding, &intake.notes.findings) {
+        if (!finding_is(finding, RULE_ENTRY_SETUID)) {
+            return error_set(err, ERROR_INPUT, "the input %s cannot be used: %s",
+                             finding_location(attempt->pool, finding), finding->message);
+        }
+    }
     LIST_EACH(download, &attempt->policy.job.fetch) {
         if (artifacts_find(&intake.artifacts, download->name)) {
             return error_set(err, ERROR_INPUT, "an input and a download would both be named %s",

@@ -31,6 +31,17 @@ static bool load_in_state(const struct gate *gate, const char *name, enum state 
                      request->run_id);
 }
 
+/* A reviewer judges what the checks could not, and is no stand-in for checks that never ran. */
+static bool check_was_inspected(const struct run *run, struct error *err)
+{
+    if (run_was_inspected(run)) {
+        return true;
+    }
+    error_record(err, ERROR_USAGE, "the checks of run %s were cut short, so it cannot be accepted",
+                 run->request.run_id);
+    return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
+}
+
 static bool add_review(const struct gate *gate, const char *name, enum review review,
                        const char *reason, struct run *run, struct error *err)
 {
@@ -44,7 +55,8 @@ static bool add_review(const struct gate *gate, const char *name, enum review re
         [REVIEW_DEFER] = {ACTION_DEFER, DECISION_HOLD},
     };
     struct policy policy;
-    if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, &policy, err)) {
+    if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, &policy, err) ||
+        (effects[review].action == ACTION_ACCEPT && !check_was_inspected(run, err))) {
         return false;
     }
     LIST_ADD(gate->pool, &run->outcomes,

@@ -11,6 +11,9 @@ static bool release_and_show(struct invocation *call, struct run *run, struct er
     enum state state = run_state(run);
     if (destination->path && state_is_releasable(state) &&
         !gate_release(&call->gate, run->request.attempt_id, destination, run, err)) {
+        call->exit_code = err->code == ERROR_INPUT
+                              ? EXIT_BROKEN
+                              : EXIT_DONE; /* 64 would say that nothing was recorded */
         return error_wrap(err, "run %s is %s, but was not released", run_id, state_names[state]);
     }
     show_run(call, run);

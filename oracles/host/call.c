@@ -126,17 +126,20 @@ static const holdgate_files *publish_files(struct pool *pool, const struct exhib
     size_t count = 0;
     for (size_t i = 0; i < exhibit->contents.count; i++) {
         const struct artifact *artifact = &exhibit->contents.items[i];
-        const char *media_type =
-            i < exhibit->media_types.count ? exhibit->media_types.items[i] : "";
-        if (artifact->kind == ARTIFACT_FILE) {
+        const struct artifact *bytes = artifacts_resolve(&exhibit->contents, artifact);
+        if (bytes) {
+            size_t at = (size_t)(bytes - exhibit->contents.items);
+            const char *media_type =
+                at < exhibit->media_types.count ? exhibit->media_types.items[at] : "";
             holdgate_file *file = POOL_NEW(pool, holdgate_file);
             *file = (holdgate_file){
                 .name = i < exhibit->names.count ? exhibit->names.items[i] : artifact->path,
                 .path = path_join(pool, folder, artifact->path),
-                .sha256 = artifact->sha256.hex,
+                .sha256 = bytes->sha256.hex,
                 .media_type = media_type[0] ? media_type : NULL,
-                .size = (uint64_t)artifact->size,
-                .modified_ms = artifact->modified_at,
+                .size = (uint64_t)bytes->size,
+                .modified_ms = bytes->modified_at,
+                .link_target = artifact->target,
             };
             items[count++] = file;
         }

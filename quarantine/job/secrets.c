@@ -80,15 +80,23 @@ bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, st
     return secrets->count == 0 || check_request(attempt, redactor_new(attempt->pool, secrets), err);
 }
 
-bool secrets_check_request(struct attempt *attempt, struct error *err)
+static struct pairs secrets_at_hand(const struct attempt *attempt, struct texts *out_unset)
 {
     struct pairs known = {0};
     LIST_EACH(secret, &attempt->policy.job.secrets) {
         const char *value = getenv(secret->name);
         if (value && strlen(value) >= SHORTEST_SECRET) {
             pairs_set(attempt->pool, &known, secret->name, value);
+        } else {
+            LIST_ADD(attempt->pool, out_unset, secret->name);
         }
     }
+    return known;
+}
+
+bool secrets_check_request(struct attempt *attempt, struct error *err)
+{
+    struct pairs known = secrets_at_hand(attempt, &(struct texts){0});
     return known.count == 0 || check_request(attempt, redactor_new(attempt->pool, &known), err);
 }
 
@@ -182,4 +190,12 @@ bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
     redact_findings(pool, redactor, &notes->findings);
     artifacts_sort(artifacts);
     return true;
+}
+
+bool secrets_screen_submission(struct attempt *attempt, struct error *err)
+{
+    struct run *run = &attempt->run;
+    struct pairs known = secrets_at_hand(attempt, &run->intake.unscreened);
+    return secrets_check_request(attempt, err) &&
+           secrets_screen(attempt, &known, &run->artifacts, &run->intake, err);
 }

@@ -13,3 +13,5 @@ bool secret_check_value(const char *name, const char *value, struct error *err);
 /* Looks through staged artifacts at every depth, and marks those that hold a secret as purged. */
 bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
                     struct artifacts *artifacts, struct intake_notes *notes, struct error *err);
+/* Both checks for files that were made elsewhere, with the values that the environment has. */
+bool secrets_screen_submission(struct attempt *attempt, struct error *err);

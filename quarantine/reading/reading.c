@@ -10,8 +10,7 @@ bool reading_begin(const struct gate *gate, const struct run *run, struct reader
                    struct error *err)
 {
     struct policy policy;
-    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, &run->request, &policy,
-                            err)) {
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
         return false;
     }
     *out = (struct reader_client){gate->pool, gate->store, policy.checks.archives,

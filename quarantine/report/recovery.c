@@ -81,6 +81,10 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
     bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
     if (state_is_releasable(state) && was_released) {
         recovery.action = recovery.next_command = NULL;
+    } else if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
+        recovery.owner = "operator";
+        recovery.action = "run the checks again, since they were cut short";
+        recovery.next_command = pool_format(pool, "holdgate reverify %s", run->request.run_id);
     } else if (state == STATE_ARTIFACT_REJECTED && was_released) {
         recovery.owner = "operator";
         recovery.action = "withdraw it: it was released before this was found";

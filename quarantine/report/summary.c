@@ -48,8 +48,8 @@ static void add_unchecked_families(struct pool *pool, const struct run *run, str
             LIST_ADD(pool, out, pool_format(pool, "%s: skipped with --skip", name));
         } else if (!texts_have(&LIST_LAST(&run->rounds)->verifiers, name)) {
             LIST_ADD(pool, out, pool_format(pool, "%s: turned off by the policy", name));
-        } else if (verification && verification->verdict == VERDICT_UNKNOWN &&
-                   text_equal(verification->covered, "nothing")) {
+        } else if (!verification || (verification->verdict == VERDICT_UNKNOWN &&
+                                     text_starts_with(verification->covered, "nothing"))) {
             LIST_ADD(pool, out, pool_format(pool, "%s: nothing was checked", name));
         }
         for (size_t i = 0; verification && i < verification->not_covered.count; i++) {

@@ -1,5 +1,6 @@
 #include "quarantine/verify/contract.h"
 
+#include "base/text/path.h"
 #include "base/text/units.h"
 
 static void check_artifact(struct pool *pool, const struct output *output,
@@ -17,17 +18,36 @@ static void check_artifact(struct pool *pool, const struct output *output,
     }
 }
 
-/* An empty folder called report.json is not the report. */
+/* An empty folder or a dangling link called report.json is not the report. */
 static bool is_present(const struct output *output, const struct artifacts *artifacts)
 {
-    bool wants_a_file = output->type || output->oracles.count > 0;
+    bool wants_a_file =
+        output->type || output->oracles.count > 0 || path_extension(output->path.text)[0];
     LIST_EACH(artifact, artifacts) {
-        if ((artifact->kind != ARTIFACT_FOLDER || !wants_a_file) &&
-            glob_matches(&output->path, artifact->path)) {
+        if (glob_matches(&output->path, artifact->path) &&
+            (!wants_a_file || artifacts_resolve(artifacts, artifact))) {
             return true;
         }
     }
     return false;
+}
+
+struct texts contract_shadowed(struct pool *pool, const struct policy *policy,
+                               const struct artifacts *artifacts)
+{
+    struct texts remarks = {0};
+    LIST_EACH(output, &policy->outputs) {
+        const struct artifact *named = artifacts_find(artifacts, output->path.text);
+        const struct output *applied = named ? policy_output_for(policy, named->path) : NULL;
+        if (applied && applied != output) {
+            LIST_ADD(
+                pool, &remarks,
+                pool_format(pool,
+                            "the policy's entry for %s: \"%s\" matches first, and applies instead",
+                            named->path, applied->path.text));
+        }
+    }
+    return remarks;
 }
 
 void contract_check(struct pool *pool, const struct policy *policy,

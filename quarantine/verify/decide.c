@@ -75,6 +75,9 @@ static enum verdict judge_verifiers(struct pool *pool, const struct run *run,
             LIST_ADD(pool, &judgement->unpassed, *check);
         }
     }
+    LIST_EACH(artifact, &run->artifacts) {
+        verdict = artifact->purged ? VERDICT_FAIL : verdict;
+    }
     return standing_failure(run, CHECK_VERIFIER) ? VERDICT_FAIL : verdict;
 }
 
@@ -109,12 +112,14 @@ static void index_answer(struct answers *answers, const struct verification *ver
 }
 
 static bool has_passed(struct answers *answers, const struct expectation *expectation,
-                       const struct artifact *artifact)
+                       const struct artifacts *artifacts, const struct artifact *artifact)
 {
+    const struct artifact *file = artifacts_resolve(artifacts, artifact);
     bool passed = true;
     LIST_EACH(entry, &expectation->oracles) {
-        const char *key = answer_key(answers->pool, *entry, artifact->sha256.hex, artifact->path);
-        passed = passed && (artifact->kind != ARTIFACT_FILE || map_get(&answers->passed, key));
+        passed = passed &&
+                 (!file || map_get(&answers->passed, answer_key(answers->pool, *entry,
+                                                                file->sha256.hex, artifact->path)));
     }
     return passed;
 }
@@ -150,7 +155,7 @@ static enum verdict judge_oracles(struct pool *pool, const struct run *run,
     LIST_EACH(artifact, &run->artifacts) {
         const struct expectation *expectation = map_get(&expectations, artifact->path);
         if (expectation && expectation->oracles.count > 0) {
-            if (!has_passed(&answers, expectation, artifact)) {
+            if (!has_passed(&answers, expectation, &run->artifacts, artifact)) {
                 verdict = verdict_worst(verdict, VERDICT_UNKNOWN);
                 LIST_ADD(pool, &judgement->unpassed,
                          pool_format(pool, "the oracles of %s", artifact->path));

@@ -137,6 +137,11 @@ static struct digest config_digest(const struct oracle_setting *setting)
     return hasher_finish(&hasher);
 }
 
+static const struct artifact *file_at(const struct artifacts *artifacts, const char *path)
+{
+    return artifacts_resolve(artifacts, artifacts_find(artifacts, path));
+}
+
 static void record(struct attempt *attempt, const struct oracle_use *use, struct checker checker,
                    const struct texts *subjects, const struct answer *answer)
 {
@@ -159,8 +164,7 @@ static void record(struct attempt *attempt, const struct oracle_use *use, struct
         .log = answer->log,
     };
     LIST_EACH(path, subjects) {
-        LIST_ADD(pool, &verification.digests,
-                 artifacts_find(&attempt->run.artifacts, *path)->sha256.hex);
+        LIST_ADD(pool, &verification.digests, file_at(&attempt->run.artifacts, *path)->sha256.hex);
     }
     LIST_EACH(finding, &verification.findings) {
         if (finding->path.count == 0 && subjects->count == 1) {
@@ -181,6 +185,7 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
     struct checker checker = {.sha256 = *plugin_of(attempt, use),
                               .config_sha256 = config_digest(&setting)};
     size_t step = use->scope == SCOPE_ALL ? subjects->count : 1;
+    bool has_failed = false;
     for (size_t i = 0; i < subjects->count; i += step) {
         struct question question = {QUESTION_CHECK, {subjects->items + i, step}};
         struct answer answer;
@@ -188,6 +193,13 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
             return false;
         }
         record(attempt, use, checker, &question.subjects, &answer);
+        /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
+        bool is_first_failure = answer.verdict == VERDICT_FAIL && !has_failed;
+        has_failed |= is_first_failure;
+        if (is_first_failure && attempt->is_recorded &&
+            run_state(&attempt->run) == STATE_ARTIFACT_PENDING && !attempt_save(attempt, err)) {
+            return false;
+        }
     }
     return true;
 }
@@ -203,7 +215,7 @@ bool oracles_run(struct attempt *attempt, struct error *err)
     for (size_t i = 0; ok && i < attempt->policy.outputs.count; i++) {
         struct texts subjects = {0};
         LIST_EACH(path, &round->expectations.items[i].paths) {
-            if (artifacts_find(&showing.artifacts.contents, *path)) {
+            if (file_at(&showing.artifacts.contents, *path)) {
                 LIST_ADD(attempt->pool, &subjects, *path);
             }
         }

@@ -1,10 +1,7 @@
 #include "quarantine/verify/verify.h"
 
 #include "base/os/clock.h"
-#include "base/text/path.h"
 #include "base/text/text.h"
-
-#include <string.h>
 
 struct intake intake_for_outputs(struct attempt *attempt)
 {
@@ -29,21 +26,16 @@ bool submission_take(struct attempt *attempt, const struct texts *paths, struct 
 }
 
 /*
- * A link gives its name to other bytes. Its entry's oracles speak for it only if they have seen
- * those bytes too; otherwise report.json could point at a file that no oracle reads.
+ * A link gives its name to other bytes, so oracles judge it under that name. It must also stay
+ * within its entry, or report.json could lead to a folder of files that no oracle reads.
  */
 static bool stays_in_entry(const struct policy *policy, const struct output *output,
-                           const struct artifact *link)
+                           const struct artifact *artifact)
 {
     AUTO_POOL pool = {0};
-    const char *rest = link->target;
-    while (text_starts_with(rest, "../") || text_starts_with(rest, "./")) {
-        rest = strchr(rest, '/') + 1;
-    }
     const char *end =
-        path_normalize(&pool, path_join(&pool, path_parent(&pool, link->path), link->target));
-    /* After a name, ".." may climb out of another link, and then the text says nothing. */
-    return !strstr(rest, "/..") && policy_output_for(policy, end) == output;
+        artifact->kind == ARTIFACT_LINK ? artifact_link_end(&pool, artifact) : artifact->path;
+    return end && policy_output_for(policy, end) == output;
 }
 
 static void expect(struct attempt *attempt, struct round *round, const struct artifact *artifact)
@@ -54,10 +46,11 @@ static void expect(struct attempt *attempt, struct round *round, const struct ar
     }
     struct expectation *expectation =
         &round->expectations.items[output - attempt->policy.outputs.items];
-    if (artifact->kind == ARTIFACT_FILE || expectation->is_exempt) {
+    bool stays = stays_in_entry(&attempt->policy, output, artifact);
+    if (expectation->is_exempt || (stays && artifacts_resolve(&attempt->run.artifacts, artifact))) {
         LIST_ADD(attempt->pool, &expectation->paths, artifact->path);
-    } else if (artifact->kind == ARTIFACT_FOLDER ||
-               stays_in_entry(&attempt->policy, output, artifact)) {
+    } else if (stays && text_ends_with(output->path.text, "*")) {
+        /* A whole tree has such things in it. Under *.json, they would pose as checked files. */
         LIST_ADD(attempt->pool, &expectation->carried, artifact->path);
     }
 }

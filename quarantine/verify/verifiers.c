@@ -193,6 +193,8 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     verification->covered =
         pool_format(pool, "%zu file%s", tally->file_count, text_plural(tally->file_count));
     if (family == FAMILY_CONTRACT) {
+        verification->not_covered =
+            contract_shadowed(pool, &tally->attempt->policy, &tally->attempt->run.artifacts);
         return;
     }
     if (tally->inspection.failure.count > 0) {
@@ -206,6 +208,12 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     }
     pairs_set(pool, &verification->evidence, "confinement",
               pool_format(pool, "seccomp and %s", worker->confinement));
+    LIST_EACH(name, &tally->attempt->run.intake.unscreened) {
+        if (family == FAMILY_SECRET) {
+            LIST_ADD(pool, &verification->not_covered,
+                     pool_format(pool, "the declared secret %s, whose value was not set", *name));
+        }
+    }
     if (family == FAMILY_MALWARE) {
         describe_malware_scan(tally, verification);
     } else if ((family == FAMILY_ARCHIVE || family == FAMILY_TYPE) && worker->libraries) {

@@ -1,5 +1,8 @@
 #include "store/records/artifact.h"
 
+#include "base/text/path.h"
+#include "base/text/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +23,7 @@ const struct codec artifact_codec = CODEC(struct artifact, artifact_fields);
 static const struct field intake_notes_fields[] = {
     TIME_FIELD(struct intake_notes, taken_at),
     FIELD(struct intake_notes, ignored),
+    FIELD(struct intake_notes, unscreened),
     LIST_FIELD(struct intake_notes, findings, finding_codec),
 };
 const struct codec intake_notes_codec = CODEC(struct intake_notes, intake_notes_fields);
@@ -56,4 +60,32 @@ const struct artifact *artifacts_find(const struct artifacts *artifacts, const c
     return artifacts->count > 0
                ? bsearch(&wanted, artifacts->items, artifacts->count, sizeof(wanted), compare_paths)
                : NULL;
+}
+
+const char *artifact_link_end(struct pool *pool, const struct artifact *link)
+{
+    const char *rest = link->target;
+    while (text_starts_with(rest, "../") || text_starts_with(rest, "./")) {
+        rest = strchr(rest, '/') + 1;
+    }
+    /* After a name, ".." may climb out of another link. */
+    return strstr(rest, "/..")
+               ? NULL
+               : path_normalize(pool, path_join(pool, path_parent(pool, link->path), link->target));
+}
+
+const struct artifact *artifacts_resolve(const struct artifacts *artifacts,
+                                         const struct artifact *artifact)
+{
+    enum {
+        MOST_HOPS = 40
+    }; /* the kernel's own limit */
+    AUTO_POOL pool = {0};
+    for (int hops = 0; artifact && artifact->kind == ARTIFACT_LINK && hops < MOST_HOPS; hops++) {
+        const char *end = artifact_link_end(&pool, artifact);
+        bool wants_a_folder =
+            text_ends_with(artifact->target, "/") || text_ends_with(artifact->target, "/.");
+        artifact = end && !wants_a_folder ? artifacts_find(artifacts, end) : NULL;
+    }
+    return artifact && artifact->kind == ARTIFACT_FILE ? artifact : NULL;
 }

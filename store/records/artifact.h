@@ -29,6 +29,7 @@ struct intake_notes {
     int64_t taken_at;
     int64_t ignored; /* files that matched the policy's `ignore` */
     struct findings findings;
+    struct texts unscreened; /* declared secrets whose values were not known */
 };
 
 extern const struct codec artifact_codec;
@@ -40,3 +41,9 @@ struct digest artifacts_digest(const struct artifacts *artifacts);
 void artifacts_sort(struct artifacts *artifacts);
 /* In a sorted list. */
 const struct artifact *artifacts_find(const struct artifacts *artifacts, const char *path);
+
+/* The path that a link leads to, or NULL where its text alone does not settle that. */
+const char *artifact_link_end(struct pool *pool, const struct artifact *link);
+/* The file whose bytes `artifact` gives: itself, or the end of its links. NULL if there is none. */
+const struct artifact *artifacts_resolve(const struct artifacts *artifacts,
+                                         const struct artifact *artifact);

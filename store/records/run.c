@@ -82,6 +82,11 @@ const struct verification *run_verifier(const struct run *run, enum family famil
     return NULL;
 }
 
+bool run_was_inspected(const struct run *run)
+{
+    return run->verifications.count > 0 && LIST_LAST(&run->verifications)->round == run_round(run);
+}
+
 const char *run_media_type(const struct run *run, const struct artifact *artifact)
 {
     const struct verification *type = run_verifier(run, FAMILY_TYPE);

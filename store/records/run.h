@@ -69,6 +69,8 @@ struct texts run_destinations(struct pool *pool, const struct run *run);
 const struct outcome *run_outcome(const struct run *run, enum action action);
 /* A verifier's record in the newest round, or NULL. */
 const struct verification *run_verifier(const struct run *run, enum family family);
+/* Whether the newest round's verifiers have answered. Their records are saved together. */
+bool run_was_inspected(const struct run *run);
 /* What the newest round identified an artifact as, or NULL. */
 const char *run_media_type(const struct run *run, const struct artifact *artifact);
 

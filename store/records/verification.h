@@ -50,7 +50,7 @@ struct expectation {
     struct texts paths;
     struct texts oracles; /* the entries of those that are not advisory */
     bool is_exempt;       /* `oracles: none` */
-    struct texts carried; /* links and empty folders, which stand or fall with `paths` */
+    struct texts carried; /* empty folders and links to no file: they stand or fall with `paths` */
 };
 
 /* One pass of verification. It is recorded first, so that a check that never answers is missed. */

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 
 import pytest
-from harness import ACCEPT, MARKER, SOURCE, rules, sha256
+from harness import ACCEPT, MARKER, SOURCE, descendants, rules, sha256, wait_for
 
 REPORT_FIELDS = """format run_id attempt_id state verdicts job route environment authority policy
     receipt logs artifacts verifications outcomes decision recovery not_covered""".split()
@@ -202,3 +202,44 @@ def test_every_command_has_help_with_examples(gate):
         name = line.strip().partition("  ")[0]
         assert f"\n  holdgate {name}" in gate.call(*name.split(), "--help").stdout
     assert gate.call("--version").stdout.startswith("holdgate 0.")
+
+
+def kill_when(gate, process, name):
+    wait_for(lambda: name in descendants(process.pid).values() and gate.runs())
+    process.kill()
+    gate.finish(process)
+
+
+@pytest.mark.parametrize("content, first, rule", [
+    (MARKER, "true", "malware.match"), (b"b", "false", "oracle.failed"),
+])
+def test_a_fail_survives_a_crash_during_the_oracles(gate, content, first, rule):
+    gate.write("d/a.txt", "a")
+    gate.write("d/b.txt", content)
+    oracles = [{"use": "command", "with": {"run": run, "fail_exit": [1]}}
+               for run in ([first], ["sh", "-c", "sleep 100"])]
+    policy = gate.policy(outputs=[{"path": "*", "oracles": oracles}])
+    kill_when(gate, gate.start("submit", *policy, "d"), "sleep")
+    report = gate.json("show", "last")
+    assert (report["state"], rules(report)) == ("artifact_rejected", {rule})
+
+
+def test_a_run_whose_checks_never_ran_cannot_be_accepted(gate):
+    gate.write("a.txt", MARKER)
+    (gate.folder / "slow").mkdir()
+    os.mkfifo(gate.folder / "slow/never.ndb")  # the engine waits on it
+    kill_when(gate, gate.start("submit", "--signatures", "slow", "a.txt"), "holdgate-inspec")
+    assert "malware: nothing was checked" in gate.json("show", "last")["not_covered"]
+    assert "reverify" in gate.refusal("review", "last", "accept", "--reason", "x")
+    assert gate.report("reverify", "last")["state"] == "artifact_rejected"
+
+
+def test_submitted_files_are_screened_for_declared_secrets(gate):
+    gate.env["TOKEN"] = value = "v4lue-of-the-t0ken"
+    gate.write("a.txt", value)
+    policy = gate.accepting(job={"secrets": ["TOKEN", "UNSET"]})
+    report = gate.submit(*policy, "a.txt")
+    assert rules(report) == rules(gate.scan(*policy, "a.txt")) == {"secret.declared"}
+    assert any("UNSET" in gap for gap in report["not_covered"])
+    assert not any(value.encode() in path.read_bytes()
+                   for path in gate.store.rglob("*") if path.is_file())

@@ -177,3 +177,9 @@ def test_the_policies_in_the_manual_are_valid(gate):
     for block in blocks:
         gate.write("p.yaml", block if block.startswith("version") else f"version: 1\n{block}")
         assert gate.scan("--policy", "p.yaml", "a.txt")["checks"]
+
+
+def test_an_entry_that_an_earlier_one_shadows_is_pointed_out(gate):
+    gate.write("r.txt", "long")
+    report = gate.scan(*gate.policy(outputs=["*.txt", {"path": "r.txt", "max_size": 1}]), "r.txt")
+    assert report["verdict"] == "PASS" and "matches first" in report["not_covered"][0]

@@ -4,7 +4,7 @@ import os
 import stat
 
 import pytest
-from harness import ACCEPT, sha256
+from harness import ACCEPT, rules, sha256
 
 
 def tree(folder):
@@ -77,3 +77,31 @@ def test_a_link_cannot_lend_a_checked_name_to_unchecked_bytes(gate):
     script = "echo 1 > a.json; echo x > notes.txt; ln -s {} b.json"
     assert gate.run(script.format("a.json"), *policy)["state"] == "manual"
     assert gate.run(script.format("notes.txt"), *policy)["state"] == "succeeded_unverified"
+
+
+@pytest.mark.parametrize("glob, script, state", [
+    ("*.txt", "echo a > a.txt; ln -s b.txt unlisted.txt", "verified"),
+    ("*.txt", "ln -s b.txt a.txt", "artifact_rejected"),
+    ("*.txt", "ln -s missing.txt a.txt", "succeeded_unverified"),
+    ("*.txt", "mkdir a.txt", "succeeded_unverified"),
+    ("**", "mkdir empty; ln -s empty folder; ln -s missing dangling", "verified"),
+])
+def test_a_link_or_folder_cannot_pose_as_a_checked_file(gate, glob, script, state):
+    digests = {f"{name}.txt": sha256(f"{name}\n".encode()) for name in "ab"}
+    oracle = {"use": "checksum", "with": {"sha256": digests}}
+    policy = gate.policy(outputs=[{"path": glob, "oracles": [oracle]}])
+    assert gate.run(f"echo b > b.txt; {script}", *policy)["state"] == state
+
+
+@pytest.mark.parametrize("script", ["mkdir r.txt", "ln -s missing r.txt"])
+def test_a_required_file_is_not_satisfied_by_nothing(gate, script):
+    policy = gate.policy(outputs=[{"path": "r.txt", "oracles": "none"}])
+    assert rules(gate.run(script, *policy)) == {"contract.missing"}
+
+
+def test_a_mount_point_is_refused_before_anything_is_recorded(gate):
+    gate.write("a.txt")
+    (gate.folder / "volume").mkdir()
+    gate.wrapper = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", gate.folder / "volume", "--"]
+    assert "mount point" in gate.refusal("submit", "--release-to", "volume", "a.txt")
+    assert gate.runs() == []

@@ -26,6 +26,9 @@ static void report_files(const holdgate_call *call, const char *key, const holdg
 
 static holdgate_verdict check(const holdgate_call *call)
 {
+    if (call->subjects->items[0]->link_target) {
+        return HOLDGATE_FAIL;
+    }
     report_files(call, "subjects", call->subjects);
     report_files(call, "artifacts", call->artifacts);
     report_files(call, "inputs", call->inputs);

@@ -36,8 +36,12 @@ static holdgate_verdict mismatch(const holdgate_call *call, const holdgate_file 
                            file->sha256, wanted);
 }
 
+/* Lists of sums usually leave links out. What a link leads to is judged in its own right. */
 static void unlisted(const holdgate_call *call, const holdgate_file *file, const char *where)
 {
+    if (file->link_target) {
+        return;
+    }
     holdgate_report(call, HOLDGATE_UNKNOWN, "unlisted", file, 0, "%s gives no digest for it",
                     where);
 }
@@ -63,10 +67,14 @@ static int compare_name(const void *name, const void *file)
     return strcmp(name, (*(const holdgate_file *const *)file)->name);
 }
 
+static const holdgate_file *const *locate(const holdgate_files *files, const char *name)
+{
+    return bsearch(name, files->items, files->count, sizeof(*files->items), compare_name);
+}
+
 static const holdgate_file *find(const holdgate_files *files, const char *name)
 {
-    const holdgate_file *const *found =
-        bsearch(name, files->items, files->count, sizeof(*found), compare_name);
+    const holdgate_file *const *found = locate(files, name);
     return found ? *found : NULL;
 }
 
@@ -90,22 +98,29 @@ static const holdgate_file *artifact_of(const holdgate_call *call, const struct 
     return find(call->artifacts, name);
 }
 
-static void check_against_list(const holdgate_call *call, const holdgate_file *file,
-                               const struct sums *sums)
+/* One pass over the list, however many subjects there are. */
+static void check_against_list(const holdgate_call *call, const struct sums *sums)
 {
-    const char *slash = strrchr(file->name, '/');
-    const char *base = slash ? slash + 1 : file->name;
-    bool is_listed = false;
+    const holdgate_files *subjects = call->subjects;
+    OWNED bool *is_listed = or_abort(calloc(subjects->count, sizeof(bool)));
+    bool is_for_any = sums->count == 1 && !sums->items[0].name;
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        bool is_meant = sum->name ? strstr(sum->name, base) && artifact_of(call, sums, sum) == file
-                                  : sums->count == 1;
-        is_listed |= is_meant;
-        if (is_meant && !has_digest(file, sum->sha256)) {
+        const holdgate_file *file = sum->name ? artifact_of(call, sums, sum) : NULL;
+        const holdgate_file *const *found = file ? locate(subjects, file->name) : NULL;
+        if (found) {
+            is_listed[found - subjects->items] = true;
+        }
+        if (found && file != sums->file && !has_digest(file, sum->sha256)) {
             mismatch(call, file, sum->sha256);
         }
     }
-    if (!is_listed) {
-        unlisted(call, file, sums->file->name);
+    for (size_t i = 0; i < subjects->count; i++) {
+        const holdgate_file *file = subjects->items[i];
+        if (file != sums->file && is_for_any && !has_digest(file, sums->items[0].sha256)) {
+            mismatch(call, file, sums->items[0].sha256);
+        } else if (file != sums->file && !is_for_any && !is_listed[i]) {
+            unlisted(call, file, sums->file->name);
+        }
     }
 }
 
@@ -189,11 +204,7 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
     if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
         return HOLDGATE_UNKNOWN;
     }
-    for (size_t i = 0; i < call->subjects->count; i++) {
-        if (call->subjects->items[i] != list) {
-            check_against_list(call, call->subjects->items[i], &sums);
-        }
-    }
+    check_against_list(call, &sums);
     if (find(call->subjects, list->name) == list) {
         check_list_itself(call, &sums);
     } else if (is_artifact(call, list)) {

@@ -1,6 +1,6 @@
 /*
  * The command oracle: any program, given the artifacts' paths. It answers by its exit code, or by
- * a JSON object with a "verdict", as all of its standard output or as the last line of it.
+ * JSON objects with a "verdict" that begin a line of its standard output.
  */
 #include "process.h"
 
@@ -65,16 +65,6 @@ static const char *last_line(struct output *output)
     return newline ? newline + 1 : output->text;
 }
 
-static json_t *parse_answer(const char *text)
-{
-    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-    if (!json_object_get(json, "verdict")) {
-        json_decref(json);
-        return NULL;
-    }
-    return json;
-}
-
 static const char *text_at(const json_t *object, const char *key, const char *fallback)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -127,7 +117,47 @@ static holdgate_verdict relay_answer(const holdgate_call *call, json_t *answer)
         call->add_evidence(call, key, json_is_string(item) ? json_string_value(item) : json);
         free(json);
     }
+    const json_t *findings = json_object_get(answer, "findings");
+    if (findings && !json_is_array(findings) && !json_is_null(findings)) {
+        return holdgate_unknown(call, NULL, 0, "the answer's \"findings\" is not a list");
+    }
     return verdict_named(verdict);
+}
+
+static holdgate_verdict worse_of(holdgate_verdict left, holdgate_verdict right)
+{
+    if (left == HOLDGATE_FAIL || right == HOLDGATE_FAIL) {
+        return HOLDGATE_FAIL;
+    }
+    return left == HOLDGATE_PASS && right == HOLDGATE_PASS ? HOLDGATE_PASS : HOLDGATE_UNKNOWN;
+}
+
+/* The worst of its answers counts. One that we cannot read may have been a FAIL, so it is no PASS.
+ */
+static holdgate_verdict relay_answers(const holdgate_call *call, const struct output *output)
+{
+    holdgate_verdict verdict = HOLDGATE_PASS;
+    bool has_unread = output->dropped_a_verdict;
+    for (const char *at = output->text; *(at += strspn(at, " \t\r\n"));) {
+        json_error_t progress;
+        json_t *json =
+            *at == '{' ? json_loads(at, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &progress)
+                       : NULL;
+        size_t length = json ? (size_t)progress.position : strcspn(at, "\n");
+        if (json_object_get(json, "verdict")) {
+            verdict = worse_of(verdict, relay_answer(call, json));
+        } else {
+            has_unread |= mentions_verdict(at, length);
+        }
+        json_decref(json);
+        at += length;
+    }
+    if (has_unread && verdict == HOLDGATE_PASS) {
+        return holdgate_unknown(
+            call, NULL, 0,
+            "it printed a \"verdict\" that is not in a JSON object at the start of a line");
+    }
+    return verdict;
 }
 
 static holdgate_verdict judge_exit(const holdgate_call *call, const char *program,
@@ -157,16 +187,7 @@ static holdgate_verdict judge(const holdgate_call *call, const char *program,
     snprintf(code, sizeof(code), "%d", WEXITSTATUS(process->wait_status));
     call->add_evidence(call, "exit_code", code);
 
-    const char *last = last_line(&process->out);
-    json_t *answer = parse_answer(process->out.text);
-    answer = answer ? answer : parse_answer(last);
-    if (!answer && process->wait_status == 0 && strstr(process->out.text, "\"verdict\"") &&
-        (last[0] == '{' || process->out.text[0] == '{' || process->out.is_cut)) {
-        return holdgate_unknown(call, NULL, 0, "%s began a JSON answer that does not parse",
-                                program);
-    }
-    holdgate_verdict verdict = answer ? relay_answer(call, answer) : HOLDGATE_PASS;
-    json_decref(answer);
+    holdgate_verdict verdict = relay_answers(call, &process->out);
     /* An answer of PASS from a program that then failed is not to be believed. */
     return verdict == HOLDGATE_PASS ? judge_exit(call, program, process) : verdict;
 }

@@ -7,7 +7,7 @@
 struct output {
     char *text; /* the end of it, if it is long; never NULL after a run */
     size_t size;
-    bool is_cut;
+    bool dropped_a_verdict;
 };
 
 struct process {
@@ -19,3 +19,6 @@ struct process {
 /* Fails through errno if the program could not be started. */
 bool process_run(char *const *argv, struct process *out);
 void process_free(struct process *process);
+
+/* Whether the text holds the key of an answer, quoted as JSON or Python would. */
+bool mentions_verdict(const char *text, size_t size);

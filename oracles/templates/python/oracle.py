@@ -1,6 +1,6 @@
 """@NAME@: the output has as many lines as the input. Replace this with a check of your own.
 
-Holdgate appends the artifacts' paths to the command, and reads the JSON that is printed last.
+Holdgate appends the artifacts' paths to the command, and reads the JSON that is printed.
 An exception, or any exit code but 0, is UNKNOWN.
 """
 

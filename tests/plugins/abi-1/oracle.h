@@ -11,7 +11,8 @@
  *         return file->size > 0 ? HOLDGATE_PASS : holdgate_fail(call, file, 0, "it is empty");
  *     }
  *
- *     HOLDGATE_ORACLE = {HOLDGATE_ORACLE_HEAD, "not-empty", "1.0", "Has some bytes", check};
+ *     HOLDGATE_ORACLE = {HOLDGATE_ORACLE_HEAD, "not-empty", "1.0", "Has some bytes", check, NULL,
+ * NULL};
  *
  * Each call is a confined process of its own, with no network. It starts in a writable scratch
  * folder that holds the oracle's `files`, and it can read the system's libraries and the files
@@ -60,14 +61,18 @@ typedef struct holdgate_value {
     const struct holdgate_value *const *items;
 } holdgate_value;
 
-/* A regular file, read-only. */
+/*
+ * A file, read-only. A link to a file is listed as those bytes under the link's name. Folders, and
+ * links that lead to no file, are in no list.
+ */
 typedef struct holdgate_file {
     const char *name;       /* relative, as the report shows it; not always UTF-8 */
     const char *path;       /* absolute, for libraries that want to open it themselves */
     const char *sha256;     /* lower-case hex */
     const char *media_type; /* as Holdgate identified it, or NULL */
     uint64_t size;
-    int64_t modified_ms; /* when the original was last written, since 1970; 0 if not known */
+    int64_t modified_ms;     /* when the original was last written, since 1970; 0 if not known */
+    const char *link_target; /* NULL unless it is a link */
 } holdgate_file;
 
 /* In strcmp order of their names. */
@@ -109,7 +114,10 @@ struct holdgate_call {
     void (*also_covers)(const holdgate_call *call, const holdgate_file *artifact);
 };
 
-/* Whether the host is new enough to have a member that a later header added. */
+/*
+ * Whether the host is new enough to have a member that a later header added. The call grows
+ * whenever a file or a value does, so this answers for their new members too.
+ */
 #define HOLDGATE_CALL_HAS(call, member) ((call)->struct_size > offsetof(holdgate_call, member))
 
 #define HOLDGATE_OPTION_REQUIRED 1u
