@@ -1,6 +1,7 @@
 /* For each state: who acts next, on what evidence, and with which command. */
 #include "quarantine/report/summary.h"
 
+#include "base/os/clock.h"
 #include "quarantine/job/credentials.h"
 
 static const struct field recovery_fields[] = {
@@ -65,6 +66,13 @@ static const char *urgent_action(struct pool *pool, const struct run *run)
                : NULL;
 }
 
+static const char *evidence_for(struct pool *pool, const struct transition *now)
+{
+    return now->reason ? now->reason
+                       : pool_format(pool, "it has been %s since %s", state_names[now->state],
+                                     time_format(now->time).text);
+}
+
 struct recovery recovery_for(struct pool *pool, const struct run *run)
 {
     enum state state = run_state(run);
@@ -72,7 +80,7 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
     bool has_ended = !state_is_active(state) && !state_is_waiting(state);
     struct recovery recovery = {
         .owner = usual->owner,
-        .evidence = LIST_LAST(&run->history)->reason,
+        .evidence = evidence_for(pool, LIST_LAST(&run->history)),
         .action = run->receipt.remedy ? run->receipt.remedy : usual->action,
         .next_command = pool_format(pool, "holdgate %s %s%s", usual->command, run->request.run_id,
                                     usual->arguments ? usual->arguments : ""),
