@@ -89,6 +89,17 @@ const struct command commands[] = {
      "RULE may also be a family. Without one, every rule is listed.\n",
      "holdgate explain archive.ratio\n"
      "holdgate explain link\n"},
+    {"audit", "", "check the store's records and bytes, and print the head of its chain",
+     command_audit, 0, 0, TAKES(HEAD), false,
+     "It changes nothing, and exits 1 if it finds a fault. Keep the head somewhere else: only\n"
+     "--head can show that the newest records were dropped, or that the chain was made anew.\n",
+     "holdgate audit\n"
+     "holdgate audit --head \"$(cat head.txt)\"\n"},
+    {"gc", "", "delete the bytes of runs whose retention has ended, and keep their records",
+     command_gc, 0, 0, TAKES(DRY_RUN) | TAKES(MAX_SIZE), false,
+     "It is safe while other commands are at work.\n",
+     "holdgate gc --dry-run\n"
+     "holdgate gc --max-size 10GiB\n"},
     {"doctor", "", "try each control on this machine, and say how to mend what is missing",
      command_doctor, 0, 0, TAKES(SIGNATURES), false,
      "It exits 1 if jobs cannot run or files cannot be checked in full.\n",

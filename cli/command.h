@@ -43,6 +43,7 @@ command_fn command_list, command_show, command_logs, command_wait, command_cance
 command_fn command_review, command_approve, command_start;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
+command_fn command_audit, command_gc;
 command_fn command_explain, command_doctor;
 
 void help_print_overview(void);

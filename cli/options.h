@@ -32,6 +32,9 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_HEAD,
+    OPTION_DRY_RUN,
+    OPTION_MAX_SIZE,
     OPTION_STORE,
     OPTION_JSON,
     OPTION_QUIET,
@@ -54,6 +57,8 @@ struct arguments {
     const char *language;
     const char *wrapper;
     const char *plugin;
+    const char *head;
+    const char *max_size;
     int64_t limit;
     int64_t timeout_ms;
     bool is_pilot;
@@ -61,6 +66,7 @@ struct arguments {
     bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;
+    bool is_dry_run;
     bool wants_all;
     bool wants_json;
     bool is_quiet;

@@ -6,7 +6,9 @@
 #include "base/text/text.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/verify/decide.h"
+#include "store/capacity.h"
 #include "store/ledger.h"
+#include "store/references.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -64,23 +66,25 @@ void attempt_close(struct attempt *attempt)
     workspace_remove(&attempt->workspace);
 }
 
-static bool keep_blobs(const struct attempt *attempt, struct error *err)
+static bool sync_blobs(const struct attempt *attempt, struct pool *pool, struct sized_blobs *out,
+                       struct error *err)
 {
-    AUTO_POOL pool = {0};
-    const struct run *run = &attempt->run;
-    const struct stored_policy *policy = &run->request.policy;
+    struct references references = run_references(pool, &attempt->run);
     struct digests named = {0};
-    LIST_ADD(&pool, &named, policy->text);
-    LIST_ADD(&pool, &named, run->receipt.stdout_log.sha256);
-    LIST_ADD(&pool, &named, run->receipt.stderr_log.sha256);
-    LIST_EACH(download, &attempt->policy.job.fetch) {
-        LIST_ADD(&pool, &named, download->sha256);
+    LIST_EACH(reference, &references) {
+        LIST_ADD(pool, &named, reference->sha256);
     }
-    digests_add_artifacts(&pool, &named, &policy->files);
-    digests_add_artifacts(&pool, &named, &policy->plugins);
-    digests_add_artifacts(&pool, &named, &run->request.inputs);
-    digests_add_artifacts(&pool, &named, &run->artifacts);
-    return blobs_keep(&attempt->blobs, &named, err);
+    return blobs_sync(&attempt->blobs, pool, &named, out, err);
+}
+
+/* The cap turns new attempts away. One that is on record is always seen through. */
+static bool keep_blobs(const struct attempt *attempt, const struct sized_blobs *synced,
+                       struct error *err)
+{
+    const struct store *store = attempt->gate->store;
+    return capacity_count(store, synced, err) &&
+           (attempt->is_recorded || capacity_check(store, err)) &&
+           blobs_keep(&attempt->blobs, synced, err);
 }
 
 /* Two calls with one key can both get this far. The ledger's lock lets only one of them through. */
@@ -100,13 +104,15 @@ static bool check_key_is_free(const struct attempt *attempt, struct error *err)
 static bool begin(struct attempt *attempt, struct error *err)
 {
     struct store *store = attempt->gate->store;
-    if (!keep_blobs(attempt, err) || !ledger_begin(store, err)) {
+    AUTO_POOL pool = {0};
+    struct sized_blobs synced = {0};
+    if (!sync_blobs(attempt, &pool, &synced, err) || !ledger_begin(store, err)) {
         return false;
     }
     bool ok = attempt->is_recorded
                   ? ledger_refresh_history(store, attempt->pool, &attempt->run, err)
                   : check_key_is_free(attempt, err);
-    return ok || ledger_end(store, false, err);
+    return (ok && keep_blobs(attempt, &synced, err)) || ledger_end(store, false, err);
 }
 
 static bool commit(struct attempt *attempt, struct error *err)

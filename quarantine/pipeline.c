@@ -205,8 +205,8 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
     struct run newest;
     /* The workspace is the claim on this number. With it held, the newest attempt must still be
      * ours. */
-    if (!ledger_load(gate->store, gate->pool, name, out, err) ||
-        !check_may_retry(out, is_reconciled, err) ||
+    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+        !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
         !ledger_load(gate->store, gate->pool, out->request.run_id, &newest, err)) {
         return false;

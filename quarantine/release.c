@@ -7,6 +7,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/intake.h"
+#include "store/departures.h"
 #include "store/ledger.h"
 
 #include <errno.h>
@@ -202,26 +203,69 @@ static bool publish(const struct gate *gate, const struct site *site, bool is_th
     return ok;
 }
 
+/* A departure that is not over stays on file, for release_settle to look into. */
+static void leave(const struct gate *gate, struct site *site, const struct departure *departure,
+                  bool is_over)
+{
+    struct error left_for_next_time;
+    if (site->parent_fd >= 0 && tree_remove(site->parent_fd, site->staging) && is_over) {
+        departures_remove(gate->store, departure, &left_for_next_time);
+    }
+    fd_close(&site->parent_fd);
+}
+
 bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
                   struct run *out, struct error *err)
 {
     struct site site = {.parent_fd = -1};
     interrupt_arm();
-    bool ok = ledger_load(gate->store, gate->pool, name, out, err) && check_releasable(out, err) &&
-              survey(gate, destination, &site, err) && enter_parent(gate->pool, &site, err) &&
+    if (!ledger_hold(gate->store, gate->pool, name, out, err) || !check_releasable(out, err) ||
+        !run_check_bytes_kept(out, err)) {
+        return false;
+    }
+    bool ok = survey(gate, destination, &site, err) && enter_parent(gate->pool, &site, err) &&
               survey(gate, destination, &site, err);
 
+    struct departure departure = {out->request.attempt_id, site.path, gate->actor};
     bool is_there =
         ok && site.occupancy == OCCUPANCY_FILLED && holds(gate->pool, site.path, &out->artifacts);
     if (ok && !is_there) {
         ok = (site.occupancy != OCCUPANCY_FILLED || destination->may_replace ||
               occupied(destination, err)) &&
+             departures_add(gate->store, &departure, err) &&
              stage(gate, &site, &out->artifacts, err);
     }
     ok = ok && publish(gate, &site, is_there, out, err);
-    if (site.parent_fd >= 0) {
-        tree_remove(site.parent_fd, site.staging);
-        fd_close(&site.parent_fd);
-    }
+    leave(gate, &site, &departure, ok);
     return ok;
+}
+
+/* Records a release whose files arrived, and otherwise only clears up after it. */
+static void settle_departure(const struct gate *gate, const struct departure *departure)
+{
+    struct gate releaser = {gate->pool, gate->store, .actor = departure->actor};
+    struct site site = {.path = departure->destination, .parent_fd = -1};
+    struct run run;
+    struct error err;
+    if (access(path_parent(gate->pool, site.path), F_OK) != 0 && errno == ENOENT) {
+        departures_remove(gate->store, departure, &err);
+        return;
+    }
+    bool is_over = enter_parent(gate->pool, &site, &err) &&
+                   ledger_load(gate->store, gate->pool, departure->attempt_id, &run, &err) &&
+                   (!holds(gate->pool, site.path, &run.artifacts) ||
+                    publish(&releaser, &site, true, &run, &err) || err.code == ERROR_REFUSED);
+    leave(gate, &site, departure, is_over);
+}
+
+void release_settle(const struct gate *gate)
+{
+    struct departures departures = {0};
+    struct error left_for_next_time;
+    departures_list(gate->store, gate->pool, &departures, &left_for_next_time);
+    LIST_EACH(departure, &departures) {
+        if (!store_is_held(gate->store, departure->attempt_id)) {
+            settle_departure(gate, departure);
+        }
+    }
 }

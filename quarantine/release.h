@@ -11,3 +11,6 @@ bool release_check_destination(const struct gate *gate, const struct destination
 /* ERROR_REFUSED, with the run in `out`, if its state does not allow it. */
 bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
                   struct run *out, struct error *err);
+
+/* Finishes the books for releases whose processes died or failed half way. */
+void release_settle(const struct gate *gate);

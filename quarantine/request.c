@@ -151,6 +151,10 @@ static bool choose_command(struct attempt *attempt, const struct order *order, s
     request->limits = limits_with_defaults(attempt->policy.job.limits, DEFAULT_JOB_WALL_MS);
     request->has_network = attempt->policy.job.network.count > 0;
     request->image = attempt->policy.job.image.sha256;
+    LIST_EACH(download, &attempt->policy.job.fetch) {
+        LIST_ADD(attempt->pool, &request->downloads,
+                 (struct download_record){download->name, download->sha256});
+    }
     if (request->command.count == 0) {
         error_record(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "put it after --, or in the policy as job.command");

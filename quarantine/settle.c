@@ -6,6 +6,7 @@
 #include "base/os/interrupt.h"
 #include "quarantine/attempt.h"
 #include "quarantine/job/credentials.h"
+#include "quarantine/release.h"
 #include "store/ledger.h"
 
 #include <poll.h>
@@ -30,6 +31,7 @@ static void settle(const struct gate *gate, const char *attempt_id)
 void gate_settle(const struct gate *gate)
 {
     workspaces_sweep(gate->store);
+    release_settle(gate);
     for (enum state state = 0; state < STATE_COUNT; state++) {
         struct run_filter filter = {.state = state_names[state], .limit = MOST_SETTLED_AT_ONCE};
         struct run_page page = {0};

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -76,14 +77,9 @@ bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size
            error_errno(err, "cannot write to %s", blobs->workspace->path);
 }
 
-void digests_add_artifacts(struct pool *pool, struct digests *digests,
-                           const struct artifacts *artifacts)
+static bool cannot_write(const struct store *store, struct error *err)
 {
-    LIST_EACH(artifact, artifacts) {
-        if (artifact_has_bytes(artifact)) {
-            LIST_ADD(pool, digests, artifact->sha256);
-        }
-    }
+    return error_errno(err, "cannot write to the store %s", store->path);
 }
 
 static bool sync_staged(const struct blobs *blobs, const struct digest *digest)
@@ -101,49 +97,91 @@ static bool move_to_store(const struct blobs *blobs, const struct digest *digest
             (errno == ENOENT && !is_staged(blobs, digest)));
 }
 
-static bool sync_kept_folder(const struct blobs *blobs, const struct digest *digest)
-{
-    return folder_sync(blobs->store->dir_fd, kept_path(digest).folder);
-}
-
-static bool for_each(const struct blobs *blobs, const struct digests *digests,
-                     bool (*step)(const struct blobs *, const struct digest *))
+bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
+                struct sized_blobs *out, struct error *err)
 {
     LIST_EACH(digest, digests) {
-        if (!step(blobs, digest)) {
-            return false;
+        struct stat status;
+        if (fstatat(blobs->workspace->fd, digest->hex, &status, 0) == 0) {
+            LIST_ADD(pool, out, (struct sized_blob){*digest, status.st_size});
+        } else if (errno != ENOENT) {
+            return error_errno(err, "cannot read %s", blobs->workspace->path);
+        }
+    }
+    if (out->count > MOST_SYNCED_ONE_BY_ONE) {
+        return syncfs(blobs->store->dir_fd) == 0 || cannot_write(blobs->store, err);
+    }
+    LIST_EACH(blob, out) {
+        if (!sync_staged(blobs, &blob->sha256)) {
+            return cannot_write(blobs->store, err);
         }
     }
     return true;
 }
 
-/* The order matters: the data, then the names, then the folders that hold the names. */
-bool blobs_keep(const struct blobs *blobs, const struct digests *digests, struct error *err)
+/* The order matters: the names, then the folders that hold the names, each once. */
+bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err)
 {
     AUTO_POOL pool = {0};
-    struct digests staged = {0};
-    LIST_EACH(digest, digests) {
-        if (digest_is_set(digest) && is_staged(blobs, digest)) {
-            LIST_ADD(&pool, &staged, *digest);
+    struct texts folders = {0};
+    bool ok = true;
+    LIST_EACH(blob, synced) {
+        struct blob_path path = kept_path(&blob->sha256);
+        ok = ok && move_to_store(blobs, &blob->sha256);
+        if (!texts_have(&folders, path.folder)) {
+            LIST_ADD(&pool, &folders, pool_text(&pool, path.folder));
         }
     }
-
-    int store_fd = blobs->store->dir_fd;
-    bool ok = true;
-    if (staged.count > MOST_SYNCED_ONE_BY_ONE) {
-        ok = syncfs(store_fd) == 0 && for_each(blobs, &staged, move_to_store) &&
-             syncfs(store_fd) == 0;
-    } else if (staged.count > 0) {
-        ok = for_each(blobs, &staged, sync_staged) && for_each(blobs, &staged, move_to_store) &&
-             for_each(blobs, &staged, sync_kept_folder) && folder_sync(store_fd, "blobs");
+    LIST_EACH(folder, &folders) {
+        ok = ok && folder_sync(blobs->store->dir_fd, *folder);
     }
-    return ok || error_errno(err, "cannot write to the store %s", blobs->store->path);
+    return (ok && (synced->count == 0 || folder_sync(blobs->store->dir_fd, "blobs"))) ||
+           cannot_write(blobs->store, err);
+}
+
+/* A folder that is not there holds no blobs, and a name that we would not give is not ours. */
+static bool list_folder(const struct store *store, struct pool *pool, unsigned first_byte,
+                        struct sized_blobs *out)
+{
+    AUTO_POOL scratch = {0};
+    const char *folder = pool_format(&scratch, "blobs/%02x", first_byte);
+    AUTO_CLOSE int fd = folder_open(store->dir_fd, folder);
+    struct texts names = {0};
+    if (fd < 0 || !folder_list(&scratch, fd, &names)) {
+        return errno == ENOENT;
+    }
+    LIST_EACH(name, &names) {
+        struct digest digest;
+        struct stat status;
+        if (digest_parse(*name, &digest) && strcmp(kept_path(&digest).folder, folder) == 0 &&
+            fstatat(fd, digest.hex, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+            LIST_ADD(pool, out, (struct sized_blob){digest, status.st_size});
+        }
+    }
+    return true;
+}
+
+bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
+                struct error *err)
+{
+    for (unsigned first_byte = 0; first_byte <= UINT8_MAX; first_byte++) {
+        if (!list_folder(store, pool, first_byte, out)) {
+            return error_errno(err, "cannot list the blobs in %s", store->path);
+        }
+    }
+    return true;
+}
+
+bool blobs_delete(const struct store *store, const struct digest *digest, struct error *err)
+{
+    return unlinkat(store->dir_fd, kept_path(digest).file, 0) == 0 || errno == ENOENT ||
+           cannot_write(store, err);
 }
 
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
                 struct error *err)
 {
-    const int flags = O_RDONLY | O_NOFOLLOW | O_CLOEXEC;
+    const int flags = O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
     int fd = blobs->workspace ? openat(blobs->workspace->fd, digest->hex, flags) : -1;
     if (fd < 0 && blobs->store) {
         fd = openat(blobs->store->dir_fd, kept_path(digest).file, flags);

@@ -23,11 +23,29 @@ struct digests {
     LIST_OF(struct digest);
 };
 
-void digests_add_artifacts(struct pool *pool, struct digests *digests,
-                           const struct artifacts *artifacts);
+/*
+ * Keeping takes two steps. blobs_sync is the slow one: it puts those of `digests` that are staged
+ * on disk, and lists them. blobs_keep moves them into the store, durably. It belongs inside the
+ * transaction that names them, so that garbage collection never sees one without the other.
+ */
+struct sized_blob {
+    struct digest sha256;
+    int64_t size;
+};
 
-/* Moves those of `digests` that are staged into the store. They are on disk when this returns. */
-bool blobs_keep(const struct blobs *blobs, const struct digests *digests, struct error *err);
+struct sized_blobs {
+    LIST_OF(struct sized_blob);
+};
+
+bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
+                struct sized_blobs *out, struct error *err);
+bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err);
+
+/* Every blob in the store. */
+bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
+                struct error *err);
+/* One that has gone already is fine. Needs a transaction. */
+bool blobs_delete(const struct store *store, const struct digest *digest, struct error *err);
 
 /* Opens a blob, staged or kept, without checking its bytes. */
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,

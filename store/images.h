@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/data/digest.h"
+#include "base/data/list.h"
 #include "store/store.h"
 
 /* The image's folder, or NULL if it is not cached. */
@@ -9,3 +10,8 @@ const char *images_find(const struct store *store, struct pool *pool, const stru
 /* Moves a folder of a workspace into the cache, whole or not at all. */
 bool images_adopt(const struct store *store, const struct digest *digest, const char *folder,
                   struct error *err);
+/* The digests of the cached images. */
+bool images_list(const struct store *store, struct pool *pool, struct texts *out,
+                 struct error *err);
+/* Takes one out of the cache at a stroke, for workspaces_sweep to remove. Needs a transaction. */
+bool images_discard(const struct store *store, const char *name, struct error *err);

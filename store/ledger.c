@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "store/sql.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,13 +47,13 @@ static bool step_with(const struct store *store, sqlite3_stmt *statement, int po
     return ok || sql_error(store, err);
 }
 
-static struct digest chain_link(const struct appender *appender, const char *table,
-                                const char *body)
+struct digest chain_link(const char *previous, const char *table, const char *attempt_id,
+                         const char *body)
 {
     struct hasher hasher = {0};
-    hasher_add_text(&hasher, appender->head.hex);
+    hasher_add_text(&hasher, previous);
     hasher_add_text(&hasher, table);
-    hasher_add_text(&hasher, appender->attempt_id);
+    hasher_add_text(&hasher, attempt_id);
     hasher_add_text(&hasher, body);
     return hasher_finish(&hasher);
 }
@@ -74,7 +75,7 @@ static bool append_from(struct appender *appender, const struct shelf *shelf, si
         AUTO_POOL scratch = {0};
         const char *record = (const char *)shelf->records + i * shelf->codec->struct_size;
         const char *body = codec_dump(&scratch, shelf->codec, record);
-        appender->head = chain_link(appender, shelf->table, body);
+        appender->head = chain_link(appender->head.hex, shelf->table, appender->attempt_id, body);
         ok = step_with(store, link, 2, appender->head.hex, err) &&
              step_with(store, insert, 2, body, err);
     }
@@ -106,6 +107,7 @@ bool ledger_save(struct store *store, const struct run *run, struct error *err)
         {"rounds", &round_codec, run->rounds.items, run->rounds.count},
         {"verifications", &verification_codec, run->verifications.items, run->verifications.count},
         {"outcomes", &outcome_codec, run->outcomes.items, run->outcomes.count},
+        {"expiries", &expiry_codec, &run->expiry, run->expiry.time != 0},
         {"transitions", &transition_codec, run->history.items, run->history.count},
     };
     AUTO_POOL pool = {0};
@@ -144,7 +146,7 @@ static bool read_rows(struct reader *reader, const char *table, const struct cod
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         const char *body = sql_column(rows, 0);
         void *record = buffer_extend(out, codec->struct_size);
-        if (!codec_load(reader->pool, codec, body, strlen(body), record, reader->err)) {
+        if (!codec_load(reader->pool, codec, body, body ? strlen(body) : 0, record, reader->err)) {
             return error_wrap(reader->err, "one of the %s of %s is damaged", table,
                               reader->attempt_id);
         }
@@ -188,6 +190,7 @@ static bool read_run(struct reader *reader, struct run *run)
     READ_LIST(reader, "rounds", &round_codec, &run->rounds);
     READ_LIST(reader, "verifications", &verification_codec, &run->verifications);
     READ_LIST(reader, "outcomes", &outcome_codec, &run->outcomes);
+    read_one(reader, "expiries", &expiry_codec, &run->expiry);
     if (!reader->failed && (!run->request.attempt_id || run->history.count == 0)) {
         return error_set(reader->err, ERROR_SYSTEM, "records of %s are missing from the ledger",
                          reader->attempt_id);
@@ -235,4 +238,31 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
     bool ok = find_attempt(store, pool, name, &reader.attempt_id, err) && read_run(&reader, out);
     sqlite3_exec(store->db, "RELEASE snapshot", NULL, NULL, NULL);
     return ok;
+}
+
+bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
+                 struct error *err)
+{
+    const char *attempt_id = NULL;
+    return find_attempt(store, pool, name, &attempt_id, err) &&
+           store_hold(store, attempt_id, err) && ledger_load(store, pool, attempt_id, out, err);
+}
+
+bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
+                    struct error *err)
+{
+    AUTO_BUFFER sql = {0};
+    struct texts tables = {0};
+    int64_t since = *position;
+    if (!sql_number(store, "SELECT max(seq) FROM chain", position, err) ||
+        !schema_record_tables(store, pool, &tables, err)) {
+        return false;
+    }
+    buffer_add_text(&sql, "SELECT DISTINCT attempt_id FROM (SELECT NULL AS attempt_id WHERE 0");
+    LIST_EACH(table, &tables) {
+        buffer_format(&sql, " UNION ALL SELECT attempt_id FROM %s WHERE seq > %" PRId64, *table,
+                      since);
+    }
+    buffer_add_char(&sql, ')');
+    return sql_list(store, pool, sql.bytes, out, err);
 }

@@ -24,6 +24,12 @@ bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *
 /* `name` is an attempt's id, a run's id, a unique prefix of one, or "last". */
 bool ledger_load(struct store *store, struct pool *pool, const char *name, struct run *out,
                  struct error *err);
+/* The same, and its bytes cannot expire from now on (see store_hold). Not in a transaction. */
+bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
+                 struct error *err);
+/* The ids of the attempts with records after `*position`, which it advances. Start from 0. */
+bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
+                    struct error *err);
 
 struct run_filter {
     const char *state;

@@ -1,6 +1,6 @@
 #include "store/sql.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
 #define FORMAT_VERSION 1
 #define APPLICATION_ID 1212957012 /* "HLGT" */
@@ -32,6 +32,7 @@ static const char schema[] =
     RECORD_TABLE("rounds")
     RECORD_TABLE("verifications")
     RECORD_TABLE("outcomes")
+    RECORD_TABLE("expiries")
     "CREATE INDEX artifacts_by_digest ON artifacts (body ->> 'sha256');"
 
     /* Numbers every record, and hashes it together with all before it. */
@@ -52,42 +53,76 @@ static const char schema[] =
     " UPDATE runs SET state = new.body ->> 'state', reason = new.body ->> 'reason'"
     " WHERE attempt_id = new.attempt_id; END;"
 
+    /* Housekeeping, outside the chain: see capacity.h and departures.h. */
+    "CREATE TABLE capacity (blob_bytes INTEGER NOT NULL, max_bytes INTEGER NOT NULL);"
+    "INSERT INTO capacity VALUES (0, 0);"
+    "CREATE TABLE sizes (sha256 TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TRIGGER sizes_add AFTER INSERT ON sizes BEGIN"
+    " UPDATE capacity SET blob_bytes = blob_bytes + new.bytes; END;"
+    "CREATE TRIGGER sizes_subtract AFTER DELETE ON sizes BEGIN"
+    " UPDATE capacity SET blob_bytes = blob_bytes - old.bytes; END;"
+    "CREATE TABLE departures (departure TEXT PRIMARY KEY) WITHOUT ROWID;"
+
     "PRAGMA application_id = " AS_TEXT(APPLICATION_ID) ";"
     "PRAGMA user_version = " AS_TEXT(FORMAT_VERSION) ";"
     "COMMIT;";
+
+const char schema_derived_runs[] =
+    "SELECT r.seq, r.body ->> 'run_id', r.attempt_id, r.body ->> 'project',"
+    " r.body ->> 'idempotency_key', r.body ->> 'created_at', r.body ->> 'actor',"
+    " r.body ->> '$.policy.name', r.body ->> 'labels', t.body ->> 'state', t.body ->> 'reason'"
+    " FROM requests r LEFT JOIN transitions t"
+    " ON t.seq = (SELECT max(seq) FROM transitions WHERE attempt_id = r.attempt_id)"
+    " WHERE r.seq IN (SELECT max(seq) FROM requests GROUP BY body ->> 'run_id')";
 // clang-format on
 
-static bool read_number(const struct store *store, const char *sql, long *out, struct error *err)
+bool schema_record_tables(const struct store *store, struct pool *pool, struct texts *out,
+                          struct error *err)
 {
-    AUTO_POOL pool = {0};
-    const char *text = NULL;
-    if (!sql_text(store, &pool, sql, NULL, 0, &text, err)) {
+    return sql_list(store, pool,
+                    "SELECT name FROM sqlite_schema WHERE type = 'table'"
+                    " AND sql LIKE '%, body TEXT%' AND name NOT GLOB '*[^a-z_]*'",
+                    out, err);
+}
+
+bool schema_is_blank(const struct store *store, bool *out, struct error *err)
+{
+    int64_t version = 0;
+    int64_t table_count = 0;
+    bool ok = sql_number(store, "PRAGMA user_version", &version, err) &&
+              sql_number(store, "SELECT count(*) FROM sqlite_schema", &table_count, err);
+    *out = ok && version == 0 && table_count == 0;
+    return ok;
+}
+
+bool schema_check_version(const struct store *store, struct error *err)
+{
+    int64_t version = 0;
+    if (!sql_number(store, "PRAGMA user_version", &version, err)) {
         return false;
     }
-    *out = text ? strtol(text, NULL, 10) : 0;
+    if (version > FORMAT_VERSION) {
+        error_record(err, ERROR_SYSTEM,
+                     "the store %s has format %" PRId64 ", and this Holdgate reads %d", store->path,
+                     version, FORMAT_VERSION);
+        return error_advise(err, "upgrade Holdgate");
+    }
     return true;
 }
 
 bool schema_prepare(const struct store *store, struct error *err)
 {
-    long version = 0;
-    long application = 0;
-    long table_count = 0;
-    if (!read_number(store, "PRAGMA user_version", &version, err) ||
-        !read_number(store, "PRAGMA application_id", &application, err) ||
-        !read_number(store, "SELECT count(*) FROM sqlite_schema", &table_count, err)) {
+    bool is_blank = false;
+    int64_t application = 0;
+    if (!schema_is_blank(store, &is_blank, err) ||
+        !sql_number(store, "PRAGMA application_id", &application, err)) {
         return false;
     }
-    if (version == 0 && table_count == 0) {
+    if (is_blank) {
         return sql_run(store, "PRAGMA journal_mode = WAL", err) && sql_run(store, schema, err);
     }
     if (application != APPLICATION_ID) {
         return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", store->path);
     }
-    if (version > FORMAT_VERSION) {
-        error_record(err, ERROR_SYSTEM, "the store %s has format %ld, and this Holdgate reads %d",
-                     store->path, version, FORMAT_VERSION);
-        return error_advise(err, "upgrade Holdgate");
-    }
-    return true;
+    return schema_check_version(store, err);
 }

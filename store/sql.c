@@ -1,6 +1,7 @@
 #include "store/sql.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -8,10 +9,13 @@
 void sql_record_error(const struct store *store, struct error *err)
 {
     int errnum = sqlite3_system_errno(store->db);
-    bool errno_helps = errnum != 0 && (sqlite3_errcode(store->db) == SQLITE_IOERR ||
-                                       sqlite3_errcode(store->db) == SQLITE_CANTOPEN);
+    int code = sqlite3_errcode(store->db);
+    bool errno_helps = errnum != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
     error_record(err, ERROR_SYSTEM, "cannot use the ledger in %s: %s", store->path,
                  errno_helps ? strerror(errnum) : sqlite3_errmsg(store->db));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
+        err->errnum = EBADMSG;
+    }
 }
 
 bool sql_run(const struct store *store, const char *script, struct error *err)
@@ -42,6 +46,40 @@ bool sql_text(const struct store *store, struct pool *pool, const char *sql,
     }
     *out = status == SQLITE_ROW ? pool_text(pool, sql_column(statement, 0)) : NULL;
     return true;
+}
+
+bool sql_number(const struct store *store, const char *sql, int64_t *out, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    const char *text = NULL;
+    if (!sql_text(store, &pool, sql, NULL, 0, &text, err)) {
+        return false;
+    }
+    *out = text ? strtoll(text, NULL, 10) : 0;
+    return true;
+}
+
+bool sql_list(const struct store *store, struct pool *pool, const char *sql, struct texts *out,
+              struct error *err)
+{
+    AUTO_STATEMENT *rows = NULL;
+    if (!sql_prepare(store, sql, NULL, 0, &rows, err)) {
+        return false;
+    }
+    int status = SQLITE_OK;
+    while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
+        const char *text = sql_column(rows, 0);
+        LIST_ADD(pool, out, pool_text(pool, text ? text : ""));
+    }
+    return status == SQLITE_DONE || sql_error(store, err);
+}
+
+bool sql_change(const struct store *store, const char *sql, const char *const *texts,
+                size_t text_count, struct error *err)
+{
+    AUTO_STATEMENT *statement = NULL;
+    return sql_prepare(store, sql, texts, text_count, &statement, err) &&
+           (sqlite3_step(statement) == SQLITE_DONE || sql_error(store, err));
 }
 
 void sql_finalize(sqlite3_stmt **statement)

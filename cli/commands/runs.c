@@ -83,7 +83,8 @@ static void print_oracle_logs(struct pool *pool, const struct run *run)
 bool command_logs(struct invocation *call, struct error *err)
 {
     struct run run;
-    if (!ledger_load(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err)) {
+    if (!ledger_hold(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err) ||
+        !run_check_bytes_kept(&run, err)) {
         return false;
     }
     if (call->arguments.wants_json) {

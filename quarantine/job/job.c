@@ -26,7 +26,8 @@ static bool gather_inputs(struct execution *self, struct error *err)
     struct artifacts inputs;
     struct exhibit exhibit;
     LIST_EACH(download, &self->policy->fetch) {
-        if (!fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
+        if (!store_hold(attempt->gate->store, download->sha256.hex, err) ||
+            !fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
                           &self->job.limits, err)) {
             return false;
         }

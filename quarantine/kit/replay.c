@@ -104,8 +104,11 @@ static bool replay_one(const struct gate *gate, struct replay *replay, const cha
     AUTO_ATTEMPT attempt = {0};
     bool applies = false;
     if (!attempt_open(&attempt, gate, NULL, 1, err) ||
-        !ledger_load(gate->store, gate->pool, name, &attempt.run, err)) {
+        !ledger_hold(gate->store, gate->pool, name, &attempt.run, err)) {
         return false;
+    }
+    if (!run_check_bytes_kept(&attempt.run, err)) {
+        return replay->runs.count == 0;
     }
     if (attempt.run.rounds.count > 0 && !run_ended_badly(&attempt.run) &&
         (replay->plugin_path ? !swap_plugin(&attempt, replay->plugin_path, &applies, err)

@@ -113,12 +113,14 @@ bool log_text(const struct gate *gate, const struct log_record *log, size_t limi
     return true;
 }
 
-static json_t *encode_log(const struct gate *gate, const struct log_record *log, size_t limit)
+static json_t *encode_log(const struct gate *gate, const struct run *run,
+                          const struct log_record *log, size_t limit)
 {
     AUTO_BUFFER text = {0};
     bool is_cut = false;
     struct error err;
-    bool is_read = log_text(gate, log, limit, &text, &is_cut, &err);
+    bool is_read =
+        run_check_bytes_kept(run, &err) && log_text(gate, log, limit, &text, &is_cut, &err);
     json_t *object = json_object();
     put(object, "text",
         json_from_text(is_read && digest_is_set(&log->sha256) ? buffer_text(&text) : NULL));
@@ -129,10 +131,11 @@ static json_t *encode_log(const struct gate *gate, const struct log_record *log,
     return object;
 }
 
-static json_t *encode_logs(const struct gate *gate, const struct receipt *receipt, size_t limit)
+static json_t *encode_logs(const struct gate *gate, const struct run *run, size_t limit)
 {
-    return json_pack("{s:o, s:o}", "stdout", encode_log(gate, &receipt->stdout_log, limit),
-                     "stderr", encode_log(gate, &receipt->stderr_log, limit));
+    const struct receipt *receipt = &run->receipt;
+    return json_pack("{s:o, s:o}", "stdout", encode_log(gate, run, &receipt->stdout_log, limit),
+                     "stderr", encode_log(gate, run, &receipt->stderr_log, limit));
 }
 
 static json_t *encode_provenance(const struct run *run, json_t *fields, json_t *job)
@@ -149,8 +152,8 @@ static json_t *encode_provenance(const struct run *run, json_t *fields, json_t *
 
 static json_t *encode_artifacts(const struct run *run, json_t *provenance)
 {
-    AUTO_JSON *kept = json_pack("{s:s, s:s}", "state", "held", "until",
-                                time_format(run->request.retain_until).text);
+    AUTO_JSON *kept = json_pack("{s:s, s:s}", "state", run->expiry.time != 0 ? "expired" : "held",
+                                "until", time_format(run->request.retain_until).text);
     AUTO_JSON *purged = json_pack("{s:s, s:n}", "state", "purged", "until");
     json_t *array = json_array();
     LIST_EACH(artifact, &run->artifacts) {
@@ -235,7 +238,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "authority", encode_authority(&run->approval, fields));
     put(report, "policy", encode_policy(request, fields));
     put(report, "receipt", encode_receipt(run));
-    put(report, "logs", encode_logs(gate, &run->receipt, LOG_END_SIZE));
+    put(report, "logs", encode_logs(gate, run, LOG_END_SIZE));
     put(report, "artifacts", encode_artifacts(run, provenance));
     put(report, "ignored", json_integer(run->intake.ignored));
     put(report, "verifications", encode_verifications(run));
@@ -285,7 +288,7 @@ json_t *report_logs(const struct gate *gate, const struct run *run)
     json_t *report = new_document();
     put(report, "run_id", json_from_text(run->request.run_id));
     put(report, "attempt_id", json_from_text(run->request.attempt_id));
-    put(report, "logs", encode_logs(gate, &run->receipt, SIZE_MAX));
+    put(report, "logs", encode_logs(gate, run, SIZE_MAX));
     return report;
 }
 

@@ -87,6 +87,11 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
         (state == STATE_CANCELLED && run->request.route != ROUTE_LOCAL_RUN)) {
         recovery.action = recovery.next_command = NULL;
     }
+    if (run->expiry.time != 0 && recovery.action) {
+        recovery.owner = "submitter";
+        recovery.action = "its bytes have expired, so make a new run if it is still wanted";
+        recovery.next_command = pool_format(pool, "holdgate show %s --all", run->request.run_id);
+    }
     const char *urgent = has_ended ? urgent_action(pool, run) : NULL;
     if (urgent) {
         recovery.owner = "operator";

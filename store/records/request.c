@@ -41,6 +41,12 @@ static const struct field source_fields[] = {
 };
 static const struct codec source_codec = CODEC(struct source_record, source_fields);
 
+static const struct field download_fields[] = {
+    FIELD(struct download_record, name),
+    FIELD(struct download_record, sha256),
+};
+static const struct codec download_codec = CODEC(struct download_record, download_fields);
+
 static const struct field approval_fields[] = {
     FIELD(struct approval, id),
     FIELD(struct approval, approver),
@@ -61,6 +67,7 @@ static const struct field request_fields[] = {
     FIELD(struct request, sha256),
     FIELD(struct request, command),
     LIST_FIELD(struct request, inputs, artifact_codec),
+    LIST_FIELD(struct request, downloads, download_codec),
     FIELD(struct request, image),
     STRUCT_FIELD(struct request, policy, stored_policy_codec),
     LIST_FIELD(struct request, sources, source_codec),

@@ -56,6 +56,12 @@ struct source_record {
     struct digest contents; /* the artifacts_digest of what was there, under `name` */
 };
 
+/* A file that the policy has fetched for the job. Its bytes are kept once the job runs. */
+struct download_record {
+    const char *name; /* under /in */
+    struct digest sha256;
+};
+
 struct approval {
     const char *id; /* NULL while there is none */
     const char *approver;
@@ -76,6 +82,9 @@ struct request {
     struct digest sha256; /* of the command, inputs, runtime, policy and parameters */
     struct texts command;
     struct artifacts inputs;
+    struct {
+        LIST_OF(struct download_record);
+    } downloads;
     struct digest image;
     struct stored_policy policy;
     struct {

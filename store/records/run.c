@@ -31,6 +31,12 @@ static const struct field transition_fields[] = {
 };
 const struct codec transition_codec = CODEC(struct transition, transition_fields);
 
+static const struct field expiry_fields[] = {
+    TIME_FIELD(struct expiry, time),
+    FIELD(struct expiry, actor),
+};
+const struct codec expiry_codec = CODEC(struct expiry, expiry_fields);
+
 enum state run_state(const struct run *run)
 {
     return run->history.count > 0 ? LIST_LAST(&run->history)->state : STATE_UNKNOWN;
@@ -63,6 +69,16 @@ const char *run_media_type(const struct run *run, const struct artifact *artifac
     size_t index = (size_t)(artifact - run->artifacts.items);
     bool is_known = type && index < type->media_types.count && type->media_types.items[index][0];
     return is_known ? type->media_types.items[index] : NULL;
+}
+
+bool run_check_bytes_kept(const struct run *run, struct error *err)
+{
+    if (run->expiry.time == 0) {
+        return true;
+    }
+    error_record(err, ERROR_REFUSED, "the bytes of run %s have expired, and were deleted at %s",
+                 run->request.run_id, time_format(run->expiry.time).text);
+    return error_advise(err, "make a new run; the policy's `retention` says how long bytes stay");
 }
 
 bool state_is_active(enum state state)

@@ -36,6 +36,12 @@ struct transition {
     int64_t time;
 };
 
+/* The attempt's bytes were given up, after its retention had ended. */
+struct expiry {
+    int64_t time; /* 0 while they are kept */
+    const char *actor;
+};
+
 struct run {
     struct request request;
     struct {
@@ -52,9 +58,11 @@ struct run {
     } rounds;
     struct verifications verifications;
     struct outcomes outcomes;
+    struct expiry expiry;
 };
 
 extern const struct codec transition_codec;
+extern const struct codec expiry_codec;
 
 enum state run_state(const struct run *run);
 /* Adds a state, as of now, in memory. */
@@ -65,6 +73,8 @@ int64_t run_round(const struct run *run);
 const struct verification *run_verifier(const struct run *run, enum family family);
 /* What the newest round identified an artifact as, or NULL. */
 const char *run_media_type(const struct run *run, const struct artifact *artifact);
+/* Fails with ERROR_REFUSED if its bytes have expired. See ledger_hold for how to keep it so. */
+bool run_check_bytes_kept(const struct run *run, struct error *err);
 
 /* Whether a process is supposed to be working on a run in this state. */
 bool state_is_active(enum state state);

@@ -1,0 +1,143 @@
+/* The commands that look after the store. Each opens it in a way of its own. */
+#include "cli/command.h"
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "cli/print.h"
+#include "quarantine/report/json.h"
+#include "quarantine/upkeep/audit.h"
+#include "quarantine/upkeep/gc.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_FAULTS_SHOWN = 50
+};
+
+static const struct field audit_fields[] = {
+    {"head", offsetof(struct audit, ledger.head), FIELD_DIGEST},
+    {"records", offsetof(struct audit, ledger.records), FIELD_INTEGER},
+    FIELD(struct audit, attempts),
+    FIELD(struct audit, expired),
+    FIELD(struct audit, blobs),
+    {"faults", offsetof(struct audit, ledger.faults), FIELD_TEXTS},
+};
+static const struct codec audit_codec = CODEC(struct audit, audit_fields);
+
+static const struct field collection_fields[] = {
+    {"dry_run", offsetof(struct collection, is_dry_run), FIELD_BOOL},
+    FIELD(struct collection, expired),
+    FIELD(struct collection, blobs),
+    FIELD(struct collection, bytes),
+    FIELD(struct collection, images),
+    {"used_bytes", offsetof(struct collection, capacity.used_bytes), FIELD_INTEGER},
+    {"max_bytes", offsetof(struct collection, capacity.max_bytes), FIELD_INTEGER},
+};
+static const struct codec collection_codec = CODEC(struct collection, collection_fields);
+
+static void print_document(const struct codec *codec, const void *value)
+{
+    json_t *document = json_pack("{s:i}", "format", REPORT_FORMAT);
+    json_object_update_new(document, codec_encode(codec, value));
+    print_json(document);
+}
+
+static void print_audit(const struct audit *audit)
+{
+    const struct texts *faults = &audit->ledger.faults;
+    for (size_t i = 0; i < MIN(faults->count, MOST_FAULTS_SHOWN); i++) {
+        print_safe(STYLE_BAD, "fault    ");
+        print_safe(STYLE_PLAIN, "%s", faults->items[i]);
+        putchar('\n');
+    }
+    printf("checked  records: %" PRId64 ", attempts: %" PRId64 " (%" PRId64
+           " expired), blobs: %" PRId64 "\n",
+           audit->ledger.records, audit->attempts, audit->expired, audit->blobs);
+    printf("head     %s\n", digest_is_set(&audit->ledger.head) ? audit->ledger.head.hex : "none");
+    if (faults->count == 0) {
+        print_safe(STYLE_GOOD, "no faults");
+    } else {
+        print_safe(STYLE_BAD, "%zu fault%s%s", faults->count, text_plural(faults->count),
+                   faults->count > MOST_FAULTS_SHOWN ? "; --json lists them all" : "");
+    }
+    putchar('\n');
+}
+
+bool command_audit(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    AUTO_STORE *store = NULL;
+    const char *path = NULL;
+    struct audit audit = {0};
+    if (arguments->head && !digest_parse(arguments->head, &audit.ledger.known_head)) {
+        return error_set(err, ERROR_USAGE, "--head takes 64 hex digits, not \"%s\"",
+                         arguments->head);
+    }
+    if (!store_path_for(call, &path, err) || !store_open_to_inspect(path, &store, err) ||
+        !audit_store(store, call->pool, &audit, err)) {
+        return false;
+    }
+    if (arguments->wants_json) {
+        print_document(&audit_codec, &audit);
+    } else if (!arguments->is_quiet) {
+        print_audit(&audit);
+    }
+    call->exit_code = audit.ledger.faults.count > 0 ? EXIT_REJECTED : EXIT_DONE;
+    return true;
+}
+
+static void print_collection(const struct collection *collection)
+{
+    const struct capacity *capacity = &collection->capacity;
+    LIST_EACH(attempt_id, &collection->expired) {
+        print_safe(STYLE_PLAIN, "%s %s", collection->is_dry_run ? "would expire" : "expired",
+                   *attempt_id);
+        putchar('\n');
+    }
+    printf("%s %" PRId64 " blob%s (%s) and %" PRId64 " image%s\n",
+           collection->is_dry_run ? "would delete" : "deleted", collection->blobs,
+           text_plural((size_t)collection->blobs), size_format(collection->bytes).text,
+           collection->images, text_plural((size_t)collection->images));
+    printf("the store holds %s, and ", size_format(capacity->used_bytes).text);
+    if (capacity->max_bytes > 0) {
+        printf("its cap is %s\n", size_format(capacity->max_bytes).text);
+    } else {
+        puts("has no cap");
+    }
+}
+
+static bool parse_cap(const struct arguments *arguments, int64_t *out, struct error *err)
+{
+    const char *text = arguments->max_size;
+    if (arguments->is_dry_run) {
+        return error_set(err, ERROR_USAGE, "--max-size does not go with --dry-run");
+    }
+    return text_equal(text, "none") || (size_parse(text, out) && *out > 0) ||
+           error_set(err, ERROR_USAGE, "--max-size takes a size or none, not \"%s\"", text);
+}
+
+bool command_gc(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    AUTO_STORE *store = NULL;
+    const char *path = NULL;
+    int64_t max_bytes = 0;
+    if ((arguments->max_size && !parse_cap(arguments, &max_bytes, err)) ||
+        !store_path_for(call, &path, err) ||
+        !(arguments->is_dry_run ? store_open : store_open_to_tidy)(path, &store, err)) {
+        return false;
+    }
+    struct gate gate = call->gate;
+    struct collection collection = {.is_dry_run = arguments->is_dry_run};
+    gate.store = store;
+    if ((arguments->max_size && !gc_set_cap(&gate, max_bytes, err)) ||
+        !gc_collect(&gate, &collection, err)) {
+        return false;
+    }
+    if (arguments->wants_json) {
+        print_document(&collection_codec, &collection);
+    } else if (!arguments->is_quiet) {
+        print_collection(&collection);
+    }
+    return true;
+}

@@ -1,0 +1,24 @@
+/*
+ * How large the store is, and may become. The ledger keeps a running total of the blobs, so that
+ * asking costs the same in a store of any size. Whatever changes it needs a transaction.
+ */
+#pragma once
+
+#include "store/blobs.h"
+
+struct capacity {
+    int64_t used_bytes; /* by the blobs and the ledger */
+    int64_t max_bytes;  /* 0: no cap */
+};
+
+bool capacity_read(const struct store *store, struct capacity *out, struct error *err);
+bool capacity_set_cap(const struct store *store, int64_t max_bytes, struct error *err);
+/* Fails if the store is over its cap. */
+bool capacity_check(const struct store *store, struct error *err);
+
+/* A blob counts once, however often it is added. */
+bool capacity_count(const struct store *store, const struct sized_blobs *added, struct error *err);
+bool capacity_discount(const struct store *store, const struct digest *digest, struct error *err);
+/* The digests that are counted. After a crash, some may have no blob. */
+bool capacity_list(const struct store *store, struct pool *pool, struct texts *out,
+                   struct error *err);

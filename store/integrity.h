@@ -1,0 +1,18 @@
+/* Whether the ledger is as it was written: its file, its schema, its chain and its index. */
+#pragma once
+
+#include "base/data/digest.h"
+#include "base/data/list.h"
+#include "store/store.h"
+
+struct integrity {
+    struct digest known_head; /* set by the caller, if a head was kept elsewhere */
+    struct digest head;       /* none without records */
+    int64_t records;
+    bool is_readable;    /* false for a ledger that is absent, blank or beyond reading */
+    struct texts faults; /* each one sentence */
+};
+
+/* Damage is a fault, not a failure. Reads one snapshot, and holds up no writer. */
+bool integrity_check(const struct store *store, struct pool *pool, struct integrity *integrity,
+                     struct error *err);

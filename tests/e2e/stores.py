@@ -1,0 +1,62 @@
+"""Filling a store, and looking inside it."""
+
+import contextlib
+import sqlite3
+
+from harness import BUILD, sha256
+
+EXEMPT = [{"path": "**", "oracles": "none"}]
+
+
+def policy(gate, retention="30d", outputs=EXEMPT, **keys):
+    """A policy that needs neither the malware engine nor an oracle, and so is quick."""
+    return gate.policy(f"policy-{retention}-{len(outputs[0])}.json", retention=retention,
+                       outputs=outputs, checks={"malware": "off"}, **keys)
+
+
+def reviewed_policy(gate, retention="30d"):
+    return policy(gate, retention, [{"path": "**"}])
+
+
+def submit_text(gate, text, *options):
+    """Returns the run's id."""
+    gate.write(f"{text}/a.txt", text)
+    return gate.submit(*options, text)["run_id"]
+
+
+def blob(gate, content):
+    digest = sha256(content.encode())
+    return gate.store / "blobs" / digest[:2] / digest
+
+
+def assert_sound(gate, *options):
+    report = gate.json("audit", *options)
+    assert report["faults"] == []
+    return report
+
+
+def ledger(gate):
+    return contextlib.closing(sqlite3.connect(gate.store / "ledger.db", isolation_level=None))
+
+
+def tamper(gate, script):
+    """Runs SQL with the triggers out of the way, and puts them back."""
+    with ledger(gate) as db:
+        triggers = db.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'")
+        triggers = triggers.fetchall()
+        db.executescript(";".join(["BEGIN", *(f"DROP TRIGGER {name}" for name, _ in triggers),
+                                   script, *(sql for _, sql in triggers), "COMMIT"]))
+
+
+def start_with_fault(gate, fault, step, *arguments):
+    """See tests/plugins/io_fault.c. Returns the process, and the mark of reaching that step."""
+    mark, usual = gate.folder / "reached", gate.env
+    mark.unlink(missing_ok=True)
+    gate.env = usual | {
+        "LD_PRELOAD": str(BUILD / "tests/plugins/io_fault.so"),
+        "ASAN_OPTIONS": usual["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+        "IO_FAULT": f"{fault} {step}", "IO_FAULT_MARK": str(mark),
+    }
+    process = gate.start(*arguments)
+    gate.env = usual
+    return process, mark
