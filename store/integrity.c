@@ -171,23 +171,27 @@ static bool check_index(struct checkup *self)
                           schema_derived_runs));
 }
 
-static bool check_all(struct checkup *self)
+/* A store that is being made cannot switch to its log while anybody else is reading it. */
+static bool look_for_records(const struct checkup *self, bool *out_is_blank)
 {
-    bool is_blank = false;
-    if (!schema_is_blank(self->store, &is_blank, self->err) || is_blank) {
-        return is_blank;
-    }
-    self->result->is_readable = schema_check_version(self->store, self->err) &&
-                                check_schema(self) && check_chain(self) && check_file(self) &&
-                                check_index(self);
-    return self->result->is_readable;
+    struct error has_no_lock_file;
+    sql_lock(self->store, &has_no_lock_file);
+    bool ok = schema_is_blank(self->store, out_is_blank, self->err);
+    sql_unlock(self->store);
+    return ok;
 }
 
 static bool check_snapshot(struct checkup *self)
 {
-    bool ok = sql_run(self->store, "BEGIN", self->err) && check_all(self);
+    bool is_blank = false;
+    if (!look_for_records(self, &is_blank) || is_blank) {
+        return is_blank;
+    }
+    self->result->is_readable =
+        sql_run(self->store, "BEGIN", self->err) && schema_check_version(self->store, self->err) &&
+        check_schema(self) && check_chain(self) && check_file(self) && check_index(self);
     sqlite3_exec(self->store->db, "ROLLBACK", NULL, NULL, NULL);
-    return ok;
+    return self->result->is_readable;
 }
 
 bool integrity_check(const struct store *store, struct pool *pool, struct integrity *integrity,

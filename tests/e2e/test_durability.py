@@ -1,7 +1,6 @@
 """Kills, failed writes, a full disk and a crowd: nothing acknowledged is lost."""
 
 import itertools
-import json
 import os
 import shutil
 import signal
@@ -9,17 +8,20 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness import BUILD
 from stores import assert_sound, blob, policy, reviewed_policy, start_with_fault, submit_text
 
 each_fault = pytest.mark.parametrize("fault", ["kill", "fail"])
+# A sanitized build is several times slower, so there the sweeps only sample the steps.
+STRIDE = 7 if b"__asan_init" in (BUILD / "bin/holdgate").read_bytes() else 1
 
 
-def sweep(gate, fault, *arguments):
+def sweep(gate, fault, *arguments, stride=STRIDE):
     """Spoils each I/O step in turn, from the same start. Yields whether the command said done."""
     head = ["--head", assert_sound(gate)["head"]] if gate.store.exists() else []
     saved = {path: shutil.copytree(path, f"{path}.saved")
              for path in (gate.store, gate.folder / "site") if path.exists()}
-    for step in itertools.count(1):
+    for step in itertools.count(1, stride):
         process, mark = start_with_fault(gate, fault, step, *arguments)
         done = gate.finish(process)
         if not mark.exists():
@@ -38,7 +40,8 @@ def sweep(gate, fault, *arguments):
 
 @each_fault
 def test_making_a_store(gate, fault):
-    for _ in sweep(gate, fault, "list"):
+    # Nearly all of its steps write the schema's pages, in one transaction.
+    for _ in sweep(gate, fault, "list", stride=3 * STRIDE):
         assert gate.runs() == []
 
 
@@ -129,10 +132,11 @@ def test_sixteen_processes_lose_nothing(gate):
             # The same bytes are garbage to one run and needed by the next.
             name = gate.write(f"{worker}/a.txt", f"turn {turn} of pair {worker // 2}").parent
             gate.submit(*brief, name)
-            collector = gate.start("gc", "--json")
+            collector = gate.start("gc")
             kept.append(gate.submit(*lasting, name)["run_id"])
             gate.json("review", kept[-1], "accept", "--reason", "read it")
-            assert "error" not in json.loads(gate.finish(collector).stdout)
+            collected = gate.finish(collector)
+            assert collected.returncode == 0, collected
         assert_sound(gate)
         return kept
 
