@@ -4,6 +4,7 @@
 #define RELEASING (TAKES(RELEASE_TO) | TAKES(REPLACE))
 #define RECORDING \
     (TAKES(INPUT) | TAKES(LABEL) | TAKES(PURPOSE) | TAKES(MODEL) | TAKES(IDEMPOTENCY_KEY))
+#define IN_BULK (TAKES(STATE) | TAKES(RULE) | TAKES(PREVIEW))
 #define ANY SIZE_MAX
 
 // clang-format off
@@ -15,7 +16,7 @@ const struct command commands[] = {
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
-     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING, true,
+     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING | TAKES(RECEIPT), true,
      "A folder's files are named from that folder, and a single file by its base name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
@@ -25,7 +26,8 @@ const struct command commands[] = {
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
+     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(POLICY_NAME) | TAKES(WITH_LABEL) | TAKES(NEWER_THAN) |
+     TAKES(OLDER_THAN) | TAKES(RELEASED) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
      "holdgate list --state succeeded_unverified\n"},
     {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
      command_show, 1, 1, TAKES(ALL), true, "",
@@ -35,8 +37,8 @@ const struct command commands[] = {
      command_logs, 1, 1, 0, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
-    {"review", "RUN accept|reject|defer", "decide on a run that is succeeded_unverified",
-     command_review, 2, 2, TAKES(REASON) | TAKES(PILOT), true,
+    {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
+     command_review, 1, ANY, TAKES(REASON) | TAKES(PILOT) | IN_BULK, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
@@ -50,8 +52,17 @@ const struct command commands[] = {
      command_release, 1, 1, TAKES(TO) | TAKES(REPLACE), true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
      "holdgate release last --to publish\n"},
+    {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
+     command_reverify, 0, ANY, TAKES(POLICY) | TAKES(SIGNATURES) | TAKES(RELEASED) | TAKES(ALL) | IN_BULK, true,
+     "The old verifications stay. However many runs there are, the engine is loaded once.\n",
+     "holdgate reverify last --policy stricter.yaml\n"
+     "holdgate reverify --rule malware.stale\n"
+     "holdgate reverify --released\n"},
+    {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
+     command_rollback, 1, 1, TAKES(REASON) | TAKES(REMOVE), true, "",
+     "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
-     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(ALL), true, "",
+     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(REVIEWED) | TAKES(ALL), true, "",
      "holdgate wait last --timeout 10m\n"},
     {"cancel", "RUN", "stop a run, and every process of its job",
      command_cancel, 1, 1, 0, true, "",
@@ -60,6 +71,22 @@ const struct command commands[] = {
      command_retry, 1, 1, TAKES(RECONCILED) | TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
+    {"keygen", "[NAME]", "make a key pair for attestations",
+     command_keygen, 0, 1, TAKES(KEY_TYPE), false,
+     "It writes NAME.key and NAME.pub, and never overwrites. NAME is holdgate unless you give one.\n",
+     "holdgate keygen\n"
+     "holdgate keygen release --type p256\n"},
+    {"attest", "RUN --key FILE", "print a signed statement of a run's files and its result",
+     command_attest, 1, 1, TAKES(KEY) | TAKES(PREDICATE), true,
+     "The output is an in-toto statement in a DSSE envelope. A run that may not be released is\n"
+     "attested as just that, and gets no provenance.\n",
+     "holdgate attest last --key holdgate.key > attestation.json\n"
+     "holdgate attest last --key holdgate.key --predicate slsa-vsa > summary.json\n"},
+    {"verify", "--key FILE --attestation FILE PATH...", "check files against an attestation, offline",
+     command_verify, 1, ANY, TAKES(KEY) | TAKES(ATTESTATION) | TAKES(ALL), false,
+     "It exits 1 unless the signature is right, the run was releasable and the files match. A\n"
+     "folder must match as a whole, and a file on its own by its base name and content.\n",
+     "holdgate verify --key holdgate.pub --attestation attestation.json publish\n"},
     {"init", "PATH...", "print a policy that fits this good output",
      command_init, 1, ANY, 0, false,
      "The sample is read in confinement, and the policy is tried on it before it is printed.\n",
@@ -96,7 +123,7 @@ const struct command commands[] = {
      "holdgate audit\n"
      "holdgate audit --head \"$(cat head.txt)\"\n"},
     {"gc", "", "delete the bytes of runs whose retention has ended, and keep their records",
-     command_gc, 0, 0, TAKES(DRY_RUN) | TAKES(MAX_SIZE), false,
+     command_gc, 0, 0, TAKES(PREVIEW) | TAKES(MAX_SIZE), false,
      "It is safe while other commands are at work.\n",
      "holdgate gc --dry-run\n"
      "holdgate gc --max-size 10GiB\n"},
@@ -122,4 +149,10 @@ enum exit_code exit_code_for_state(enum state state)
     return state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED
                ? EXIT_UNFINISHED
                : EXIT_JOB_FAILED;
+}
+
+bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
+{
+    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
+    return false;
 }

@@ -11,6 +11,7 @@ enum option_id {
     OPTION_PURPOSE,
     OPTION_MODEL,
     OPTION_IDEMPOTENCY_KEY,
+    OPTION_RECEIPT,
     OPTION_DRAFT,
     OPTION_REASON,
     OPTION_PILOT,
@@ -24,16 +25,28 @@ enum option_id {
     OPTION_SKIP,
     OPTION_STATE,
     OPTION_DIGEST,
+    OPTION_POLICY_NAME,
+    OPTION_WITH_LABEL,
+    OPTION_NEWER_THAN,
+    OPTION_OLDER_THAN,
+    OPTION_RULE,
+    OPTION_RELEASED,
+    OPTION_PREVIEW,
+    OPTION_REMOVE,
+    OPTION_REVIEWED,
     OPTION_LIMIT,
     OPTION_BEFORE,
     OPTION_TIMEOUT,
+    OPTION_KEY,
+    OPTION_KEY_TYPE,
+    OPTION_PREDICATE,
+    OPTION_ATTESTATION,
     OPTION_LANG,
     OPTION_UNCONFINED,
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
     OPTION_HEAD,
-    OPTION_DRY_RUN,
     OPTION_MAX_SIZE,
     OPTION_STORE,
     OPTION_JSON,
@@ -52,8 +65,20 @@ struct arguments {
     const char *signatures;
     const char *state;
     const char *digest;
+    const char *policy_name;
+    const char *rule;
+    int64_t newer_than_ms;
+    int64_t older_than_ms;
+    bool was_released;
+    bool is_dry_run;
+    bool removes;
+    bool waits_for_review;
     const char *before;
     const char *reason;
+    const char *key;
+    const char *key_type;
+    const char *predicate;
+    const char *attestation;
     const char *language;
     const char *wrapper;
     const char *plugin;
@@ -66,7 +91,6 @@ struct arguments {
     bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;
-    bool is_dry_run;
     bool wants_all;
     bool wants_json;
     bool is_quiet;
