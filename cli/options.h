@@ -46,6 +46,8 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_HEAD,
+    OPTION_MAX_SIZE,
     OPTION_STORE,
     OPTION_JSON,
     OPTION_QUIET,
@@ -80,6 +82,8 @@ struct arguments {
     const char *language;
     const char *wrapper;
     const char *plugin;
+    const char *head;
+    const char *max_size;
     int64_t limit;
     int64_t timeout_ms;
     bool is_pilot;
