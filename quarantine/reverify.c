@@ -10,9 +10,11 @@ static bool check_may_reverify(const struct run *run, struct error *err)
     enum state state = run_state(run);
     bool has_verdict = state_is_releasable(state) || state == STATE_SUCCEEDED_UNVERIFIED ||
                        state == STATE_ARTIFACT_REJECTED;
-    return (has_verdict && !run_is_final(run)) ||
-           error_set(err, ERROR_REFUSED, "run %s is %s%s, so it cannot be verified again",
-                     run->request.run_id, state_names[state], has_verdict ? " for good" : "");
+    if (!has_verdict || run_is_final(run)) {
+        return error_set(err, ERROR_REFUSED, "run %s is %s%s, so it cannot be verified again",
+                         run->request.run_id, state_names[state], has_verdict ? " for good" : "");
+    }
+    return run_check_bytes_kept(run, err);
 }
 
 /* From here on the request in memory names the round's policy. The one on record is never

@@ -14,6 +14,8 @@
 struct comparer {
     struct pool *pool;
     struct reader_client *client;
+    const struct run *before;
+    const struct run *after;
     int64_t room; /* for patches */
     struct comparison result;
 };
@@ -80,7 +82,9 @@ static bool compare_lines(struct comparer *comparer, struct change *change, stru
     if (comparer->result.is_cut) {
         return error_set(err, ERROR_INPUT, "its lines are left out, at the limit on output");
     }
-    if (!read_side(comparer, change->before, change, &before, err) ||
+    if ((change->before && !run_check_bytes_kept(comparer->before, err)) ||
+        (change->after && !run_check_bytes_kept(comparer->after, err)) ||
+        !read_side(comparer, change->before, change, &before, err) ||
         !read_side(comparer, change->after, change, &after, err)) {
         return false;
     }
@@ -160,7 +164,8 @@ bool gate_diff(const struct gate *gate, const struct run *before, const struct r
 {
     AUTO_READER_CLIENT client = {0};
     struct comparer comparer = {
-        gate->pool, &client, limit, {before->request.attempt_id, after->request.attempt_id}};
+        gate->pool, &client, before,
+        after,      limit,   {before->request.attempt_id, after->request.attempt_id}};
     if (!reading_begin(gate, after, &client, err)) {
         return false;
     }

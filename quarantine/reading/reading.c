@@ -42,7 +42,7 @@ bool gate_cat(const struct gate *gate, const struct run *run, const char *path, 
               const struct text_sink *sink, struct preview *out, struct error *err)
 {
     struct path_step step;
-    if (!find_artifact(gate->pool, run, path, &step, err)) {
+    if (!run_check_bytes_kept(run, err) || !find_artifact(gate->pool, run, path, &step, err)) {
         return false;
     }
     const struct artifact *artifact = &run->artifacts.items[step.index];

@@ -1,6 +1,7 @@
 """Retention and the size cap."""
 
 import fcntl
+import json
 import os
 from pathlib import Path
 
@@ -42,6 +43,25 @@ def test_an_expired_job_says_so(gate):
     report = gate.json("show", "last")
     assert "expired" in report["logs"]["stdout"]["problem"]
     assert "expired" in report["recovery"]["action"]
+
+
+def test_an_expired_run_is_compared_by_file_but_not_read(gate):
+    old = submit_text(gate, "old", *policy(gate, "1ms"))
+    new = submit_text(gate, "new", *policy(gate))
+    gate.json("gc")
+    assert "expired" in gate.refusal("cat", old, "a.txt", code=4)
+    assert "expired" in gate.call("reverify", old).stderr
+    [change] = json.loads(gate.call("diff", "--json", old, new).stdout)["changes"]
+    assert change["path"] == "a.txt" and "expired" in change["notes"][0]
+
+
+def test_the_policy_of_a_later_round_is_kept_and_audited(gate):
+    submit_text(gate, "a", *reviewed_policy(gate))
+    gate.json("reverify", "last", *policy(gate))
+    assert gate.json("gc")["blobs"] == 0
+    assert gate.json("reverify", "last")["state"] == "manual"
+    blob(gate, (gate.folder / policy(gate)[1]).read_text()).unlink()
+    assert len(gate.json("audit", code=1)["faults"]) >= 1
 
 
 def test_an_expired_run_can_still_be_reviewed(gate):

@@ -138,7 +138,8 @@ def test_a_waiver_covers_only_what_it_names_and_stays_visible(gate, waiver, is_w
 ])
 def test_archive_limits_come_from_the_policy(gate, limits, rule):
     gate.write("a.tar.gz", tar({"a": b"a", "b": b"b"}))
-    assert rules(gate.scan(*gate.policy(checks={"archives": limits}), "a.tar.gz")) == {rule} - {None}
+    report = gate.scan(*gate.policy(checks={"archives": limits}), "a.tar.gz")
+    assert rules(report) == {rule} - {None}
 
 
 def test_a_parameter_fills_one_word_and_is_recorded(gate):

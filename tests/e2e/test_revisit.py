@@ -16,7 +16,8 @@ def learn(gate, phrase):
 def test_new_signatures_find_what_was_shipped_and_where(gate):
     for name in ("harmless words", "newly known words", "newly known words, never released"):
         gate.write("a.txt", name)
-        gate.submit(*gate.accepting(), *([] if "never" in name else ["--release-to", name]), "a.txt")
+        release = [] if "never" in name else ["--release-to", name]
+        gate.submit(*gate.accepting(), *release, "a.txt")
     learn(gate, "newly known words")
 
     lines = gate.json("reverify", "--released", code=1)["runs"]
@@ -24,8 +25,8 @@ def test_new_signatures_find_what_was_shipped_and_where(gate):
         ("verified", [str(gate.folder / "harmless words")]),
         ("artifact_rejected", [str(gate.folder / "newly known words")])]
     report = gate.json("show", lines[1]["run_id"])
-    assert [check["verdict"] for check in report["verifications"] if check["check"] == "malware"] == [
-        "PASS", "FAIL"]
+    scans = [check for check in report["verifications"] if check["check"] == "malware"]
+    assert [scan["verdict"] for scan in scans] == ["PASS", "FAIL"]
     assert "rollback" in report["recovery"]["next_command"] and report["decision"] == "unknown"
 
 

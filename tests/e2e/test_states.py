@@ -57,7 +57,8 @@ REASON = ["--reason", "x"]
 ACTIONS = {
     "approve": ["approve", "last"], "refuse": ["approve", "last", "--refuse", *REASON],
     "start": ["start", "last"], "cancel": ["cancel", "last"], "retry": ["retry", "last"],
-    "accept": ["review", "last", "accept", *REASON], "reject": ["review", "last", "reject", *REASON],
+    "accept": ["review", "last", "accept", *REASON],
+    "reject": ["review", "last", "reject", *REASON],
     "defer": ["review", "last", "defer", *REASON], "reverify": ["reverify", "last"],
     "release": ["release", "last", "--to", "out"], "rollback": ["rollback", "last", *REASON],
 }
