@@ -94,8 +94,8 @@ struct progress {
     enum exit_code worst;
 };
 
-static bool apply_to(const struct invocation *call, const char *attempt_id, bulk_action *act,
-                     struct progress *progress, struct error *err)
+static bool apply_to(const struct invocation *call, const char *attempt_id,
+                     const struct bulk_task *task, struct progress *progress, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct gate gate = call->gate;
@@ -107,7 +107,9 @@ static bool apply_to(const struct invocation *call, const char *attempt_id, bulk
     struct line line = {run.request.run_id, run_state(&run),
                         .destinations = run_destinations(&pool, &run)};
     struct run after = run;
-    if (call->arguments.is_dry_run || act(call, &gate, attempt_id, &after, err)) {
+    const char *sole_rule = task->needs_sole_rule ? call->arguments.rule : NULL;
+    if ((!sole_rule || run_check_sole_blocker(&pool, &run, sole_rule, err)) &&
+        (call->arguments.is_dry_run || task->act(call, &gate, attempt_id, &after, err))) {
         run = after;
     } else if (err->code == ERROR_CANCELLED || err->code == ERROR_POLICY) {
         return false;
@@ -126,7 +128,7 @@ static bool apply_to(const struct invocation *call, const char *attempt_id, bulk
     return true;
 }
 
-bool bulk_apply(struct invocation *call, const struct texts *names, bulk_action *act,
+bool bulk_apply(struct invocation *call, const struct texts *names, const struct bulk_task *task,
                 enum exit_code *out_worst, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
@@ -142,7 +144,7 @@ bool bulk_apply(struct invocation *call, const struct texts *names, bulk_action 
     AUTO_JSON *lines = json_array();
     struct progress progress = {lines};
     LIST_EACH(attempt_id, &chosen) {
-        if (!apply_to(call, *attempt_id, act, &progress, err)) {
+        if (!apply_to(call, *attempt_id, task, &progress, err)) {
             return false;
         }
     }

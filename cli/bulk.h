@@ -7,6 +7,11 @@
 typedef bool bulk_action(const struct invocation *call, const struct gate *gate,
                          const char *attempt_id, struct run *out, struct error *err);
 
+struct bulk_task {
+    bulk_action *act;
+    bool needs_sole_rule; /* a run that more than --rule holds is left, and reported */
+};
+
 /* From --state, --digest, --label, --since and the like. */
 bool filter_from_arguments(const struct invocation *call, struct run_filter *out,
                            struct error *err);
@@ -15,5 +20,5 @@ bool filter_from_arguments(const struct invocation *call, struct run_filter *out
 bool is_bulk(const struct invocation *call, const struct texts *names);
 /* A failure on one run is reported in its line, and the others go on. `*out_worst` is by their
  * states. */
-bool bulk_apply(struct invocation *call, const struct texts *names, bulk_action *act,
+bool bulk_apply(struct invocation *call, const struct texts *names, const struct bulk_task *task,
                 enum exit_code *out_worst, struct error *err);

@@ -13,6 +13,7 @@ static const struct field setting_fields[] = {
     FIELD(struct oracle_setting, scratch),
     STRUCT_FIELD(struct oracle_setting, config, value_codec),
     STRUCT_FIELD(struct oracle_setting, receipt, value_codec),
+    FIELD(struct oracle_setting, taken_at),
     STRUCT_FIELD(struct oracle_setting, artifacts, exhibit_codec),
     STRUCT_FIELD(struct oracle_setting, inputs, exhibit_codec),
     STRUCT_FIELD(struct oracle_setting, files, exhibit_codec),

@@ -23,6 +23,7 @@ struct oracle_setting {
     const char *scratch; /* an empty, private folder */
     struct value config;
     struct value receipt;
+    int64_t taken_at;
     struct exhibit artifacts;
     struct exhibit inputs;
     struct exhibit files;

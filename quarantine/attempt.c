@@ -93,11 +93,22 @@ static bool check_key_is_free(const struct attempt *attempt, struct error *err)
     const struct request *request = &attempt->run.request;
     struct run_filter filter = {.idempotency_key = request->idempotency_key, .limit = 1};
     struct run_page page = {0};
-    if (!request->idempotency_key || request->attempt > 1) {
+    if (!request->idempotency_key) {
         return true;
     }
     return ledger_list(attempt->gate->store, attempt->pool, &filter, &page, err) &&
            (page.count == 0 || error_set(err, ERROR_REFUSED, "the idempotency key is taken"));
+}
+
+/* A retry hides the attempt before it from recall, so that one must not have got out meanwhile. */
+static bool check_last_is_unreleased(const struct attempt *attempt, struct error *err)
+{
+    struct run last;
+    return ledger_load(attempt->gate->store, attempt->pool, attempt->run.request.run_id, &last,
+                       err) &&
+           (!run_outcome(&last, ACTION_RELEASE) ||
+            error_set(err, ERROR_USAGE, "run %s was released, so it cannot be retried",
+                      last.request.run_id));
 }
 
 /* Opens a transaction in which the run's history is up to date. */
@@ -111,7 +122,8 @@ static bool begin(struct attempt *attempt, struct error *err)
     }
     bool ok = attempt->is_recorded
                   ? ledger_refresh_history(store, attempt->pool, &attempt->run, err)
-                  : check_key_is_free(attempt, err);
+              : attempt->run.request.attempt > 1 ? check_last_is_unreleased(attempt, err)
+                                                 : check_key_is_free(attempt, err);
     return (ok && keep_blobs(attempt, &synced, err)) || ledger_end(store, false, err);
 }
 

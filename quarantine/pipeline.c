@@ -221,18 +221,13 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
                 struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    struct run newest;
     /* The workspace is the claim on this number. With it held, the newest attempt must still be
      * ours. */
     if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
         !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
-        !ledger_load(gate->store, gate->pool, out->request.run_id, &newest, err)) {
+        !ledger_check_newest(gate->store, out, err)) {
         return false;
-    }
-    if (newest.request.attempt != out->request.attempt) {
-        return error_set(err, ERROR_USAGE, "attempt %s has been retried already",
-                         out->request.attempt_id);
     }
     struct request *request = &attempt.run.request;
     const char *attempt_id = request->attempt_id;

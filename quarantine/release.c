@@ -138,9 +138,7 @@ static bool check_fresh(const struct gate *gate, const struct run *run, struct e
     if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
         return false;
     }
-    int64_t age_ms =
-        clock_now_ms() - (run->verifications.count > 0 ? LIST_LAST(&run->verifications)->time
-                                                       : run->request.created_at);
+    int64_t age_ms = clock_now_ms() - run_verified_at(run);
     if (age_ms > policy.release_within_ms) {
         error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
                      run->request.run_id, duration_format(age_ms).text,
@@ -148,6 +146,12 @@ static bool check_fresh(const struct gate *gate, const struct run *run, struct e
         return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
     }
     return true;
+}
+
+bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
+{
+    return check_releasable(run, err) && ledger_check_newest(gate->store, run, err) &&
+           run_check_bytes_kept(run, err) && check_fresh(gate, run, err);
 }
 
 /* Releases into one parent take turns, so a staging folder that we find there is a dead one's. */
@@ -187,11 +191,9 @@ static bool swap(const struct site *site, bool undo)
 
 static bool record(const struct gate *gate, struct run *run, const char *path, struct error *err)
 {
-    struct outcome release = {ACTION_RELEASE, DECISION_SHIP, gate->actor,   "released",
-                              run_round(run), path,          clock_now_ms()};
-    if (run->outcomes.count > 0 && LIST_LAST(&run->outcomes)->decision == DECISION_PILOT) {
-        release.decision = DECISION_PILOT;
-    }
+    struct outcome release = {
+        ACTION_RELEASE, run_release_decision(run), gate->actor, "released", run_round(run), path,
+        clock_now_ms()};
     LIST_ADD(gate->pool, &run->outcomes, release);
     return ledger_save(gate->store, run, err);
 }
@@ -205,7 +207,7 @@ static bool publish(const struct gate *gate, const struct site *site, bool is_th
     }
     bool is_swapped = false;
     bool ok = ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err) &&
-              check_releasable(run, err);
+              check_releasable(run, err) && ledger_check_newest(gate->store, run, err);
     if (ok && !is_there) {
         is_swapped = swap(site, false);
         ok = (is_swapped && fsync(site->parent_fd) == 0) || unusable(site->path, err);
@@ -236,8 +238,8 @@ bool gate_release(const struct gate *gate, const char *name, const struct destin
 {
     struct site site = {.parent_fd = -1};
     interrupt_arm();
-    if (!ledger_hold(gate->store, gate->pool, name, out, err) || !check_releasable(out, err) ||
-        !run_check_bytes_kept(out, err) || !check_fresh(gate, out, err)) {
+    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+        !release_check_allowed(gate, out, err)) {
         return false;
     }
     bool ok = survey(gate, destination, &site, err) && enter_parent(gate->pool, &site, err) &&
@@ -271,7 +273,8 @@ static void settle_departure(const struct gate *gate, const struct departure *de
     bool is_over = enter_parent(gate->pool, &site, &err) &&
                    ledger_load(gate->store, gate->pool, departure->attempt_id, &run, &err) &&
                    (!holds(gate->pool, site.path, &run.artifacts) ||
-                    publish(&releaser, &site, true, &run, &err) || err.code == ERROR_REFUSED);
+                    publish(&releaser, &site, true, &run, &err) || err.code == ERROR_REFUSED ||
+                    err.code == ERROR_USAGE);
     leave(gate, &site, departure, is_over);
 }
 

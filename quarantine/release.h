@@ -8,6 +8,9 @@
 bool release_check_destination(const struct gate *gate, const struct destination *destination,
                                const struct artifacts *artifacts, struct error *err);
 
+/* Whether it could be released now: by its state, its bytes and the age of its verification. */
+bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err);
+
 /* ERROR_REFUSED, with the run in `out`, if its state does not allow it. */
 bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
                   struct run *out, struct error *err);

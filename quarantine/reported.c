@@ -7,6 +7,7 @@
 #include "store/ledger.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct account {
     struct receipt receipt;
@@ -40,6 +41,36 @@ static const struct key keys[] = {
 };
 #undef AT
 
+static bool says(const struct value *map, const char *key, const char *text)
+{
+    const struct value *value = map ? value_get(map, key) : NULL;
+    return value && text_equal(value->text, text);
+}
+
+static bool any_says(const struct value *list, const char *key, const char *text)
+{
+    for (size_t i = 0; list && i < list->children.count; i++) {
+        if (says(&list->children.items[i], key, text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* In the words of our own reports. */
+static const char *find_breach(const struct value *document, const struct value *receipt)
+{
+    if (any_says(value_get(receipt, "denials"), "forbidden", "true")) {
+        return "the job is reported to have tried a forbidden system call";
+    }
+    if (any_says(value_get(receipt, "network"), "allowed", "false")) {
+        return "the job is reported to have been refused a request";
+    }
+    return says(value_get(document, "verdicts"), "policy", "FAIL")
+               ? "the job is reported to have broken its policy"
+               : NULL;
+}
+
 /* Other sandboxes say more than we read. Our own whole report, with its `receipt`, will do too. */
 static bool read_account(struct reader *reader, const struct value *document, struct account *out)
 {
@@ -54,9 +85,16 @@ static bool read_account(struct reader *reader, const struct value *document, st
         }
     }
     struct receipt *receipt = &out->receipt;
-    if (receipt->end == END_NOT_OBSERVED &&
-        (receipt->signal || receipt->exit_code != NOT_OBSERVED)) {
-        receipt->end = receipt->signal ? END_SIGNALLED : END_EXITED;
+    receipt->reported_breach = find_breach(document, inner ? inner : document);
+    if (receipt->end == END_NOT_OBSERVED && receipt->exit_code != NOT_OBSERVED) {
+        receipt->end = END_EXITED;
+    }
+    /* Where an account contradicts itself, the worse ending holds. */
+    if (receipt->signal && (receipt->end == END_NOT_OBSERVED || receipt->end == END_EXITED)) {
+        receipt->end = END_SIGNALLED;
+    }
+    if (says(document, "state", state_names[STATE_CANCELLED])) {
+        receipt->end = END_CANCELLED;
     }
     if (receipt->end == END_NOT_OBSERVED ||
         (receipt->end == END_EXITED && receipt->exit_code == NOT_OBSERVED)) {
@@ -78,32 +116,44 @@ static const char *describe(struct pool *pool, const struct receipt *receipt)
                              end_names[receipt->end]);
 }
 
-/* Sets `*out` to why the result is too late, if it is. A run id that is not ours is no objection.
- */
+/* What makes any result for that attempt unwanted, or NULL. */
+static const char *objection_of(const struct run *wanted)
+{
+    enum state state = run_state(wanted);
+    if (state == STATE_APPROVED && clock_now_ms() > wanted->approval.expires_at) {
+        return "past its approval";
+    }
+    bool is_unwanted = state == STATE_CANCELLED || state == STATE_CANCEL_REQUESTED ||
+                       state == STATE_TIMED_OUT || state == STATE_BLOCKED ||
+                       state == STATE_AWAITING_APPROVAL;
+    return is_unwanted ? state_names[state] : NULL;
+}
+
+/* Sets `*out` if the result is unwanted. A run id that is not ours is no objection, and one of ours
+ * without an attempt's number may mean any of its attempts. */
 static bool find_lateness(const struct attempt *attempt, const struct account *account,
                           const char **out, struct error *err)
 {
+    struct pool *pool = attempt->pool;
     struct run wanted;
     if (account->expires_at != 0 && clock_now_ms() > account->expires_at) {
-        *out = pool_format(attempt->pool, "the result arrived after it had expired, at %s",
+        *out = pool_format(pool, "the result arrived after it had expired, at %s",
                            time_format(account->expires_at).text);
     }
-    if (!account->run_id) {
-        return true;
-    }
-    if (!ledger_load(attempt->gate->store, attempt->pool, account->run_id, &wanted, err)) {
-        return err->code != ERROR_SYSTEM;
-    }
-    enum state state = run_state(&wanted);
-    bool is_same = text_equal(account->run_id, wanted.request.run_id) ||
-                   text_equal(account->run_id, wanted.request.attempt_id);
-    bool has_expired = state == STATE_APPROVED && clock_now_ms() > wanted.approval.expires_at;
-    bool is_over = state == STATE_CANCELLED || state == STATE_CANCEL_REQUESTED ||
-                   state == STATE_TIMED_OUT || state == STATE_BLOCKED;
-    if (is_same && (has_expired || is_over)) {
-        *out = pool_format(attempt->pool, "the result arrived after run %s was %s",
-                           wanted.request.run_id,
-                           has_expired ? "past its approval" : state_names[state]);
+    for (int number = 1; account->run_id && !*out; number++) {
+        bool is_exact = strchr(account->run_id, '.');
+        const char *name =
+            is_exact ? account->run_id : pool_format(pool, "%s.%d", account->run_id, number);
+        if (!ledger_load(attempt->gate->store, pool, name, &wanted, err)) {
+            return err->code != ERROR_SYSTEM;
+        }
+        if (objection_of(&wanted)) {
+            *out = pool_format(pool, "the result arrived when run %s was %s", wanted.request.run_id,
+                               objection_of(&wanted));
+        }
+        if (is_exact) {
+            break;
+        }
     }
     return true;
 }

@@ -1,11 +1,14 @@
 #include "quarantine/reverify.h"
 
 #include "quarantine/policy/bundle.h"
+#include "quarantine/review.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger.h"
 
-static bool check_may_reverify(const struct run *run, struct error *err)
+#include <string.h>
+
+static bool check_may_reverify(const struct gate *gate, const struct run *run, struct error *err)
 {
     enum state state = run_state(run);
     bool has_verdict = state_is_releasable(state) || state == STATE_SUCCEEDED_UNVERIFIED ||
@@ -14,7 +17,71 @@ static bool check_may_reverify(const struct run *run, struct error *err)
         return error_set(err, ERROR_REFUSED, "run %s is %s%s, so it cannot be verified again",
                          run->request.run_id, state_names[state], has_verdict ? " for good" : "");
     }
-    return run_check_bytes_kept(run, err);
+    return ledger_check_newest(gate->store, run, err) && run_check_bytes_kept(run, err);
+}
+
+static const char *find_new_demand(struct pool *pool, const struct job_policy *job,
+                                   const struct job_policy *first)
+{
+    struct texts screened = {0};
+    LIST_EACH(secret, &first->secrets) {
+        LIST_ADD(pool, &screened, secret->name);
+    }
+    LIST_EACH(secret, &job->secrets) {
+        if (!texts_have(&screened, secret->name)) {
+            return pool_format(pool, "declares the secret %s", secret->name);
+        }
+    }
+    LIST_EACH(input, &job->inputs) {
+        if (!texts_have(&first->inputs, *input)) {
+            return pool_format(pool, "adds the input %s", *input);
+        }
+    }
+    return NULL;
+}
+
+static bool is_ignored(const struct globs *ignore, const char *path)
+{
+    AUTO_POOL pool = {0};
+    bool found = globs_match(ignore, path);
+    for (const char *slash = strchr(path, '/'); slash && !found; slash = strchr(slash + 1, '/')) {
+        size_t length = (size_t)(slash - path);
+        found = globs_match(ignore, pool_bytes(&pool, path, length)) ||
+                globs_match(ignore, pool_bytes(&pool, path, length + 1));
+    }
+    return found;
+}
+
+static const char *find_unwanted(struct pool *pool, const struct policy *policy,
+                                 const struct artifacts *artifacts)
+{
+    int64_t total = 0;
+    LIST_EACH(artifact, artifacts) {
+        if (is_ignored(&policy->ignore, artifact->path)) {
+            return pool_format(pool, "ignores %s", artifact->path);
+        }
+        total += artifact_has_bytes(artifact) ? artifact->size : 0;
+    }
+    if ((int64_t)artifacts->count > policy->checks.contract.max_files) {
+        return "allows fewer files";
+    }
+    return total > policy->checks.contract.max_total ? "allows fewer bytes" : NULL;
+}
+
+/* Some of a policy acts only as files are taken in. A round must not seem to have applied that. */
+static bool check_same_intake(struct attempt *attempt, const char *path, const struct policy *first,
+                              struct error *err)
+{
+    const char *difference = find_new_demand(attempt->pool, &attempt->policy.job, &first->job);
+    if (!difference) {
+        difference = find_unwanted(attempt->pool, &attempt->policy, &attempt->run.artifacts);
+    }
+    if (difference) {
+        error_record(err, ERROR_USAGE, "%s %s, which can only be applied as files are taken in",
+                     path, difference);
+        return error_advise(err, "make a new run with that policy");
+    }
+    return true;
 }
 
 /* From here on the request in memory names the round's policy. The one on record is never
@@ -22,12 +89,19 @@ static bool check_may_reverify(const struct run *run, struct error *err)
 static bool choose_policy(struct attempt *attempt, const char *path, struct error *err)
 {
     struct request *request = &attempt->run.request;
+    struct policy first;
+    /* Another policy can let a run out as a review can. */
+    if (path &&
+        (!review_check_actor(attempt->gate, &attempt->run, err) ||
+         !bundle_read_round(attempt->pool, &attempt->blobs, &attempt->run, 0, &first, err))) {
+        return false;
+    }
     request->skipped = (struct texts){0};
     request->policy = *run_policy(&attempt->run);
     if (!path) {
         return bundle_restore(attempt, err);
     }
-    return bundle_replace(attempt, path, err);
+    return bundle_replace(attempt, path, err) && check_same_intake(attempt, path, &first, err);
 }
 
 /* The whole round is one transaction, so a crash leaves the run as it was. */
@@ -35,10 +109,11 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
                    struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!ledger_load(gate->store, gate->pool, name, out, err) || !check_may_reverify(out, err) ||
+    if (!ledger_load(gate->store, gate->pool, name, out, err) ||
+        !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
-        !check_may_reverify(&attempt.run, err) || !choose_policy(&attempt, policy_path, err) ||
-        !verifiers_warm_up(&attempt, err)) {
+        !check_may_reverify(gate, &attempt.run, err) ||
+        !choose_policy(&attempt, policy_path, err) || !verifiers_warm_up(&attempt, err)) {
         return false;
     }
     round_begin(&attempt);

@@ -9,7 +9,7 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
 
 struct recall {
     struct texts removed; /* absolute paths */
-    struct texts kept;    /* those that have changed since, or could not be removed */
+    struct texts kept;    /* changed since, shared with a later release, or not removable */
 };
 
 /* With `out_recall`, it also removes the released files that still match their digests. */

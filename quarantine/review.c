@@ -11,31 +11,42 @@ enum {
     APPROVAL_ID_LENGTH = 16
 };
 
+bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err)
+{
+    bool is_maker = text_equal(run->request.actor, gate->actor);
+    for (int64_t round = 0; is_maker && round <= run_round(run); round++) {
+        AUTO_POOL pool = {0};
+        struct policy policy;
+        if (!bundle_read_round(&pool, &(struct blobs){gate->store}, run, round, &policy, err)) {
+            return false;
+        }
+        if (policy.reviewer != REVIEWER_ANYONE) {
+            return error_set(err, ERROR_USAGE,
+                             "%s made run %s, and its policy wants somebody else to decide",
+                             gate->actor, run->request.run_id);
+        }
+    }
+    return true;
+}
+
 static bool load_in_state(const struct gate *gate, const char *name, enum state wanted,
-                          struct run *out, struct policy *out_policy, struct error *err)
+                          struct run *out, struct error *err)
 {
     if (!ledger_load(gate->store, gate->pool, name, out, err)) {
         return false;
     }
-    const struct request *request = &out->request;
     if (run_state(out) != wanted) {
-        return error_set(err, ERROR_USAGE, "run %s is %s, not %s", request->run_id,
+        return error_set(err, ERROR_USAGE, "run %s is %s, not %s", out->request.run_id,
                          state_names[run_state(out)], state_names[wanted]);
     }
-    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, out, out_policy, err)) {
-        return false;
-    }
-    return out_policy->reviewer == REVIEWER_ANYONE || !text_equal(request->actor, gate->actor) ||
-           error_set(err, ERROR_USAGE,
-                     "%s made run %s, and its policy wants somebody else to decide", gate->actor,
-                     request->run_id);
+    return ledger_check_newest(gate->store, out, err) && review_check_actor(gate, out, err);
 }
 
 /* A reviewer judges what the checks could not, and is no stand-in for checks that never ran. */
-static bool check_was_inspected(const struct run *run, struct error *err)
+static bool check_acceptable(const struct run *run, struct error *err)
 {
     if (run_was_inspected(run)) {
-        return true;
+        return run_check_bytes_kept(run, err);
     }
     error_record(err, ERROR_USAGE, "the checks of run %s were cut short, so it cannot be accepted",
                  run->request.run_id);
@@ -54,9 +65,8 @@ static bool add_review(const struct gate *gate, const char *name, enum review re
         [REVIEW_REJECT] = {ACTION_REJECT, DECISION_HOLD},
         [REVIEW_DEFER] = {ACTION_DEFER, DECISION_HOLD},
     };
-    struct policy policy;
-    if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, &policy, err) ||
-        (effects[review].action == ACTION_ACCEPT && !check_was_inspected(run, err))) {
+    if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, err) ||
+        (effects[review].action == ACTION_ACCEPT && !check_acceptable(run, err))) {
         return false;
     }
     LIST_ADD(gate->pool, &run->outcomes,
@@ -79,7 +89,8 @@ bool gate_review(const struct gate *gate, const char *name, enum review review, 
 bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
                             struct policy *out_policy, struct error *err)
 {
-    return load_in_state(gate, name, STATE_AWAITING_APPROVAL, out, out_policy, err);
+    return load_in_state(gate, name, STATE_AWAITING_APPROVAL, out, err) &&
+           bundle_read_stored(gate->pool, &(struct blobs){gate->store}, out, out_policy, err);
 }
 
 static bool add_approval(const struct gate *gate, struct run *run, bool is_granted,

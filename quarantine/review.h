@@ -11,6 +11,9 @@ enum review {
     REVIEW_DEFER,
 };
 
+/* Fails if this actor made the run, and any of its policies says `reviewer: other`. */
+bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err);
+
 /* `reason` is required. Of two reviews at once, the second finds the state changed and fails. */
 bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
                  struct run *out, struct error *err);

@@ -82,8 +82,25 @@ static enum removal remove_beneath(int dir_fd, char *path, const struct artifact
     return removal;
 }
 
+/* The files of a run that has taken the folder over since, and stands. They are not ours to remove.
+ */
+static bool find_successor(const struct gate *gate, const char *destination, struct artifacts *out,
+                           struct error *err)
+{
+    const char *attempt_id = NULL;
+    struct run last;
+    if (!ledger_last_release(gate->store, gate->pool, destination, &attempt_id, err) ||
+        (attempt_id && !ledger_load(gate->store, gate->pool, attempt_id, &last, err))) {
+        return false;
+    }
+    *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK ? last.artifacts
+                                                               : (struct artifacts){0};
+    return true;
+}
+
 static void recall_from(struct pool *pool, const char *destination,
-                        const struct artifacts *artifacts, struct recall *recall)
+                        const struct artifacts *artifacts, const struct artifacts *successor,
+                        struct recall *recall)
 {
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, destination);
     if (fd < 0) {
@@ -93,7 +110,11 @@ static void recall_from(struct pool *pool, const char *destination,
         return;
     }
     LIST_EACH(artifact, artifacts) {
-        enum removal removal = remove_beneath(fd, pool_text(pool, artifact->path), artifact);
+        const struct artifact *theirs = artifacts_find(successor, artifact->path);
+        enum removal removal =
+            !theirs ? remove_beneath(fd, pool_text(pool, artifact->path), artifact)
+            : digest_equal(&theirs->sha256, &artifact->sha256) ? REMOVAL_KEPT
+                                                               : REMOVAL_GONE_ALREADY;
         if (removal != REMOVAL_GONE_ALREADY) {
             LIST_ADD(pool, removal == REMOVAL_DONE ? &recall->removed : &recall->kept,
                      path_join(pool, destination, artifact->path));
@@ -113,7 +134,11 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
     }
     struct texts destinations = run_destinations(gate->pool, out);
     for (size_t i = 0; out_recall && i < destinations.count; i++) {
-        recall_from(gate->pool, destinations.items[i], &out->artifacts, out_recall);
+        struct artifacts successor;
+        if (!find_successor(gate, destinations.items[i], &successor, err)) {
+            return false;
+        }
+        recall_from(gate->pool, destinations.items[i], &out->artifacts, &successor, out_recall);
     }
     return true;
 }

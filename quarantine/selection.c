@@ -5,16 +5,41 @@
 
 #include <string.h>
 
-static bool is_blocked_by(struct pool *pool, const struct run *run, const char *rule)
+/* The first finding that blocks the run and is, or is not, of that rule or family. */
+static const struct finding *find_blocker(struct pool *pool, const struct run *run,
+                                          const char *rule, bool is_of_rule)
 {
     struct findings findings = summarise(pool, run).findings;
     LIST_EACH(finding, &findings) {
-        if (verdict_blocks(finding->verdict) && text_starts_with(finding->rule, rule) &&
-            strchr(".", finding->rule[strlen(rule)])) {
-            return true;
+        bool matches =
+            text_starts_with(finding->rule, rule) && strchr(".", finding->rule[strlen(rule)]);
+        if (verdict_blocks(finding->verdict) && matches == is_of_rule) {
+            return finding;
         }
     }
-    return false;
+    return NULL;
+}
+
+bool run_check_sole_blocker(struct pool *pool, const struct run *run, const char *rule,
+                            struct error *err)
+{
+    const struct finding *other = find_blocker(pool, run, rule, false);
+    return !other || error_set(err, ERROR_USAGE, "it is also held by %s, so review it on its own",
+                               other->rule);
+}
+
+/* A slip in a rule's name or in the store's path must not read as "nothing is flagged". */
+static bool check_can_match(const struct gate *gate, const char *rule, struct error *err)
+{
+    struct run_page newest;
+    if (rule && !rule_find(rule) && names_find(family_names, rule) < 0 &&
+        !text_starts_with(rule, pool_format(gate->pool, "%s.", family_names[FAMILY_ORACLE]))) {
+        error_record(err, ERROR_USAGE, "there is no rule or family \"%s\"", rule);
+        return error_advise(err, "`holdgate explain` lists them");
+    }
+    return ledger_list(gate->store, gate->pool, &(struct run_filter){.limit = 1}, &newest, err) &&
+           (newest.count > 0 ||
+            error_set(err, ERROR_NOT_FOUND, "there are no runs at all in %s", gate->store->path));
 }
 
 static bool consider(const struct gate *gate, const struct selection *selection, const char *name,
@@ -27,7 +52,7 @@ static bool consider(const struct gate *gate, const struct selection *selection,
     }
     const char *state = selection->filter.state;
     if ((!state || text_equal(state, state_names[run_state(&run)])) &&
-        (!selection->rule || is_blocked_by(&pool, &run, selection->rule))) {
+        (!selection->rule || find_blocker(&pool, &run, selection->rule, true))) {
         LIST_ADD(gate->pool, out, pool_text(gate->pool, run.request.attempt_id));
     }
     return true;
@@ -42,7 +67,8 @@ bool gate_select(const struct gate *gate, const struct selection *selection, str
     filter.before = NULL;
     *out = (struct texts){0};
     bool ok =
-        selection->names.count > 0 || ledger_list(gate->store, gate->pool, &filter, &all, err);
+        check_can_match(gate, selection->rule, err) &&
+        (selection->names.count > 0 || ledger_list(gate->store, gate->pool, &filter, &all, err));
     for (size_t i = all.count; ok && i > 0; i--) {
         ok = consider(gate, selection, all.items[i - 1].attempt_id, out, err);
     }

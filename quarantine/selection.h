@@ -13,3 +13,6 @@ struct selection {
 /* Attempt ids, oldest first for a filter. */
 bool gate_select(const struct gate *gate, const struct selection *selection, struct texts *out,
                  struct error *err);
+/* Fails if a finding of another rule or family blocks the run too. */
+bool run_check_sole_blocker(struct pool *pool, const struct run *run, const char *rule,
+                            struct error *err);

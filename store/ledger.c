@@ -249,6 +249,25 @@ bool ledger_hold(struct store *store, struct pool *pool, const char *name, struc
            store_hold(store, attempt_id, err) && ledger_load(store, pool, attempt_id, out, err);
 }
 
+bool ledger_check_newest(struct store *store, const struct run *run, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    const char *newest = NULL;
+    return find_attempt(store, &pool, run->request.run_id, &newest, err) &&
+           (text_equal(newest, run->request.attempt_id) ||
+            error_set(err, ERROR_USAGE, "attempt %s has been retried already, as %s",
+                      run->request.attempt_id, newest));
+}
+
+bool ledger_last_release(struct store *store, struct pool *pool, const char *destination,
+                         const char **out, struct error *err)
+{
+    return sql_text(store, pool,
+                    "SELECT attempt_id FROM outcomes WHERE body ->> 'destination' = ?"
+                    " ORDER BY seq DESC LIMIT 1",
+                    SQL_TEXTS(destination), out, err);
+}
+
 bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
                     struct error *err)
 {

@@ -28,6 +28,11 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
 /* The same, and its bytes cannot expire from now on (see store_hold). Not in a transaction. */
 bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
                  struct error *err);
+/* Fails with ERROR_USAGE if the attempt has been retried. Lists and recall know only the newest. */
+bool ledger_check_newest(struct store *store, const struct run *run, struct error *err);
+/* The attempt that was last released to that folder, or NULL. */
+bool ledger_last_release(struct store *store, struct pool *pool, const char *destination,
+                         const char **out, struct error *err);
 /* The ids of the attempts with records after `*position`, which it advances. Start from 0. */
 bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
                     struct error *err);

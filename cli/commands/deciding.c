@@ -45,8 +45,12 @@ bool command_review(struct invocation *call, struct error *err)
         if (arguments->rule && !arguments->state) {
             arguments->state = state_names[STATE_SUCCEEDED_UNVERIFIED];
         }
-        return read_review(arguments, &(enum review){0}, err) &&
-               bulk_apply(call, &names, review_one, &(enum exit_code){0}, err);
+        enum review review;
+        if (!read_review(arguments, &review, err)) {
+            return false;
+        }
+        struct bulk_task task = {review_one, review == REVIEW_ACCEPT || review == REVIEW_PILOT};
+        return bulk_apply(call, &names, &task, &(enum exit_code){0}, err);
     }
     if (!review_one(call, &call->gate, names.items[0], &run, err)) {
         return false;

@@ -21,7 +21,7 @@ bool command_reverify(struct invocation *call, struct error *err)
         AUTO_INSPECTOR shared = {0};
         enum exit_code worst = EXIT_DONE;
         call->gate.inspector = &shared;
-        bool ok = bulk_apply(call, names, reverify, &worst, err);
+        bool ok = bulk_apply(call, names, &(struct bulk_task){reverify}, &worst, err);
         call->gate.inspector = NULL;
         call->exit_code = worst;
         return ok;
@@ -38,7 +38,8 @@ static void print_recall(const struct recall *recall)
 {
     printf("%zu removed, %zu kept\n", recall->removed.count, recall->kept.count);
     LIST_EACH(path, &recall->kept) {
-        print_safe(STYLE_DOUBTFUL, "kept, since it has changed or could not be removed: %s", *path);
+        print_safe(STYLE_DOUBTFUL, "kept (changed, in a later release, or not removable): %s",
+                   *path);
         putchar('\n');
     }
 }
@@ -52,6 +53,7 @@ bool command_rollback(struct invocation *call, struct error *err)
                        arguments->removes ? &recall : NULL, err)) {
         return false;
     }
+    call->exit_code = recall.kept.count > 0 ? EXIT_UNFINISHED : EXIT_DONE;
     if (arguments->wants_json) {
         json_t *report = report_run(&call->gate, &run);
         json_object_set_new(report, "removed", json_from_texts(&recall.removed));

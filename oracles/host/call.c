@@ -170,6 +170,7 @@ void call_prepare(struct call *call, struct pool *pool, const struct oracle_sett
                 .add_evidence = add_evidence,
                 .add_log = add_log,
                 .also_covers = also_covers,
+                .taken_ms = setting->taken_at,
             },
     };
 }

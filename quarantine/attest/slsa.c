@@ -71,14 +71,14 @@ static const char *level_of(enum state state)
 
 json_t *slsa_summary(const struct run *run)
 {
-    const struct transition *now = LIST_LAST(&run->history);
-    const char *policy = run->request.policy.sha256.hex;
+    enum state state = run_state(run);
+    const char *policy = run_policy(run)->sha256.hex;
     json_t *verifier = json_pack("{s:s, s:{s:s}}", "id", "urn:holdgate:verifier", "version",
                                  "holdgate", HOLDGATE_VERSION);
     return must_have(json_pack(
         "{s:o, s:s, s:s+, s:{s:s+, s:{s:s}}, s:s, s:[s]}", "verifier", verifier, "timeVerified",
-        time_format(now->time).text, "resourceUri", "urn:holdgate:artifacts:", run->request.run_id,
-        "policy", "uri", "urn:holdgate:policy:", policy, "digest", "sha256", policy,
-        "verificationResult", state_is_releasable(now->state) ? "PASSED" : "FAILED",
-        "verifiedLevels", level_of(now->state)));
+        time_format(run_verified_at(run)).text, "resourceUri",
+        "urn:holdgate:artifacts:", run->request.run_id, "policy", "uri",
+        "urn:holdgate:policy:", policy, "digest", "sha256", policy, "verificationResult",
+        state_is_releasable(state) ? "PASSED" : "FAILED", "verifiedLevels", level_of(state)));
 }

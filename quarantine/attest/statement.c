@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "quarantine/attest/slsa.h"
 #include "quarantine/attest/subjects.h"
+#include "quarantine/release.h"
 #include "quarantine/report/json.h"
 
 #include <stdlib.h>
@@ -32,7 +33,8 @@ static const struct field claim_fields[] = {
 };
 static const struct codec claim_codec = CODEC(struct claim, claim_fields);
 
-static bool check_attestable(const struct run *run, enum predicate predicate, struct error *err)
+static bool check_attestable(const struct gate *gate, const struct run *run,
+                             enum predicate predicate, struct error *err)
 {
     enum state state = run_state(run);
     if (state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED) {
@@ -45,7 +47,8 @@ static bool check_attestable(const struct run *run, enum predicate predicate, st
                      run->request.run_id, state_names[state]);
         return error_advise(err, "the predicates holdgate and slsa-vsa can say that it failed");
     }
-    return true;
+    /* A passing attestation lets the files out as surely as a release does. */
+    return !state_is_releasable(state) || release_check_allowed(gate, run, err);
 }
 
 /* An attestation travels, so what the job and its oracles printed stays behind. */
@@ -64,10 +67,11 @@ static json_t *encode_records(const struct gate *gate, const struct run *run)
     return report;
 }
 
-static json_t *encode_standing(const json_t *records)
+static json_t *encode_standing(const struct run *run, const json_t *records)
 {
-    static const char *const keys[] = {"run_id", "attempt_id", "state", "verdicts", "not_covered"};
-    json_t *standing = json_object();
+    static const char *const keys[] = {"run_id",   "attempt_id", "state",
+                                       "verdicts", "decision",   "not_covered"};
+    json_t *standing = json_pack("{s:s}", "policy_sha256", run_policy(run)->sha256.hex);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         json_object_set(standing, keys[i], json_object_get(records, keys[i]));
     }
@@ -82,14 +86,14 @@ static json_t *encode_predicate(const struct gate *gate, const struct run *run,
         return json_incref(records);
     }
     json_t *slsa = predicate == PREDICATE_PROVENANCE ? slsa_provenance(run) : slsa_summary(run);
-    json_object_set_new(slsa, EXTENSION, encode_standing(records));
+    json_object_set_new(slsa, EXTENSION, encode_standing(run, records));
     return slsa;
 }
 
 bool statement_write(const struct gate *gate, const struct run *run, enum predicate predicate,
                      struct buffer *out, struct error *err)
 {
-    if (!check_attestable(run, predicate, err)) {
+    if (!check_attestable(gate, run, predicate, err)) {
         return false;
     }
     AUTO_JSON *statement =

@@ -107,6 +107,14 @@ bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const stru
            parse(pool, &text, &run->request.parameters, "the stored policy", out, err);
 }
 
+bool bundle_read_round(struct pool *pool, const struct blobs *blobs, const struct run *run,
+                       int64_t round, struct policy *out, struct error *err)
+{
+    struct run then = *run;
+    then.rounds.count = (size_t)round;
+    return bundle_read_stored(pool, blobs, &then, out, err);
+}
+
 bool bundle_restore(struct attempt *attempt, struct error *err)
 {
     return bundle_read_stored(attempt->pool, &attempt->blobs, &attempt->run, &attempt->policy, err);

@@ -21,6 +21,9 @@ bool bundle_replace(struct attempt *attempt, const char *path, struct error *err
 /* The run's newest. */
 bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct run *run,
                         struct policy *out, struct error *err);
+/* The same as of an earlier round. Round 0 gives the request's. */
+bool bundle_read_round(struct pool *pool, const struct blobs *blobs, const struct run *run,
+                       int64_t round, struct policy *out, struct error *err);
 /* Fills attempt->policy from the run's newest. */
 bool bundle_restore(struct attempt *attempt, struct error *err);
 

@@ -186,8 +186,9 @@ static json_t *encode_verifications(const struct run *run)
         json_t *object = codec_encode(&verification_codec, &shown);
         json_object_del(object, "media_types");
         if (verification->round >= 1 && verification->round <= run_round(run)) {
-            put(object, "policy_sha256",
-                json_string(run->rounds.items[verification->round - 1].policy.sha256.hex));
+            const struct round *round = &run->rounds.items[verification->round - 1];
+            put(object, "policy_sha256", json_string(round->policy.sha256.hex));
+            put(object, "actor", json_from_text(round->actor));
         }
         if (verification->kind == CHECK_VERIFIER) {
             json_object_set(object, "digests", all);

@@ -102,12 +102,14 @@ static void add_unobserved(struct pool *pool, const struct run *run, struct text
 /* A decision to ship does not outlast a later round that holds the run. */
 static const char *standing_decision(const struct run *run)
 {
-    enum decision newest =
-        run->outcomes.count > 0 ? LIST_LAST(&run->outcomes)->decision : DECISION_SHIP;
-    bool lets_it_out = newest == DECISION_SHIP || newest == DECISION_PILOT;
-    return run->outcomes.count == 0 || (lets_it_out && !state_is_releasable(run_state(run)))
-               ? "unknown"
-               : decision_names[newest];
+    if (run->outcomes.count == 0) {
+        return "unknown";
+    }
+    if (state_is_releasable(run_state(run))) {
+        return decision_names[run_release_decision(run)];
+    }
+    enum decision newest = LIST_LAST(&run->outcomes)->decision;
+    return newest == DECISION_SHIP || newest == DECISION_PILOT ? "unknown" : decision_names[newest];
 }
 
 struct summary summarise(struct pool *pool, const struct run *run)

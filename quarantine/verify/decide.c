@@ -47,7 +47,7 @@ static const char *find_breach(struct pool *pool, const struct run *run)
                                event->reason);
         }
     }
-    return NULL;
+    return run->receipt.reported_breach;
 }
 
 static enum verdict judge_policy(const struct run *run, const char *breach)

@@ -119,7 +119,8 @@ static bool prepare_showing(struct attempt *attempt, struct oracle_setting *out,
     }
     AUTO_JSON *receipt = codec_encode(&receipt_codec, &run->receipt);
     struct artifacts inputs;
-    *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt)};
+    *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt),
+                                   .taken_at = run->intake.taken_at};
     bool ok = exhibit_make(pool, &attempt->blobs, &shown, &out->artifacts, err) &&
               attempt_inputs(attempt, &inputs, err) &&
               exhibit_make(pool, &attempt->blobs, &inputs, &out->inputs, err);

@@ -1,6 +1,7 @@
 #include "quarantine/verify/standing.h"
 
 #include "base/data/map.h"
+#include "base/text/text.h"
 
 /* A verifier judges all the artifacts at once, and an oracle one path at a time. */
 static size_t subject_count(const struct verification *verification)
@@ -17,21 +18,28 @@ static const char *key_of(struct pool *pool, const struct verification *verifica
 }
 
 /* One oracle may be used twice on a file, and has passed it only if both uses did. */
-static struct map worst_by_key(struct pool *pool, const struct run *run, enum check_kind kind)
+struct uses {
+    const struct verification *worst;
+    size_t count;
+};
+
+static struct map uses_by_key(struct pool *pool, const struct run *run, enum check_kind kind)
 {
-    struct map worst = {0};
+    struct map all = {0};
     LIST_EACH(verification, &run->verifications) {
         for (size_t i = 0; verification->kind == kind && !verification->advisory &&
                            i < subject_count(verification);
              i++) {
             const char *key = key_of(pool, verification, verification->round, i);
-            const struct verification *known = map_get(&worst, key);
-            if (!known || known->verdict == VERDICT_PASS) {
-                map_put(pool, &worst, key, verification);
-            }
+            const struct uses *known = map_get(&all, key);
+            struct uses *uses = POOL_NEW(pool, struct uses);
+            uses->worst =
+                known && known->worst->verdict != VERDICT_PASS ? known->worst : verification;
+            uses->count = known ? known->count + 1 : 1;
+            map_put(pool, &all, key, uses);
         }
     }
-    return worst;
+    return all;
 }
 
 static bool waives_all_of(struct pool *pool, const struct verification *later,
@@ -54,16 +62,27 @@ static bool waives_all_of(struct pool *pool, const struct verification *later,
     return is_covered;
 }
 
-static bool is_lifted(struct pool *pool, const struct run *run, const struct map *worst,
+/* Other signatures may never have known what these matched. */
+static bool passes_again(const struct verification *later, const struct verification *failure)
+{
+    return later->verdict == VERDICT_PASS &&
+           (failure->kind == CHECK_ORACLE ||
+            text_equal(pairs_get(&later->evidence, "signatures"),
+                       pairs_get(&failure->evidence, "signatures")));
+}
+
+static bool is_lifted(struct pool *pool, const struct run *run, const struct map *uses,
                       const struct verification *failure)
 {
     bool all_are = failure->round < run_round(run);
     for (size_t i = 0; all_are && i < subject_count(failure); i++) {
+        const struct uses *then = map_get(uses, key_of(pool, failure, failure->round, i));
         all_are = false;
         for (int64_t round = failure->round + 1; !all_are && round <= run_round(run); round++) {
-            const struct verification *later = map_get(worst, key_of(pool, failure, round, i));
+            const struct uses *later = map_get(uses, key_of(pool, failure, round, i));
             all_are =
-                later && (later->verdict == VERDICT_PASS || waives_all_of(pool, later, failure));
+                later && later->count >= then->count &&
+                (passes_again(later->worst, failure) || waives_all_of(pool, later->worst, failure));
         }
     }
     return all_are;
@@ -72,10 +91,10 @@ static bool is_lifted(struct pool *pool, const struct run *run, const struct map
 const struct verification *standing_failure(const struct run *run, enum check_kind kind)
 {
     AUTO_POOL pool = {0};
-    struct map worst = run_round(run) > 1 ? worst_by_key(&pool, run, kind) : (struct map){0};
+    struct map uses = run_round(run) > 1 ? uses_by_key(&pool, run, kind) : (struct map){0};
     LIST_EACH(verification, &run->verifications) {
         if (verification->kind == kind && verification->verdict == VERDICT_FAIL &&
-            !verification->advisory && !is_lifted(&pool, run, &worst, verification)) {
+            !verification->advisory && !is_lifted(&pool, run, &uses, verification)) {
             return verification;
         }
     }

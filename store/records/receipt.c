@@ -48,6 +48,7 @@ static const struct field receipt_fields[] = {
     ENUM_FIELD(struct receipt, end, end_names),
     ENUM_FIELD(struct receipt, source, source_names),
     FIELD(struct receipt, executor),
+    FIELD(struct receipt, reported_breach),
     FIELD(struct receipt, report_sha256),
     FIELD(struct receipt, cause),
     FIELD(struct receipt, remedy),

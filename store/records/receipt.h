@@ -94,6 +94,7 @@ struct receipt {
     struct texts cleanup_failures;
     enum receipt_source source;
     const char *executor;        /* as a reported receipt names it */
+    const char *reported_breach; /* of the other sandbox's own policy */
     struct digest report_sha256; /* of the file that it was imported from */
 };
 

@@ -57,6 +57,18 @@ const struct stored_policy *run_policy(const struct run *run)
     return run->rounds.count > 0 ? &LIST_LAST(&run->rounds)->policy : &run->request.policy;
 }
 
+int64_t run_verified_at(const struct run *run)
+{
+    return run->verifications.count > 0 ? LIST_LAST(&run->verifications)->time
+                                        : run->request.created_at;
+}
+
+enum decision run_release_decision(const struct run *run)
+{
+    const struct outcome *acceptance = run_outcome(run, ACTION_ACCEPT);
+    return acceptance ? acceptance->decision : DECISION_SHIP;
+}
+
 struct texts run_destinations(struct pool *pool, const struct run *run)
 {
     struct texts destinations = {0};

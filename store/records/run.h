@@ -71,6 +71,10 @@ void run_add_transition(struct pool *pool, struct run *run, enum state state, co
 int64_t run_round(const struct run *run);
 /* The policy of the newest round, or else the request's. */
 const struct stored_policy *run_policy(const struct run *run);
+/* When its newest verification was made. */
+int64_t run_verified_at(const struct run *run);
+/* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */
+enum decision run_release_decision(const struct run *run);
 /* Where it has been released to, each place once. */
 struct texts run_destinations(struct pool *pool, const struct run *run);
 /* The newest outcome of that kind, or NULL. */

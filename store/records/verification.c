@@ -45,6 +45,7 @@ static const struct field round_fields[] = {
     FIELD(struct round, number),
     TIME_FIELD(struct round, time),
     STRUCT_FIELD(struct round, policy, stored_policy_codec),
+    FIELD(struct round, actor),
     FIELD(struct round, verifiers),
     LIST_FIELD(struct round, expectations, expectation_codec),
 };

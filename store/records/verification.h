@@ -58,6 +58,7 @@ struct round {
     int64_t number;
     int64_t time;
     struct stored_policy policy;
+    const char *actor;
     struct texts verifiers; /* all are required */
     struct {
         LIST_OF(struct expectation);

@@ -299,3 +299,23 @@ def test_slsa_verifier_agrees(gate, key_type):
     gate.json("review", "last", "accept", "--reason", "read it")
     assert accepts(held, NOTES, "HOLDGATE_MANUAL")
     assert not accepts(held, NOTES, "HOLDGATE_VERIFIED")
+
+
+def test_a_summary_names_the_policy_and_time_of_the_newest_round(gate):
+    gate.json("keygen")
+    gate.submit(gate.write("a.txt", "a"))
+    gate.report("reverify", "last", *gate.policy(name="second"))
+    report = gate.json("review", "last", "accept", "--pilot", "--reason", "x")
+    envelope = gate.json("attest", "last", "--key", "holdgate.key", "--predicate", "slsa-vsa")
+    summary = json.loads(base64.b64decode(envelope["payload"]))["predicate"]
+    first, *_, newest = report["verifications"]
+    assert summary["policy"]["digest"]["sha256"] == newest["policy_sha256"]
+    assert summary["holdgate_run"]["policy_sha256"] != first["policy_sha256"]
+    assert summary["timeVerified"] == newest["time"]
+    assert summary["holdgate_run"]["decision"] == "pilot"
+
+
+def test_what_is_too_old_to_release_is_too_old_to_attest(gate):
+    gate.json("keygen")
+    gate.submit(*gate.accepting(release_within="1ms"), gate.write("a.txt", "a"))
+    assert "reverify" in gate.refusal("attest", "last", "--key", "holdgate.key", code=4)

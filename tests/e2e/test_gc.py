@@ -64,9 +64,10 @@ def test_the_policy_of_a_later_round_is_kept_and_audited(gate):
     assert len(gate.json("audit", code=1)["faults"]) >= 1
 
 
-def test_an_expired_run_can_still_be_reviewed(gate):
+def test_an_expired_run_can_be_rejected_but_not_accepted(gate):
     submit_text(gate, "old", *reviewed_policy(gate, "1ms"))
     gate.json("gc")
+    assert "expired" in gate.refusal("review", "last", "accept", "--reason", "old", code=4)
     assert gate.json("review", "last", "reject", "--reason", "old")["state"] == "artifact_rejected"
 
 

@@ -49,7 +49,8 @@ def test_a_link_leads_neither_the_job_nor_the_collector_to_the_host(anyone):
     denied = run(anyone, f"cat /in/data/planted; ln -s {private} out.txt; cat out.txt; true",
                  inputs=["data"])
     assert stdout(denied) == "" and denied["receipt"]["exit_code"] == 0
-    assert denied["state"] == "artifact_rejected" and rules(denied) == {"link.escape"}
+    assert denied["state"] == "artifact_rejected"
+    assert rules(denied) == {"link.escape", "contract.missing"}
     assert [(one["kind"], one["sha256"]) for one in denied["artifacts"]] == [("link", None)]
     assert_verified(run(anyone, "cp /in/data/own.txt .; ln -s own.txt out.txt", inputs=["data"]))
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import time
 
 import pytest
 from harness import ACCEPT, MARKER, rules
@@ -72,6 +74,80 @@ def test_an_oracles_fail_is_lifted_only_by_that_oracle(gate, oracles, state):
     assert gate.report("reverify", "last", *policy)["state"] == state
 
 
+def test_dropping_the_use_that_failed_does_not_lift_it(gate):
+    gate.write("a.txt", "a")
+    gate.submit(*gate.policy(outputs=[{"path": "*", "oracles": [ACCEPT, REJECT]}]), "a.txt")
+    for oracles, state in (([ACCEPT], "artifact_rejected"), ([ACCEPT, ACCEPT], "verified")):
+        policy = gate.policy(outputs=[{"path": "*", "oracles": oracles}])
+        assert gate.report("reverify", "last", *policy)["state"] == state
+
+
+def test_a_match_is_lifted_only_by_the_signatures_that_made_it(gate):
+    gate.write("a.txt", "some words")
+    learn(gate, "some words")
+    gate.submit(*gate.accepting(), "a.txt")
+    gate.write("other/a.ndb", f"Test.Marker:0:*:{MARKER.hex()}\n")
+    assert gate.report("reverify", "last", "--signatures", "other")["state"] == "artifact_rejected"
+    (gate.folder / "signatures/new.ndb").unlink()
+    assert gate.report("reverify", "last")["state"] == "verified"
+
+
+@pytest.mark.parametrize("keys, cause", [
+    ({"job": {"secrets": ["TOKEN"]}}, "declares the secret TOKEN"),
+    ({"job": {"inputs": ["d"]}}, "adds the input d"),
+    ({"ignore": ["sub"]}, "ignores sub/b.txt"),
+    ({"checks": {"contract": {"max_files": 1}}}, "fewer files"),
+    ({"checks": {"contract": {"max_total": 3}}}, "fewer bytes"),
+])
+def test_a_policy_that_cannot_be_applied_afterwards_is_refused(gate, keys, cause):
+    gate.write("d/a.txt", "aa")
+    gate.write("d/sub/b.txt", "bb")
+    gate.submit("d")
+    assert cause in gate.refusal("reverify", "last", *gate.accepting(**keys))
+    assert gate.report("reverify", "last", *gate.accepting())["state"] == "verified"
+
+
+def test_a_run_does_not_go_stale_by_being_kept(gate):
+    oracle = {"use": "fresh", "with": {"max_age": "1s"}}
+    os.utime(gate.write("a.txt", "a"), (time.time() + 200,) * 2)
+    policy = gate.policy(outputs=[{"path": "*", "oracles": [oracle]}])
+    gate.submit(*policy, "a.txt")
+    time.sleep(1.1)
+    checks = gate.report("reverify", "last")["verifications"]
+    first, second = [check["evidence"] for check in checks if check["kind"] == "oracle"]
+    assert first == second and "age_seconds" in str(first)
+
+
+def test_another_policy_is_no_way_round_a_second_reviewer(gate):
+    gate.write("a.txt", "a")
+    gate.env["HOLDGATE_ACTOR"] = "maker"
+    gate.submit(*gate.policy(reviewer="other"), "a.txt")
+    assert "somebody else" in gate.refusal("reverify", "last", *gate.accepting())
+    gate.env["HOLDGATE_ACTOR"] = "reviewer"
+    report = gate.report("reverify", "last", *gate.policy())
+    assert {(check["round"], check["actor"]) for check in report["verifications"]} == {
+        (1, "maker"), (2, "reviewer")}
+    gate.env["HOLDGATE_ACTOR"] = "maker"
+    assert "somebody else" in gate.refusal("review", "last", "accept", "--reason", "x")
+
+
+def test_an_attempt_that_was_retried_cannot_get_out(gate):
+    first = gate.run("echo a > a.txt")["attempt_id"]
+    gate.report("retry", "last")
+    assert "retried" in gate.refusal("review", first, "accept", "--reason", "x")
+    assert "retried" in gate.refusal("reverify", first, *gate.accepting())
+
+
+def test_a_pilot_stays_a_pilot(gate):
+    gate.write("a.txt", "a")
+    gate.submit("a.txt")
+    gate.json("review", "last", "accept", "--pilot", "--reason", "x")
+    gate.report("reverify", "last", "--signatures", "none")
+    gate.json("review", "last", "defer", "--reason", "x")
+    assert gate.report("reverify", "last")["decision"] == "pilot"
+    assert gate.json("release", "last", "--to", "out")["outcomes"][-1]["decision"] == "pilot"
+
+
 def test_reverify_uses_the_stored_policy_and_inputs(gate):
     gate.write("a.txt", "a")
     gate.write("source.txt", "a")
@@ -112,12 +188,42 @@ def test_rollback_removes_only_what_is_still_the_release(gate):
     os.symlink("../elsewhere", gate.folder / "out/moved")
 
     assert gate.json("rollback", "last", "--reason", "wrong")["removed"] == []
-    report = gate.json("rollback", "last", "--reason", "wrong", "--remove")
+    report = gate.json("rollback", "last", "--reason", "wrong", "--remove", code=4)
     assert (report["state"], report["decision"], len(report["kept"])) == (
         "rolled_back", "rollback", 2)
     assert sorted(os.listdir(gate.folder / "out")) == ["changed.txt", "moved"]
     assert (gate.folder / "elsewhere/same.txt").exists()
     gate.refusal("release", "last", "--to", "again", code=1)
+
+
+def test_rollback_leaves_a_later_release_whole(gate):
+    gate.write("d/shared.txt", "same")
+    runs = []
+    for version in "12":
+        gate.write("d/version.txt", version)
+        runs.append(gate.submit(*gate.accepting(), "--release-to", "out", "--replace", "d"))
+    report = gate.json("rollback", runs[0]["run_id"], "--reason", "old", "--remove", code=4)
+    assert (report["removed"], report["kept"]) == ([], [str(gate.folder / "out/shared.txt")])
+    assert len(gate.json("rollback", "last", "--reason", "too", "--remove")["removed"]) == 2
+
+
+def test_accepting_by_rule_leaves_runs_with_other_doubts(gate):
+    gate.write("a.txt", "a")
+    subprocess.run(["zip", "-qP", "word", "a.zip", "a.txt"], cwd=gate.folder, check=True)
+    gate.submit("a.zip")
+    gate.submit("--signatures", "none", "a.zip")
+    words = ["--rule", "archive.encrypted", "accept", "--reason", "x"]
+    for options, state in ((["--dry-run"], "succeeded_unverified"), ([], "manual")):
+        only, both = gate.json("review", *options, *words, code=4)["runs"]
+        assert (only["state"], only["error"]) == (state, None)
+        assert both["state"] == "succeeded_unverified" and "no_signatures" in both["error"]
+
+
+def test_a_slip_is_not_answered_with_no_runs(gate):
+    assert "no runs at all" in gate.refusal("reverify", "--released")
+    gate.submit(gate.write("a.txt", "a"))
+    assert "no rule" in gate.refusal("reverify", "--rule", "malwar.match")
+    assert gate.json("reverify", "--rule", "oracle.mine")["runs"] == []
 
 
 def test_many_runs_are_reviewed_at_once(gate):
@@ -167,6 +273,13 @@ def submit_with(gate, receipt, content="a"):
     ({"end": "timed_out"}, "timed_out", "FAIL"),
     ({"end": "cancelled", "exit_code": 0}, "cancelled", "FAIL"),
     ({"exit_code": 0, "limits_hit": ["memory"]}, "artifact_rejected", "UNKNOWN"),
+    ({"end": "exited", "exit_code": 0, "signal": "KILL"}, "killed", "FAIL"),
+    ({"state": "cancelled", "receipt": {"exit_code": 0}}, "cancelled", "FAIL"),
+    ({"exit_code": 0, "verdicts": {"policy": "FAIL"}}, "artifact_rejected", "UNKNOWN"),
+    ({"exit_code": 0, "denials": [{"forbidden": True}]}, "artifact_rejected", "UNKNOWN"),
+    ({"exit_code": 0, "denials": [{"forbidden": False}]}, "verified", "UNKNOWN"),
+    ({"receipt": {"exit_code": 0, "network": [{"allowed": False}]}}, "artifact_rejected",
+     "UNKNOWN"),
     ({"exit_code": 0, "expires_at": "2020-01-01T00:00:00+01:00"}, "cancelled", "UNKNOWN"),
 ])
 def test_an_imported_receipt_can_only_lower_the_state(gate, receipt, state, execution):
@@ -182,6 +295,14 @@ def test_a_result_for_a_cancelled_run_is_inspected_and_held_for_good(gate):
     report = submit_with(gate, {"exit_code": 0, "run_id": draft}, MARKER)
     assert (report["state"], rules(report)) == ("cancelled", {"malware.match"})
     gate.refusal("reverify", "last", code=3)
+    gate.report("retry", draft)
+    assert submit_with(gate, {"exit_code": 0, "run_id": draft})["state"] == "cancelled"
+    assert submit_with(gate, {"exit_code": 0, "run_id": f"{draft}.2"})["state"] == "verified"
+
+
+def test_a_result_is_no_way_round_an_approval(gate):
+    waiting = gate.run("true", *gate.policy(approval="required"))["run_id"]
+    assert submit_with(gate, {"exit_code": 0, "run_id": waiting})["state"] == "cancelled"
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", "{}", '{"exit_code": "no"}', '{"end": "fine"}'])

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     CLOCK_SKEW_S = 300
@@ -90,15 +89,15 @@ static void check_age(const holdgate_call *call, const holdgate_file *file, cons
         holdgate_unknown(call, file, 0, "it is not known when it was written");
         return;
     }
-    int64_t age_s = time(NULL) - file->modified_ms / 1000;
+    int64_t age_s = (call->taken_ms - file->modified_ms) / 1000;
     call_note(call, file, "age_seconds", "%" PRId64, age_s);
     if (age_s < -CLOCK_SKEW_S) {
         holdgate_unknown(call, file, 0, "it is dated in the future, so its age is not known");
     } else if (age_s > parse_age(max_age)) {
         holdgate_report(call, HOLDGATE_FAIL, "stale", file, 0,
-                        "it was written %" PRId64 "d %dh %dm %ds ago, and max_age is %s",
-                        age_s / 86400, (int)(age_s / 3600 % 24), (int)(age_s / 60 % 60),
-                        (int)(age_s % 60), max_age);
+                        "it was %" PRId64 "d %dh %dm %ds old, and max_age is %s", age_s / 86400,
+                        (int)(age_s / 3600 % 24), (int)(age_s / 60 % 60), (int)(age_s % 60),
+                        max_age);
     }
 }
 

@@ -112,6 +112,10 @@ struct holdgate_call {
      * checksums. It counts where the policy names no oracle for that artifact.
      */
     void (*also_covers)(const holdgate_call *call, const holdgate_file *artifact);
+
+    /* When the artifacts were taken in, since 1970. Judge age by it, since runs are checked again.
+     */
+    int64_t taken_ms;
 };
 
 /*
