@@ -28,7 +28,7 @@ static const struct field archive_limit_fields[] = {
     FIELD(struct archive_limits, max_expanded), FIELD(struct archive_limits, max_ratio),
     FIELD(struct archive_limits, ratio_floor),
 };
-static const struct codec archive_limits_codec = CODEC(struct archive_limits, archive_limit_fields);
+const struct codec archive_limits_codec = CODEC(struct archive_limits, archive_limit_fields);
 
 static const struct field plan_fields[] = {
     LIST_FIELD(struct inspection_plan, artifacts, artifact_codec),

@@ -79,6 +79,7 @@ struct unpack_request {
 extern const struct codec unpack_request_codec;
 extern const struct codec inspection_setup_codec;
 extern const struct codec greeting_codec;
+extern const struct codec archive_limits_codec;
 extern const struct codec inspection_plan_codec;
 extern const struct codec batch_codec;
 extern const struct codec results_codec;

@@ -45,9 +45,10 @@ static holdgate_verdict check(const holdgate_call *call)
 {
     const char *name = holdgate_text(call->config, "original", "");
     const holdgate_file *input = holdgate_find(call->inputs, name);
-    holdgate_verdict verdict =
-        input ? HOLDGATE_PASS
-              : holdgate_unknown(call, NULL, 0, "there is no input called %s", name);
+    if (!input) {
+        return holdgate_unknown(call, NULL, 0, "there is no input called %s", name);
+    }
+    holdgate_verdict verdict = HOLDGATE_PASS;
     for (size_t i = 0; verdict == HOLDGATE_PASS && i < call->subjects->count; i++) {
         verdict = check_file(call, input, call->subjects->items[i]);
     }

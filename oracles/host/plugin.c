@@ -21,7 +21,7 @@ static const char *load(struct pool *pool, const char *path, holdgate_oracle *ou
                            exported->abi, HOLDGATE_ORACLE_ABI);
     }
     memcpy(out, exported, MIN(exported->struct_size, sizeof(*out)));
-    return out->check ? NULL : "its descriptor has no check callback";
+    return NULL;
 }
 
 static void describe(const holdgate_oracle *oracle, struct call *call)
@@ -41,6 +41,9 @@ void plugin_consult(const char *path, const struct question *question, struct ca
 {
     holdgate_oracle oracle = {0};
     const char *problem = load(call->pool, path, &oracle);
+    if (!problem && !oracle.check) {
+        problem = "its descriptor has no check callback";
+    }
     if (problem) {
         call->answer = (struct answer){.load_problem = problem};
         findings_add(call->pool, &call->answer.findings, RULE_CHECK_CRASHED, NULL,

@@ -4,11 +4,7 @@ const char *const preview_kind_names[] = {"text", "binary", "archive", "link", N
 
 static const struct field setup_fields[] = {
     FIELD(struct reader_setup, scratch),
-    FIELD(struct reader_setup, limits.max_depth),
-    FIELD(struct reader_setup, limits.max_entries),
-    FIELD(struct reader_setup, limits.max_expanded),
-    FIELD(struct reader_setup, limits.max_ratio),
-    FIELD(struct reader_setup, limits.ratio_floor),
+    STRUCT_FIELD(struct reader_setup, limits, archive_limits_codec),
 };
 const struct codec reader_setup_codec = CODEC(struct reader_setup, setup_fields);
 
