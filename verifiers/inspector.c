@@ -24,10 +24,19 @@ static void dismiss_worker(struct inspector *inspector)
     }
 }
 
+/* The loader gets a moment to reap its worker and hang up. Killed together, the worker would be
+ * left to process 1, which in a container may never reap it. */
 void inspector_stop(struct inspector *inspector)
 {
-    helper_stop(&inspector->loader);
+    enum {
+        GRACE_MS = 200
+    };
+    struct helper *loader = &inspector->loader;
     dismiss_worker(inspector);
+    if (loader->pid > 0 && shutdown(loader->channel.fd, SHUT_WR) == 0) {
+        poll(&(struct pollfd){loader->channel.fd, POLLIN}, 1, GRACE_MS);
+    }
+    helper_stop(loader);
 }
 
 static struct digest engine_for(const struct inspection_setup *setup)
