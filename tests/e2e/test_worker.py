@@ -188,3 +188,8 @@ def test_findings_come_in_the_same_order_on_one_core_as_on_all(gate):
     on_all = gate.scan("d")["findings"]
     gate.wrapper = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     assert on_all == gate.scan("d")["findings"] and len(on_all) > 300
+
+
+def test_a_deflate_stream_that_wraps_the_decoders_counts_is_damaged(gate):
+    gate.write("a.gz", bytes.fromhex("1f8b080000000000001f" "8b0800323232320000b200b2000b0bb2cd00"))
+    assert "archive.damaged" in rules(gate.scan("a.gz"))

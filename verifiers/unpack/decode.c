@@ -66,8 +66,9 @@ static enum decoded step_deflate(void *state, struct step *step)
     inflater->next_out = step->output;
     inflater->avail_out = OUTPUT_SIZE;
     int status = isal_inflate(inflater);
-    step->taken = step->input_size - inflater->avail_in;
-    step->made = OUTPUT_SIZE - inflater->avail_out;
+    /* After some errors, ISA-L's counts have wrapped below zero. */
+    step->taken = step->input_size - MIN(inflater->avail_in, step->input_size);
+    step->made = OUTPUT_SIZE - MIN(inflater->avail_out, (size_t)OUTPUT_SIZE);
     if (status != ISAL_DECOMP_OK) {
         return DECODED_DAMAGED;
     }
