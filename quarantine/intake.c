@@ -170,13 +170,17 @@ static bool take_folder(struct intake *intake, struct entry *entry, struct error
     return true;
 }
 
-static bool is_ignored(const struct intake *intake, const struct entry *entry)
+bool intake_ignores(const struct globs *ignore, const char *path, bool is_folder)
 {
     AUTO_POOL pool = {0};
+    return globs_match(ignore, path) ||
+           (is_folder && globs_match(ignore, pool_format(&pool, "%s/", path)));
+}
+
+static bool is_ignored(const struct intake *intake, const struct entry *entry)
+{
     return intake->ignore && entry->path[0] &&
-           (globs_match(intake->ignore, entry->path) ||
-            (S_ISDIR(entry->status.st_mode) &&
-             globs_match(intake->ignore, pool_format(&pool, "%s/", entry->path))));
+           intake_ignores(intake->ignore, entry->path, S_ISDIR(entry->status.st_mode));
 }
 
 static bool is_within_limits(struct intake *intake, const struct entry *entry)

@@ -29,3 +29,7 @@ bool intake_named(struct intake *intake, const char *name, const char *path, str
 
 /* Sorts the artifacts by name, and fails if two of them cannot share one tree. */
 bool intake_finish(struct intake *intake, struct error *err);
+
+/* Whether `ignore` names this entry itself. All that is beneath an ignored folder is ignored too.
+ */
+bool intake_ignores(const struct globs *ignore, const char *path, bool is_folder);

@@ -1,5 +1,6 @@
 #include "quarantine/reverify.h"
 
+#include "quarantine/intake.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/review.h"
 #include "quarantine/verify/decide.h"
@@ -43,11 +44,9 @@ static const char *find_new_demand(struct pool *pool, const struct job_policy *j
 static bool is_ignored(const struct globs *ignore, const char *path)
 {
     AUTO_POOL pool = {0};
-    bool found = globs_match(ignore, path);
+    bool found = intake_ignores(ignore, path, false);
     for (const char *slash = strchr(path, '/'); slash && !found; slash = strchr(slash + 1, '/')) {
-        size_t length = (size_t)(slash - path);
-        found = globs_match(ignore, pool_bytes(&pool, path, length)) ||
-                globs_match(ignore, pool_bytes(&pool, path, length + 1));
+        found = intake_ignores(ignore, pool_bytes(&pool, path, (size_t)(slash - path)), true);
     }
     return found;
 }
