@@ -145,7 +145,7 @@ static bool find_lateness(const struct attempt *attempt, const struct account *a
         const char *name =
             is_exact ? account->run_id : pool_format(pool, "%s.%d", account->run_id, number);
         if (!ledger_load(attempt->gate->store, pool, name, &wanted, err)) {
-            return err->code != ERROR_SYSTEM;
+            return err->code == ERROR_NOT_FOUND;
         }
         if (objection_of(&wanted)) {
             *out = pool_format(pool, "the result arrived when run %s was %s", wanted.request.run_id,

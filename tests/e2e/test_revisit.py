@@ -7,6 +7,7 @@ import time
 
 import pytest
 from harness import ACCEPT, MARKER, rules
+from stores import tamper
 
 REJECT = {"use": "command", "with": {"run": ["false"], "fail_exit": [1]}}
 
@@ -311,3 +312,11 @@ def test_a_receipt_that_says_nothing_usable_is_refused(gate, text):
     gate.write("r.json", text)
     assert "the receipt r.json" in gate.refusal("submit", "--receipt", "r.json", "a.txt")
     assert gate.runs() == []
+
+
+def test_a_run_that_cannot_be_read_is_not_taken_for_a_strangers(gate):
+    draft = gate.report("run", "--draft", "--", "true")["run_id"]
+    gate.json("cancel", draft)
+    tamper(gate, "UPDATE requests SET body = '[]'")
+    gate.write("receipt.json", json.dumps({"exit_code": 0, "run_id": draft}))
+    gate.refusal("submit", "--receipt", "receipt.json", gate.write("a.txt", "a"), code=70)
