@@ -1,146 +1,146 @@
 #include "cli/command.h"
 
-#define CHECKING (TAKES(POLICY) | TAKES(SET) | TAKES(SIGNATURES) | TAKES(SKIP) | TAKES(ALL))
-#define RELEASING (TAKES(RELEASE_TO) | TAKES(REPLACE))
-#define RECORDING \
-    (TAKES(INPUT) | TAKES(LABEL) | TAKES(PURPOSE) | TAKES(MODEL) | TAKES(IDEMPOTENCY_KEY))
-#define IN_BULK (TAKES(STATE) | TAKES(RULE) | TAKES(PREVIEW))
+#define CHECKING \
+    OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
+#define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
+#define RECORDING OPTION_INPUT, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, OPTION_IDEMPOTENCY_KEY
+#define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_PREVIEW
 #define ANY SIZE_MAX
 
 // clang-format off
 const struct command commands[] = {
     {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
-     command_run, 0, ANY, CHECKING | RECORDING | RELEASING | TAKES(DRAFT), true,
+     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, OPTION_DRAFT}, true,
      "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
      "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
-     command_submit, 1, ANY, CHECKING | RECORDING | RELEASING | TAKES(RECEIPT), true,
+     command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, OPTION_RECEIPT}, true,
      "A folder's files are named from that folder, and a single file by its base name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
     {"scan", "PATH...", "put files through the safety checks, and keep nothing",
-     command_scan, 1, ANY, CHECKING, false,
+     command_scan, 1, ANY, {CHECKING}, false,
      "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n",
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, TAKES(STATE) | TAKES(DIGEST) | TAKES(POLICY_NAME) | TAKES(WITH_LABEL) | TAKES(NEWER_THAN) |
-     TAKES(OLDER_THAN) | TAKES(RELEASED) | TAKES(LIMIT) | TAKES(BEFORE), true, "",
+     command_list, 0, 0, {OPTION_STATE, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
+     OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE}, true, "",
      "holdgate list --state succeeded_unverified\n"},
     {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
-     command_show, 1, 1, TAKES(ALL), true, "",
+     command_show, 1, 1, {OPTION_ALL, OPTION_REPORT}, true, "",
      "holdgate show last\n"
      "holdgate show 3fa9 --json\n"},
     {"logs", "RUN", "print what a job and its oracles wrote, made safe for a terminal",
-     command_logs, 1, 1, 0, true,
+     command_logs, 1, 1, {0}, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
     {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
-     command_cat, 2, 2, TAKES(ALL), true,
+     command_cat, 2, 2, {OPTION_ALL}, true,
      "PATH is as findings print it. Text has its controls spelled out, a binary is a hex dump, and\n"
      "an archive is a list of its members. Only the start of a long file is shown without --all.\n",
      "holdgate cat last report.csv\n"
      "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
     {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",
-     command_diff, 1, 2, TAKES(ALL), true,
+     command_diff, 1, 2, {OPTION_ALL}, true,
      "Of two runs, the first is the old one. A single run is compared with the last released run of\n"
      "its policy. Secrets are masked. It exits 0 whether or not they differ.\n",
      "holdgate diff last\n"
      "holdgate diff 3fa9 last --json\n"},
     {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
-     command_review, 1, ANY, TAKES(REASON) | TAKES(PILOT) | IN_BULK, true,
+     command_review, 1, ANY, {OPTION_REASON, OPTION_PILOT, IN_BULK}, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
-     command_approve, 1, 1, TAKES(REFUSE) | TAKES(REASON) | TAKES(YES), true, "",
+     command_approve, 1, 1, {OPTION_REFUSE, OPTION_REASON, OPTION_YES}, true, "",
      "holdgate approve last\n"
      "holdgate approve last --refuse --reason 'it does not need the network'\n"},
     {"start", "RUN", "run a draft or an approved job, from its frozen bytes",
-     command_start, 1, 1, TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true, "",
+     command_start, 1, 1, {OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true, "",
      "holdgate start last --release-to publish\n"},
     {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
-     command_release, 1, 1, TAKES(TO) | TAKES(REPLACE), true,
+     command_release, 1, 1, {OPTION_TO, OPTION_REPLACE}, true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
      "holdgate release last --to publish\n"},
     {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
-     command_reverify, 0, ANY, TAKES(POLICY) | TAKES(SIGNATURES) | TAKES(RELEASED) | TAKES(ALL) | IN_BULK, true,
+     command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK}, true,
      "The old verifications stay. However many runs there are, the engine is loaded once.\n",
      "holdgate reverify last --policy stricter.yaml\n"
      "holdgate reverify --rule malware.stale\n"
      "holdgate reverify --released\n"},
     {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
-     command_rollback, 1, 1, TAKES(REASON) | TAKES(REMOVE), true, "",
+     command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE}, true, "",
      "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
-     command_wait, 1, 1, TAKES(TIMEOUT) | TAKES(REVIEWED) | TAKES(ALL), true, "",
+     command_wait, 1, 1, {OPTION_TIMEOUT, OPTION_REVIEWED, OPTION_ALL, OPTION_REPORT}, true, "",
      "holdgate wait last --timeout 10m\n"},
     {"cancel", "RUN", "stop a run, and every process of its job",
-     command_cancel, 1, 1, 0, true, "",
+     command_cancel, 1, 1, {0}, true, "",
      "holdgate cancel last\n"},
     {"retry", "RUN", "run a job again, as a new attempt with the same policy and inputs",
-     command_retry, 1, 1, TAKES(RECONCILED) | TAKES(SIGNATURES) | TAKES(ALL) | RELEASING, true,
+     command_retry, 1, 1, {OPTION_RECONCILED, OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
     {"keygen", "[NAME]", "make a key pair for attestations",
-     command_keygen, 0, 1, TAKES(KEY_TYPE), false,
+     command_keygen, 0, 1, {OPTION_KEY_TYPE}, false,
      "It writes NAME.key and NAME.pub, and never overwrites. NAME is holdgate unless you give one.\n",
      "holdgate keygen\n"
      "holdgate keygen release --type p256\n"},
     {"attest", "RUN --key FILE", "print a signed statement of a run's files and its result",
-     command_attest, 1, 1, TAKES(KEY) | TAKES(PREDICATE), true,
+     command_attest, 1, 1, {OPTION_KEY, OPTION_PREDICATE}, true,
      "The output is an in-toto statement in a DSSE envelope. A run that may not be released is\n"
      "attested as just that, and gets no provenance.\n",
      "holdgate attest last --key holdgate.key > attestation.json\n"
      "holdgate attest last --key holdgate.key --predicate slsa-vsa > summary.json\n"},
     {"verify", "--key FILE --attestation FILE PATH...", "check files against an attestation, offline",
-     command_verify, 1, ANY, TAKES(KEY) | TAKES(ATTESTATION) | TAKES(ALL), false,
+     command_verify, 1, ANY, {OPTION_KEY, OPTION_ATTESTATION, OPTION_ALL}, false,
      "It exits 1 unless the signature is right, the run was releasable and the files match. A\n"
      "folder must match as a whole, and a file on its own by its base name and content.\n",
      "holdgate verify --key holdgate.pub --attestation attestation.json publish\n"},
     {"init", "PATH...", "print a policy that fits this good output",
-     command_init, 1, ANY, 0, false,
+     command_init, 1, ANY, {0}, false,
      "The sample is read in confinement, and the policy is tried on it before it is printed.\n",
      "holdgate init dist > policy.yaml\n"},
     {"oracle list", "[PLUGIN...]", "list the shipped oracles and their options, or describe plugins",
-     command_oracle_list, 0, ANY, 0, false, "",
+     command_oracle_list, 0, ANY, {0}, false, "",
      "holdgate oracle list\n"
      "holdgate oracle list ./my-check.so\n"},
     {"oracle new", "NAME", "make a folder with a working oracle, its policy and its cases",
-     command_oracle_new, 1, 1, TAKES(LANG), false, "",
+     command_oracle_new, 1, 1, {OPTION_LANG}, false, "",
      "holdgate oracle new my-check\n"
      "holdgate oracle new my-check --lang python\n"},
     {"oracle test", "[DIR]", "run an oracle over cases with expected verdicts, and record nothing",
-     command_oracle_test, 0, 1, TAKES(POLICY) | TAKES(SET) | TAKES(UNCONFINED) | TAKES(UNDER), false,
+     command_oracle_test, 0, 1, {OPTION_POLICY, OPTION_SET, OPTION_UNCONFINED, OPTION_UNDER}, false,
      "DIR holds policy.yaml and cases/. A case is a folder named pass-*, fail-* or unknown-*, with\n"
      "the artifacts under out/ and any inputs under in/. It exits 1 if a case goes otherwise.\n",
      "holdgate oracle test my-check\n"
      "holdgate oracle test --under 'gdb -q --args'\n"},
     {"oracle replay", "[RUN...]", "show which stored verdicts a new oracle would change",
-     command_oracle_replay, 0, ANY, TAKES(PLUGIN) | TAKES(POLICY) | TAKES(LIMIT), true,
+     command_oracle_replay, 0, ANY, {OPTION_PLUGIN, OPTION_POLICY, OPTION_LIMIT}, true,
      "Give either a new build of a plugin, or a policy with new oracles. Without a RUN it takes the\n"
      "newest runs, and replays those that used that plugin, or a policy of that name.\n",
      "holdgate oracle replay --plugin ./my-check.so\n"
      "holdgate oracle replay --policy policy.yaml last\n"},
     {"explain", "[RULE]", "say what a rule means and what to do about it",
-     command_explain, 0, 1, 0, false,
+     command_explain, 0, 1, {0}, false,
      "RULE may also be a family. Without one, every rule is listed.\n",
      "holdgate explain archive.ratio\n"
      "holdgate explain link\n"},
     {"audit", "", "check the store's records and bytes, and print the head of its chain",
-     command_audit, 0, 0, TAKES(HEAD), false,
+     command_audit, 0, 0, {OPTION_HEAD}, false,
      "It changes nothing, and exits 1 if it finds a fault. Keep the head somewhere else: only\n"
      "--head can show that the newest records were dropped, or that the chain was made anew.\n",
      "holdgate audit\n"
      "holdgate audit --head \"$(cat head.txt)\"\n"},
     {"gc", "", "delete the bytes of runs whose retention has ended, and keep their records",
-     command_gc, 0, 0, TAKES(PREVIEW) | TAKES(MAX_SIZE), false,
+     command_gc, 0, 0, {OPTION_PREVIEW, OPTION_MAX_SIZE}, false,
      "It is safe while other commands are at work.\n",
      "holdgate gc --dry-run\n"
      "holdgate gc --max-size 10GiB\n"},
     {"doctor", "", "try each control on this machine, and say how to mend what is missing",
-     command_doctor, 0, 0, TAKES(SIGNATURES), false,
+     command_doctor, 0, 0, {OPTION_SIGNATURES}, false,
      "It exits 1 if jobs cannot run or files cannot be checked in full.\n",
      "holdgate doctor\n"},
     {0},
@@ -167,4 +167,14 @@ bool fail_by_state(struct invocation *call, const struct run *run, const struct 
 {
     call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
     return false;
+}
+
+struct option_set command_options(const struct command *command)
+{
+    struct option_set set = {
+        {[OPTION_STORE] = true, [OPTION_JSON] = true, [OPTION_QUIET] = true, [OPTION_HELP] = true}};
+    for (const enum option_id *id = command->options; *id != OPTION_NONE; id++) {
+        set.has[*id] = true;
+    }
+    return set;
 }

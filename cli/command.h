@@ -17,6 +17,7 @@ struct invocation {
     struct pool *pool;
     struct arguments arguments;
     struct gate gate;
+    struct run shown;         /* the run that the command has shown, if any, for --report */
     enum exit_code exit_code; /* after a failure, left zero for the error's own */
 };
 
@@ -29,7 +30,7 @@ struct command {
     command_fn *run;
     size_t min_operands;
     size_t max_operands;
-    uint64_t accepted_options;
+    enum option_id options[24]; /* besides those that every command takes */
     bool needs_store;
     const char *details;
     const char *examples;
@@ -37,6 +38,8 @@ struct command {
 
 /* Ends with a NULL name. */
 extern const struct command commands[];
+
+struct option_set command_options(const struct command *command);
 
 command_fn command_run, command_submit, command_scan, command_retry, command_release;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;

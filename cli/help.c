@@ -37,7 +37,7 @@ void help_print_command(const struct command *command)
     printf("%s%s\nOptions:\n", command->details[0] ? "\n" : "", command->details);
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct option *option = &options[id];
-        if ((command->accepted_options | TAKEN_BY_ALL) >> id & 1) {
+        if (command_options(command).has[id]) {
             int width =
                 printf("  %s %s", option->name, option->value_name ? option->value_name : "");
             printf("%*s%s\n", MAX(1, 25 - width), "", option->help);

@@ -2,6 +2,7 @@
 #include "base/text/text.h"
 #include "cli/command.h"
 #include "cli/print.h"
+#include "cli/reports.h"
 #include "quarantine/report/json.h"
 
 #include <fcntl.h>
@@ -67,7 +68,7 @@ static bool read_arguments(struct invocation *call, const struct command *comman
                            const struct texts *words, struct error *err)
 {
     const struct texts *operands = &call->arguments.operands;
-    bool ok = arguments_parse(call->pool, words, command->accepted_options | TAKEN_BY_ALL,
+    bool ok = arguments_parse(call->pool, words, command_options(command),
                               command->run == command_run, &call->arguments, err);
     if (ok && !call->arguments.wants_help && operands->count < command->min_operands) {
         ok = error_set(err, ERROR_USAGE, "%s needs %s", command->name, command->operands);
@@ -83,8 +84,8 @@ static bool execute(struct invocation *call, const struct command *command, stru
     const struct arguments *arguments = &call->arguments;
     AUTO_STORE *store = NULL;
     const char *path = NULL;
-    if (command->needs_store &&
-        (!store_path_for(call, &path, err) || !store_open(path, &store, err))) {
+    if (!reports_check(call, err) || (command->needs_store && (!store_path_for(call, &path, err) ||
+                                                               !store_open(path, &store, err)))) {
         return false;
     }
     call->gate = (struct gate){
@@ -98,7 +99,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
     if (store) {
         gate_settle(&call->gate);
     }
-    return command->run(call, err);
+    return command->run(call, err) && reports_finish(call, err);
 }
 
 /* Takes the word that names the command out of `words`. Common options may come before it. */

@@ -51,6 +51,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_UNDER] = {"--under", "COMMAND", KIND_TEXT, AT(wrapper), "unconfined, under a tool such as \"gdb --args\" or valgrind"},
     [OPTION_PLUGIN] = {"--plugin", "FILE", KIND_TEXT, AT(plugin), "a new build, to stand in for the plugin of the same name"},
     [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "all of it, instead of what fits one screen"},
+    [OPTION_REPORT] = {"--report", "FORMAT=FILE", KIND_TEXTS, AT(reports), "also write a report: sarif, junit, markdown, html or json (repeatable)"},
     [OPTION_HEAD] = {"--head", "HASH", KIND_TEXT, AT(head), "a head from an earlier audit, which must still be in the chain"},
     [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_TEXT, AT(max_size), "from now on, refuse new runs that take the store past this size"},
     [OPTION_STORE] = {"--store", "DIR", KIND_TEXT, AT(store), "the store (or HOLDGATE_STORE; ~/.local/state/holdgate)"},
@@ -110,12 +111,12 @@ static bool store_value(struct pool *pool, const struct option *option, const ch
                                  option->value_name, value);
 }
 
-static const struct option *find_option(struct pool *pool, const char *name, uint64_t accepted,
-                                        struct error *err)
+static const struct option *find_option(struct pool *pool, const char *name,
+                                        struct option_set accepted, struct error *err)
 {
     struct texts known = {0};
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (accepted >> id & 1) {
+        if (accepted.has[id]) {
             if (text_equal(options[id].name, text_equal(name, "-h") ? "--help" : name)) {
                 return &options[id];
             }
@@ -128,7 +129,7 @@ static const struct option *find_option(struct pool *pool, const char *name, uin
 
 /* Takes the option at `*index`, and its value, whether that follows "=" or is the next word. */
 static bool take_option(struct pool *pool, const struct texts *words, size_t *index,
-                        uint64_t accepted, struct arguments *out, struct error *err)
+                        struct option_set accepted, struct arguments *out, struct error *err)
 {
     char *value = pool_text(pool, words->items[*index]);
     const struct option *option = find_option(pool, strsep(&value, "="), accepted, err);
@@ -147,7 +148,7 @@ static bool take_option(struct pool *pool, const struct texts *words, size_t *in
     return store_value(pool, option, value ? value : words->items[*index], member, err);
 }
 
-bool arguments_parse(struct pool *pool, const struct texts *words, uint64_t accepted,
+bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err)
 {
     bool takes_options = true;

@@ -4,6 +4,7 @@
 #include "quarantine/release.h"
 
 enum option_id {
+    OPTION_NONE,
     OPTION_POLICY,
     OPTION_INPUT,
     OPTION_SET,
@@ -46,6 +47,7 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
     OPTION_STORE,
@@ -55,12 +57,14 @@ enum option_id {
     OPTION_COUNT,
 };
 
-#define TAKES(name) (UINT64_C(1) << OPTION_##name)
-#define TAKEN_BY_ALL (TAKES(STORE) | TAKES(JSON) | TAKES(QUIET) | TAKES(HELP))
+struct option_set {
+    bool has[OPTION_COUNT];
+};
 
 struct arguments {
     struct order order;
     struct texts operands;
+    struct texts reports; /* each FORMAT=FILE */
     const char *store;
     const char *signatures;
     const char *state;
@@ -116,7 +120,7 @@ struct option {
 extern const struct option options[OPTION_COUNT];
 
 /* With `ends_at_operand`, the first operand and all after it are a command's own words. */
-bool arguments_parse(struct pool *pool, const struct texts *words, uint64_t accepted,
+bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err);
 
 /* Fails for a `word` that is not among `known`, and suggests the nearest. */

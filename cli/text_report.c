@@ -239,8 +239,9 @@ static void print_run(const struct invocation *call, const struct run *run)
     print_what_follows(pool, run, &summary);
 }
 
-void show_run(const struct invocation *call, const struct run *run)
+void show_run(struct invocation *call, const struct run *run)
 {
+    call->shown = *run;
     if (call->arguments.wants_json) {
         print_json(report_run(&call->gate, run));
     } else if (!call->arguments.is_quiet) {
@@ -263,8 +264,9 @@ static void print_scan(const struct invocation *call, const struct run *run)
     print_not_covered(&summary);
 }
 
-void show_scan(const struct invocation *call, const struct run *run)
+void show_scan(struct invocation *call, const struct run *run)
 {
+    call->shown = *run;
     if (call->arguments.wants_json) {
         print_json(report_scan(call->pool, run));
     } else if (!call->arguments.is_quiet) {

@@ -5,6 +5,6 @@
 #include "store/ledger.h"
 
 /* Each prints JSON instead under --json, and nothing under --quiet. */
-void show_run(const struct invocation *call, const struct run *run);
-void show_scan(const struct invocation *call, const struct run *run);
+void show_run(struct invocation *call, const struct run *run);
+void show_scan(struct invocation *call, const struct run *run);
 void show_list(const struct invocation *call, const struct run_page *page);

@@ -1,0 +1,8 @@
+/* --report FORMAT=FILE: the run that a command has shown, written to files as well. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Before any work is done: whether each names a format, and a file that can be written. */
+bool reports_check(const struct invocation *call, struct error *err);
+bool reports_finish(struct invocation *call, struct error *err);
