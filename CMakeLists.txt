@@ -16,6 +16,7 @@ add_subdirectory(runner)
 add_subdirectory(verifiers)
 add_subdirectory(oracles)
 add_subdirectory(quarantine)
+add_subdirectory(service)
 add_subdirectory(cli)
 
 holdgate_data(packaging/apparmor ${HOLDGATE_DATA_DIR}/apparmor)

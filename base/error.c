@@ -51,13 +51,18 @@ void error_record_remedy(struct error *err, const char *format, ...)
     va_end(args);
 }
 
-const char *error_code_name(enum error_code code)
-{
-    static const char *const names[] = {
-        [ERROR_SYSTEM] = "system",       [ERROR_USAGE] = "usage",
-        [ERROR_INPUT] = "input",         [ERROR_POLICY] = "policy",
-        [ERROR_NOT_FOUND] = "not_found", [ERROR_REFUSED] = "refused",
-        [ERROR_CANCELLED] = "cancelled",
-    };
-    return names[code];
-}
+const char *const error_code_names[] = {
+    [ERROR_SYSTEM] = "system",
+    [ERROR_USAGE] = "usage",
+    [ERROR_INPUT] = "input",
+    [ERROR_POLICY] = "policy",
+    [ERROR_NOT_FOUND] = "not_found",
+    [ERROR_REFUSED] = "refused",
+    [ERROR_CANCELLED] = "cancelled",
+    [ERROR_CONFLICT] = "conflict",
+    [ERROR_UNAUTHORIZED] = "unauthorized",
+    [ERROR_FORBIDDEN] = "forbidden",
+    [ERROR_TOO_LARGE] = "too_large",
+    [ERROR_BUSY] = "busy",
+    NULL,
+};

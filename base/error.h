@@ -14,7 +14,15 @@ enum error_code {
     ERROR_NOT_FOUND, /* no such run or record */
     ERROR_REFUSED,   /* the run's state does not allow it */
     ERROR_CANCELLED,
+    ERROR_CONFLICT,     /* a wrong call, because the run has moved on */
+    ERROR_UNAUTHORIZED, /* the service does not know the caller */
+    ERROR_FORBIDDEN,    /* this caller may not do it */
+    ERROR_TOO_LARGE,
+    ERROR_BUSY, /* nothing was done, and it is worth asking again later */
 };
+
+/* Ends with NULL. */
+extern const char *const error_code_names[];
 
 struct error {
     enum error_code code;
@@ -49,5 +57,3 @@ static inline bool error_blame(struct error *err, enum error_code code)
     err->code = code;
     return false;
 }
-
-const char *error_code_name(enum error_code code);

@@ -1,4 +1,15 @@
 holdgate_sources(sources . commands)
-add_executable(holdgate ${sources})
-target_link_libraries(holdgate PRIVATE quarantine)
+list(FILTER sources EXCLUDE REGEX /main.c$)
+add_library(cli STATIC ${sources})
+target_link_libraries(cli PUBLIC quarantine service-settings)
+
+add_executable(holdgate main.c)
+target_link_libraries(holdgate PRIVATE cli)
 holdgate_program(holdgate bin)
+
+# A program of its own, so that holdgate need not load libcurl.
+holdgate_sources(sources remote)
+add_executable(holdgate-remote ${sources})
+target_link_libraries(holdgate-remote PRIVATE cli)
+holdgate_use(holdgate-remote libcurl)
+holdgate_program(holdgate-remote ${HOLDGATE_HELPER_DIR})

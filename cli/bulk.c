@@ -1,45 +1,13 @@
 #include "cli/bulk.h"
 
-#include "base/os/clock.h"
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "quarantine/report/json.h"
 #include "quarantine/selection.h"
 
-static const char *time_ago(struct pool *pool, int64_t age_ms)
-{
-    return age_ms > 0 ? pool_text(pool, time_format(clock_now_ms() - age_ms).text) : NULL;
-}
-
-bool filter_from_arguments(const struct invocation *call, struct run_filter *out, struct error *err)
-{
-    const struct arguments *arguments = &call->arguments;
-    const struct texts states = {(const char **)state_names, STATE_COUNT};
-    struct digest digest = {0};
-    if (arguments->state && !texts_have(&states, arguments->state)) {
-        return unknown_word("state", arguments->state, &states, err);
-    }
-    if (arguments->digest && !digest_parse(arguments->digest, &digest)) {
-        return error_set(err, ERROR_USAGE, "--digest takes 64 hex digits, not \"%s\"",
-                         arguments->digest);
-    }
-    *out = (struct run_filter){
-        .state = arguments->state,
-        .digest = arguments->digest ? pool_text(call->pool, digest.hex) : NULL,
-        .policy = arguments->policy_name,
-        .labels = arguments->order.labels,
-        .created_after = time_ago(call->pool, arguments->newer_than_ms),
-        .created_before = time_ago(call->pool, arguments->older_than_ms),
-        .was_released = arguments->was_released,
-        .before = arguments->before,
-        .limit = arguments->limit,
-    };
-    return true;
-}
-
 static bool has_filter(const struct arguments *arguments)
 {
-    return arguments->state || arguments->rule || arguments->was_released;
+    return arguments->filter.state || arguments->rule || arguments->filter.was_released;
 }
 
 bool is_bulk(const struct invocation *call, const struct texts *names)
@@ -132,13 +100,12 @@ bool bulk_apply(struct invocation *call, const struct texts *names, const struct
                 enum exit_code *out_worst, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
-    struct selection selection = {*names, .rule = arguments->rule};
+    struct selection selection = {*names, arguments->filter, arguments->rule};
     struct texts chosen;
     if (names->count == 0 && !has_filter(arguments)) {
         return error_set(err, ERROR_USAGE, "name some runs, or pick them with --state or --rule");
     }
-    if (!filter_from_arguments(call, &selection.filter, err) ||
-        !gate_select(&call->gate, &selection, &chosen, err)) {
+    if (!gate_select(&call->gate, &selection, &chosen, err)) {
         return false;
     }
     AUTO_JSON *lines = json_array();

@@ -12,10 +12,6 @@ struct bulk_task {
     bool needs_sole_rule; /* a run that more than --rule holds is left, and reported */
 };
 
-/* From --state, --digest, --label, --since and the like. */
-bool filter_from_arguments(const struct invocation *call, struct run_filter *out,
-                           struct error *err);
-
 /* Whether the call names anything but exactly one run. */
 bool is_bulk(const struct invocation *call, const struct texts *names);
 /* A failure on one run is reported in its line, and the others go on. `*out_worst` is by their

@@ -1,5 +1,11 @@
 #include "cli/command.h"
 
+#include "base/os/environment.h"
+#include "base/os/install.h"
+#include "base/text/path.h"
+
+#include <unistd.h>
+
 #define CHECKING \
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
 #define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
@@ -10,13 +16,13 @@
 // clang-format off
 const struct command commands[] = {
     {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
-     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, OPTION_DRAFT}, true,
+     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, OPTION_DRAFT, OPTION_SERVER}, true,
      "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
      "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
-     command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, OPTION_RECEIPT}, true,
+     command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, OPTION_RECEIPT, OPTION_SERVER}, true,
      "A folder's files are named from that folder, and a single file by its base name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
@@ -26,15 +32,15 @@ const struct command commands[] = {
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, {OPTION_STATE, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
-     OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE}, true, "",
+     command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
+     OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE, OPTION_SERVER}, true, "",
      "holdgate list --state succeeded_unverified\n"},
     {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
-     command_show, 1, 1, {OPTION_ALL, OPTION_REPORT}, true, "",
+     command_show, 1, 1, {OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
      "holdgate show last\n"
      "holdgate show 3fa9 --json\n"},
     {"logs", "RUN", "print what a job and its oracles wrote, made safe for a terminal",
-     command_logs, 1, 1, {0}, true,
+     command_logs, 1, 1, {OPTION_SERVER}, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
     {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
@@ -50,46 +56,67 @@ const struct command commands[] = {
      "holdgate diff last\n"
      "holdgate diff 3fa9 last --json\n"},
     {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
-     command_review, 1, ANY, {OPTION_REASON, OPTION_PILOT, IN_BULK}, true,
+     command_review, 1, ANY, {OPTION_REASON, OPTION_PILOT, IN_BULK, OPTION_SERVER}, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
-     command_approve, 1, 1, {OPTION_REFUSE, OPTION_REASON, OPTION_YES}, true, "",
+     command_approve, 1, 1, {OPTION_REFUSE, OPTION_REASON, OPTION_YES, OPTION_SERVER}, true, "",
      "holdgate approve last\n"
      "holdgate approve last --refuse --reason 'it does not need the network'\n"},
     {"start", "RUN", "run a draft or an approved job, from its frozen bytes",
      command_start, 1, 1, {OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true, "",
      "holdgate start last --release-to publish\n"},
     {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
-     command_release, 1, 1, {OPTION_TO, OPTION_REPLACE}, true,
+     command_release, 1, 1, {OPTION_TO, OPTION_REPLACE, OPTION_SERVER}, true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
      "holdgate release last --to publish\n"},
     {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
-     command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK}, true,
+     command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK, OPTION_SERVER}, true,
      "The old verifications stay. However many runs there are, the engine is loaded once.\n",
      "holdgate reverify last --policy stricter.yaml\n"
      "holdgate reverify --rule malware.stale\n"
      "holdgate reverify --released\n"},
     {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
-     command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE}, true, "",
+     command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE, OPTION_SERVER}, true, "",
      "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
-     command_wait, 1, 1, {OPTION_TIMEOUT, OPTION_REVIEWED, OPTION_ALL, OPTION_REPORT}, true, "",
-     "holdgate wait last --timeout 10m\n"},
+     command_wait, 1, 1, {OPTION_TIMEOUT, OPTION_REVIEWED, RELEASING, OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
+     "holdgate wait last --timeout 10m\n"
+     "holdgate wait 3fa9 --reviewed --release-to publish\n"},
     {"cancel", "RUN", "stop a run, and every process of its job",
-     command_cancel, 1, 1, {0}, true, "",
+     command_cancel, 1, 1, {OPTION_SERVER}, true, "",
      "holdgate cancel last\n"},
     {"retry", "RUN", "run a job again, as a new attempt with the same policy and inputs",
      command_retry, 1, 1, {OPTION_RECONCILED, OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
+    {"serve", "--policies DIR", "take runs over HTTP, and offer a review desk in the browser",
+     command_serve, 0, 0, {OPTION_POLICIES, OPTION_LISTEN, OPTION_URL, OPTION_TLS_CERT, OPTION_TLS_KEY, OPTION_SIGNING_KEY,
+     OPTION_SIGNATURES, OPTION_WORKERS, OPTION_QUEUE, OPTION_MAX_UPLOAD, OPTION_CLIENT_TIMEOUT, OPTION_DRAIN,
+     OPTION_GC_EVERY, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
+     "It prints a link that signs you in once, unless --quiet. While it runs, other commands on the\n"
+     "same store borrow its loaded signatures.\n",
+     "holdgate serve --policies policies\n"
+     "holdgate serve --policies policies --listen 0.0.0.0:443 --url https://gate.example.com --tls-cert chain.pem --tls-key key.pem\n"},
+    {"token create", "NAME", "make a token for the service, and print it this once",
+     command_token_create, 1, 1, {OPTION_ROLE, OPTION_PROJECT, OPTION_EXPIRES}, true,
+     "NAME is the actor in all that the token does. Give a successor the same name, since nobody may\n"
+     "review a run of their own name.\n",
+     "holdgate token create nightly --project web\n"
+     "holdgate token create release-team --role reviewer --project web --expires 30d\n"},
+    {"token list", "", "list the service's tokens",
+     command_token_list, 0, 0, {0}, true, "",
+     "holdgate token list\n"},
+    {"token revoke", "ID", "end a token, and the browser sessions that it opened",
+     command_token_revoke, 1, 1, {0}, true, "",
+     "holdgate token revoke 5d41402abc4b\n"},
     {"keygen", "[NAME]", "make a key pair for attestations",
      command_keygen, 0, 1, {OPTION_KEY_TYPE}, false,
      "It writes NAME.key and NAME.pub, and never overwrites. NAME is holdgate unless you give one.\n",
      "holdgate keygen\n"
      "holdgate keygen release --type p256\n"},
     {"attest", "RUN --key FILE", "print a signed statement of a run's files and its result",
-     command_attest, 1, 1, {OPTION_KEY, OPTION_PREDICATE}, true,
+     command_attest, 1, 1, {OPTION_KEY, OPTION_PREDICATE, OPTION_SERVER}, true,
      "The output is an in-toto statement in a DSSE envelope. A run that may not be released is\n"
      "attested as just that, and gets no provenance.\n",
      "holdgate attest last --key holdgate.key > attestation.json\n"
@@ -177,4 +204,40 @@ struct option_set command_options(const struct command *command)
         set.has[*id] = true;
     }
     return set;
+}
+
+enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
+{
+    bool is_unreviewed =
+        call->arguments.waits_for_review && run_state(run) == STATE_SUCCEEDED_UNVERIFIED;
+    return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
+}
+
+bool fail_to_release(struct invocation *call, const struct run *run, struct error *err)
+{
+    /* 64 would say that nothing was recorded. */
+    call->exit_code = err->code == ERROR_INPUT ? EXIT_BROKEN : EXIT_DONE;
+    return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
+                      state_names[run_state(run)]);
+}
+
+bool store_path_for(const struct invocation *call, const char **out, struct error *err)
+{
+    const char *state = environment_get("XDG_STATE_HOME");
+    *out = call->arguments.store ? call->arguments.store : environment_get("HOLDGATE_STORE");
+    if (!*out && state && state[0] == '/') {
+        *out = path_join(call->pool, state, "holdgate");
+    }
+    if (!*out && environment_get("HOME")) {
+        *out = path_join(call->pool, environment_get("HOME"), ".local/state/holdgate");
+    }
+    return *out || error_set(err, ERROR_USAGE,
+                             "HOME is not set, so name a store with --store or HOLDGATE_STORE");
+}
+
+bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err)
+{
+    const char *path = install_helper_path(pool, program);
+    execv(path, argv);
+    return error_errno(err, "cannot start %s", path);
 }

@@ -15,6 +15,7 @@ enum exit_code {
 
 struct invocation {
     struct pool *pool;
+    char **argv;
     struct arguments arguments;
     struct gate gate;
     struct run shown;         /* the run that the command has shown, if any, for --report */
@@ -49,6 +50,7 @@ command_fn command_review, command_approve, command_start;
 command_fn command_keygen, command_attest, command_verify;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
+command_fn command_serve, command_token_create, command_token_list, command_token_revoke;
 command_fn command_audit, command_gc;
 command_fn command_explain, command_doctor;
 
@@ -58,5 +60,11 @@ void help_print_command(const struct command *command);
 enum exit_code exit_code_for_state(enum state state);
 /* For a failure: what a run's state does not allow exits by that state, though never with 0. */
 bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err);
+/* For a run that a command has waited for. */
+enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run);
+/* Fails for a run that was to be released, and was not. */
+bool fail_to_release(struct invocation *call, const struct run *run, struct error *err);
+/* Replaces this process. */
+bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
 /* The store that --store, the environment or the default names. */
 bool store_path_for(const struct invocation *call, const char **out, struct error *err);

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -9,7 +10,7 @@
 
 // clang-format off
 const struct option options[OPTION_COUNT] = {
-    [OPTION_POLICY] = {"--policy", "FILE", KIND_TEXT, AT(order.policy_path), "the policy, in YAML or JSON"},
+    [OPTION_POLICY] = {"--policy", "FILE", KIND_TEXT, AT(order.policy_path), "the policy, in YAML or JSON; with --server, the name of one installed there"},
     [OPTION_INPUT] = {"--input", "[NAME=]PATH", KIND_TEXTS, AT(order.inputs), "a file or folder for the job and the oracles (repeatable)"},
     [OPTION_SET] = {"--set", "NAME=VALUE", KIND_PAIR, AT(order.parameters), "fill one of the policy's parameters (repeatable)"},
     [OPTION_LABEL] = {"--label", "KEY=VALUE", KIND_PAIR, AT(order.labels), "a label to record with the run (repeatable)"},
@@ -28,19 +29,20 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_RECONCILED] = {"--reconciled", NULL, KIND_FLAG, AT(is_reconciled), "the last attempt's remote effects have been dealt with"},
     [OPTION_SIGNATURES] = {"--signatures", "DIR", KIND_TEXT, AT(signatures), "ClamAV signatures (or HOLDGATE_SIGNATURES)"},
     [OPTION_SKIP] = {"--skip", "FAMILY", KIND_FAMILY, AT(order.skipped), "leave a check out; outside scan it then counts as UNKNOWN"},
-    [OPTION_STATE] = {"--state", "STATE", KIND_TEXT, AT(state), "only runs in this state"},
-    [OPTION_DIGEST] = {"--digest", "SHA256", KIND_TEXT, AT(digest), "only runs with this artifact"},
-    [OPTION_POLICY_NAME] = {"--policy", "NAME", KIND_TEXT, AT(policy_name), "only runs of the policy with this name"},
-    [OPTION_WITH_LABEL] = {"--label", "KEY=VALUE", KIND_PAIR, AT(order.labels), "only runs with this label (repeatable)"},
-    [OPTION_NEWER_THAN] = {"--newer-than", "DURATION", KIND_DURATION, AT(newer_than_ms), "only runs made within this long"},
-    [OPTION_OLDER_THAN] = {"--older-than", "DURATION", KIND_DURATION, AT(older_than_ms), "only runs made longer ago than this"},
+    [OPTION_STATE] = {"--state", "STATE", KIND_TEXT, AT(filter.state), "only runs in this state"},
+    [OPTION_SEARCH] = {"--search", "TEXT", KIND_TEXT, AT(filter.search), "only runs with this in an id, a digest, a file's name, a policy or a label"},
+    [OPTION_DIGEST] = {"--digest", "SHA256", KIND_TEXT, AT(filter.digest), "only runs with this artifact"},
+    [OPTION_POLICY_NAME] = {"--policy", "NAME", KIND_TEXT, AT(filter.policy), "only runs of the policy with this name"},
+    [OPTION_WITH_LABEL] = {"--label", "KEY=VALUE", KIND_PAIR, AT(filter.labels), "only runs with this label (repeatable)"},
+    [OPTION_NEWER_THAN] = {"--newer-than", "DURATION", KIND_DURATION, AT(filter.newer_than_ms), "only runs made within this long"},
+    [OPTION_OLDER_THAN] = {"--older-than", "DURATION", KIND_DURATION, AT(filter.older_than_ms), "only runs made longer ago than this"},
     [OPTION_RULE] = {"--rule", "RULE", KIND_TEXT, AT(rule), "only runs that this rule, or family, blocks"},
-    [OPTION_RELEASED] = {"--released", NULL, KIND_FLAG, AT(was_released), "only runs that were released, and not withdrawn"},
+    [OPTION_RELEASED] = {"--released", NULL, KIND_FLAG, AT(filter.was_released), "only runs that were released, and not withdrawn"},
     [OPTION_PREVIEW] = {"--dry-run", NULL, KIND_FLAG, AT(is_dry_run), "say what would be done, and do nothing"},
     [OPTION_REMOVE] = {"--remove", NULL, KIND_FLAG, AT(removes), "also remove the released files that are still unchanged"},
-    [OPTION_REVIEWED] = {"--reviewed", NULL, KIND_FLAG, AT(waits_for_review), "if it is succeeded_unverified, wait for a reviewer too"},
-    [OPTION_LIMIT] = {"--limit", "N", KIND_COUNT, AT(limit), "at most this many runs (50)"},
-    [OPTION_BEFORE] = {"--before", "RUN_ID", KIND_TEXT, AT(before), "the next page: runs older than this one"},
+    [OPTION_REVIEWED] = {"--reviewed", NULL, KIND_FLAG, AT(waits_for_review), "wait for a reviewer or an approver too, if it needs one"},
+    [OPTION_LIMIT] = {"--limit", "N", KIND_COUNT, AT(filter.limit), "at most this many runs (50)"},
+    [OPTION_BEFORE] = {"--before", "RUN_ID", KIND_TEXT, AT(filter.before), "the next page: runs older than this one"},
     [OPTION_TIMEOUT] = {"--timeout", "DURATION", KIND_DURATION, AT(timeout_ms), "give up after this long, with exit code 4"},
     [OPTION_KEY] = {"--key", "FILE", KIND_TEXT, AT(key), "a PEM key: the private one to attest, the public one to verify"},
     [OPTION_KEY_TYPE] = {"--type", "ed25519|p256", KIND_TEXT, AT(key_type), "the kind of key (ed25519)"},
@@ -54,22 +56,30 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_REPORT] = {"--report", "FORMAT=FILE", KIND_TEXTS, AT(reports), "also write a report: sarif, junit, markdown, html or json (repeatable)"},
     [OPTION_HEAD] = {"--head", "HASH", KIND_TEXT, AT(head), "a head from an earlier audit, which must still be in the chain"},
     [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_TEXT, AT(max_size), "from now on, refuse new runs that take the store past this size"},
+    [OPTION_POLICIES] = {"--policies", "DIR", KIND_TEXT, AT(service.policies), "the policies that clients may name: DIR/PROJECT/NAME.yaml"},
+    [OPTION_LISTEN] = {"--listen", "ADDRESS:PORT", KIND_TEXT, AT(service.listen), "where to listen (" DEFAULT_LISTEN "); port 0 takes a free one"},
+    [OPTION_URL] = {"--url", "URL", KIND_TEXT, AT(service.url), "how clients reach it, if by another name or through a proxy"},
+    [OPTION_TLS_CERT] = {"--tls-cert", "FILE", KIND_TEXT, AT(service.tls_certificate), "speak HTTPS, with this PEM certificate chain"},
+    [OPTION_TLS_KEY] = {"--tls-key", "FILE", KIND_TEXT, AT(service.tls_key), "and this PEM key"},
+    [OPTION_SIGNING_KEY] = {"--key", "FILE", KIND_TEXT, AT(service.signing_key), "the private key that signs attestations"},
+    [OPTION_WORKERS] = {"--workers", "N", KIND_COUNT, AT(service.workers), "runs at work at once (one for each core)"},
+    [OPTION_QUEUE] = {"--queue", "N", KIND_COUNT, AT(service.queue), "unfinished runs beyond which new ones are turned away (1000)"},
+    [OPTION_MAX_UPLOAD] = {"--max-upload", "SIZE", KIND_SIZE, AT(service.max_upload_bytes), "the largest upload (16GiB)"},
+    [OPTION_CLIENT_TIMEOUT] = {"--client-timeout", "DURATION", KIND_DURATION, AT(service.client_timeout_ms), "how long a client may stall (30s)"},
+    [OPTION_DRAIN] = {"--drain", "DURATION", KIND_DURATION, AT(service.drain_ms), "how long work in hand may take after SIGTERM (60s)"},
+    [OPTION_GC_EVERY] = {"--gc-every", "DURATION", KIND_DURATION, AT(service.gc_every_ms), "how often expired bytes are deleted (1h); 0 for never"},
+    [OPTION_WEBHOOK] = {"--webhook", "URL", KIND_TEXT, AT(service.webhook), "post every change of state there"},
+    [OPTION_WEBHOOK_SECRET] = {"--webhook-secret", "FILE", KIND_TEXT, AT(service.webhook_secret), "the secret that signs those posts"},
+    [OPTION_ROLE] = {"--role", "submitter|runner|reviewer|admin", KIND_TEXT, AT(role), "what it may do (submitter)"},
+    [OPTION_PROJECT] = {"--project", "NAME", KIND_TEXT, AT(project), "whose runs and policies it sees (" DEFAULT_PROJECT ")"},
+    [OPTION_EXPIRES] = {"--expires", "DURATION", KIND_DURATION, AT(lifetime_ms), "how long it lasts (90d)"},
+    [OPTION_SERVER] = {"--server", "URL", KIND_TEXT, AT(server), "use a service (or HOLDGATE_SERVER), with the token in HOLDGATE_TOKEN"},
     [OPTION_STORE] = {"--store", "DIR", KIND_TEXT, AT(store), "the store (or HOLDGATE_STORE; ~/.local/state/holdgate)"},
     [OPTION_JSON] = {"--json", NULL, KIND_FLAG, AT(wants_json), "one JSON document on standard output"},
     [OPTION_QUIET] = {"--quiet", NULL, KIND_FLAG, AT(is_quiet), "no job output and no text report: errors and the exit code only"},
     [OPTION_HELP] = {"--help", NULL, KIND_FLAG, AT(wants_help), "this text"},
 };
 // clang-format on
-
-bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err)
-{
-    const char *nearest = text_nearest(word, known);
-    if (nearest) {
-        return error_set(err, ERROR_USAGE, "there is no %s \"%s\" (did you mean \"%s\"?)", what,
-                         word, nearest);
-    }
-    return error_set(err, ERROR_USAGE, "there is no %s \"%s\"", what, word);
-}
 
 static bool add_families(struct pool *pool, const char *value, struct texts *skipped,
                          struct error *err)
@@ -90,7 +100,7 @@ static bool store_value(struct pool *pool, const struct option *option, const ch
                         void *member, struct error *err)
 {
     const char *equals = strchr(value, '=');
-    bool is_valid = value[strspn(value, " \t\n")] != '\0';
+    bool is_valid = !text_is_blank(value);
     if (option->kind == KIND_FAMILY) {
         return add_families(pool, value, member, err);
     }
@@ -103,6 +113,8 @@ static bool store_value(struct pool *pool, const struct option *option, const ch
         LIST_ADD(pool, (struct texts *)member, value);
     } else if (option->kind == KIND_PAIR && (is_valid = equals && equals != value)) {
         pairs_set(pool, member, pool_bytes(pool, value, (size_t)(equals - value)), equals + 1);
+    } else if (option->kind == KIND_SIZE) {
+        is_valid = size_parse(value, member);
     } else if (option->kind != KIND_PAIR) {
         is_valid = option->kind == KIND_COUNT ? count_parse(value, member) && *(int64_t *)member > 0
                                               : duration_parse(value, member);
@@ -152,7 +164,10 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
                      bool ends_at_operand, struct arguments *out, struct error *err)
 {
     bool takes_options = true;
-    *out = (struct arguments){.limit = 50, .timeout_ms = -1};
+    *out = (struct arguments){.filter.limit = USUAL_PAGE,
+                              .service = settings_default(),
+                              .lifetime_ms = 90 * DAY_MS,
+                              .timeout_ms = -1};
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         if (takes_options && text_equal(word, "--")) {
@@ -165,4 +180,9 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
         }
     }
     return true;
+}
+
+int64_t arguments_deadline(const struct arguments *arguments)
+{
+    return arguments->timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + arguments->timeout_ms;
 }

@@ -1,7 +1,9 @@
 /* The command line's options. One table drives parsing and help. */
 #pragma once
 
-#include "quarantine/release.h"
+#include "quarantine/release/release.h"
+#include "service/settings.h"
+#include "store/ledger.h"
 
 enum option_id {
     OPTION_NONE,
@@ -25,6 +27,7 @@ enum option_id {
     OPTION_SIGNATURES,
     OPTION_SKIP,
     OPTION_STATE,
+    OPTION_SEARCH,
     OPTION_DIGEST,
     OPTION_POLICY_NAME,
     OPTION_WITH_LABEL,
@@ -50,6 +53,24 @@ enum option_id {
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
+    OPTION_POLICIES,
+    OPTION_LISTEN,
+    OPTION_URL,
+    OPTION_TLS_CERT,
+    OPTION_TLS_KEY,
+    OPTION_SIGNING_KEY,
+    OPTION_WORKERS,
+    OPTION_QUEUE,
+    OPTION_MAX_UPLOAD,
+    OPTION_CLIENT_TIMEOUT,
+    OPTION_DRAIN,
+    OPTION_GC_EVERY,
+    OPTION_WEBHOOK,
+    OPTION_WEBHOOK_SECRET,
+    OPTION_ROLE,
+    OPTION_PROJECT,
+    OPTION_EXPIRES,
+    OPTION_SERVER,
     OPTION_STORE,
     OPTION_JSON,
     OPTION_QUIET,
@@ -63,21 +84,20 @@ struct option_set {
 
 struct arguments {
     struct order order;
+    struct run_filter filter;
+    struct settings service;
     struct texts operands;
     struct texts reports; /* each FORMAT=FILE */
     const char *store;
+    const char *server;
+    const char *role;
+    const char *project;
+    int64_t lifetime_ms;
     const char *signatures;
-    const char *state;
-    const char *digest;
-    const char *policy_name;
     const char *rule;
-    int64_t newer_than_ms;
-    int64_t older_than_ms;
-    bool was_released;
     bool is_dry_run;
     bool removes;
     bool waits_for_review;
-    const char *before;
     const char *reason;
     const char *key;
     const char *key_type;
@@ -88,7 +108,6 @@ struct arguments {
     const char *plugin;
     const char *head;
     const char *max_size;
-    int64_t limit;
     int64_t timeout_ms;
     bool is_pilot;
     bool refuses;
@@ -111,6 +130,7 @@ struct option {
         KIND_PAIR,
         KIND_COUNT,
         KIND_DURATION,
+        KIND_SIZE,
         KIND_FAMILY
     } kind;
     size_t offset;
@@ -123,5 +143,5 @@ extern const struct option options[OPTION_COUNT];
 bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err);
 
-/* Fails for a `word` that is not among `known`, and suggests the nearest. */
-bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err);
+/* When --timeout runs out, on the monotonic clock. */
+int64_t arguments_deadline(const struct arguments *arguments);

@@ -300,3 +300,31 @@ void show_list(const struct invocation *call, const struct run_page *page)
         print_row("more with", pool_format(call->pool, "--before %s", page->next));
     }
 }
+
+void show_oracle_logs(struct pool *pool, const struct run *run)
+{
+    LIST_EACH(verification, &run->verifications) {
+        const char *const texts[] = {verification->log,
+                                     pairs_get(&verification->evidence, "stdout"),
+                                     pairs_get(&verification->evidence, "stderr")};
+        AUTO_BUFFER safe = {0};
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            text_escape_into(&safe, texts[i], texts[i] ? strlen(texts[i]) : 0, ESCAPE_KEEP_LINES);
+        }
+        if (safe.size > 0 && verification->round == run_round(run)) {
+            fprintf(stderr, "--- oracle %s on %s\n%s%s", text_escape(pool, verification->check),
+                    text_escape(pool, verification->covered), safe.bytes,
+                    safe.bytes[safe.size - 1] == '\n' ? "" : "\n");
+        }
+    }
+}
+
+void show_log(const char *inert_text, const struct log_record *log, FILE *stream)
+{
+    fputs(inert_text, stream);
+    fflush(stream);
+    if (log->dropped_bytes > 0) {
+        fprintf(stderr, "\nholdgate: the log limit was reached, and %s more were dropped\n",
+                size_format(log->dropped_bytes).text);
+    }
+}

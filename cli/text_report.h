@@ -4,7 +4,12 @@
 #include "cli/command.h"
 #include "store/ledger.h"
 
+#include <stdio.h>
+
 /* Each prints JSON instead under --json, and nothing under --quiet. */
 void show_run(struct invocation *call, const struct run *run);
 void show_scan(struct invocation *call, const struct run *run);
 void show_list(const struct invocation *call, const struct run_page *page);
+/* What the newest round's oracles wrote, on standard error. */
+void show_oracle_logs(struct pool *pool, const struct run *run);
+void show_log(const char *inert_text, const struct log_record *log, FILE *stream);

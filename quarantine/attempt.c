@@ -8,6 +8,7 @@
 #include "quarantine/verify/decide.h"
 #include "store/capacity.h"
 #include "store/ledger.h"
+#include "store/queue.h"
 #include "store/references.h"
 
 #include <inttypes.h>
@@ -87,17 +88,24 @@ static bool keep_blobs(const struct attempt *attempt, const struct sized_blobs *
            blobs_keep(&attempt->blobs, synced, err);
 }
 
+bool attempt_find_by_key(const struct attempt *attempt, const char **out_run_id, struct error *err)
+{
+    const struct request *request = &attempt->run.request;
+    struct run_filter filter = {request_project(request),
+                                .idempotency_key = request->idempotency_key, .limit = 1};
+    struct run_page page = {0};
+    bool ok = !request->idempotency_key ||
+              ledger_list(attempt->gate->store, attempt->pool, &filter, &page, err);
+    *out_run_id = page.count > 0 ? page.items[0].run_id : NULL;
+    return ok;
+}
+
 /* Two calls with one key can both get this far. The ledger's lock lets only one of them through. */
 static bool check_key_is_free(const struct attempt *attempt, struct error *err)
 {
-    const struct request *request = &attempt->run.request;
-    struct run_filter filter = {.idempotency_key = request->idempotency_key, .limit = 1};
-    struct run_page page = {0};
-    if (!request->idempotency_key) {
-        return true;
-    }
-    return ledger_list(attempt->gate->store, attempt->pool, &filter, &page, err) &&
-           (page.count == 0 || error_set(err, ERROR_REFUSED, "the idempotency key is taken"));
+    const char *earlier = NULL;
+    return attempt_find_by_key(attempt, &earlier, err) &&
+           (!earlier || error_set(err, ERROR_REFUSED, "the idempotency key is taken"));
 }
 
 /* A retry hides the attempt before it from recall, so that one must not have got out meanwhile. */
@@ -130,7 +138,12 @@ static bool begin(struct attempt *attempt, struct error *err)
 static bool commit(struct attempt *attempt, struct error *err)
 {
     struct store *store = attempt->gate->store;
-    bool ok = ledger_end(store, ledger_save(store, &attempt->run, err), err);
+    const struct run *run = &attempt->run;
+    bool has_ended = !state_is_active(run_state(run)) && !state_is_waiting(run_state(run));
+    bool ok = ledger_save(store, run, err) &&
+              (!attempt->joins_queue || queue_add(store, run->request.attempt_id, err)) &&
+              (!has_ended || queue_remove(store, run->request.attempt_id, err));
+    ok = ledger_end(store, ok, err);
     attempt->is_recorded |= ok;
     return ok;
 }

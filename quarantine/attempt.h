@@ -13,6 +13,7 @@ struct attempt {
     struct policy policy;
     struct run run;
     bool is_recorded;
+    bool joins_queue; /* in the transaction that saves it */
     struct inspector inspector;
 };
 
@@ -33,6 +34,11 @@ bool attempt_enter(struct attempt *attempt, enum state state, const char *reason
                    struct error *err);
 /* Enters the state that the records call for. */
 bool attempt_conclude(struct attempt *attempt, struct error *err);
+/* For one whose owner has died: if it is still active, revokes its credentials and concludes it. */
+bool attempt_settle(struct attempt *attempt, struct error *err);
+
+/* The run of the same project that has this request's idempotency key, or NULL. */
+bool attempt_find_by_key(const struct attempt *attempt, const char **out_run_id, struct error *err);
 
 /* The request's inputs and the policy's downloads: all that a job finds under /in. */
 bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct error *err);

@@ -143,7 +143,8 @@ static const struct finding *first_blocking(const struct verification *verificat
 static bool examine_checks(struct examination *exam, struct error *err)
 {
     round_begin(exam->attempt);
-    if (!verifiers_warm_up(exam->attempt, err) || !verifiers_run(exam->attempt, err)) {
+    verifiers_warm_up(exam->attempt);
+    if (!verifiers_run(exam->attempt, err)) {
         return false;
     }
     const struct verification *archive = run_verifier(&exam->attempt->run, FAMILY_ARCHIVE);

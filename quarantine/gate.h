@@ -12,17 +12,27 @@
 struct gate {
     struct pool *pool;
     struct store *store;    /* NULL for gate_scan */
+    const char *store_path; /* also without a store: a service there may lend its workers */
     const char *signatures; /* overrides the policy's; may be NULL */
     const char *actor;
+    struct origin origin;
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
-        *inspector; /* if set, it is used for every run, and so loads the engine once */
+        *inspector;         /* if set, it is used for every run, and so loads the engine once */
+    json_t *relayed_report; /* where a service has the store: its report of the run at hand */
     const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
 
 struct destination {
     const char *path;
     bool may_replace;
+};
+
+/* Files that were taken in on another machine, and whose bytes are staged already. */
+struct manifest {
+    struct artifacts artifacts;
+    struct artifacts inputs;
+    struct findings findings; /* of the sender's intake: what it left out, and setuid files */
 };
 
 struct order {
@@ -37,8 +47,9 @@ struct order {
     const char *purpose;
     const char *model;
     const char *idempotency_key;
-    bool is_draft;                  /* freeze the job, and do not start it */
-    struct destination destination; /* if it has a path, it is checked before any work is done */
+    bool is_draft;                    /* freeze the job, and do not start it */
+    const struct manifest *delivered; /* by a client of the service, in place of paths */
+    struct destination destination;   /* if it has a path, it is checked before any work is done */
 };
 
 bool gate_run(const struct gate *gate, const struct order *order, struct run *out,
@@ -55,16 +66,28 @@ bool gate_start(const struct gate *gate, const char *name, struct run *out, stru
 bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
                 struct error *err);
 
+/* Sees through an attempt that is in the service's queue, from wherever it had got to. */
+bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err);
+/* Returns at once. The run's owner acts on it, or else the next gate_settle does. */
+bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
+                         struct error *err);
 /* Returns once the run's processes are gone. */
 bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err);
-/* Returns when the checks have ended, or at the monotonic deadline with the run still active. */
-bool gate_wait(const struct gate *gate, const char *name, int64_t deadline_ms, struct run *out,
+
+struct patience {
+    int64_t deadline_ms; /* monotonic */
+    bool is_for_people;  /* a reviewer or an approver is waited for too */
+};
+
+bool patience_lasts(struct patience patience, enum state state, bool is_under_way);
+/* Returns when there is nothing more to wait for, or at the deadline. */
+bool gate_wait(const struct gate *gate, const char *name, struct patience patience, struct run *out,
                struct error *err);
-/* Returns when `run` is no longer succeeded_unverified, or at the deadline, and updates it. */
-bool gate_wait_for_review(const struct gate *gate, int64_t deadline_ms, struct run *run,
-                          struct error *err);
+
 /* Finishes what dead processes left behind: their runs, credentials and temporary files. */
 void gate_settle(const struct gate *gate);
 
 /* Who is at the keyboard: HOLDGATE_ACTOR, or the user's name. */
 const char *local_actor(struct pool *pool);
+/* What the usual CI variables say. */
+struct origin local_origin(struct pool *pool);

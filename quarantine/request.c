@@ -1,80 +1,13 @@
 #include "quarantine/request.h"
 
 #include "base/os/clock.h"
-#include "base/text/path.h"
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 #include "quarantine/policy/bundle.h"
 #include "runner/limits.h"
 
-#include <limits.h>
-#include <pwd.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define DEFAULT_JOB_WALL_MS HOUR_MS
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-/* The first that is set, of names separated by spaces. */
-static const char *first_variable(struct pool *pool, const char *names)
-{
-    const char *value = NULL;
-    for (char *rest = pool_text(pool, names); rest && !value;) {
-        value = variable(strsep(&rest, " "));
-    }
-    return value;
-}
-
-const char *local_actor(struct pool *pool)
-{
-    const char *named = variable("HOLDGATE_ACTOR");
-    const struct passwd *user = named ? NULL : getpwuid(geteuid());
-    return named  ? named
-           : user ? pool_text(pool, user->pw_name)
-                  : pool_format(pool, "uid %u", geteuid());
-}
-
-/* A clone URL often carries a token. */
-static const char *without_credentials(struct pool *pool, const char *url)
-{
-    const char *authority = url ? strstr(url, "://") : NULL;
-    if (!authority) {
-        return url;
-    }
-    authority += strlen("://");
-    const char *at = memrchr(authority, '@', strcspn(authority, "/"));
-    return at ? pool_format(pool, "%.*s%s", (int)(authority - url), url, at + 1) : url;
-}
-
-/* GitHub, GitLab, Jenkins, Buildkite, CircleCI, Azure Pipelines and Bitbucket. */
-static struct origin origin_from_environment(struct pool *pool)
-{
-    struct origin origin = {
-        first_variable(pool,
-                       "GITHUB_REPOSITORY CI_PROJECT_URL CI_PROJECT_PATH GIT_URL BUILDKITE_REPO "
-                       "CIRCLE_REPOSITORY_URL BUILD_REPOSITORY_URI BITBUCKET_GIT_HTTP_ORIGIN"),
-        first_variable(pool, "GITHUB_SHA CI_COMMIT_SHA GIT_COMMIT BUILDKITE_COMMIT CIRCLE_SHA1 "
-                             "BUILD_SOURCEVERSION BITBUCKET_COMMIT"),
-        first_variable(pool,
-                       "GITHUB_RUN_ID CI_PIPELINE_URL CI_PIPELINE_ID BUILD_URL BUILDKITE_BUILD_URL "
-                       "CIRCLE_BUILD_URL BUILD_BUILDID BITBUCKET_BUILD_NUMBER"),
-    };
-    if (variable("GITHUB_SERVER_URL") && variable("GITHUB_REPOSITORY")) {
-        origin.repository = path_join(pool, variable("GITHUB_SERVER_URL"), origin.repository);
-        if (variable("GITHUB_RUN_ID")) {
-            origin.pipeline =
-                pool_format(pool, "%s/actions/runs/%s", origin.repository, origin.pipeline);
-        }
-    }
-    origin.repository = without_credentials(pool, origin.repository);
-    return origin;
-}
 
 void request_stamp(struct attempt *attempt)
 {
@@ -84,38 +17,23 @@ void request_stamp(struct attempt *attempt)
     request->created_at = clock_now_ms();
     request->retain_until = request->created_at + attempt->policy.retention_ms;
     request->actor = attempt->gate->actor;
-    request->origin = origin_from_environment(attempt->pool);
+    request->origin = attempt->gate->origin;
     request->host = pool_text(attempt->pool, machine.nodename);
     request->kernel =
         pool_format(attempt->pool, "%s %s %s", machine.sysname, machine.release, machine.machine);
 }
 
-/* PATH, or NAME=PATH. A file whose own name holds "=" is still a PATH. */
 static bool take_input(struct attempt *attempt, struct intake *intake, const char *folder,
                        const char *input, struct error *err)
 {
-    struct pool *pool = intake->pool;
-    const char *equals = strchr(input, '=');
-    const char *path = path_join(pool, folder, input);
-    const char *name = path_base(path_normalize(pool, path));
-    char real[PATH_MAX];
-    if (equals && access(path, F_OK) != 0) {
-        name = pool_bytes(pool, input, (size_t)(equals - input));
-        path = path_join(pool, folder, equals + 1);
-    } else if (!path_is_plain(name) && realpath(path, real)) {
-        name = pool_text(pool, path_base(real));
-    }
-    if (!path_is_plain(name)) {
-        return error_set(err, ERROR_INPUT, "the input %s needs a plain name to go by under /in",
-                         input);
-    }
+    struct source_record source;
     size_t before = intake->artifacts.count;
-    if (!intake_named(intake, name, path, err)) {
+    if (!intake_input(intake, folder, input, &source, err)) {
         return false;
     }
     size_t count = intake->artifacts.count - before;
     attempt_note_source(
-        attempt, name, path,
+        attempt, source.name, source.path,
         &(struct artifacts){count > 0 ? &intake->artifacts.items[before] : NULL, count});
     return true;
 }
@@ -130,14 +48,9 @@ static bool take_inputs(struct attempt *attempt, const struct order *order, stru
     LIST_EACH(input, &order->inputs) {
         ok = ok && take_input(attempt, &intake, "", *input, err);
     }
-    if (!ok || !intake_finish(&intake, err)) {
+    ok = ok && (!order->delivered || intake_listed(&intake, &order->delivered->inputs, err));
+    if (!ok || !intake_finish_inputs(&intake, err)) {
         return false;
-    }
-    LIST_EACH(finding, &intake.notes.findings) {
-        if (!finding_is(finding, RULE_ENTRY_SETUID)) {
-            return error_set(err, ERROR_INPUT, "the input %s cannot be used: %s",
-                             finding_location(attempt->pool, finding), finding->message);
-        }
     }
     LIST_EACH(download, &attempt->policy.job.fetch) {
         if (artifacts_find(&intake.artifacts, download->name)) {
@@ -175,6 +88,7 @@ bool request_freeze(struct attempt *attempt, const struct order *order, enum rou
 {
     struct request *request = &attempt->run.request;
     request->route = route;
+    request->project = attempt->gate->store->project;
     request->labels = order->labels;
     request->skipped = order->skipped;
     request->purpose = order->purpose;

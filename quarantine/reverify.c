@@ -1,13 +1,11 @@
 #include "quarantine/reverify.h"
 
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/review.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger.h"
-
-#include <string.h>
 
 static bool check_may_reverify(const struct gate *gate, const struct run *run, struct error *err)
 {
@@ -41,22 +39,12 @@ static const char *find_new_demand(struct pool *pool, const struct job_policy *j
     return NULL;
 }
 
-static bool is_ignored(const struct globs *ignore, const char *path)
-{
-    AUTO_POOL pool = {0};
-    bool found = intake_ignores(ignore, path, false);
-    for (const char *slash = strchr(path, '/'); slash && !found; slash = strchr(slash + 1, '/')) {
-        found = intake_ignores(ignore, pool_bytes(&pool, path, (size_t)(slash - path)), true);
-    }
-    return found;
-}
-
 static const char *find_unwanted(struct pool *pool, const struct policy *policy,
                                  const struct artifacts *artifacts)
 {
     int64_t total = 0;
     LIST_EACH(artifact, artifacts) {
-        if (is_ignored(&policy->ignore, artifact->path)) {
+        if (intake_ignores(&policy->ignore, artifact)) {
             return pool_format(pool, "ignores %s", artifact->path);
         }
         total += artifact_has_bytes(artifact) ? artifact->size : 0;
@@ -112,9 +100,10 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
         !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
         !check_may_reverify(gate, &attempt.run, err) ||
-        !choose_policy(&attempt, policy_path, err) || !verifiers_warm_up(&attempt, err)) {
+        !choose_policy(&attempt, policy_path, err)) {
         return false;
     }
+    verifiers_warm_up(&attempt);
     round_begin(&attempt);
     return verifiers_run(&attempt, err) && oracles_run(&attempt, err) &&
            attempt_conclude(&attempt, err) &&

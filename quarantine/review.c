@@ -6,6 +6,7 @@
 #include "quarantine/policy/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger.h"
+#include "store/queue.h"
 
 enum {
     APPROVAL_ID_LENGTH = 16
@@ -14,6 +15,10 @@ enum {
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err)
 {
     bool is_maker = text_equal(run->request.actor, gate->actor);
+    if (is_maker && (run->request.project || gate->store->project)) {
+        return error_set(err, ERROR_FORBIDDEN, "%s made run %s, so somebody else has to decide",
+                         gate->actor, run->request.run_id);
+    }
     for (int64_t round = 0; is_maker && round <= run_round(run); round++) {
         AUTO_POOL pool = {0};
         struct policy policy;
@@ -21,7 +26,7 @@ bool review_check_actor(const struct gate *gate, const struct run *run, struct e
             return false;
         }
         if (policy.reviewer != REVIEWER_ANYONE) {
-            return error_set(err, ERROR_USAGE,
+            return error_set(err, ERROR_FORBIDDEN,
                              "%s made run %s, and its policy wants somebody else to decide",
                              gate->actor, run->request.run_id);
         }
@@ -36,7 +41,7 @@ static bool load_in_state(const struct gate *gate, const char *name, enum state 
         return false;
     }
     if (run_state(out) != wanted) {
-        return error_set(err, ERROR_USAGE, "run %s is %s, not %s", out->request.run_id,
+        return error_set(err, ERROR_CONFLICT, "run %s is %s, not %s", out->request.run_id,
                          state_names[run_state(out)], state_names[wanted]);
     }
     return ledger_check_newest(gate->store, out, err) && review_check_actor(gate, out, err);
@@ -48,42 +53,65 @@ static bool check_acceptable(const struct run *run, struct error *err)
     if (run_was_inspected(run)) {
         return run_check_bytes_kept(run, err);
     }
-    error_record(err, ERROR_USAGE, "the checks of run %s were cut short, so it cannot be accepted",
+    error_record(err, ERROR_CONFLICT,
+                 "the checks of run %s were cut short, so it cannot be accepted",
                  run->request.run_id);
     return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
 }
 
-static bool add_review(const struct gate *gate, const char *name, enum review review,
-                       const char *reason, struct run *run, struct error *err)
+bool review_choose(struct review *review, const char *word, struct error *err)
 {
-    static const struct {
-        enum action action;
-        enum decision decision;
-    } effects[] = {
-        [REVIEW_ACCEPT] = {ACTION_ACCEPT, DECISION_SHIP},
-        [REVIEW_PILOT] = {ACTION_ACCEPT, DECISION_PILOT},
-        [REVIEW_REJECT] = {ACTION_REJECT, DECISION_HOLD},
-        [REVIEW_DEFER] = {ACTION_DEFER, DECISION_HOLD},
-    };
+    static const char *const words[] = {"accept", "reject", "defer", NULL};
+    int choice = names_find(words, word);
+    if (choice < 0) {
+        return error_set(err, ERROR_USAGE, "a review ends with accept, reject or defer, not \"%s\"",
+                         word ? word : "");
+    }
+    review->choice = (enum review_choice)choice;
+    if (review->is_pilot && review->choice != REVIEW_ACCEPT) {
+        return error_set(err, ERROR_USAGE, "--pilot goes only with accept");
+    }
+    return !text_is_blank(review->reason) ||
+           error_set(err, ERROR_USAGE, "a review needs a --reason");
+}
+
+static bool check_was_seen(const struct run *run, int64_t round, struct error *err)
+{
+    if (round == 0 || round == run_round(run)) {
+        return true;
+    }
+    error_record(err, ERROR_CONFLICT, "run %s has been verified again since it was read",
+                 run->request.run_id);
+    return error_advise(err, "look at its new findings first");
+}
+
+static bool add_review(const struct gate *gate, const char *name, const struct review *review,
+                       struct run *run, struct error *err)
+{
+    static const enum action actions[] = {ACTION_ACCEPT, ACTION_REJECT, ACTION_DEFER};
+    bool accepts = review->choice == REVIEW_ACCEPT;
     if (!load_in_state(gate, name, STATE_SUCCEEDED_UNVERIFIED, run, err) ||
-        (effects[review].action == ACTION_ACCEPT && !check_acceptable(run, err))) {
+        !check_was_seen(run, review->round, err) || (accepts && !check_acceptable(run, err))) {
         return false;
     }
+    enum decision decision = !accepts           ? DECISION_HOLD
+                             : review->is_pilot ? DECISION_PILOT
+                                                : DECISION_SHIP;
     LIST_ADD(gate->pool, &run->outcomes,
-             (struct outcome){effects[review].action, effects[review].decision, gate->actor, reason,
+             (struct outcome){actions[review->choice], decision, gate->actor, review->reason,
                               run_round(run), .time = clock_now_ms()});
-    if (review != REVIEW_DEFER) {
+    if (review->choice != REVIEW_DEFER) {
         struct judgement judgement = decide(gate->pool, run);
         run_add_transition(gate->pool, run, judgement.state, judgement.reason);
     }
     return ledger_save(gate->store, run, err);
 }
 
-bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
+bool gate_review(const struct gate *gate, const char *name, const struct review *review,
                  struct run *out, struct error *err)
 {
     return ledger_begin(gate->store, err) &&
-           ledger_end(gate->store, add_review(gate, name, review, reason, out, err), err);
+           ledger_end(gate->store, add_review(gate, name, review, out, err), err);
 }
 
 bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
@@ -116,13 +144,16 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
         run_add_transition(pool, run, STATE_BLOCKED,
                            pool_format(pool, "%s refused to approve it: %s", gate->actor, reason));
     }
-    return ledger_save(gate->store, run, err);
+    /* Whoever sent a job to the service may be long gone, so the service starts it. */
+    bool is_hosted = run->request.project != NULL;
+    return ledger_save(gate->store, run, err) &&
+           (!is_granted || !is_hosted || queue_add(gate->store, run->request.attempt_id, err));
 }
 
 bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
                   struct error *err)
 {
-    if (!is_granted && !reason) {
+    if (!is_granted && text_is_blank(reason)) {
         return error_set(err, ERROR_USAGE, "a refusal needs a --reason");
     }
     return ledger_begin(gate->store, err) &&

@@ -4,18 +4,28 @@
 #include "quarantine/gate.h"
 #include "quarantine/policy/policy.h"
 
-enum review {
+enum review_choice {
     REVIEW_ACCEPT,
-    REVIEW_PILOT, /* accepted, for limited use */
     REVIEW_REJECT,
     REVIEW_DEFER,
 };
 
-/* Fails if this actor made the run, and any of its policies says `reviewer: other`. */
+struct review {
+    enum review_choice choice;
+    bool is_pilot; /* accepted for limited use */
+    const char *reason;
+    int64_t round; /* the newest that the reviewer saw, or 0 for whichever is newest */
+};
+
+/* From the word accept, reject or defer. Fails if the rest of `review` does not go with it. */
+bool review_choose(struct review *review, const char *word, struct error *err);
+
+/* Fails if this actor made the run, and the service is involved or a policy says `reviewer: other`.
+ */
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err);
 
-/* `reason` is required. Of two reviews at once, the second finds the state changed and fails. */
-bool gate_review(const struct gate *gate, const char *name, enum review review, const char *reason,
+/* Of two reviews at once, the second finds the state changed and fails. */
+bool gate_review(const struct gate *gate, const char *name, const struct review *review,
                  struct run *out, struct error *err);
 
 /* Loads a run that this actor may approve, with the policy that says what its job may do. */

@@ -67,6 +67,7 @@ bool gate_select(const struct gate *gate, const struct selection *selection, str
     filter.before = NULL;
     *out = (struct texts){0};
     bool ok =
+        choose_word("state", filter.state, state_names, &(int){0}, err) &&
         check_can_match(gate, selection->rule, err) &&
         (selection->names.count > 0 || ledger_list(gate->store, gate->pool, &filter, &all, err));
     for (size_t i = all.count; ok && i > 0; i--) {

@@ -6,15 +6,25 @@
 #include "base/os/interrupt.h"
 #include "quarantine/attempt.h"
 #include "quarantine/job/credentials.h"
-#include "quarantine/release.h"
+#include "quarantine/release/release.h"
 #include "store/ledger.h"
 
 #include <poll.h>
 
 enum {
     LOOK_INTERVAL_MS = 25,
+    PEOPLE_INTERVAL_MS = 200,
     MOST_SETTLED_AT_ONCE = 10000
 };
+
+bool attempt_settle(struct attempt *attempt, struct error *err)
+{
+    if (!state_is_active(run_state(&attempt->run))) {
+        return true;
+    }
+    credentials_revoke(attempt, &(struct pairs){0});
+    return attempt_conclude(attempt, err);
+}
 
 /* Taking its workspace fails while its owner lives, and keeps two of us from settling it twice. */
 static void settle(const struct gate *gate, const char *attempt_id)
@@ -22,9 +32,8 @@ static void settle(const struct gate *gate, const char *attempt_id)
     AUTO_ATTEMPT attempt = {0};
     struct error left_for_next_time;
     attempt_resume(&attempt, gate, attempt_id, &left_for_next_time);
-    if (attempt.is_recorded && state_is_active(run_state(&attempt.run))) {
-        credentials_revoke(&attempt, &(struct pairs){0});
-        attempt_conclude(&attempt, &left_for_next_time);
+    if (attempt.is_recorded) {
+        attempt_settle(&attempt, &left_for_next_time);
     }
 }
 
@@ -33,7 +42,10 @@ void gate_settle(const struct gate *gate)
     workspaces_sweep(gate->store);
     release_settle(gate);
     for (enum state state = 0; state < STATE_COUNT; state++) {
-        struct run_filter filter = {.state = state_names[state], .limit = MOST_SETTLED_AT_ONCE};
+        /* The service runs the checks of those in its queue, or runs them again. */
+        struct run_filter filter = {.state = state_names[state],
+                                    .leaves_out_queued = state == STATE_ARTIFACT_PENDING,
+                                    .limit = MOST_SETTLED_AT_ONCE};
         struct run_page page = {0};
         struct error left_for_next_time;
         if (state_is_active(state)) {
@@ -47,43 +59,39 @@ void gate_settle(const struct gate *gate)
     }
 }
 
-bool gate_wait(const struct gate *gate, const char *name, int64_t deadline_ms, struct run *out,
-               struct error *err)
+/* Settles the run if its owner has gone, and updates `glance`. */
+static bool look_again(const struct gate *gate, struct glance *glance, struct error *err)
 {
-    if (!ledger_load(gate->store, gate->pool, name, out, err)) {
-        return false;
+    AUTO_POOL pool = {0};
+    struct gate passing = *gate;
+    const char *attempt_id = glance->attempt_id;
+    passing.pool = &pool;
+    if (glance->is_under_way && !workspace_is_live(gate->store, attempt_id)) {
+        gate_settle(&passing);
     }
-    const char *attempt_id = out->request.attempt_id;
-    if (!state_is_active(run_state(out))) {
-        return true;
-    }
-    while (workspace_is_live(gate->store, attempt_id) && clock_ms_until(deadline_ms) > 0) {
-        poll(NULL, 0, MIN(LOOK_INTERVAL_MS, clock_ms_until(deadline_ms)));
-        if (!interrupt_check(err)) {
-            return false;
-        }
-    }
-    gate_settle(gate);
-    return ledger_load(gate->store, gate->pool, attempt_id, out, err);
+    bool ok = ledger_glance(gate->store, &pool, attempt_id, glance, err);
+    glance->attempt_id = attempt_id;
+    return ok;
 }
 
-bool gate_wait_for_review(const struct gate *gate, int64_t deadline_ms, struct run *run,
-                          struct error *err)
+bool patience_lasts(struct patience patience, enum state state, bool is_under_way)
 {
-    enum {
-        REVIEW_INTERVAL_MS = 200
-    };
-    for (enum state state = run_state(run);
-         state == STATE_SUCCEEDED_UNVERIFIED && clock_ms_until(deadline_ms) > 0;) {
-        AUTO_POOL pool = {0};
-        struct run glimpse = {.request = run->request};
-        poll(NULL, 0, MIN(REVIEW_INTERVAL_MS, clock_ms_until(deadline_ms)));
-        if (!ledger_refresh_history(gate->store, &pool, &glimpse, err)) {
-            return false;
-        }
-        state = run_state(&glimpse);
+    bool needs_people = state == STATE_SUCCEEDED_UNVERIFIED || state == STATE_AWAITING_APPROVAL;
+    return (is_under_way || (patience.is_for_people && needs_people)) &&
+           clock_ms_until(patience.deadline_ms) > 0;
+}
+
+bool gate_wait(const struct gate *gate, const char *name, struct patience patience, struct run *out,
+               struct error *err)
+{
+    struct glance glance;
+    bool ok = ledger_glance(gate->store, gate->pool, name, &glance, err);
+    while (ok && patience_lasts(patience, glance.state, glance.is_under_way)) {
+        int interval_ms = glance.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
+        poll(NULL, 0, MIN(interval_ms, clock_ms_until(patience.deadline_ms)));
+        ok = interrupt_check(err) && look_again(gate, &glance, err);
     }
-    return ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err);
+    return ok && ledger_load(gate->store, gate->pool, glance.attempt_id, out, err);
 }
 
 static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
@@ -95,8 +103,8 @@ static bool request_cancel(const struct gate *gate, const char *name, struct run
     enum state state = run_state(run);
     const char *reason = pool_format(gate->pool, "%s cancelled it", gate->actor);
     if (!state_is_active(state) && !state_is_waiting(state) && state != STATE_CANCELLED) {
-        return error_set(err, ERROR_USAGE, "run %s has ended already, as %s", run->request.run_id,
-                         state_names[state]);
+        return error_set(err, ERROR_CONFLICT, "run %s has ended already, as %s",
+                         run->request.run_id, state_names[state]);
     }
     if (state != STATE_CANCEL_REQUESTED && state != STATE_CANCELLED) {
         run_add_transition(gate->pool, run, STATE_CANCEL_REQUESTED, reason);
@@ -104,12 +112,19 @@ static bool request_cancel(const struct gate *gate, const char *name, struct run
     return ledger_save(gate->store, run, err);
 }
 
-bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err)
+bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
+                         struct error *err)
 {
     if (!ledger_begin(gate->store, err) ||
         !ledger_end(gate->store, request_cancel(gate, name, out, err), err)) {
         return false;
     }
     workspace_ring(gate->store, out->request.attempt_id);
-    return gate_wait(gate, out->request.attempt_id, NO_DEADLINE, out, err);
+    return true;
+}
+
+bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err)
+{
+    return gate_request_cancel(gate, name, out, err) &&
+           gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err);
 }

@@ -3,7 +3,6 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/install.h"
-#include "base/text/path.h"
 #include "base/text/text.h"
 
 #include <errno.h>
@@ -57,7 +56,7 @@ bool helper_start(struct helper *out, const char *program, char *const *environm
                   struct error *err)
 {
     AUTO_POOL pool = {0};
-    char *path = install_path(&pool, path_join(&pool, HOLDGATE_HELPER_DIR, program));
+    char *path = install_helper_path(&pool, program);
     int ends[2] = {-1, -1};
     int errors[2] = {-1, -1};
     pid_t pid = 0;
@@ -112,17 +111,11 @@ static const char *last_words(struct pool *pool, int stderr_fd)
     return text.size > 0 ? pool_format(pool, " (%s)", text_escape(pool, text.bytes)) : "";
 }
 
-struct helper_failure helper_diagnose(struct helper *helper, struct pool *pool, const char *role,
-                                      const struct error *cause)
+struct helper_failure helper_explain(struct pool *pool, const char *role, const struct error *cause,
+                                     int status, int stderr_fd)
 {
     struct helper_failure failure = {RULE_CHECK_CRASHED};
-    const char *what = cause->message;
-    if (helper->pid == 0) {
-        failure.message = pool_format(pool, "%s did not run: %s", role, what);
-        return failure;
-    }
-
-    int status = kill_and_reap(helper->pid);
+    const char *what = NULL;
     if (cause->errnum == ETIMEDOUT) {
         failure.rule = RULE_CHECK_TIMEOUT;
         what = "did not finish before its deadline";
@@ -130,9 +123,21 @@ struct helper_failure helper_diagnose(struct helper *helper, struct pool *pool, 
         what = wait_status_describe(pool, status);
     } else {
         failure.rule = RULE_CHECK_BAD_REPLY;
-        what = pool_format(pool, "could not be understood: %s", what);
+        what = pool_format(pool, "could not be understood: %s", cause->message);
     }
-    failure.message = pool_format(pool, "%s %s%s", role, what, last_words(pool, helper->stderr_fd));
+    failure.message = pool_format(pool, "%s %s%s", role, what, last_words(pool, stderr_fd));
+    return failure;
+}
+
+struct helper_failure helper_diagnose(struct helper *helper, struct pool *pool, const char *role,
+                                      const struct error *cause)
+{
+    if (helper->pid == 0) {
+        return (struct helper_failure){
+            RULE_CHECK_CRASHED, pool_format(pool, "%s did not run: %s", role, cause->message)};
+    }
+    int status = kill_and_reap(helper->pid);
+    struct helper_failure failure = helper_explain(pool, role, cause, status, helper->stderr_fd);
     release(helper);
     return failure;
 }

@@ -28,6 +28,10 @@ struct helper_failure {
 struct helper_failure helper_diagnose(struct helper *helper, struct pool *pool, const char *role,
                                       const struct error *cause);
 
+/* The same for a process that somebody else has reaped. `status` counts only after a hang-up. */
+struct helper_failure helper_explain(struct pool *pool, const char *role, const struct error *cause,
+                                     int status, int stderr_fd);
+
 /* What a helper that does one thing says when it is done. */
 struct helper_report {
     const char *problem; /* NULL if all went well */

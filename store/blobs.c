@@ -67,14 +67,47 @@ bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, i
            error_errno(err, "cannot write to %s", blobs->workspace->path);
 }
 
+static bool cannot_stage(const struct staging *staging, struct error *err)
+{
+    return error_errno(err, "cannot write to %s", staging->blobs->workspace->path);
+}
+
+bool staging_begin(struct staging *staging, const struct blobs *blobs, struct error *err)
+{
+    *staging = (struct staging){blobs, begin_staging(blobs)};
+    return staging->fd >= 0 || cannot_stage(staging, err);
+}
+
+bool staging_add(struct staging *staging, const void *bytes, size_t size, struct error *err)
+{
+    hasher_add(&staging->hasher, bytes, size);
+    staging->size += (int64_t)size;
+    return fd_write_all(staging->fd, bytes, size) || cannot_stage(staging, err);
+}
+
+bool staging_finish(struct staging *staging, struct digest *out_digest, struct error *err)
+{
+    *out_digest = hasher_finish(&staging->hasher);
+    bool ok = finish_staging(staging->blobs, staging->fd, out_digest) || cannot_stage(staging, err);
+    staging_abandon(staging);
+    return ok;
+}
+
+void staging_abandon(struct staging *staging)
+{
+    if (staging->blobs) {
+        hasher_free(&staging->hasher);
+        fd_close(&staging->fd);
+        staging->blobs = NULL;
+    }
+}
+
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
                        struct digest *out_digest, struct error *err)
 {
-    AUTO_CLOSE int copy = begin_staging(blobs);
-    *out_digest = digest_of(bytes, size);
-    return (copy >= 0 && fd_write_all(copy, bytes, size) &&
-            finish_staging(blobs, copy, out_digest)) ||
-           error_errno(err, "cannot write to %s", blobs->workspace->path);
+    CLEANUP(staging_abandon) struct staging staging = {0};
+    return staging_begin(&staging, blobs, err) && staging_add(&staging, bytes, size, err) &&
+           staging_finish(&staging, out_digest, err);
 }
 
 static bool cannot_write(const struct store *store, struct error *err)

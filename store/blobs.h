@@ -19,6 +19,20 @@ bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, i
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
                        struct digest *out_digest, struct error *err);
 
+/* The same for bytes that arrive in pieces. A workspace takes one blob at a time. */
+struct staging {
+    const struct blobs *blobs; /* NULL unless one is under way */
+    int fd;
+    struct hasher hasher;
+    int64_t size;
+};
+
+bool staging_begin(struct staging *staging, const struct blobs *blobs, struct error *err);
+bool staging_add(struct staging *staging, const void *bytes, size_t size, struct error *err);
+/* Leaves `size` as it is. */
+bool staging_finish(struct staging *staging, struct digest *out_digest, struct error *err);
+void staging_abandon(struct staging *staging);
+
 struct digests {
     LIST_OF(struct digest);
 };

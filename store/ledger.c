@@ -207,21 +207,27 @@ bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *
     return !reader.failed;
 }
 
+#define IN_SCOPE " AND project = coalesce(?2, project)"
+
 static bool find_attempt(struct store *store, struct pool *pool, const char *name, const char **out,
                          struct error *err)
 {
-    const char *sql = "SELECT group_concat(attempt_id, ', ') FROM (SELECT attempt_id FROM runs"
-                      " WHERE ?1 != '' AND run_id >= ?1 AND run_id < ?1 || '~' LIMIT 3)";
+    const char *sql =
+        "SELECT group_concat(attempt_id, ', ') FROM (SELECT attempt_id FROM runs"
+        " WHERE ?1 != '' AND run_id >= ?1 AND run_id < ?1 || '~'" IN_SCOPE " LIMIT 3)";
     if (text_equal(name, "last")) {
-        sql = "SELECT attempt_id FROM runs WHERE ?1 = 'last' ORDER BY seq DESC LIMIT 1";
+        sql = "SELECT attempt_id FROM runs WHERE 1" IN_SCOPE " ORDER BY seq DESC LIMIT 1";
     } else if (strchr(name, '.')) {
-        sql = "SELECT attempt_id FROM requests WHERE attempt_id = ?1";
+        sql = "SELECT ?1 FROM requests, runs WHERE requests.attempt_id = ?1"
+              " AND run_id = substr(?1, 1, instr(?1, '.') - 1)" IN_SCOPE;
     }
-    if (!sql_text(store, pool, sql, SQL_TEXTS(name), out, err)) {
+    if (!sql_text(store, pool, sql, SQL_TEXTS(name, store->project), out, err)) {
         return false;
     }
     if (!*out) {
-        error_record(err, ERROR_NOT_FOUND, "there is no run \"%s\" in %s", name, store->path);
+        error_record(err, ERROR_NOT_FOUND, "there is no run \"%s\" in %s%s", name,
+                     store->project ? "the project " : "",
+                     store->project ? store->project : store->path);
         return error_advise(err, "`holdgate list` shows the runs");
     }
     return !strchr(*out, ',') ||
@@ -241,6 +247,25 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
     return ok;
 }
 
+bool ledger_glance(struct store *store, struct pool *pool, const char *name, struct glance *out,
+                   struct error *err)
+{
+    AUTO_STATEMENT *row = NULL;
+    if (!find_attempt(store, pool, name, &out->attempt_id, err) ||
+        !sql_prepare(store,
+                     "SELECT body ->> 'state', ?1 IN (SELECT attempt_id FROM queue)"
+                     " FROM transitions WHERE attempt_id = ?1 ORDER BY seq DESC LIMIT 1",
+                     SQL_TEXTS(out->attempt_id), &row, err)) {
+        return false;
+    }
+    if (sqlite3_step(row) != SQLITE_ROW) {
+        return sql_error(store, err);
+    }
+    out->state = (enum state)MAX(0, names_find(state_names, sql_column(row, 0)));
+    out->is_under_way = state_is_active(out->state) || sqlite3_column_int(row, 1) != 0;
+    return true;
+}
+
 bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
                  struct error *err)
 {
@@ -255,7 +280,7 @@ bool ledger_check_newest(struct store *store, const struct run *run, struct erro
     const char *newest = NULL;
     return find_attempt(store, &pool, run->request.run_id, &newest, err) &&
            (text_equal(newest, run->request.attempt_id) ||
-            error_set(err, ERROR_USAGE, "attempt %s has been retried already, as %s",
+            error_set(err, ERROR_CONFLICT, "attempt %s has been retried already, as %s",
                       run->request.attempt_id, newest));
 }
 

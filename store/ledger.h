@@ -28,7 +28,19 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
 /* The same, and its bytes cannot expire from now on (see store_hold). Not in a transaction. */
 bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
                  struct error *err);
-/* Fails with ERROR_USAGE if the attempt has been retried. Lists and recall know only the newest. */
+
+/* How far an attempt has got. This costs the same however many records it has. */
+struct glance {
+    const char *attempt_id;
+    enum state state;
+    bool is_under_way; /* active, or in the service's queue */
+};
+
+bool ledger_glance(struct store *store, struct pool *pool, const char *name, struct glance *out,
+                   struct error *err);
+
+/* Fails with ERROR_CONFLICT if the attempt has been retried. Lists and recall know only the newest.
+ */
 bool ledger_check_newest(struct store *store, const struct run *run, struct error *err);
 /* The attempt that was last released to that folder, or NULL. */
 bool ledger_last_release(struct store *store, struct pool *pool, const char *destination,
@@ -37,16 +49,25 @@ bool ledger_last_release(struct store *store, struct pool *pool, const char *des
 bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
                     struct error *err);
 
+enum {
+    USUAL_PAGE = 50,
+    LARGEST_PAGE = 1000 /* that the service gives */
+};
+
 struct run_filter {
+    const char *project;
+    const char *search; /* the start of its id or of a digest; a part of a name, policy or label */
     const char *state;
     const char *digest; /* of an artifact, in any attempt */
     const char *policy; /* its name */
     struct pairs labels;
-    const char *created_after; /* as time_format writes it */
-    const char *created_before;
+    int64_t newer_than_ms; /* 0: any age */
+    int64_t older_than_ms;
     bool was_released; /* and not withdrawn since */
+    bool leaves_out_queued;
     const char *idempotency_key;
     const char *before; /* a run's id: the `next` of the previous page */
+    bool starts_at_oldest;
     int64_t limit;
 };
 
@@ -68,6 +89,13 @@ struct run_page {
 
 extern const struct codec run_summary_codec;
 
-/* Newest first. */
+/* Newest first, unless the filter says otherwise. */
 bool ledger_list(struct store *store, struct pool *pool, const struct run_filter *filter,
                  struct run_page *out, struct error *err);
+
+struct run_counts {
+    int64_t in_state[STATE_COUNT];
+};
+
+/* Of every project. */
+bool ledger_count(struct store *store, struct run_counts *out, struct error *err);

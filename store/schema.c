@@ -1,5 +1,7 @@
 #include "store/sql.h"
 
+#include "store/records/request.h"
+
 #include <inttypes.h>
 
 #define FORMAT_VERSION 1
@@ -47,7 +49,8 @@ static const char schema[] =
     "CREATE INDEX runs_by_key ON runs (idempotency_key) WHERE idempotency_key IS NOT NULL;"
     "CREATE TRIGGER runs_follow_requests AFTER INSERT ON requests BEGIN"
     " REPLACE INTO runs VALUES (new.seq, new.body ->> 'run_id', new.attempt_id,"
-    " new.body ->> 'project', new.body ->> 'idempotency_key', new.body ->> 'created_at',"
+    " coalesce(new.body ->> 'project', '" DEFAULT_PROJECT "'),"
+    " new.body ->> 'idempotency_key', new.body ->> 'created_at',"
     " new.body ->> 'actor', new.body ->> '$.policy.name', new.body ->> 'labels', NULL, NULL); END;"
     "CREATE TRIGGER runs_follow_transitions AFTER INSERT ON transitions BEGIN"
     " UPDATE runs SET state = new.body ->> 'state', reason = new.body ->> 'reason'"
@@ -63,12 +66,18 @@ static const char schema[] =
     " UPDATE capacity SET blob_bytes = blob_bytes - old.bytes; END;"
     "CREATE TABLE departures (departure TEXT PRIMARY KEY) WITHOUT ROWID;"
 
+    /* The service's: see queue.h, tokens.h and events.h. */
+    "CREATE TABLE queue (seq INTEGER PRIMARY KEY, attempt_id TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE tokens (sha256 TEXT NOT NULL UNIQUE, token TEXT NOT NULL);"
+    "CREATE TABLE bookmarks (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
+
     "PRAGMA application_id = " AS_TEXT(APPLICATION_ID) ";"
     "PRAGMA user_version = " AS_TEXT(FORMAT_VERSION) ";"
     "COMMIT;";
 
 const char schema_derived_runs[] =
-    "SELECT r.seq, r.body ->> 'run_id', r.attempt_id, r.body ->> 'project',"
+    "SELECT r.seq, r.body ->> 'run_id', r.attempt_id,"
+    " coalesce(r.body ->> 'project', '" DEFAULT_PROJECT "'),"
     " r.body ->> 'idempotency_key', r.body ->> 'created_at', r.body ->> 'actor',"
     " r.body ->> '$.policy.name', r.body ->> 'labels', t.body ->> 'state', t.body ->> 'reason'"
     " FROM requests r LEFT JOIN transitions t"

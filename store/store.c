@@ -163,6 +163,12 @@ bool store_hold(const struct store *store, const char *name, struct error *err)
     return ok;
 }
 
+void store_rest(const struct store *store)
+{
+    sqlite3_db_release_memory(store->db);
+    fcntl(store->lock_fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+}
+
 bool store_is_held(const struct store *store, const char *name)
 {
     struct flock byte = byte_for(name, F_WRLCK);

@@ -18,6 +18,7 @@ struct store {
     int dir_fd;
     int lock_fd;
     struct sqlite3 *db;
+    const char *project; /* while this is set, the ledger finds and lists no other project's runs */
     struct pool pool;
 };
 
@@ -37,5 +38,7 @@ bool store_open_to_inspect(const char *path, struct store **out, struct error *e
  * store is closed. Look for them afterwards: they may have gone already. Not in a transaction.
  */
 bool store_hold(const struct store *store, const char *name, struct error *err);
+/* For a store that stays open between tasks: gives up its holds and its cached pages. */
+void store_rest(const struct store *store);
 /* Whether another process holds it. Inside a transaction, a "no" lasts until that ends. */
 bool store_is_held(const struct store *store, const char *name);

@@ -44,8 +44,12 @@ bool workspace_create(const struct store *store, struct pool *pool, const char *
         return create_temporary(pool, name, out, err);
     }
     /* Under the store's lock, a sweep cannot see the folder before it is locked. */
-    bool ok = sql_lock(store, err) &&
-              make_locked(pool_format(pool, "%s/work/%s", store->path, name), out, err);
+    const char *path = pool_format(pool, "%s/work/%s", store->path, name);
+    bool ok = sql_lock(store, err);
+    if (ok && access(path, F_OK) == 0 && !workspace_is_live(store, name)) {
+        tree_remove(AT_FDCWD, path);
+    }
+    ok = ok && make_locked(path, out, err);
     sql_unlock(store);
     return ok;
 }
@@ -69,6 +73,12 @@ bool workspace_make_folder(const struct workspace *workspace, struct pool *pool,
     }
     *out_path = path;
     return true;
+}
+
+int workspace_visit(const char *store_path, const char *name)
+{
+    AUTO_POOL pool = {0};
+    return folder_open(AT_FDCWD, pool_format(&pool, "%s/work/%s", store_path, name));
 }
 
 bool workspace_is_live(const struct store *store, const char *name)

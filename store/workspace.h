@@ -23,6 +23,8 @@ void workspace_remove(struct workspace *workspace);
 bool workspace_make_folder(const struct workspace *workspace, struct pool *pool, const char *stem,
                            const char **out_path, struct error *err);
 
+/* Opens another process's workspace, without opening the store. Fails through errno. */
+int workspace_visit(const char *store_path, const char *name);
 bool workspace_is_live(const struct store *store, const char *name);
 /* Removes the workspaces whose owners are gone. */
 void workspaces_sweep(const struct store *store);

@@ -28,3 +28,17 @@ add_executable(holdgate-unpack image/main.c)
 target_link_libraries(holdgate-unpack PRIVATE verifiers)
 holdgate_use(holdgate-unpack libarchive)
 holdgate_program(holdgate-unpack ${HOLDGATE_HELPER_DIR})
+
+# Holdgate has to know ClamAV's own folder without linking it.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/ask_clamav.c
+    "#include <clamav.h>\n#include <stdio.h>\nint main(void) { return fputs(cl_retdbdir(), stdout) < 0; }\n")
+if(NOT HOLDGATE_DEFAULT_SIGNATURES)
+    try_run(status is_compiled ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/ask_clamav.c
+        LINK_LIBRARIES PkgConfig::libclamav RUN_OUTPUT_VARIABLE folder)
+    if(NOT is_compiled OR NOT status EQUAL 0)
+        message(FATAL_ERROR "Cannot ask libclamav for its folder: set HOLDGATE_DEFAULT_SIGNATURES")
+    endif()
+    set(HOLDGATE_DEFAULT_SIGNATURES ${folder} CACHE PATH "ClamAV's own folder of signatures")
+endif()
+set_property(SOURCE signatures.c PROPERTY
+    COMPILE_DEFINITIONS HOLDGATE_DEFAULT_SIGNATURES="${HOLDGATE_DEFAULT_SIGNATURES}")

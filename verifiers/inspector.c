@@ -4,10 +4,6 @@
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <sys/socket.h>
-
 struct exchange {
     const struct channel *channel;
     struct pool *pool;
@@ -16,73 +12,15 @@ struct exchange {
     struct error *failure;
 };
 
-static void dismiss_worker(struct inspector *inspector)
-{
-    if (inspector->has_worker) {
-        fd_close(&inspector->worker.fd);
-        inspector->has_worker = false;
-    }
-}
-
-/* The loader gets a moment to reap its worker and hang up. Killed together, the worker would be
- * left to process 1, which in a container may never reap it. */
 void inspector_stop(struct inspector *inspector)
 {
-    enum {
-        GRACE_MS = 200
-    };
-    struct helper *loader = &inspector->loader;
-    dismiss_worker(inspector);
-    if (loader->pid > 0 && shutdown(loader->channel.fd, SHUT_WR) == 0) {
-        poll(&(struct pollfd){loader->channel.fd, POLLIN}, 1, GRACE_MS);
-    }
-    helper_stop(loader);
+    loader_stop(&inspector->link);
 }
 
-static struct digest engine_for(const struct inspection_setup *setup)
+void inspector_start(struct inspector *inspector, const struct engine_wish *wish)
 {
-    struct hasher hasher = {0};
-    hasher_add_text(&hasher, setup->scans_malware ? "on" : "off");
-    hasher_add_text(&hasher, setup->signatures);
-    return hasher_finish(&hasher);
-}
-
-void inspector_start(struct inspector *inspector, const struct inspection_setup *setup)
-{
-    struct helper *loader = &inspector->loader;
-    struct digest engine = engine_for(setup);
-    int ends[2];
-    if (inspector->has_worker || !digest_equal(&engine, &inspector->engine)) {
-        inspector_stop(inspector);
-    }
-    inspector->engine = engine;
-    if (loader->pid == 0 && !helper_start(loader, "holdgate-inspect", NULL, &inspector->failure)) {
-        return;
-    }
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        error_record_errno(&inspector->failure, "cannot make a socket pair");
-        helper_stop(loader);
-        return;
-    }
-    /* If the loader has died already, the wait for the worker's greeting finds that out. */
-    channel_send(&loader->channel, &inspection_setup_codec, setup,
-                 &(struct attached_fds){{ends[1]}, 1}, &inspector->failure);
-    fd_close(&ends[1]);
-    inspector->worker = loader->channel;
-    inspector->worker.fd = ends[0];
-    inspector->has_worker = true;
-}
-
-/* The loader dies as its worker did, a moment later. Stopping it sooner would hide how. */
-static struct helper_failure diagnose(struct inspector *inspector, struct pool *pool)
-{
-    enum {
-        LAST_MOMENT_MS = 2000
-    };
-    if (inspector->loader.pid > 0 && inspector->failure.errnum == EPIPE) {
-        poll(&(struct pollfd){.fd = inspector->loader.channel.fd}, 1, LAST_MOMENT_MS);
-    }
-    return helper_diagnose(&inspector->loader, pool, "the inspection worker", &inspector->failure);
+    inspector->wish = *wish;
+    loader_ask_for_worker(&inspector->link, wish, &inspector->failure);
 }
 
 /* A worker that has been taken over can lie about content, but it cannot make up rules. */
@@ -165,18 +103,20 @@ static bool open_batch(const struct blobs *blobs, const struct artifacts *artifa
     return true;
 }
 
-bool inspector_run(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
-                   const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
-                   struct error *err)
+/* Sets `*out_is_well` if the worker held out to the end. */
+static bool converse(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
+                     const struct inspection_plan *plan, struct inspection *out, bool *out_is_well,
+                     struct error *err)
 {
-    struct channel *worker = &inspector->worker;
+    struct channel *worker = &inspector->link.worker;
     struct exchange exchange = {worker, pool, &plan->artifacts, out, &inspector->failure};
     *out =
         (struct inspection){.files = pool_array(pool, plan->artifacts.count, sizeof(*out->files))};
-    worker->deadline_ms = clock_monotonic_ms() + timeout_ms;
 
-    bool is_well = inspector->has_worker && channel_receive(worker, pool, &greeting_codec,
-                                                            &out->worker, NULL, exchange.failure);
+    bool is_well =
+        inspector->link.has_worker &&
+        channel_receive(worker, pool, &greeting_codec, &out->worker, NULL, exchange.failure);
+    *out_is_well = inspector->link.has_been_greeted = is_well;
     if (is_well && out->worker.unconfined) {
         findings_add(pool, &out->failure, RULE_CHECK_UNCONFINED, NULL,
                      pool_format(pool, "nothing was parsed: %s", out->worker.unconfined));
@@ -192,13 +132,28 @@ bool inspector_run(struct inspector *inspector, struct pool *pool, const struct 
         is_well = fds.count == 0 || exchange_batch(&exchange, first, &fds);
     }
 
-    if (!interrupt_check(err)) {
+    *out_is_well = is_well;
+    return interrupt_check(err);
+}
+
+bool inspector_run(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
+                   const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
+                   struct error *err)
+{
+    bool is_well = false;
+    struct helper_failure failure;
+    inspector->link.worker.deadline_ms = clock_monotonic_ms() + timeout_ms;
+    if (!converse(inspector, pool, blobs, plan, out, &is_well, err)) {
         return false;
     }
-    if (!is_well) {
-        struct helper_failure failure = diagnose(inspector, pool);
+    if (is_well) {
+        loader_dismiss_worker(&inspector->link);
+    } else if (loader_diagnose(&inspector->link, pool, &inspector->failure, &failure)) {
         findings_add(pool, &out->failure, failure.rule, NULL, failure.message);
+    } else {
+        inspector->wish.store_path = NULL;
+        inspector_start(inspector, &inspector->wish);
+        return inspector_run(inspector, pool, blobs, plan, timeout_ms, out, err);
     }
-    dismiss_worker(inspector);
     return true;
 }

@@ -1,16 +1,13 @@
 /* The client of the inspection worker. The worker parses; this side only hands over descriptors. */
 #pragma once
 
-#include "runner/helper.h"
 #include "store/blobs.h"
-#include "verifiers/protocol.h"
+#include "verifiers/loader.h"
 
 /* Zeroed, it is stopped. */
 struct inspector {
-    struct helper loader;
-    struct digest engine;  /* names what the loader was asked to load */
-    struct channel worker; /* while `has_worker` */
-    bool has_worker;
+    struct loader_link link;
+    struct engine_wish wish;
     struct error failure; /* why there is no worker, if there is none */
 };
 
@@ -27,7 +24,7 @@ struct inspection {
  * Asks for a worker, and returns at once, so that the engine loads while the caller does other
  * things. An inspector that has those signatures loaded already keeps them.
  */
-void inspector_start(struct inspector *inspector, const struct inspection_setup *setup);
+void inspector_start(struct inspector *inspector, const struct engine_wish *wish);
 
 /*
  * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the

@@ -4,8 +4,12 @@ static const struct field setup_fields[] = {
     FIELD(struct inspection_setup, scratch),
     FIELD(struct inspection_setup, scans_malware),
     FIELD(struct inspection_setup, signatures),
+    FIELD(struct inspection_setup, is_resident),
 };
 const struct codec inspection_setup_codec = CODEC(struct inspection_setup, setup_fields);
+
+static const struct field end_fields[] = {FIELD(struct worker_end, status)};
+const struct codec worker_end_codec = CODEC(struct worker_end, end_fields);
 
 static const struct field signature_fields[] = {
     FIELD(struct signature_info, folder),         FIELD(struct signature_info, problem),
@@ -13,7 +17,7 @@ static const struct field signature_fields[] = {
     FIELD(struct signature_info, daily_version),  FIELD(struct signature_info, identity),
     FIELD(struct signature_info, engine_version),
 };
-static const struct codec signature_codec = CODEC(struct signature_info, signature_fields);
+const struct codec signature_codec = CODEC(struct signature_info, signature_fields);
 
 static const struct field greeting_fields[] = {
     FIELD(struct greeting, unconfined),

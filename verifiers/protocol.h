@@ -1,9 +1,14 @@
 /*
- * What passes between Holdgate and holdgate-inspect. Each setup carries a socket of its own, for a
- * new worker, and the rest goes over that. The engine is loaded for the first setup only.
+ * What passes between Holdgate and holdgate-inspect. The loader is spoken to on a control channel:
  *
- *     setup  ─►              a worker is forked, and confines itself
- *            ◄─  greeting
+ *     setup  ─►              with a socket and a pipe, for a new worker and its last words
+ *            ◄─  worker_end  only if that worker ends badly
+ *
+ * It loads the engine for the first setup. If that one `is_resident`, it comes with a listening
+ * socket instead, and is answered with signature_info. Each connection is then a control channel.
+ * When one closes, its worker is killed. The rest goes over the worker's own socket:
+ *
+ *            ◄─  greeting    once it has confined itself
  *     plan   ─►              it checks the names and links of the tree
  *            ◄─  results     (one)
  *     batch  ─►              descriptors of the plan's next files
@@ -16,7 +21,12 @@
 struct inspection_setup {
     const char *scratch; /* an empty, private folder */
     bool scans_malware;
-    const char *signatures; /* NULL for ClamAV's own folder */
+    const char *signatures;
+    bool is_resident;
+};
+
+struct worker_end {
+    int64_t status; /* as wait gives it */
 };
 
 struct signature_info {
@@ -78,6 +88,8 @@ struct unpack_request {
 
 extern const struct codec unpack_request_codec;
 extern const struct codec inspection_setup_codec;
+extern const struct codec worker_end_codec;
+extern const struct codec signature_codec;
 extern const struct codec greeting_codec;
 extern const struct codec archive_limits_codec;
 extern const struct codec inspection_plan_codec;

@@ -138,6 +138,13 @@ bool channel_receive(const struct channel *channel, struct pool *pool, const str
            error_wrap(err, "a message makes no sense");
 }
 
+bool channel_peer_is_us(int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
 void attached_fds_close(struct attached_fds *fds)
 {
     while (fds->count > 0) {

@@ -31,4 +31,7 @@ bool channel_send(const struct channel *channel, const struct codec *codec, cons
 bool channel_receive(const struct channel *channel, struct pool *pool, const struct codec *codec,
                      void *out_message, struct attached_fds *out_fds, struct error *err);
 
+/* Whether the other end of a Unix socket is a process of our own user. */
+bool channel_peer_is_us(int fd);
+
 void attached_fds_close(struct attached_fds *fds);

@@ -22,6 +22,11 @@ int64_t clock_monotonic_ms(void)
     return read_clock_ms(CLOCK_MONOTONIC);
 }
 
+struct timespec clock_timespec(int64_t ms)
+{
+    return (struct timespec){ms / SECOND_MS, ms % SECOND_MS * 1000000};
+}
+
 int clock_ms_until(int64_t deadline_ms)
 {
     int64_t left = deadline_ms - clock_monotonic_ms();

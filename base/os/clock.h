@@ -3,12 +3,16 @@
 
 #include "base/text/units.h"
 
+#include <time.h>
+
 /* Since 1970, for records. */
 int64_t clock_now_ms(void);
 /* Since boot, for deadlines. */
 int64_t clock_monotonic_ms(void);
 /* The time left until a monotonic deadline, as poll wants it. */
 int clock_ms_until(int64_t deadline_ms);
+
+struct timespec clock_timespec(int64_t ms);
 
 #define NO_DEADLINE INT64_MAX
 

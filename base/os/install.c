@@ -1,6 +1,7 @@
 #include "base/os/install.h"
 
 #include "base/text/path.h"
+#include "base/text/text.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -11,5 +12,14 @@ char *install_path(struct pool *pool, const char *relative)
     if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0) {
         return path_join(pool, "/usr", relative);
     }
-    return path_join(pool, path_parent(pool, path_parent(pool, program)), relative);
+    const char *folder = path_parent(pool, program);
+    if (text_ends_with(folder, "/" HOLDGATE_HELPER_DIR)) {
+        folder = path_parent(pool, folder);
+    }
+    return path_join(pool, path_parent(pool, folder), relative);
+}
+
+char *install_helper_path(struct pool *pool, const char *program)
+{
+    return install_path(pool, path_join(pool, HOLDGATE_HELPER_DIR, program));
 }

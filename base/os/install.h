@@ -3,5 +3,6 @@
 
 #include "base/data/pool.h"
 
-/* `relative` under the installation's prefix, for a program in PREFIX/bin. */
+/* `relative` under the installation's prefix, for `holdgate` or one of its helpers. */
 char *install_path(struct pool *pool, const char *relative);
+char *install_helper_path(struct pool *pool, const char *program);

@@ -7,6 +7,11 @@ bool text_equal(const char *left, const char *right)
     return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
+bool text_is_blank(const char *text)
+{
+    return !text || text[strspn(text, " \t\r\n")] == '\0';
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -202,4 +207,46 @@ const char *text_nearest(const char *word, const struct texts *candidates)
 const char *text_plural(size_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+bool text_is_name(const char *text, const char *also)
+{
+    enum {
+        LONGEST_NAME = 64
+    };
+    size_t length = 0;
+    for (; text[length]; length++) {
+        char letter = (char)(text[length] | 0x20);
+        bool is_plain =
+            (letter >= 'a' && letter <= 'z') || (text[length] >= '0' && text[length] <= '9');
+        if (!is_plain && (length == 0 || !strchr(also, text[length]))) {
+            return false;
+        }
+    }
+    return length > 0 && length <= LONGEST_NAME;
+}
+
+bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err)
+{
+    const char *nearest = text_nearest(word, known);
+    if (nearest) {
+        return error_set(err, ERROR_USAGE, "there is no %s \"%s\" (did you mean \"%s\"?)", what,
+                         word, nearest);
+    }
+    return error_set(err, ERROR_USAGE, "there is no %s \"%s\"", what, word);
+}
+
+bool choose_word(const char *what, const char *word, const char *const *names, int *out,
+                 struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct texts known = {(const char **)names};
+    for (; names[known.count]; known.count++) {
+        if (!word || text_equal(word, names[known.count])) {
+            *out = (int)known.count;
+            return true;
+        }
+    }
+    unknown_word(what, word, &known, err);
+    return error_advise(err, "choose from %s", texts_join(&pool, &known, ", "));
 }

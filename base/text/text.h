@@ -3,9 +3,12 @@
 
 #include "base/data/buffer.h"
 #include "base/data/list.h"
+#include "base/error.h"
 
 /* NULL equals only NULL. */
 bool text_equal(const char *left, const char *right);
+/* NULL, empty, or only white space. */
+bool text_is_blank(const char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the space-separated `words`, in any ASCII case. */
@@ -36,5 +39,14 @@ char *text_escape(struct pool *pool, const char *text);
 /* The candidate that `word` is most likely a slip for, or NULL if none is close. */
 const char *text_nearest(const char *word, const struct texts *candidates);
 
+/* Fails for a `word` that is not among `known`, and suggests the nearest. */
+bool unknown_word(const char *what, const char *word, const struct texts *known, struct error *err);
+/* The position of `word` among `names`, which end with NULL. Without a word, it is the first. */
+bool choose_word(const char *what, const char *word, const char *const *names, int *out,
+                 struct error *err);
+
 /* "" for one and "s" for any other number. */
 const char *text_plural(size_t count);
+
+/* 1 to 64 ASCII letters, digits and characters of `also`, the first being a letter or digit. */
+bool text_is_name(const char *text, const char *also);

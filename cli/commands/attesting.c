@@ -11,22 +11,6 @@ enum {
     FAULTS_SHOWN = 20
 };
 
-/* The position of `word` among `names`. Without a word, it is the first. */
-static bool choose(struct pool *pool, const char *what, const char *word, const char *const *names,
-                   int *out, struct error *err)
-{
-    *out = word ? names_find(names, word) : 0;
-    if (*out >= 0) {
-        return true;
-    }
-    struct texts known = {0};
-    for (; *names; names++) {
-        LIST_ADD(pool, &known, *names);
-    }
-    unknown_word(what, word, &known, err);
-    return error_advise(err, "choose from %s", texts_join(pool, &known, ", "));
-}
-
 bool command_keygen(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
@@ -35,7 +19,7 @@ bool command_keygen(struct invocation *call, struct error *err)
     const char *public_path = pool_format(call->pool, "%s.pub", name);
     AUTO_KEY key = {0};
     int type = 0;
-    if (!choose(call->pool, "key type", arguments->key_type, key_type_names, &type, err) ||
+    if (!choose_word("key type", arguments->key_type, key_type_names, &type, err) ||
         !key_generate((enum key_type)type, &key, err) ||
         !key_save(&key, private_path, public_path, err)) {
         return false;
@@ -64,7 +48,7 @@ bool command_attest(struct invocation *call, struct error *err)
     if (!arguments->key) {
         return error_set(err, ERROR_USAGE, "attest needs --key FILE");
     }
-    if (!choose(call->pool, "predicate", arguments->predicate, predicate_names, &predicate, err) ||
+    if (!choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) ||
         !key_load(arguments->key, KEY_PRIVATE, &key, err) ||
         !ledger_load(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
         return false;

@@ -7,17 +7,15 @@
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
     const struct destination *destination = &call->arguments.order.destination;
-    const char *run_id = run->request.run_id;
-    enum state state = run_state(run);
-    if (destination->path && state_is_releasable(state) &&
-        !gate_release(&call->gate, run->request.attempt_id, destination, run, err)) {
-        call->exit_code = err->code == ERROR_INPUT
-                              ? EXIT_BROKEN
-                              : EXIT_DONE; /* 64 would say that nothing was recorded */
-        return error_wrap(err, "run %s is %s, but was not released", run_id, state_names[state]);
+    struct run released;
+    if (destination->path && state_is_releasable(run_state(run))) {
+        if (!gate_release(&call->gate, run->request.attempt_id, destination, &released, err)) {
+            return fail_to_release(call, run, err);
+        }
+        *run = released;
     }
     show_run(call, run);
-    call->exit_code = exit_code_for_state(run_state(run));
+    call->exit_code = exit_code_after_wait(call, run);
     return true;
 }
 
@@ -59,6 +57,16 @@ bool command_retry(struct invocation *call, struct error *err)
            (gate_retry(&call->gate, arguments->operands.items[0], arguments->is_reconciled, &run,
                        err) ||
             fail_by_state(call, &run, err)) &&
+           release_and_show(call, &run, err);
+}
+
+bool command_wait(struct invocation *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct patience patience = {arguments_deadline(arguments), arguments->waits_for_review};
+    struct run run;
+    return release_check_site(&call->gate, &arguments->order.destination, err) &&
+           gate_wait(&call->gate, arguments->operands.items[0], patience, &run, err) &&
            release_and_show(call, &run, err);
 }
 

@@ -183,7 +183,7 @@ bool command_oracle_replay(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     struct replay replay = {arguments->plugin, arguments->order.policy_path, arguments->operands,
-                            arguments->limit};
+                            arguments->filter.limit};
     if (!kit_replay(&call->gate, &replay, err)) {
         return false;
     }

@@ -12,9 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CAT_LIMIT (64 * KIB)
-#define DIFF_LIMIT (256 * KIB)
-
 struct output_state {
     bool has_begun;
     bool is_in_line;
@@ -58,16 +55,6 @@ static void finish_json(json_t *rest)
     json_decref(rest);
 }
 
-static json_t *describe_preview(const struct run *run, const char *path,
-                                const struct preview *preview)
-{
-    json_t *object = codec_encode(&preview_codec, preview);
-    json_object_set_new(object, "cut", json_boolean(preview->shown < preview->size));
-    json_object_set_new(object, "attempt_id", json_from_text(run->request.attempt_id));
-    json_object_set_new(object, "path", json_from_text(path));
-    return object;
-}
-
 /* On standard error, where the file's own text cannot pose as them. */
 static void print_remarks(struct pool *pool, struct preview *preview,
                           const struct output_state *state)
@@ -97,6 +84,7 @@ bool command_cat(struct invocation *call, struct error *err)
 {
     struct arguments *arguments = &call->arguments;
     const char *path = arguments->operands.items[1];
+    struct reading reading = {path, arguments->wants_all ? NO_LIMIT : USUAL_CAT_LIMIT};
     struct output_state state = {0};
     struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
     struct run run;
@@ -104,8 +92,7 @@ bool command_cat(struct invocation *call, struct error *err)
     if (!ledger_hold(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
         return false;
     }
-    if (!gate_cat(&call->gate, &run, path, arguments->wants_all ? NO_LIMIT : CAT_LIMIT, &sink,
-                  &preview, err)) {
+    if (!gate_cat(&call->gate, &run, &reading, &sink, &preview, err)) {
         if (state.has_begun) {
             finish_json(report_error(err));
             arguments->wants_json = false; /* there is to be one document */
@@ -117,7 +104,7 @@ bool command_cat(struct invocation *call, struct error *err)
     if (!arguments->wants_json) {
         print_remarks(call->pool, &preview, &state);
     } else if (write_json(&state, "", 0, err)) {
-        finish_json(describe_preview(&run, path, &preview));
+        finish_json(report_preview(&run, path, &preview));
     }
     return true;
 }
@@ -193,7 +180,7 @@ bool command_diff(struct invocation *call, struct error *err)
     if (!ledger_hold(gate->store, call->pool, *LIST_LAST(runs), &after, err) ||
         !(runs->count == 1 ? gate_last_released(gate, &after, &before, err)
                            : ledger_hold(gate->store, call->pool, runs->items[0], &before, err)) ||
-        !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : DIFF_LIMIT,
+        !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : USUAL_DIFF_LIMIT,
                    &comparison, err)) {
         return false;
     }

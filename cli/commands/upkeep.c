@@ -35,13 +35,6 @@ static const struct field collection_fields[] = {
 };
 static const struct codec collection_codec = CODEC(struct collection, collection_fields);
 
-static void print_document(const struct codec *codec, const void *value)
-{
-    json_t *document = json_pack("{s:i}", "format", REPORT_FORMAT);
-    json_object_update_new(document, codec_encode(codec, value));
-    print_json(document);
-}
-
 static void print_audit(const struct audit *audit)
 {
     const struct texts *faults = &audit->ledger.faults;
@@ -78,7 +71,7 @@ bool command_audit(struct invocation *call, struct error *err)
         return false;
     }
     if (arguments->wants_json) {
-        print_document(&audit_codec, &audit);
+        print_json(report_struct(&audit_codec, &audit));
     } else if (!arguments->is_quiet) {
         print_audit(&audit);
     }
@@ -135,7 +128,7 @@ bool command_gc(struct invocation *call, struct error *err)
         return false;
     }
     if (arguments->wants_json) {
-        print_document(&collection_codec, &collection);
+        print_json(report_struct(&collection_codec, &collection));
     } else if (!arguments->is_quiet) {
         print_collection(&collection);
     }

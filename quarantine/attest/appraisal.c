@@ -4,7 +4,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/attest/envelope.h"
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 #include "quarantine/report/json.h"
 
 #include <errno.h>

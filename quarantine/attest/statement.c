@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "quarantine/attest/slsa.h"
 #include "quarantine/attest/subjects.h"
-#include "quarantine/release.h"
+#include "quarantine/release/release.h"
 #include "quarantine/report/json.h"
 
 #include <stdlib.h>

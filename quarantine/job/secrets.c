@@ -129,11 +129,8 @@ static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
                     struct inspection *out, struct error *err)
 {
     AUTO_INSPECTOR inspector = {0};
-    struct inspection_setup setup = {0};
-    if (!workspace_make_folder(&attempt->workspace, attempt->pool, "screen", &setup.scratch, err)) {
-        return false;
-    }
-    inspector_start(&inspector, &setup);
+    inspector_start(&inspector,
+                    &(struct engine_wish){NULL, attempt->gate->store_path, &attempt->workspace});
     return inspector_run(&inspector, attempt->pool, &attempt->blobs, plan,
                          attempt->policy.checks.deadline_ms, out, err);
 }

@@ -6,7 +6,7 @@
 #include "base/os/install.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -11,7 +11,8 @@ bool trial_inspect(struct attempt *attempt, const struct texts *paths, struct er
 {
     attempt->run.request.route = ROUTE_INSPECT;
     attempt->policy.checks.is_off[FAMILY_MALWARE] = true;
-    if (!verifiers_warm_up(attempt, err) || (paths && !submission_take(attempt, paths, err))) {
+    verifiers_warm_up(attempt);
+    if (paths && !submission_take(attempt, &(struct order){.paths = *paths}, err)) {
         return false;
     }
     round_begin(attempt);

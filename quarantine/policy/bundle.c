@@ -5,7 +5,7 @@
 #include "base/os/install.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 #include "quarantine/policy/keys.h"
 #include "quarantine/policy/yaml.h"
 #include "quarantine/verify/oracles.h"
@@ -47,15 +47,19 @@ static const char *name_of(const struct policy *policy, const char *path)
     return policy->name ? policy->name : path ? path_base(path) : "default";
 }
 
-bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err)
+bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, struct error *err)
 {
     AUTO_BUFFER text = {0};
+    return read_text_of(path, &text, err) &&
+           (policy_parse(pool, buffer_text(&text), text.size, out, err) ||
+            error_wrap(err, "%s", path));
+}
+
+bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err)
+{
     struct policy policy;
-    if (!read_text_of(path, &text, err)) {
+    if (!bundle_read_file(pool, path, &policy, err)) {
         return false;
-    }
-    if (!policy_parse(pool, buffer_text(&text), text.size, &policy, err)) {
-        return error_wrap(err, "%s", path);
     }
     *out = name_of(&policy, path);
     return true;

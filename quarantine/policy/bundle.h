@@ -11,6 +11,8 @@ bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *
 /* The same for a text that stands, or would stand, at `path`. */
 bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const char *path,
                       struct error *err);
+/* Only parses it, and leaves its parameters unfilled. */
+bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, struct error *err);
 /* The name that runs of this policy are recorded under. */
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */

@@ -9,7 +9,8 @@ bool gate_last_released(const struct gate *gate, const struct run *run, struct r
 {
     const struct request *request = &run->request;
     /* One of the two may be `run` itself. */
-    struct run_filter filter = {.policy = request->policy.name, .was_released = true, .limit = 2};
+    struct run_filter filter = {request_project(request), .policy = request->policy.name,
+                                .was_released = true, .limit = 2};
     struct run_page page;
     if (!ledger_list(gate->store, gate->pool, &filter, &page, err)) {
         return false;

@@ -38,11 +38,12 @@ static bool show_link(struct pool *pool, const char *target, const struct text_s
     return sink->write(sink->context, line, strlen(line), err);
 }
 
-bool gate_cat(const struct gate *gate, const struct run *run, const char *path, int64_t limit,
+bool gate_cat(const struct gate *gate, const struct run *run, const struct reading *reading,
               const struct text_sink *sink, struct preview *out, struct error *err)
 {
     struct path_step step;
-    if (!run_check_bytes_kept(run, err) || !find_artifact(gate->pool, run, path, &step, err)) {
+    if (!run_check_bytes_kept(run, err) ||
+        !find_artifact(gate->pool, run, reading->path, &step, err)) {
         return false;
     }
     const struct artifact *artifact = &run->artifacts.items[step.index];
@@ -58,7 +59,17 @@ bool gate_cat(const struct gate *gate, const struct run *run, const char *path, 
         return error_set(err, ERROR_INPUT, "%s is not a file", artifact->path);
     }
     AUTO_READER_CLIENT client = {0};
-    struct read_request request = {artifact->path, artifact->size, step.rest, limit};
+    struct read_request request = {artifact->path, artifact->size, step.rest, reading->limit,
+                                   .wants_picture = reading->as_picture};
     return reading_begin(gate, run, &client, err) &&
            reader_client_read(&client, &artifact->sha256, &request, sink, out, err);
+}
+
+json_t *report_preview(const struct run *run, const char *path, const struct preview *preview)
+{
+    json_t *object = codec_encode(&preview_codec, preview);
+    json_object_set_new(object, "cut", json_boolean(preview->shown < preview->size));
+    json_object_set_new(object, "attempt_id", json_from_text(run->request.attempt_id));
+    json_object_set_new(object, "path", json_from_text(path));
+    return object;
 }

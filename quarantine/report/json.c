@@ -226,6 +226,9 @@ static json_t *encode_history(const struct run *run)
 
 json_t *report_run(const struct gate *gate, const struct run *run)
 {
+    if (gate->relayed_report) {
+        return json_incref(gate->relayed_report);
+    }
     const struct request *request = &run->request;
     struct summary summary = summarise(gate->pool, run);
     AUTO_JSON *fields = codec_encode(&request_codec, request);
@@ -239,8 +242,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "verdicts", codec_encode(&verdicts_codec, &summary.judgement.verdicts));
     put(report, "findings", encode_findings(&summary.findings));
     put(report, "job", job);
-    put(report, "route",
-        json_string(route_names[run_state(run) == STATE_BLOCKED ? ROUTE_BLOCKED : request->route]));
+    put(report, "route", json_string(route_names[run_route(run)]));
     put(report, "environment", encode_environment(run, fields));
     put(report, "authority", encode_authority(&run->approval, fields));
     put(report, "policy", encode_policy(run));
@@ -302,10 +304,17 @@ json_t *report_logs(const struct gate *gate, const struct run *run)
 json_t *report_error(const struct error *err)
 {
     json_t *error = json_object();
-    put(error, "code", json_string(error_code_name(err->code)));
+    put(error, "code", json_string(error_code_names[err->code]));
     put(error, "message", json_from_text(err->message));
     put(error, "remedy", json_from_text(err->remedy[0] ? err->remedy : NULL));
     json_t *report = new_document();
     put(report, "error", error);
+    return report;
+}
+
+json_t *report_struct(const struct codec *codec, const void *value)
+{
+    json_t *report = new_document();
+    json_object_update_new(report, codec_encode(codec, value));
     return report;
 }

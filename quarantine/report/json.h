@@ -15,6 +15,8 @@ json_t *report_list(const struct run_page *page);
 /* With the whole of each log, where a run's report has only their ends. */
 json_t *report_logs(const struct gate *gate, const struct run *run);
 json_t *report_error(const struct error *err);
+/* A struct's fields, after `format`. */
+json_t *report_struct(const struct codec *codec, const void *value);
 
 /* The last `limit` bytes of a log, inert. Sets `*out_is_cut` if that is not all that the job wrote.
  */

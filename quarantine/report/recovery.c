@@ -87,7 +87,11 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
         .retry_is_safe = has_ended && !run_may_have_remote_effects(run),
     };
     bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
-    if (state_is_releasable(state) && was_released) {
+    if (run_awaits_service(run)) {
+        recovery.owner = "holdgate";
+        recovery.action = "wait for the service to start it";
+        recovery.next_command = pool_format(pool, "holdgate wait %s", run->request.run_id);
+    } else if (state_is_releasable(state) && was_released) {
         recovery.action = recovery.next_command = NULL;
     } else if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
         recovery.owner = "operator";

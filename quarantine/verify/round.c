@@ -14,10 +14,15 @@ struct intake intake_for_outputs(struct attempt *attempt)
     };
 }
 
-bool submission_take(struct attempt *attempt, const struct texts *paths, struct error *err)
+bool submission_take(struct attempt *attempt, const struct order *order, struct error *err)
 {
     struct intake intake = intake_for_outputs(attempt);
-    if (!intake_submitted(&intake, paths, err)) {
+    const struct manifest *delivered = order->delivered;
+    bool ok = delivered ? intake_listed(&intake, &delivered->artifacts, err) &&
+                              intake_noted(&intake, &delivered->findings, err) &&
+                              intake_finish(&intake, err)
+                        : intake_submitted(&intake, &order->paths, err);
+    if (!ok) {
         return false;
     }
     attempt->run.artifacts = intake.artifacts;

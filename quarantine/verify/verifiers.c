@@ -2,9 +2,11 @@
 #include "quarantine/verify/verify.h"
 
 #include "base/os/clock.h"
+#include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/verify/adjust.h"
 #include "quarantine/verify/contract.h"
+#include "verifiers/signatures.h"
 
 #include <inttypes.h>
 
@@ -24,26 +26,28 @@ static bool is_wanted(const struct attempt *attempt, enum family family)
            !texts_have(&attempt->run.request.skipped, family_names[family]);
 }
 
+const char *policy_signatures(struct pool *pool, const struct policy *policy, const char *folder,
+                              const char *override)
+{
+    const char *own = policy->checks.signatures;
+    return override ? override
+           : own    ? path_normalize(pool, path_join(pool, folder, own))
+                    : default_signatures;
+}
+
 static struct inspector *inspector_of(struct attempt *attempt)
 {
     return attempt->gate->inspector ? attempt->gate->inspector : &attempt->inspector;
 }
 
-bool verifiers_warm_up(struct attempt *attempt, struct error *err)
+void verifiers_warm_up(struct attempt *attempt)
 {
-    const char *in_policy = attempt->policy.checks.signatures;
-    struct inspection_setup setup = {
-        .scans_malware = is_wanted(attempt, FAMILY_MALWARE),
-        .signatures = attempt->gate->signatures ? attempt->gate->signatures
-                      : in_policy               ? attempt_path(attempt, in_policy)
-                                                : NULL,
-    };
-    if (!workspace_make_folder(&attempt->workspace, attempt->pool, "inspect", &setup.scratch,
-                               err)) {
-        return false;
-    }
-    inspector_start(inspector_of(attempt), &setup);
-    return true;
+    const char *signatures =
+        policy_signatures(attempt->pool, &attempt->policy, attempt->run.request.policy.folder,
+                          attempt->gate->signatures);
+    struct engine_wish wish = {is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
+                               attempt->gate->store_path, &attempt->workspace};
+    inspector_start(inspector_of(attempt), &wish);
 }
 
 static struct inspection_plan make_plan(const struct attempt *attempt)

@@ -2,20 +2,23 @@
 #pragma once
 
 #include "quarantine/attempt.h"
-#include "quarantine/intake.h"
+#include "quarantine/intake/intake.h"
 
 /* An intake under the policy's `ignore` and contract limits. */
 struct intake intake_for_outputs(struct attempt *attempt);
 
-/* Takes the paths in as the run's artifacts. */
-bool submission_take(struct attempt *attempt, const struct texts *paths, struct error *err);
+/* Takes the order's paths, or what was delivered, in as the run's artifacts. */
+bool submission_take(struct attempt *attempt, const struct order *order, struct error *err);
 
 /* Notes which checks the policy requires of which artifacts. */
 void round_begin(struct attempt *attempt);
 /* Adds a verification to the newest round. */
 void round_add(struct attempt *attempt, struct verification verification);
 
+/* The signatures for a policy that is in `folder`. `override` may be NULL. */
+const char *policy_signatures(struct pool *pool, const struct policy *policy, const char *folder,
+                              const char *override);
 /* Starts the worker, which loads the engine while other work goes on. */
-bool verifiers_warm_up(struct attempt *attempt, struct error *err);
+void verifiers_warm_up(struct attempt *attempt);
 bool verifiers_run(struct attempt *attempt, struct error *err);
 bool oracles_run(struct attempt *attempt, struct error *err);

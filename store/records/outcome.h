@@ -27,7 +27,7 @@ struct outcome {
     const char *actor;
     const char *reason;
     int64_t round;           /* it rests on the verifications of this round */
-    const char *destination; /* set when it is a release */
+    const char *destination; /* set when it is a release: a folder here, or HOST:FOLDER */
     int64_t time;
 };
 

@@ -1,6 +1,7 @@
 #include "store/records/request.h"
 
-const char *const route_names[] = {"local_run", "inspect", "client_owned", "blocked", NULL};
+const char *const route_names[] = {"local_run", "inspect",    "client_owned",
+                                   "blocked",   "hosted_run", NULL};
 
 static const struct field limits_fields[] = {
     FIELD(struct limits, wall_ms),      FIELD(struct limits, cpu_ms),
@@ -15,7 +16,7 @@ static const struct field origin_fields[] = {
     FIELD(struct origin, commit),
     FIELD(struct origin, pipeline),
 };
-static const struct codec origin_codec = CODEC(struct origin, origin_fields);
+const struct codec origin_codec = CODEC(struct origin, origin_fields);
 
 static const struct field oracle_files_fields[] = {
     FIELD(struct oracle_files, entry),
@@ -104,4 +105,9 @@ struct digest request_digest(const struct request *request)
         hasher_add_text(&hasher, *word);
     }
     return hasher_finish(&hasher);
+}
+
+const char *request_project(const struct request *request)
+{
+    return request->project ? request->project : DEFAULT_PROJECT;
 }

@@ -3,11 +3,15 @@
 
 #include "store/records/artifact.h"
 
+/* The project of the runs that were made without the service. */
+#define DEFAULT_PROJECT "default"
+
 enum route {
     ROUTE_LOCAL_RUN,    /* we ran the job */
     ROUTE_INSPECT,      /* files were submitted */
     ROUTE_CLIENT_OWNED, /* files were submitted with another sandbox's receipt */
-    ROUTE_BLOCKED,
+    ROUTE_BLOCKED,      /* this and the next are only reported: see run_route */
+    ROUTE_HOSTED_RUN,
 };
 
 extern const char *const route_names[];
@@ -98,7 +102,7 @@ struct request {
     bool was_reconciled; /* the actor vouched for the remote effects of the attempt before */
 
     const char *actor;
-    const char *project;
+    const char *project; /* NULL unless it came through the service */
     const char *purpose;
     const char *model;
     struct pairs labels;
@@ -110,8 +114,10 @@ struct request {
 };
 
 extern const struct codec limits_codec;
+extern const struct codec origin_codec;
 extern const struct codec stored_policy_codec;
 extern const struct codec request_codec;
 extern const struct codec approval_codec;
 
 struct digest request_digest(const struct request *request);
+const char *request_project(const struct request *request);

@@ -37,6 +37,31 @@ static const struct field expiry_fields[] = {
 };
 const struct codec expiry_codec = CODEC(struct expiry, expiry_fields);
 
+static const struct field run_fields[] = {
+    STRUCT_FIELD(struct run, request, request_codec),
+    LIST_FIELD(struct run, history, transition_codec),
+    STRUCT_FIELD(struct run, approval, approval_codec),
+    FIELD(struct run, has_receipt),
+    STRUCT_FIELD(struct run, receipt, receipt_codec),
+    LIST_FIELD(struct run, credentials, credential_event_codec),
+    STRUCT_FIELD(struct run, intake, intake_notes_codec),
+    LIST_FIELD(struct run, artifacts, artifact_codec),
+    LIST_FIELD(struct run, rounds, round_codec),
+    LIST_FIELD(struct run, verifications, verification_codec),
+    LIST_FIELD(struct run, outcomes, outcome_codec),
+    STRUCT_FIELD(struct run, expiry, expiry_codec),
+};
+const struct codec run_codec = CODEC(struct run, run_fields);
+
+enum route run_route(const struct run *run)
+{
+    if (run_state(run) == STATE_BLOCKED) {
+        return ROUTE_BLOCKED;
+    }
+    bool is_hosted = run->request.route == ROUTE_LOCAL_RUN && run->request.project;
+    return is_hosted ? ROUTE_HOSTED_RUN : run->request.route;
+}
+
 enum state run_state(const struct run *run)
 {
     return run->history.count > 0 ? LIST_LAST(&run->history)->state : STATE_UNKNOWN;
@@ -121,6 +146,12 @@ bool run_check_bytes_kept(const struct run *run, struct error *err)
     error_record(err, ERROR_REFUSED, "the bytes of run %s have expired, and were deleted at %s",
                  run->request.run_id, time_format(run->expiry.time).text);
     return error_advise(err, "make a new run; the policy's `retention` says how long bytes stay");
+}
+
+bool run_awaits_service(const struct run *run)
+{
+    return run->request.project &&
+           (run_state(run) == STATE_DRAFT || run_state(run) == STATE_APPROVED);
 }
 
 bool state_is_active(enum state state)

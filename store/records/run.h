@@ -63,8 +63,11 @@ struct run {
 
 extern const struct codec transition_codec;
 extern const struct codec expiry_codec;
+extern const struct codec run_codec;
 
 enum state run_state(const struct run *run);
+/* As reports give it. */
+enum route run_route(const struct run *run);
 /* Adds a state, as of now, in memory. */
 void run_add_transition(struct pool *pool, struct run *run, enum state state, const char *reason);
 /* The number of the newest round of verification, or 0. */
@@ -87,6 +90,9 @@ bool run_was_inspected(const struct run *run);
 const char *run_media_type(const struct run *run, const struct artifact *artifact);
 /* Fails with ERROR_REFUSED if its bytes have expired. See ledger_hold for how to keep it so. */
 bool run_check_bytes_kept(const struct run *run, struct error *err);
+
+/* Whether the service has yet to start a job that it has accepted. */
+bool run_awaits_service(const struct run *run);
 
 /* Whether a process is supposed to be working on a run in this state. */
 bool state_is_active(enum state state);

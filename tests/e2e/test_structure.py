@@ -6,7 +6,7 @@ import subprocess
 from harness import BUILD, SOURCE
 
 # A folder uses only those before it.
-LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "cli"]
+LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "service", "cli"]
 
 
 def includes(folder):
@@ -39,5 +39,5 @@ def test_holdgate_itself_links_no_parser_and_loads_no_plugin():
 
     linked = output_of("ldd", BUILD / "bin/holdgate")
     assert "libsqlite3" in linked
-    assert not re.search("libarchive|libmagic|libclamav|libcurl", linked)
+    assert not re.search("libarchive|libmagic|libclamav|libcurl|libmicrohttpd", linked)
     assert "dlopen" not in output_of("nm", "--dynamic", "--undefined-only", BUILD / "bin/holdgate")

@@ -64,9 +64,9 @@ static bool answer(struct service *service, struct error *err)
     };
     struct source file = {artifact.fds[0], 0, request.size};
     service->spool.end = 0;
-    bool ok =
-        descend(&descent, file, request.name, request.member, &file, err) &&
-        render(&service->channel, &service->spool, file, request.limit, &descent.preview, err);
+    bool ok = descend(&descent, file, request.name, request.member, &file, err) &&
+              (request.wants_picture ? render_picture : render)(
+                  &service->channel, &service->spool, file, request.limit, &descent.preview, err);
     if (!ok && err->code == ERROR_SYSTEM) {
         return false;
     }

@@ -1,6 +1,6 @@
 #include "verifiers/reader/protocol.h"
 
-const char *const preview_kind_names[] = {"text", "binary", "archive", "link", NULL};
+const char *const preview_kind_names[] = {"text", "binary", "archive", "link", "picture", NULL};
 
 static const struct field setup_fields[] = {
     FIELD(struct reader_setup, scratch),
@@ -11,7 +11,7 @@ const struct codec reader_setup_codec = CODEC(struct reader_setup, setup_fields)
 static const struct field request_fields[] = {
     FIELD(struct read_request, name),          FIELD(struct read_request, size),
     FIELD(struct read_request, member),        FIELD(struct read_request, limit),
-    FIELD(struct read_request, wants_digests),
+    FIELD(struct read_request, wants_digests), FIELD(struct read_request, wants_picture),
 };
 const struct codec read_request_codec = CODEC(struct read_request, request_fields);
 

@@ -21,6 +21,7 @@ struct read_request {
     const char *member; /* the path inside it, or NULL for the artifact itself */
     int64_t limit;      /* bytes of text to show; a hex dump covers a sixteenth as many */
     bool wants_digests; /* in a list of members */
+    bool wants_picture; /* a raster picture of at most `limit` bytes, as a data: URL */
 };
 
 enum preview_kind {
@@ -28,6 +29,7 @@ enum preview_kind {
     PREVIEW_BINARY,
     PREVIEW_ARCHIVE,
     PREVIEW_LINK,
+    PREVIEW_PICTURE,
 };
 
 extern const char *const preview_kind_names[];

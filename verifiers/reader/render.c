@@ -2,14 +2,17 @@
 
 #include "base/text/encode.h"
 #include "base/text/text.h"
+#include "base/text/units.h"
 #include "verifiers/content/sample.h"
 #include "verifiers/reader/mask.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     ROW_SIZE = 16,
     DUMP_CHUNK_SIZE = 1024 * ROW_SIZE,
+    BASE64_CHUNK_SIZE = 3 * 16384, /* whole groups, so that only the last is padded */
 };
 
 static bool send_text(const struct channel *channel, const struct buffer *text, struct error *err)
@@ -114,4 +117,45 @@ bool render(const struct channel *channel, struct spool *spool, struct source fi
         return render_dump(channel, masked.copy, file, err);
     }
     return render_text(channel, masked.copy, sample.encoding, err);
+}
+
+/* Only formats that can hold no script, and that every browser decodes in its own sandbox. */
+static const char *raster_type(struct source file)
+{
+    char head[sizeof("RIFF....WEBP")] = "";
+    source_read(file, 0, head, sizeof(head) - 1);
+    return text_starts_with(head, "\x89PNG\r\n\x1a\n") ? "png"
+           : text_starts_with(head, "\xff\xd8\xff")    ? "jpeg"
+           : text_starts_with(head, "GIF8")            ? "gif"
+           : text_starts_with(head, "RIFF") && text_equal(head + strlen("RIFF...."), "WEBP")
+               ? "webp"
+               : NULL;
+}
+
+bool render_picture(const struct channel *channel, struct spool *spool, struct source file,
+                    int64_t limit, struct preview *preview, struct error *err)
+{
+    const char *type = raster_type(file);
+    struct masked masked;
+    if (!type || file.size > limit) {
+        return error_set(err, ERROR_INPUT, "it is not a PNG, JPEG, GIF or WebP of at most %s",
+                         size_format(limit).text);
+    }
+    if (!mask_secrets(file, file.size, ENCODING_BINARY, spool, &masked, err)) {
+        return false;
+    }
+    *preview =
+        (struct preview){PREVIEW_PICTURE, file.size, file.size, masked.count, preview->notes};
+    AUTO_BUFFER text = {0};
+    buffer_format(&text, "data:image/%s;base64,", type);
+    bool ok = true;
+    for (int64_t offset = 0; ok && offset < file.size; offset += BASE64_CHUNK_SIZE) {
+        AUTO_POOL pool = {0};
+        uint8_t bytes[BASE64_CHUNK_SIZE];
+        size_t size = source_read(masked.copy, offset, bytes, sizeof(bytes));
+        buffer_add_text(&text, base64_encode(&pool, bytes, size));
+        ok = send_text(channel, &text, err);
+        buffer_truncate(&text, 0);
+    }
+    return ok;
 }

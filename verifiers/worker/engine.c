@@ -4,6 +4,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/signatures.h"
 
 #include <clamav.h>
 #include <errno.h>
@@ -117,7 +118,7 @@ static struct digest identify(const char *folder)
             openat(folder_fd < 0 ? AT_FDCWD : folder_fd, *name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         struct stat status;
         if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-            !text_is_one_of(path_extension(*name), "dat log")) {
+            signatures_include(*name)) {
             bool is_official = text_is_one_of(path_extension(*name), "cvd cld");
             struct source bytes = {fd, 0,
                                    is_official ? MIN(status.st_size, HEADER_SIZE) : status.st_size};
@@ -156,7 +157,7 @@ struct engine *engine_load(struct pool *pool, const struct inspection_setup *set
                            struct signature_info *out)
 {
     *out = (struct signature_info){
-        .folder = setup->signatures ? setup->signatures : cl_retdbdir(),
+        .folder = setup->signatures,
         .engine_version = cl_retver(),
     };
     struct engine *engine = POOL_NEW(pool, struct engine);

@@ -2,18 +2,34 @@
 #pragma once
 
 #include "quarantine/gate.h"
+#include "store/blobs.h"
 
 /* Fails early if a release there is bound to be refused. `artifacts` is NULL while they are not
  * known. */
 bool release_check_destination(const struct gate *gate, const struct destination *destination,
                                const struct artifacts *artifacts, struct error *err);
 
+/* The same, where a folder that is filled may prove to hold this very release. */
+bool release_check_site(const struct gate *gate, const struct destination *destination,
+                        struct error *err);
 /* Whether it could be released now: by its state, its bytes and the age of its verification. */
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err);
 
 /* ERROR_REFUSED, with the run in `out`, if its state does not allow it. */
 bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
                   struct run *out, struct error *err);
+
+/*
+ * A release to another machine has three steps. It is recorded first, so that a recall knows of
+ * every place where the files may be; only then can they be downloaded; and that machine, which has
+ * no store, copies them out of its staging.
+ */
+bool gate_release_elsewhere(const struct gate *gate, const char *name, const char *host,
+                            const char *folder, struct run *out, struct error *err);
+bool release_check_downloadable(const struct gate *gate, const struct run *run, struct error *err);
+bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
+                      const struct artifacts *artifacts, const struct destination *destination,
+                      struct error *err);
 
 /* Finishes the books for releases whose processes died or failed half way. */
 void release_settle(const struct gate *gate);

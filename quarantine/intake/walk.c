@@ -1,4 +1,5 @@
-#include "quarantine/intake.h"
+/* Taking in a tree of files on this machine. */
+#include "quarantine/intake/admission.h"
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
@@ -9,17 +10,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    MAX_DEPTH = 256,
-    MAX_PATH_LENGTH = 3072,
-    MOST_NOTES = 1000
-};
 
 /* One name in the tree being walked. */
 struct entry {
@@ -39,19 +33,6 @@ static bool unreadable(const struct entry *entry, struct error *err)
 {
     error_record_errno(err, "cannot read %s", entry->origin);
     return error_blame(err, ERROR_INPUT);
-}
-
-static void note(struct intake *intake, enum rule_id rule, const struct entry *entry,
-                 const char *message)
-{
-    /* The last one names no place, so no waiver for the others can cover what goes unlisted. */
-    size_t count = intake->notes.findings.count;
-    if (count <= MOST_NOTES) {
-        findings_add(intake->pool, &intake->notes.findings,
-                     count < MOST_NOTES ? rule : RULE_CONTRACT_TOO_MANY,
-                     count < MOST_NOTES ? pool_text(intake->pool, entry->path) : NULL,
-                     count < MOST_NOTES ? message : "there are too many faulty files to list");
-    }
 }
 
 static void add(struct intake *intake, const struct entry *entry, struct artifact artifact)
@@ -90,16 +71,12 @@ static bool take_file(struct intake *intake, struct entry *entry, struct error *
         return unreadable(entry, err);
     }
     /* By its stated size: a sparse file of a terabyte fits anywhere until it is copied. */
-    if (intake->max_bytes > 0 && entry->status.st_size > intake->max_bytes - intake->bytes) {
-        note(intake, RULE_CONTRACT_TOO_LARGE, entry,
-             pool_format(intake->pool, "its %s bring the total over %s, so it was not taken in",
-                         size_format(entry->status.st_size).text,
-                         size_format(intake->max_bytes).text));
+    if (!intake_has_room_for(intake, entry->path, entry->status.st_size)) {
         return true;
     }
     mode_t mode = entry->status.st_mode;
     if ((mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP))) {
-        note(intake, RULE_ENTRY_SETUID, entry, "this file is setuid or setgid");
+        intake_note(intake, RULE_ENTRY_SETUID, entry->path, "this file is setuid or setgid");
     }
     struct artifact file = {.kind = ARTIFACT_FILE, .executable = mode & S_IXUSR};
     if (intake->blobs ? !blobs_stage(intake->blobs, fd, &file.sha256, &file.size, err)
@@ -170,38 +147,10 @@ static bool take_folder(struct intake *intake, struct entry *entry, struct error
     return true;
 }
 
-bool intake_ignores(const struct globs *ignore, const char *path, bool is_folder)
-{
-    AUTO_POOL pool = {0};
-    return globs_match(ignore, path) ||
-           (is_folder && globs_match(ignore, pool_format(&pool, "%s/", path)));
-}
-
 static bool is_ignored(const struct intake *intake, const struct entry *entry)
 {
     return intake->ignore && entry->path[0] &&
-           intake_ignores(intake->ignore, entry->path, S_ISDIR(entry->status.st_mode));
-}
-
-static bool is_within_limits(struct intake *intake, const struct entry *entry)
-{
-    if (entry->depth > MAX_DEPTH || strlen(entry->path) > MAX_PATH_LENGTH) {
-        note(intake, RULE_CONTRACT_TOO_MANY, entry,
-             "this lies over 256 folders deep, or its path is over 3,072 bytes long, so it was not "
-             "taken in");
-        return false;
-    }
-    intake->seen += !entry->is_ignored && !S_ISDIR(entry->status.st_mode);
-    if (intake->max_files > 0 &&
-        MAX(intake->seen, (int64_t)intake->artifacts.count) > intake->max_files) {
-        note(intake, RULE_CONTRACT_TOO_MANY, entry,
-             pool_format(intake->pool,
-                         "there are more than %" PRId64
-                         " files; from this one on, none was taken in",
-                         intake->max_files));
-        intake->has_given_up = true;
-    }
-    return !intake->has_given_up;
+           ignore_names_entry(intake->ignore, entry->path, S_ISDIR(entry->status.st_mode));
 }
 
 static bool take(struct intake *intake, struct entry *entry, struct error *err)
@@ -215,7 +164,7 @@ static bool take(struct intake *intake, struct entry *entry, struct error *err)
     }
     mode_t mode = entry->status.st_mode;
     entry->is_ignored = entry->is_ignored || is_ignored(intake, entry);
-    if (!is_within_limits(intake, entry)) {
+    if (!intake_admits(intake, entry->path, !entry->is_ignored && !S_ISDIR(mode))) {
         return true;
     }
     if (S_ISDIR(mode)) {
@@ -229,8 +178,8 @@ static bool take(struct intake *intake, struct entry *entry, struct error *err)
         return S_ISREG(mode) ? take_file(intake, entry, err) : take_link(intake, entry, err);
     }
     const char *kind = S_ISFIFO(mode) ? "a FIFO" : S_ISSOCK(mode) ? "a socket" : "a device";
-    note(intake, RULE_ENTRY_SPECIAL, entry,
-         pool_format(intake->pool, "this is %s, not a file", kind));
+    intake_note(intake, RULE_ENTRY_SPECIAL, entry->path,
+                pool_format(intake->pool, "this is %s, not a file", kind));
     return entry->depth > 0 ||
            error_set(err, ERROR_INPUT, "%s is %s, not a file or folder", entry->origin, kind);
 }
@@ -282,37 +231,4 @@ bool intake_submitted(struct intake *intake, const struct texts *paths, struct e
         ok = ok && check_named_link(intake, *path, err);
     }
     return ok;
-}
-
-/* Another artifact that has this one's name, or the name of one of its folders. */
-static const struct artifact *find_clash(const struct artifacts *artifacts,
-                                         const struct artifact *artifact)
-{
-    AUTO_POOL pool = {0};
-    if (artifact > artifacts->items && text_equal(artifact[-1].path, artifact->path)) {
-        return artifact;
-    }
-    char *folder = pool_text(&pool, artifact->path);
-    for (char *slash = NULL; (slash = strrchr(folder, '/'));) {
-        *slash = '\0';
-        const struct artifact *other = artifacts_find(artifacts, folder);
-        if (other && other->kind != ARTIFACT_FOLDER) {
-            return other;
-        }
-    }
-    return NULL;
-}
-
-bool intake_finish(struct intake *intake, struct error *err)
-{
-    intake->notes.taken_at = clock_now_ms();
-    artifacts_sort(&intake->artifacts);
-    LIST_EACH(artifact, &intake->artifacts) {
-        const struct artifact *clash = find_clash(&intake->artifacts, artifact);
-        if (clash) {
-            return error_set(err, ERROR_INPUT, "two of the paths would both be named %s",
-                             clash->path);
-        }
-    }
-    return true;
 }

@@ -26,7 +26,7 @@ static bool withdraw(const struct gate *gate, const char *name, const char *reas
         return true;
     }
     if (!state_is_releasable(state) && run_destinations(gate->pool, run).count == 0) {
-        return error_set(err, ERROR_USAGE,
+        return error_set(err, ERROR_CONFLICT,
                          "run %s is %s and was never released, so there is nothing to withdraw",
                          run->request.run_id, state_names[state]);
     }
@@ -102,9 +102,10 @@ static void recall_from(struct pool *pool, const char *destination,
                         const struct artifacts *artifacts, const struct artifacts *successor,
                         struct recall *recall)
 {
-    AUTO_CLOSE int fd = folder_open(AT_FDCWD, destination);
+    bool is_elsewhere = destination[0] != '/';
+    AUTO_CLOSE int fd = is_elsewhere ? -1 : folder_open(AT_FDCWD, destination);
     if (fd < 0) {
-        if (errno != ENOENT) {
+        if (is_elsewhere || errno != ENOENT) {
             LIST_ADD(pool, &recall->kept, destination);
         }
         return;
@@ -125,7 +126,7 @@ static void recall_from(struct pool *pool, const char *destination,
 bool gate_rollback(const struct gate *gate, const char *name, const char *reason, struct run *out,
                    struct recall *out_recall, struct error *err)
 {
-    if (!reason) {
+    if (text_is_blank(reason)) {
         return error_set(err, ERROR_USAGE, "a rollback needs a --reason");
     }
     if (!ledger_begin(gate->store, err) ||

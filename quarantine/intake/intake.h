@@ -4,6 +4,7 @@
 
 #include "base/text/glob.h"
 #include "store/blobs.h"
+#include "store/records/request.h"
 
 struct intake {
     struct pool *pool;
@@ -27,9 +28,18 @@ bool intake_submitted(struct intake *intake, const struct texts *paths, struct e
 /* A file or folder that the operator named, under `name`. `path` itself may be a link. */
 bool intake_named(struct intake *intake, const char *name, const char *path, struct error *err);
 
+/* PATH or NAME=PATH, from `folder`. Gives the name and the path that it comes to. */
+bool intake_input(struct intake *intake, const char *folder, const char *input,
+                  struct source_record *out, struct error *err);
+/* As intake_finish, and fails too if anything had to be left out. */
+bool intake_finish_inputs(struct intake *intake, struct error *err);
+/* Artifacts whose bytes are staged already. Their names are a stranger's, and are checked. */
+bool intake_listed(struct intake *intake, const struct artifacts *listed, struct error *err);
+/* What the intake that made such a list had noted. It can count against the run, and never for it.
+ */
+bool intake_noted(struct intake *intake, const struct findings *noted, struct error *err);
 /* Sorts the artifacts by name, and fails if two of them cannot share one tree. */
 bool intake_finish(struct intake *intake, struct error *err);
 
-/* Whether `ignore` names this entry itself. All that is beneath an ignored folder is ignored too.
- */
-bool intake_ignores(const struct globs *ignore, const char *path, bool is_folder);
+/* Whether `ignore` names it, or a folder that it is in. */
+bool intake_ignores(const struct globs *ignore, const struct artifact *artifact);

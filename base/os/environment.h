@@ -1,0 +1,14 @@
+/* What a process inherits. */
+#pragma once
+
+#include <stdint.h>
+
+/* NULL if it is unset or empty. */
+const char *environment_get(const char *name);
+
+enum {
+    USUAL_OPEN_FILES = 4096
+};
+
+/* Whoever started us may have left descriptors, signals or limits in a state that would do harm. */
+void environment_settle(int64_t open_files);

@@ -1,0 +1,162 @@
+#include "cli/dispatch.h"
+
+#include "base/os/environment.h"
+#include "base/text/text.h"
+#include "cli/print.h"
+#include "cli/reports.h"
+#include "quarantine/report/json.h"
+
+#include <string.h>
+
+static const struct command *find_command(struct pool *pool, const char *name, struct error *err)
+{
+    struct texts known = {0};
+    for (const struct command *command = commands; command->name; command++) {
+        if (text_equal(command->name, name)) {
+            return command;
+        }
+        LIST_ADD(pool, &known, command->name);
+    }
+    unknown_word("command", name, &known, err);
+    error_record_remedy(err, "`holdgate --help` lists the commands");
+    return NULL;
+}
+
+static bool read_arguments(struct invocation *call, const struct command *command,
+                           const struct texts *words, struct error *err)
+{
+    const struct texts *operands = &call->arguments.operands;
+    bool ok = arguments_parse(call->pool, words, command_options(command),
+                              command->run == command_run, &call->arguments, err);
+    if (ok && !call->arguments.wants_help && operands->count < command->min_operands) {
+        ok = error_set(err, ERROR_USAGE, "%s needs %s", command->name, command->operands);
+    } else if (ok && operands->count > command->max_operands) {
+        ok = error_set(err, ERROR_USAGE, "%s does not take \"%s\"", command->name,
+                       operands->items[command->max_operands]);
+    }
+    return ok || (!err->remedy[0] && error_advise(err, "see `holdgate %s --help`", command->name));
+}
+
+/* The environment's choice of a service gives way to --store, and never to a default store. */
+static bool choose_server(struct arguments *arguments, const struct command *command,
+                          struct error *err)
+{
+    const char *usual = arguments->store ? NULL : environment_get("HOLDGATE_SERVER");
+    if (arguments->server && arguments->store) {
+        return error_set(err, ERROR_USAGE, "--server does not go with --store");
+    }
+    if (command_options(command).has[OPTION_SERVER]) {
+        arguments->server = arguments->server ? arguments->server : usual;
+    } else if (usual && command->needs_store) {
+        error_record(err, ERROR_USAGE, "HOLDGATE_SERVER is set, and %s works only on a store here",
+                     command->name);
+        return error_advise(err, "name one with --store");
+    }
+    return true;
+}
+
+static bool is_group(const char *word)
+{
+    for (const struct command *command = commands; command->name; command++) {
+        if (text_starts_with(command->name, word) && command->name[strlen(word)] == ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes the word that names the command out of `words`. Common options may come before it. */
+static const char *take_command_word(struct texts *words)
+{
+    size_t at = 0;
+    while (at + 1 < words->count && text_starts_with(words->items[at], "--") &&
+           !text_equal(words->items[at], "--help")) {
+        at += text_is_one_of(words->items[at], "--store --signatures --server") ? 2 : 1;
+    }
+    if (at >= words->count) {
+        return "--help";
+    }
+    const char *word = words->items[at];
+    memmove(words->items + at, words->items + at + 1, (--words->count - at) * sizeof(word));
+    return word;
+}
+
+static bool is_help(const char *word)
+{
+    return text_is_one_of(word, "--help -h help");
+}
+
+static bool dispatch(struct invocation *call, struct texts words, executor *execute,
+                     struct error *err)
+{
+    words.items = (const char **)texts_to_argv(call->pool, &words);
+    const char *name = take_command_word(&words);
+    bool asks_for_help = is_help(name);
+    name = asks_for_help ? take_command_word(&words) : name;
+    if (is_group(name)) {
+        const char *second = take_command_word(&words);
+        name = is_help(second) ? second : pool_format(call->pool, "%s %s", name, second);
+    }
+    if (text_is_one_of(name, "--version version")) {
+        puts("holdgate " HOLDGATE_VERSION);
+        return true;
+    }
+    if (is_help(name)) {
+        help_print_overview();
+        return true;
+    }
+    const struct command *command = find_command(call->pool, name, err);
+    if (!command || (!asks_for_help && !read_arguments(call, command, &words, err))) {
+        return false;
+    }
+    if (asks_for_help || call->arguments.wants_help) {
+        help_print_command(command);
+        return true;
+    }
+    return choose_server(&call->arguments, command, err) && reports_check(call, err) &&
+           execute(call, command, err);
+}
+
+/* Looked for apart from the parser, so that the parser's own errors come as JSON too. */
+static bool mentions_json(const struct texts *words)
+{
+    for (size_t i = 0; i < words->count && !text_equal(words->items[i], "--"); i++) {
+        if (text_equal(words->items[i], "--json")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum exit_code report_failure(const struct invocation *call, const struct texts *words,
+                                     const struct error *err)
+{
+    if (call->gate.pool ? call->arguments.wants_json : mentions_json(words)) {
+        print_json(report_error(err));
+    }
+    print_error(err);
+    if (call->exit_code != EXIT_DONE) {
+        return call->exit_code;
+    }
+    return err->code == ERROR_SYSTEM || err->code == ERROR_BUSY ? EXIT_BROKEN
+           : err->code == ERROR_CANCELLED                       ? EXIT_JOB_FAILED
+           : err->code == ERROR_REFUSED                         ? EXIT_UNFINISHED
+                                                                : EXIT_WRONG_CALL;
+}
+
+int dispatch_main(int argc, char **argv, executor *execute)
+{
+    AUTO_POOL pool = {0};
+    struct invocation call = {&pool, argv};
+    struct texts words = {(const char **)argv + 1, (size_t)MAX(argc - 1, 0)};
+    struct error err;
+    environment_settle(USUAL_OPEN_FILES);
+    if (words.count == 0) {
+        help_print_overview();
+        return EXIT_WRONG_CALL;
+    }
+    enum exit_code code = dispatch(&call, words, execute, &err)
+                              ? call.exit_code
+                              : report_failure(&call, &words, &err);
+    return (int)(print_finish() ? code : EXIT_BROKEN);
+}

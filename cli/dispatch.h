@@ -1,0 +1,8 @@
+/* From a command line to an exit code. `holdgate` and its remote helper share all but the work. */
+#pragma once
+
+#include "cli/command.h"
+
+typedef bool executor(struct invocation *call, const struct command *command, struct error *err);
+
+int dispatch_main(int argc, char **argv, executor *execute);

@@ -1,0 +1,156 @@
+#include "quarantine/hosted/delivery.h"
+
+#include "base/data/map.h"
+#include "base/os/fd.h"
+#include "quarantine/hosted/shelf.h"
+#include "quarantine/orders.h"
+#include "quarantine/pipeline.h"
+#include "quarantine/policy/bundle.h"
+
+#define AT(member) offsetof(struct consignment, member)
+static const struct field consignment_fields[] = {
+    FIELD(struct consignment, command),
+    FIELD(struct consignment, parameters),
+    FIELD(struct consignment, labels),
+    FIELD(struct consignment, purpose),
+    FIELD(struct consignment, model),
+    STRUCT_FIELD(struct consignment, origin, origin_codec),
+    {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
+    {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
+    {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
+    FIELD(struct consignment, receipt),
+};
+const struct codec consignment_codec = CODEC(struct consignment, consignment_fields);
+#undef AT
+
+struct delivery {
+    struct gate gate;
+    struct attempt attempt;
+    struct staging staging;
+    struct map arrived; /* struct sized_blob, by digest */
+};
+
+bool delivery_open(const struct gate *gate, struct delivery **out, struct error *err)
+{
+    struct delivery *delivery = *out = POOL_NEW(gate->pool, struct delivery);
+    delivery->gate = *gate;
+    return attempt_open(&delivery->attempt, &delivery->gate, NULL, 1, err);
+}
+
+void delivery_closep(struct delivery **delivery)
+{
+    if (*delivery) {
+        staging_abandon(&(*delivery)->staging);
+        attempt_close(&(*delivery)->attempt);
+        *delivery = NULL;
+    }
+}
+
+bool delivery_begin_file(struct delivery *delivery, struct error *err)
+{
+    return staging_begin(&delivery->staging, &delivery->attempt.blobs, err);
+}
+
+bool delivery_add(struct delivery *delivery, const void *bytes, size_t size, struct error *err)
+{
+    return staging_add(&delivery->staging, bytes, size, err);
+}
+
+bool delivery_finish_file(struct delivery *delivery, struct digest *out, struct error *err)
+{
+    if (!staging_finish(&delivery->staging, out, err)) {
+        return false;
+    }
+    struct sized_blob *blob = POOL_NEW(delivery->gate.pool, struct sized_blob);
+    *blob = (struct sized_blob){*out, delivery->staging.size};
+    map_put(delivery->gate.pool, &delivery->arrived, blob->sha256.hex, blob);
+    return true;
+}
+
+/* Bytes that the store has do not count, or knowing a digest would be enough to get at them. */
+static bool claim_bytes(const struct delivery *delivery, struct artifact *file, struct error *err)
+{
+    const struct sized_blob *blob = map_get(&delivery->arrived, file->sha256.hex);
+    if (!blob) {
+        return error_set(err, ERROR_INPUT,
+                         "no bytes with the digest given for \"%.300s\" were sent",
+                         file->path ? file->path : "");
+    }
+    file->size = blob->size;
+    return true;
+}
+
+static bool claim_all(const struct delivery *delivery, struct artifacts *listed, struct error *err)
+{
+    LIST_EACH(artifact, listed) {
+        if (artifact->kind == ARTIFACT_FILE && !claim_bytes(delivery, artifact, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_fits_kind(const struct consignment *consignment, bool is_job, struct error *err)
+{
+    const struct manifest *manifest = &consignment->manifest;
+    bool has_output = manifest->artifacts.count > 0 || manifest->findings.count > 0;
+    if (is_job) {
+        return (!has_output && !digest_is_set(&consignment->receipt)) ||
+               error_set(err, ERROR_USAGE,
+                         "a job takes inputs, and makes its own artifacts and receipt");
+    }
+    return consignment->command.count == 0 ||
+           error_set(err, ERROR_USAGE, "a submission has no command");
+}
+
+static bool open_receipt(const struct delivery *delivery, const struct digest *digest, int *out_fd,
+                         struct order *order, struct error *err)
+{
+    if (!digest_is_set(digest)) {
+        return true;
+    }
+    if (!claim_bytes(delivery, &(struct artifact){"the receipt", .sha256 = *digest}, err) ||
+        !blobs_open(&delivery->attempt.blobs, digest, out_fd, err)) {
+        return false;
+    }
+    order->receipt_path = pool_format(delivery->gate.pool, "/proc/self/fd/%d", *out_fd);
+    return true;
+}
+
+static bool join_queue(struct attempt *attempt, UNUSED const struct order *order, struct run *out,
+                       struct error *err)
+{
+    bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
+    attempt->joins_queue = !is_job || attempt->policy.approval != APPROVAL_REQUIRED;
+    bool ok = is_job ? pipeline_proceed(attempt, true, out, err)
+                     : attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err);
+    *out = attempt->run;
+    return ok;
+}
+
+bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
+                     struct acceptance *acceptance, struct error *err)
+{
+    struct attempt *attempt = &delivery->attempt;
+    AUTO_CLOSE int receipt_fd = -1;
+    struct order order = {
+        .policy_path = acceptance->policy_path,
+        .command = consignment->command,
+        .parameters = consignment->parameters,
+        .labels = consignment->labels,
+        .purpose = consignment->purpose,
+        .model = consignment->model,
+        .idempotency_key = acceptance->idempotency_key,
+        .delivered = &consignment->manifest,
+    };
+    delivery->gate.origin = consignment->origin;
+    bool ok = check_fits_kind(consignment, acceptance->is_job, err) &&
+              claim_all(delivery, &consignment->manifest.artifacts, err) &&
+              claim_all(delivery, &consignment->manifest.inputs, err) &&
+              open_receipt(delivery, &consignment->receipt, &receipt_fd, &order, err) &&
+              bundle_load(attempt, order.policy_path, &order.parameters, err) &&
+              shelf_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
+              order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
+    acceptance->is_repeat = !attempt->is_recorded;
+    return ok;
+}

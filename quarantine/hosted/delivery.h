@@ -1,0 +1,42 @@
+/* An order that reaches the service: its bytes arrive in pieces, and then it joins the queue. */
+#pragma once
+
+#include "quarantine/gate.h"
+
+/* What a client says, besides the bytes. It has no way to name a policy's text, a skip or
+ * signatures. */
+struct consignment {
+    struct texts command;
+    struct pairs parameters;
+    struct pairs labels;
+    const char *purpose;
+    const char *model;
+    struct origin origin;
+    struct manifest manifest;
+    struct digest receipt; /* another sandbox's account, among the bytes */
+};
+
+extern const struct codec consignment_codec;
+
+struct delivery;
+
+bool delivery_open(const struct gate *gate, struct delivery **out, struct error *err);
+void delivery_closep(struct delivery **delivery);
+
+/* One file's bytes at a time. */
+bool delivery_begin_file(struct delivery *delivery, struct error *err);
+bool delivery_add(struct delivery *delivery, const void *bytes, size_t size, struct error *err);
+bool delivery_finish_file(struct delivery *delivery, struct digest *out, struct error *err);
+
+struct acceptance {
+    const char *policy_path;
+    const char *idempotency_key;
+    bool is_job;
+
+    struct run run;
+    bool is_repeat;
+};
+
+/* When this returns, the run is on record and will be seen through, whatever becomes of us. */
+bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
+                     struct acceptance *acceptance, struct error *err);

@@ -1,0 +1,24 @@
+/*
+ * The policies that the operator has installed for the service: FOLDER/PROJECT/NAME.yaml, .yml or
+ * .json. Where FOLDER has no folder for the default project, that one's are in FOLDER itself.
+ */
+#pragma once
+
+#include "quarantine/policy/policy.h"
+
+/* Sorted. */
+struct texts shelf_names(struct pool *pool, const char *folder, const char *project);
+bool shelf_find(struct pool *pool, const char *folder, const char *project, const char *name,
+                const char **out_path, struct error *err);
+/* ERROR_POLICY if it would hand secrets or the network to any command that a client sends. */
+bool shelf_check_safe(const struct policy *policy, const char *name, struct error *err);
+
+struct shelf_survey {
+    struct texts signatures; /* the folders that the policies scan with, each once */
+    struct texts faults;     /* why a file that looks like a policy is none */
+    size_t count;
+};
+
+/* Reads every policy. Fails for an unsafe one, but surveys the rest. `override` may be NULL. */
+bool shelf_survey(struct pool *pool, const char *folder, const char *override,
+                  struct shelf_survey *out, struct error *err);

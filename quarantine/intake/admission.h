@@ -1,0 +1,11 @@
+/* What is let in, however it arrives. Private to quarantine/intake. */
+#pragma once
+
+#include "quarantine/intake/intake.h"
+
+void intake_note(struct intake *intake, enum rule_id rule, const char *path, const char *message);
+/* Each of these two notes why, where it says no. */
+bool intake_admits(struct intake *intake, const char *path, bool counts_as_file);
+bool intake_has_room_for(struct intake *intake, const char *path, int64_t size);
+/* Whether `ignore` names this entry itself, whatever it says of the folders above. */
+bool ignore_names_entry(const struct globs *ignore, const char *path, bool is_folder);

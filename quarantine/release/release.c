@@ -1,0 +1,214 @@
+#include "quarantine/release/release.h"
+
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/release/site.h"
+#include "store/departures.h"
+#include "store/ledger.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool release_check_destination(const struct gate *gate, const struct destination *destination,
+                               const struct artifacts *artifacts, struct error *err)
+{
+    struct site site;
+    if (!destination->path) {
+        return !destination->may_replace ||
+               error_set(err, ERROR_USAGE, "--replace needs --release-to");
+    }
+    return site_survey(gate, destination, &site, err) &&
+           (site_check_free(&site, destination, err) ||
+            (artifacts && site_holds(gate->pool, &site, artifacts)));
+}
+
+bool release_check_site(const struct gate *gate, const struct destination *destination,
+                        struct error *err)
+{
+    struct destination any = {destination->path, destination->path || destination->may_replace};
+    return release_check_destination(gate, &any, NULL, err);
+}
+
+static bool check_releasable(const struct run *run, struct error *err)
+{
+    const struct transition *now = LIST_LAST(&run->history);
+    return state_is_releasable(now->state) ||
+           error_set(err, ERROR_REFUSED, "run %s is %s, so it cannot be released%s%s",
+                     run->request.run_id, state_names[now->state], now->reason ? ": " : "",
+                     now->reason ? now->reason : "");
+}
+
+static bool check_fresh(const struct gate *gate, const struct run *run, struct error *err)
+{
+    struct policy policy;
+    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
+        return false;
+    }
+    int64_t age_ms = clock_now_ms() - run_verified_at(run);
+    if (age_ms > policy.release_within_ms) {
+        error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
+                     run->request.run_id, duration_format(age_ms).text,
+                     duration_format(policy.release_within_ms).text);
+        return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
+    }
+    return true;
+}
+
+bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
+{
+    return check_releasable(run, err) && ledger_check_newest(gate->store, run, err) &&
+           run_check_bytes_kept(run, err) && check_fresh(gate, run, err);
+}
+
+static bool record(const struct gate *gate, struct run *run, const char *path, struct error *err)
+{
+    struct outcome release = {
+        ACTION_RELEASE, run_release_decision(run), gate->actor, "released", run_round(run), path,
+        clock_now_ms()};
+    LIST_ADD(gate->pool, &run->outcomes, release);
+    return ledger_save(gate->store, run, err);
+}
+
+/* The state is read again under the ledger's lock, so nothing can withdraw the run in between. */
+static bool publish(const struct gate *gate, const struct site *site, bool is_there,
+                    struct run *run, struct error *err)
+{
+    if (!ledger_begin(gate->store, err)) {
+        return false;
+    }
+    bool is_swapped = false;
+    bool ok = ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err) &&
+              check_releasable(run, err) && ledger_check_newest(gate->store, run, err);
+    if (ok && !is_there) {
+        ok = is_swapped = site_swap(site, err);
+    }
+    struct texts earlier = ok ? run_destinations(gate->pool, run) : (struct texts){0};
+    ok = ok &&
+         ((is_there && texts_have(&earlier, site->path)) || record(gate, run, site->path, err));
+    ok = ledger_end(gate->store, ok, err);
+    if (!ok && is_swapped) {
+        site_swap_back(site);
+    }
+    return ok;
+}
+
+/* A departure that is not over stays on file, for release_settle to look into. */
+static void leave(const struct gate *gate, struct site *site, const struct departure *departure,
+                  bool is_over)
+{
+    struct error left_for_next_time;
+    if (site_leave(site) && is_over) {
+        departures_remove(gate->store, departure, &left_for_next_time);
+    }
+}
+
+/* Sets `*out_is_there` if the artifacts are there already. Otherwise the site is free for them. */
+static bool approach(const struct gate *gate, const struct destination *destination,
+                     const struct artifacts *artifacts, struct site *site, bool *out_is_there,
+                     struct error *err)
+{
+    if (!site_survey(gate, destination, site, err) || !site_enter(gate->pool, site, err) ||
+        !site_survey(gate, destination, site, err)) {
+        return false;
+    }
+    *out_is_there = site->occupancy == OCCUPANCY_FILLED && site_holds(gate->pool, site, artifacts);
+    return *out_is_there || site_check_free(site, destination, err);
+}
+
+bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
+                  struct run *out, struct error *err)
+{
+    struct site site = {.parent_fd = -1};
+    interrupt_arm();
+    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+        !release_check_allowed(gate, out, err)) {
+        return false;
+    }
+    bool is_there = false;
+    bool ok = approach(gate, destination, &out->artifacts, &site, &is_there, err);
+    struct departure departure = {out->request.attempt_id, site.path, gate->actor};
+    if (ok && !is_there) {
+        ok = departures_add(gate->store, &departure, err) &&
+             site_stage(&site, &(struct blobs){gate->store}, &out->artifacts, err);
+    }
+    ok = ok && publish(gate, &site, is_there, out, err);
+    leave(gate, &site, &departure, ok);
+    return ok;
+}
+
+static bool record_elsewhere(const struct gate *gate, const char *name, const char *place,
+                             struct run *run, struct error *err)
+{
+    if (!ledger_load(gate->store, gate->pool, name, run, err) ||
+        !release_check_allowed(gate, run, err)) {
+        return false;
+    }
+    struct texts earlier = run_destinations(gate->pool, run);
+    return texts_have(&earlier, place) || record(gate, run, place, err);
+}
+
+bool gate_release_elsewhere(const struct gate *gate, const char *name, const char *host,
+                            const char *folder, struct run *out, struct error *err)
+{
+    /* `rollback --remove` must never take it for a folder of this machine. */
+    if (!text_is_name(host, "-_.")) {
+        return error_set(err, ERROR_USAGE, "\"%s\" is not the name of a host", host);
+    }
+    const char *place = pool_format(gate->pool, "%s:%s", host, folder);
+    return ledger_begin(gate->store, err) &&
+           ledger_end(gate->store, record_elsewhere(gate, name, place, out, err), err);
+}
+
+bool release_check_downloadable(const struct gate *gate, const struct run *run, struct error *err)
+{
+    return release_check_allowed(gate, run, err) &&
+           (run_outcome(run, ACTION_RELEASE) ||
+            error_set(err, ERROR_REFUSED, "run %s is %s, but has not been released yet",
+                      run->request.run_id, state_names[run_state(run)]));
+}
+
+bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
+                      const struct artifacts *artifacts, const struct destination *destination,
+                      struct error *err)
+{
+    struct site site = {.parent_fd = -1};
+    bool is_there = false;
+    bool ok = approach(gate, destination, artifacts, &site, &is_there, err) &&
+              (is_there || (site_stage(&site, blobs, artifacts, err) && site_swap(&site, err)));
+    site_leave(&site);
+    return ok;
+}
+
+/* Records a release whose files arrived, and otherwise only clears up after it. */
+static void settle_departure(const struct gate *gate, const struct departure *departure)
+{
+    struct gate releaser = {gate->pool, gate->store, .actor = departure->actor};
+    struct site site = {.path = departure->destination, .parent_fd = -1};
+    struct run run;
+    struct error err;
+    if (access(path_parent(gate->pool, site.path), F_OK) != 0 && errno == ENOENT) {
+        departures_remove(gate->store, departure, &err);
+        return;
+    }
+    bool is_over = site_enter(gate->pool, &site, &err) &&
+                   ledger_load(gate->store, gate->pool, departure->attempt_id, &run, &err) &&
+                   (!site_holds(gate->pool, &site, &run.artifacts) ||
+                    publish(&releaser, &site, true, &run, &err) || err.code == ERROR_REFUSED ||
+                    err.code == ERROR_CONFLICT);
+    leave(gate, &site, departure, is_over);
+}
+
+void release_settle(const struct gate *gate)
+{
+    struct departures departures = {0};
+    struct error left_for_next_time;
+    departures_list(gate->store, gate->pool, &departures, &left_for_next_time);
+    LIST_EACH(departure, &departures) {
+        if (!store_is_held(gate->store, departure->attempt_id)) {
+            settle_departure(gate, departure);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+# `holdgate serve` reads the options, and hands them to holdgate-serve.
+add_library(service-settings STATIC settings.c)
+target_link_libraries(service-settings PUBLIC base)
+
+file(GLOB assets CONFIGURE_DEPENDS desk/* openapi.yaml)
+add_custom_command(OUTPUT embedded_assets.c
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=embedded_assets.c
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS embed.cmake ${assets})
+
+holdgate_sources(sources . api http work)
+list(FILTER sources EXCLUDE REGEX /settings.c$)
+add_executable(holdgate-serve ${sources} embedded_assets.c)
+target_link_libraries(holdgate-serve PRIVATE quarantine service-settings Threads::Threads)
+holdgate_use(holdgate-serve libmicrohttpd libcurl)
+holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
+
+add_executable(holdgate-clerk clerk/main.c work/errand.c)
+target_link_libraries(holdgate-clerk PRIVATE quarantine)
+holdgate_program(holdgate-clerk ${HOLDGATE_HELPER_DIR})

@@ -1,0 +1,158 @@
+#include "service/api/reading.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "quarantine/reading/comparison.h"
+#include "quarantine/report/json.h"
+#include "service/routes.h"
+#include "store/ledger.h"
+
+#include <string.h>
+
+#define LONGEST_WAIT_MS MINUTE_MS
+#define LARGEST_PREVIEW (8 * MIB)
+#define TURN_PATIENCE_MS (10 * SECOND_MS)
+
+static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
+{
+    struct pairs parameters;
+    if (!exchange_parameters(exchange, &parameters, err)) {
+        return false;
+    }
+    LIST_EACH(parameter, &parameters) {
+        char *value = pool_text(&exchange->pool, parameter->value);
+        const char *key = strsep(&value, "=");
+        if (!text_equal(parameter->key, "label")) {
+            continue;
+        }
+        if (!value) {
+            return error_set(err, ERROR_USAGE, "label is KEY=VALUE, not \"%s\"", key);
+        }
+        pairs_set(&exchange->pool, out, key, value);
+    }
+    return true;
+}
+
+bool api_list(struct exchange *exchange, struct error *err)
+{
+    static const char *const orders[] = {"newest", "oldest", NULL};
+    struct run_filter filter = {
+        .search = exchange_parameter(exchange, "q"),
+        .state = exchange_parameter(exchange, "state"),
+        .digest = exchange_parameter(exchange, "digest"),
+        .policy = exchange_parameter(exchange, "policy"),
+        .before = exchange_parameter(exchange, "before"),
+        .limit = USUAL_PAGE,
+    };
+    struct run_page page;
+    int order = 0;
+    bool ok = read_labels(exchange, &filter.labels, err) &&
+              exchange_flag(exchange, "released", &filter.was_released, err) &&
+              exchange_duration(exchange, "newer_than", &filter.newer_than_ms, err) &&
+              exchange_duration(exchange, "older_than", &filter.older_than_ms, err) &&
+              exchange_count(exchange, "limit", LARGEST_PAGE, &filter.limit, err) &&
+              choose_word("order", exchange_parameter(exchange, "order"), orders, &order, err);
+    filter.starts_at_oldest = order != 0;
+    return ok && ledger_list(exchange->gate.store, &exchange->pool, &filter, &page, err) &&
+           reply_json(exchange, report_list(&page));
+}
+
+bool reply_run_after(struct exchange *exchange, const char *name, struct patience patience,
+                     struct error *err)
+{
+    struct service *service = exchange->service;
+    struct glance glance = {name};
+    struct run run;
+    for (bool waits = true; waits;) {
+        uint64_t rings = bell_count(&service->news);
+        AUTO_POOL pool = {0};
+        if (!ledger_glance(exchange->gate.store, &pool, name, &glance, err)) {
+            return false;
+        }
+        name = text_equal(name, glance.attempt_id) ? name
+                                                   : pool_text(&exchange->pool, glance.attempt_id);
+        waits = patience_lasts(patience, glance.state, glance.is_under_way) &&
+                service->phase != PHASE_CLOSING;
+        if (waits) {
+            bell_wait(&service->news, rings, patience.deadline_ms);
+        }
+    }
+    return ledger_load(exchange->gate.store, &exchange->pool, name, &run, err) &&
+           reply_run(exchange, &run);
+}
+
+bool api_show(struct exchange *exchange, struct error *err)
+{
+    static const char *const goals[] = {"checked", "reviewed", NULL};
+    int64_t wait_ms = 0;
+    int goal = 0;
+    return exchange_duration(exchange, "wait", &wait_ms, err) &&
+           choose_word("goal", exchange_parameter(exchange, "until"), goals, &goal, err) &&
+           reply_run_after(
+               exchange, exchange->operand,
+               (struct patience){clock_monotonic_ms() + MIN(wait_ms, LONGEST_WAIT_MS), goal != 0},
+               err);
+}
+
+static bool hold(struct exchange *exchange, const char *name, struct run *out, struct error *err)
+{
+    return ledger_hold(exchange->gate.store, &exchange->pool, name, out, err);
+}
+
+bool api_logs(struct exchange *exchange, struct error *err)
+{
+    struct run run;
+    return hold(exchange, exchange->operand, &run, err) && run_check_bytes_kept(&run, err) &&
+           reply_json(exchange, report_logs(&exchange->gate, &run));
+}
+
+/* Escapes make text longer, but a reader that sends more than this has been taken over. */
+static bool gather_text(void *context, const char *text, size_t size, struct error *err)
+{
+    struct buffer *all = context;
+    buffer_add(all, text, size);
+    return all->size <= 8 * LARGEST_PREVIEW ||
+           error_set(err, ERROR_SYSTEM, "the reader sent too much");
+}
+
+bool api_preview(struct exchange *exchange, struct error *err)
+{
+    static const char *const forms[] = {"text", "picture", NULL};
+    AUTO_BUFFER text = {0};
+    struct preview preview;
+    struct run run;
+    int form = 0;
+    if (!hold(exchange, exchange->operand, &run, err) ||
+        !choose_word("form", exchange_parameter(exchange, "as"), forms, &form, err)) {
+        return false;
+    }
+    struct reading reading = {exchange_parameter(exchange, "path"),
+                              form != 0 ? LARGEST_PREVIEW : USUAL_CAT_LIMIT, form != 0};
+    if (!reading.path) {
+        return error_set(err, ERROR_USAGE, "a preview needs a path");
+    }
+    if (!exchange_count(exchange, "limit", LARGEST_PREVIEW, &reading.limit, err) ||
+        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
+        !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
+                  &preview, err)) {
+        return false;
+    }
+    json_t *report = json_pack("{s:i, s:o}", "format", REPORT_FORMAT, "text",
+                               json_from_text(buffer_text(&text)));
+    json_object_update_new(report, report_preview(&run, reading.path, &preview));
+    return reply_json(exchange, report);
+}
+
+bool api_diff(struct exchange *exchange, struct error *err)
+{
+    const char *against = exchange_parameter(exchange, "against");
+    struct run before;
+    struct run after;
+    struct comparison comparison;
+    return hold(exchange, exchange->operand, &after, err) &&
+           (against ? hold(exchange, against, &before, err)
+                    : gate_last_released(&exchange->gate, &after, &before, err)) &&
+           exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) &&
+           gate_diff(&exchange->gate, &before, &after, USUAL_DIFF_LIMIT, &comparison, err) &&
+           reply_json(exchange, report_comparison(&comparison));
+}

@@ -1,0 +1,8 @@
+/* Looking at runs, and at what they hold. */
+#pragma once
+
+#include "service/http/exchange.h"
+
+/* Replies with the run once there is nothing more to wait for, or the patience has run out. */
+bool reply_run_after(struct exchange *exchange, const char *name, struct patience patience,
+                     struct error *err);

@@ -1,0 +1,159 @@
+#include "service/http/exchange.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "quarantine/report/json.h"
+
+#include <inttypes.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+const char *exchange_parameter(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+bool exchange_flag(const struct exchange *exchange, const char *name, bool *out, struct error *err)
+{
+    const char *text = exchange_parameter(exchange, name);
+    *out = text ? text_equal(text, "true") : *out;
+    return !text || *out || text_equal(text, "false") ||
+           error_set(err, ERROR_USAGE, "%s is true or false, not \"%s\"", name, text);
+}
+
+bool exchange_count(const struct exchange *exchange, const char *name, int64_t most, int64_t *out,
+                    struct error *err)
+{
+    const char *text = exchange_parameter(exchange, name);
+    return !text || (count_parse(text, out) && *out > 0 && *out <= most) ||
+           error_set(err, ERROR_USAGE, "%s is a number from 1 to %" PRId64 ", not \"%s\"", name,
+                     most, text);
+}
+
+bool exchange_duration(const struct exchange *exchange, const char *name, int64_t *out_ms,
+                       struct error *err)
+{
+    const char *text = exchange_parameter(exchange, name);
+    return !text || duration_parse(text, out_ms) ||
+           error_set(err, ERROR_USAGE, "%s is a duration such as 30s, not \"%s\"", name, text);
+}
+
+struct gathering {
+    struct pool *pool;
+    struct pairs pairs;
+    bool has_nul;
+};
+
+static enum MHD_Result gather(void *context, UNUSED enum MHD_ValueKind kind, const char *key,
+                              size_t key_size, const char *value, size_t value_size)
+{
+    struct gathering *gathering = context;
+    gathering->has_nul |= strlen(key) != key_size || (value && strlen(value) != value_size);
+    LIST_ADD(gathering->pool, &gathering->pairs, (struct pair){key, value});
+    return MHD_YES;
+}
+
+bool exchange_parameters(struct exchange *exchange, struct pairs *out, struct error *err)
+{
+    struct gathering gathering = {&exchange->pool};
+    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, gather, &gathering);
+    *out = gathering.pairs;
+    return !gathering.has_nul || error_set(err, ERROR_USAGE, "the query has a NUL in it");
+}
+
+/* A key that is passed over in silence would let a client believe that it had been obeyed. */
+static bool check_keys(struct pool *pool, const struct codec *codec, json_t *object,
+                       struct error *err)
+{
+    struct texts known = {0};
+    const char *key = NULL;
+    json_t *value = NULL;
+    for (size_t i = 0; i < codec->field_count; i++) {
+        LIST_ADD(pool, &known, codec->fields[i].key);
+    }
+    json_object_foreach(object, key, value) {
+        size_t length = strlen(key) - (text_ends_with(key, "_base64") ? strlen("_base64") : 0);
+        if (!texts_have(&known, pool_bytes(pool, key, length))) {
+            unknown_word("field", key, &known, err);
+            return error_advise(err, "the fields are %s",
+                                known.count > 0 ? texts_join(pool, &known, ", ") : "none");
+        }
+    }
+    return true;
+}
+
+bool exchange_read_body(struct exchange *exchange, const struct codec *codec, void *out,
+                        struct error *err)
+{
+    const struct buffer *body = &exchange->body;
+    json_error_t problem;
+    AUTO_JSON *json = body->size > 0
+                          ? json_loadb(body->bytes, body->size, JSON_REJECT_DUPLICATES, &problem)
+                          : json_object();
+    if (!json) {
+        return error_set(err, ERROR_USAGE, "the request is not JSON: %s", problem.text);
+    }
+    return (check_keys(&exchange->pool, codec, json, err) &&
+            codec_decode(&exchange->pool, codec, json, out, err)) ||
+           error_blame(err, ERROR_USAGE);
+}
+
+const char *exchange_peer(struct exchange *exchange)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    char host[NI_MAXHOST] = "unknown";
+    socklen_t size = info->client_addr->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+                                                             : sizeof(struct sockaddr_in6);
+    getnameinfo(info->client_addr, size, host, sizeof(host), NULL, 0, NI_NUMERICHOST);
+    return pool_text(&exchange->pool, host);
+}
+
+bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t patience_ms,
+                        struct error *err)
+{
+    struct timespec deadline = clock_timespec(clock_monotonic_ms() + patience_ms);
+    exchange->turn = sem_clockwait(turns, CLOCK_MONOTONIC, &deadline) == 0 ? turns : NULL;
+    return exchange->turn ||
+           error_set(err, ERROR_BUSY, "the service is busy with other requests of this kind");
+}
+
+bool reply_header(struct exchange *exchange, const char *name, const char *value)
+{
+    pairs_set(&exchange->pool, &exchange->headers, name, value);
+    return true;
+}
+
+bool reply_bytes(struct exchange *exchange, const char *type, const void *bytes, size_t size)
+{
+    exchange->response =
+        must_have(MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
+    exchange->response_size = size;
+    return reply_header(exchange, "Content-Type", type);
+}
+
+bool reply_json(struct exchange *exchange, json_t *document)
+{
+    char *text = must_have(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII));
+    json_decref(document);
+    exchange->response_size = strlen(text);
+    exchange->response = must_have(
+        MHD_create_response_from_buffer(exchange->response_size, text, MHD_RESPMEM_MUST_FREE));
+    return reply_header(exchange, "Content-Type", "application/json");
+}
+
+bool reply_run(struct exchange *exchange, const struct run *run)
+{
+    json_t *report = report_run(&exchange->gate, run);
+    if (text_equal(exchange_parameter(exchange, "records"), "true")) {
+        json_object_set_new(report, "records", codec_encode(&run_codec, run));
+    }
+    return reply_json(exchange, report);
+}

@@ -1,0 +1,150 @@
+#include "service/http/guard.h"
+
+#include "base/text/text.h"
+#include "service/routes.h"
+
+#include <string.h>
+
+#define BEARER "Bearer "
+
+static bool check_site(const struct exchange *exchange, struct error *err)
+{
+    const struct listener *listener = &exchange->service->listener;
+    const char *host = exchange_header(exchange, "Host");
+    const char *origin = exchange_header(exchange, "Origin");
+    if (!host || !listener_answers_to(listener, host)) {
+        error_record(err, ERROR_FORBIDDEN, "this service does not answer to the name \"%.200s\"",
+                     host ? host : "");
+        return error_advise(err, "its operator gives it a name with --url");
+    }
+    return !origin || listener_is_own_origin(listener, origin, host) ||
+           error_set(err, ERROR_FORBIDDEN, "requests from the pages of %.200s are refused", origin);
+}
+
+/* A {name} in the pattern stands for one part of the path. */
+static bool matches(struct pool *pool, const char *pattern, const char *path,
+                    const char **out_operand)
+{
+    size_t head = strcspn(pattern, "{");
+    if (!pattern[head] || strncmp(pattern, path, head) != 0) {
+        return text_equal(pattern, path);
+    }
+    size_t length = strcspn(path + head, "/");
+    *out_operand = pool_bytes(pool, path + head, length);
+    return length > 0 && text_equal(strchr(pattern, '}') + 1, path + head + length);
+}
+
+static bool find_route(struct exchange *exchange, struct error *err)
+{
+    const char *method = text_equal(exchange->method, "HEAD") ? "GET" : exchange->method;
+    struct texts allowed = {0};
+    for (const struct endpoint *route = routes; route->path; route++) {
+        if (!matches(&exchange->pool, route->path, exchange->path, &exchange->operand)) {
+            continue;
+        }
+        if (text_equal(route->method, method)) {
+            exchange->route = route;
+            return true;
+        }
+        LIST_ADD(&exchange->pool, &allowed, route->method);
+    }
+    if (allowed.count == 0) {
+        error_record(err, ERROR_NOT_FOUND, "there is nothing at %.200s", exchange->path);
+        return error_advise(err, "/v1/openapi.yaml describes the routes");
+    }
+    const char *methods = texts_join(&exchange->pool, &allowed, ", ");
+    exchange->status = MHD_HTTP_METHOD_NOT_ALLOWED;
+    reply_header(exchange, "Allow", methods);
+    return error_set(err, ERROR_USAGE, "%s takes only %s", exchange->path, methods);
+}
+
+const char *session_cookie_name(struct exchange *exchange)
+{
+    return pool_format(&exchange->pool, "holdgate_%s", exchange->service->listener.port);
+}
+
+static bool identify(struct exchange *exchange, struct error *err)
+{
+    const char *header = exchange_header(exchange, "Authorization");
+    const char *bearer =
+        header && strncasecmp(header, BEARER, strlen(BEARER)) == 0 ? header + strlen(BEARER) : NULL;
+    const char *cookie = header ? NULL
+                                : MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND,
+                                                              session_cookie_name(exchange));
+    struct token token;
+    if (!bearer && !cookie) {
+        error_record(err, ERROR_UNAUTHORIZED, "this needs a token");
+        return error_advise(err, "send the header Authorization: Bearer TOKEN");
+    }
+    if (!tokens_find(exchange->gate.store, &exchange->pool, bearer ? bearer : cookie, &token,
+                     err)) {
+        return false;
+    }
+    if (token.kind != (bearer ? TOKEN_LASTING : TOKEN_SESSION)) {
+        error_record(err, ERROR_UNAUTHORIZED, "this token cannot be used in this way");
+        return error_advise(err,
+                            "the operator makes one for programs with `holdgate token create`");
+    }
+    /* A browser sends the cookie by itself, and with every change it also says where from. */
+    if (cookie && !text_equal(exchange->route->method, "GET") &&
+        !exchange_header(exchange, "Origin")) {
+        return error_set(err, ERROR_FORBIDDEN,
+                         "a change made with a session needs an Origin header");
+    }
+    exchange->caller = token;
+    exchange->gate.actor = token.name;
+    exchange->gate.store->project = token.project;
+    return true;
+}
+
+static bool check_role(struct exchange *exchange, struct error *err)
+{
+    struct texts able = {0};
+    if (exchange->route->roles & ROLE_BIT(exchange->caller.role)) {
+        return true;
+    }
+    for (enum role role = 0; role_names[role]; role++) {
+        if (exchange->route->roles & ROLE_BIT(role)) {
+            LIST_ADD(&exchange->pool, &able, role_names[role]);
+        }
+    }
+    error_record(err, ERROR_FORBIDDEN, "%s is a %s, and may not do this", exchange->caller.name,
+                 role_names[exchange->caller.role]);
+    return error_advise(err, "it takes the role %s", texts_join(&exchange->pool, &able, " or "));
+}
+
+static bool check_query(struct exchange *exchange, struct error *err)
+{
+    const char *known = exchange->route->parameters ? exchange->route->parameters : "";
+    struct pairs given;
+    if (!exchange_parameters(exchange, &given, err)) {
+        return false;
+    }
+    LIST_EACH(parameter, &given) {
+        if (!*parameter->key || !text_is_one_of(parameter->key, known)) {
+            error_record(err, ERROR_USAGE, "there is no parameter \"%.100s\" here", parameter->key);
+            return *known && error_advise(err, "there are these: %s", known);
+        }
+        if (!parameter->value) {
+            return error_set(err, ERROR_USAGE, "the parameter %s needs a value", parameter->key);
+        }
+    }
+    return exchange_flag(exchange, "records", &(bool){false}, err);
+}
+
+bool guard_admit(struct exchange *exchange, struct error *err)
+{
+    struct service *service = exchange->service;
+    exchange->gate =
+        (struct gate){&exchange->pool, .store_path = service->stores.path, .echo_fd = -1};
+    if (service->phase == PHASE_CLOSING) {
+        return error_set(err, ERROR_BUSY, "the service is stopping");
+    }
+    if (!check_site(exchange, err) || !find_route(exchange, err) ||
+        !stores_take(&service->stores, &exchange->gate.store, err)) {
+        return false;
+    }
+    /* A link to the desk may pick up a query on its way. */
+    return exchange->route->roles == PUBLIC ||
+           (identify(exchange, err) && check_role(exchange, err) && check_query(exchange, err));
+}

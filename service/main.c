@@ -1,0 +1,255 @@
+/* holdgate-serve: starts the service's parts, keeps time for them, and drains. */
+#include "base/os/clock.h"
+#include "base/os/environment.h"
+#include "base/os/interrupt.h"
+#include "base/text/text.h"
+#include "quarantine/hosted/shelf.h"
+#include "quarantine/report/json.h"
+#include "service/http/server.h"
+#include "service/log.h"
+#include "service/work/clerks.h"
+#include "service/work/engines.h"
+#include "service/work/webhook.h"
+#include "store/events.h"
+#include "store/tokens.h"
+#include "verifiers/loader.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <malloc.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#define TICK_MS 100
+#define SURVEY_EVERY_MS (2 * SECOND_MS)
+#define LINK_LIFETIME_MS DAY_MS
+enum {
+    OPEN_FILES = 16384
+};
+
+bool service_spawn(void *(*work)(void *context), void *context, struct error *err)
+{
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, work, context);
+    return (errno == 0 && pthread_detach(thread) == 0) || error_errno(err, "cannot start a thread");
+}
+
+/* Blocked in every thread, so that the handlers with which a command is cancelled never run. */
+static sigset_t block_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGIO);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    interrupt_arm();
+    return signals;
+}
+
+static bool check_policies(struct service *service, struct error *err)
+{
+    struct settings *settings = &service->settings;
+    char real[PATH_MAX];
+    DIR *folder = realpath(settings->policies, real) ? opendir(real) : NULL;
+    if (!folder) {
+        error_record_errno(err, "cannot read the policies in %s", settings->policies);
+        return error_blame(err, ERROR_INPUT);
+    }
+    closedir(folder);
+    settings->policies = pool_text(&service->pool, real);
+
+    AUTO_POOL pool = {0};
+    struct shelf_survey survey;
+    bool ok = shelf_survey(&pool, settings->policies, settings->signatures, &survey, err);
+    LIST_EACH(fault, &survey.faults) {
+        log_event(LEVEL_WARNING, "policy_invalid",
+                  json_pack("{s:o}", "message", json_from_text(*fault)));
+    }
+    if (survey.count == 0) {
+        log_event(LEVEL_WARNING, "no_policies", json_pack("{s:o}", "folder", json_from_text(real)));
+    }
+    return ok;
+}
+
+static bool claim_store(struct service *service, struct store **out, struct error *err)
+{
+    if (!store_open(service->settings.store, out, err)) {
+        return false;
+    }
+    service->stores.path = (*out)->path;
+    return workspace_create(*out, &service->pool, SERVICE_WORKSPACE, &service->workspace, err) ||
+           (err->code == ERROR_REFUSED &&
+            error_set(err, ERROR_USAGE, "another service is running on the store %s",
+                      (*out)->path));
+}
+
+static void count_workers(struct service *service)
+{
+    cpu_set_t cores;
+    if (service->settings.workers == 0) {
+        service->settings.workers =
+            sched_getaffinity(0, sizeof(cores), &cores) == 0 ? MIN(CPU_COUNT(&cores), 256) : 1;
+    }
+    sem_init(&service->reverify_turns, false, (unsigned)service->settings.workers);
+    sem_init(&service->helper_turns, false, 2 * (unsigned)service->settings.workers + 2);
+}
+
+/* The token is in the fragment, which a browser sends to nobody. */
+static bool make_link(struct service *service, struct store *store, const char **out,
+                      struct error *err)
+{
+    struct token token = {.name = "operator",
+                          DEFAULT_PROJECT,
+                          ROLE_ADMIN,
+                          .expires_at = clock_now_ms() + LINK_LIFETIME_MS,
+                          TOKEN_LINK};
+    const char *secret = NULL;
+    if (!tokens_issue(store, &service->pool, &token, &secret, err)) {
+        return false;
+    }
+    *out = pool_format(&service->pool, "%s/#/sign-in/%s", service->listener.url, secret);
+    return true;
+}
+
+static bool announce(struct service *service, struct store *store, struct error *err)
+{
+    const char *url = service->listener.url;
+    const char *link = NULL;
+    if (!service->settings.is_quiet && !make_link(service, store, &link, err)) {
+        return false;
+    }
+    if (service->settings.wants_json) {
+        AUTO_JSON *document =
+            json_pack("{s:i, s:s, s:s?}", "format", REPORT_FORMAT, "url", url, "sign_in", link);
+        json_dumpf(document, stdout, JSON_ENSURE_ASCII);
+        putchar('\n');
+    } else if (link) {
+        printf("Holdgate is serving at %s\nSign in to the review desk with this link, which works "
+               "once:\n\n    %s\n\n"
+               "For pipelines and other reviewers, see `holdgate token create --help`.\n",
+               url, link);
+    }
+    fflush(stdout);
+    log_event(
+        LEVEL_INFO, "listening",
+        json_pack("{s:s, s:I}", "url", url, "workers", (json_int_t)service->settings.workers));
+    return true;
+}
+
+static bool start(struct service *service, struct store **out_store, struct server **out_server,
+                  struct error *err)
+{
+    const char *key_path = service->settings.signing_key;
+    if (!check_policies(service, err) ||
+        (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
+        !claim_store(service, out_store, err) ||
+        !listener_open(&service->pool, &service->settings, &service->listener, err)) {
+        return false;
+    }
+    count_workers(service);
+    engines_survey(service->engines);
+    engines_refresh(service->engines);
+    return webhook_start(service, err) && server_start(service, out_server, err) &&
+           clerks_start(service, err) && announce(service, *out_store, err);
+}
+
+struct clockwork {
+    struct service *service;
+    struct server *server;
+    struct store *store;
+    sigset_t signals;
+    int64_t newest_event;
+    int64_t survey_at_ms;
+};
+
+/* Returns false if the service is told to stop. */
+static bool tick(struct clockwork *self)
+{
+    struct timespec pause = clock_timespec(TICK_MS);
+    int signal_number = sigtimedwait(&self->signals, NULL, &pause);
+    int64_t known_event = self->newest_event;
+    struct error seen_by_requests_too;
+    /* Commands on the same store change runs without telling us. */
+    if (events_newest(self->store, &self->newest_event, &seen_by_requests_too) &&
+        self->newest_event != known_event) {
+        bell_ring(&self->service->news);
+    }
+    if (signal_number == SIGHUP || clock_ms_until(self->survey_at_ms) == 0) {
+        engines_survey(self->service->engines);
+        engines_refresh(self->service->engines);
+        self->survey_at_ms = clock_monotonic_ms() + SURVEY_EVERY_MS;
+    }
+    server_drop_laggards(self->server);
+    return signal_number != SIGTERM && signal_number != SIGINT;
+}
+
+/* What is still queued stays in the ledger. A second signal cuts the drain short. */
+static void drain(struct clockwork *clockwork)
+{
+    struct service *service = clockwork->service;
+    int64_t deadline_ms = clock_monotonic_ms() + service->settings.drain_ms;
+    bool is_patient = true;
+    service->phase = PHASE_DRAINING;
+    log_event(LEVEL_INFO, "draining",
+              json_pack("{s:i}", "runs_at_work", (int)service->runs_at_work));
+    while (is_patient && service->runs_at_work + service->uploads > 0) {
+        is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
+    }
+    service->phase = PHASE_CLOSING;
+    bell_ring(&service->news);
+    while (is_patient && service->requests > 0) {
+        is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
+    }
+    log_event(is_patient ? LEVEL_INFO : LEVEL_WARNING, "stopped",
+              json_pack("{s:i}", "runs_cut_short", (int)service->runs_at_work));
+}
+
+static int report_failure(const struct settings *settings, const struct error *err)
+{
+    AUTO_POOL pool = {0};
+    if (settings->wants_json) {
+        AUTO_JSON *document = report_error(err);
+        json_dumpf(document, stdout, JSON_ENSURE_ASCII);
+        putchar('\n');
+        fflush(stdout);
+    }
+    fprintf(stderr, "holdgate: %s%s%s\n", text_escape(&pool, err->message),
+            err->remedy[0] ? "; " : "", text_escape(&pool, err->remedy));
+    return err->code == ERROR_SYSTEM ? EX_SOFTWARE : EX_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    static struct service service = {.stores.lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .news = BELL_INITIALIZER};
+    struct clockwork clockwork = {&service, .signals = block_signals()};
+    const char *settings = argc == 2 ? argv[1] : "";
+    struct error err;
+    int exit_code = EX_OK;
+    environment_settle(OPEN_FILES);
+    mallopt(M_ARENA_MAX, 2); /* or each of many threads would keep what it had once needed */
+    service.engines = engines_new(&service);
+    if (!codec_load(&service.pool, &settings_codec, settings, strlen(settings), &service.settings,
+                    &err)) {
+        fputs("This program is started by `holdgate serve`.\n", stderr);
+        return EX_USAGE;
+    }
+    if (start(&service, &clockwork.store, &clockwork.server, &err)) {
+        while (tick(&clockwork)) {
+        }
+        drain(&clockwork);
+    } else {
+        exit_code = report_failure(&service.settings, &err);
+    }
+    engines_stop(service.engines);
+    workspace_remove(&service.workspace);
+    _exit(exit_code); /* the other threads are still using the libraries */
+}

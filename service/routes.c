@@ -1,0 +1,37 @@
+#include "service/routes.h"
+
+#define RUNNERS (ROLE_BIT(ROLE_RUNNER) | ROLE_BIT(ROLE_ADMIN))
+#define SUBMITTERS (ROLE_BIT(ROLE_SUBMITTER) | RUNNERS)
+#define REVIEWERS (ROLE_BIT(ROLE_REVIEWER) | ROLE_BIT(ROLE_ADMIN))
+#define MEMBERS (SUBMITTERS | REVIEWERS)
+
+// clang-format off
+const struct endpoint routes[] = {
+    {"GET",    "/",                       PUBLIC,     api_desk},
+    {"GET",    "/desk/{file}",            PUBLIC,     api_desk_file},
+    {"GET",    "/healthz",                PUBLIC,     api_health},
+    {"GET",    "/metrics",                PUBLIC,     api_metrics},
+    {"GET",    "/v1/openapi.yaml",        PUBLIC,     api_openapi},
+    {"POST",   "/v1/session",             PUBLIC,     api_sign_in},
+    {"GET",    "/v1/session",             MEMBERS,    api_session},
+    {"DELETE", "/v1/session",             MEMBERS,    api_sign_out},
+    {"GET",    "/v1/policies",            MEMBERS,    api_policies},
+    {"POST",   "/v1/jobs",                RUNNERS,    api_accept, "policy records", api_prepare_job},
+    {"POST",   "/v1/runs",                SUBMITTERS, api_accept, "policy records", api_prepare_submission},
+    {"GET",    "/v1/runs",                MEMBERS,    api_list, "state q digest policy label released newer_than older_than order limit before"},
+    {"GET",    "/v1/runs/{run}",          MEMBERS,    api_show, "wait until records"},
+    {"GET",    "/v1/runs/{run}/logs",     MEMBERS,    api_logs},
+    {"GET",    "/v1/runs/{run}/preview",  REVIEWERS,  api_preview, "path limit as"},
+    {"GET",    "/v1/runs/{run}/diff",     REVIEWERS,  api_diff, "against"},
+    {"GET",    "/v1/runs/{run}/boundary", REVIEWERS,  api_boundary},
+    {"POST",   "/v1/runs/{run}/approve",  REVIEWERS,  api_approve, "records"},
+    {"POST",   "/v1/runs/{run}/review",   REVIEWERS,  api_review, "records"},
+    {"POST",   "/v1/runs/{run}/reverify", REVIEWERS,  api_reverify, "records"},
+    {"POST",   "/v1/runs/{run}/rollback", REVIEWERS,  api_rollback, "records"},
+    {"POST",   "/v1/runs/{run}/cancel",   MEMBERS,    api_cancel, "records"},
+    {"POST",   "/v1/runs/{run}/release",  MEMBERS,    api_release, "records"},
+    {"GET",    "/v1/runs/{run}/download", MEMBERS,    api_download, "path"},
+    {"POST",   "/v1/runs/{run}/attest",   MEMBERS,    api_attest},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,46 @@
+/*
+ * The service has one process with many threads, which speaks HTTP and uses the ledger. Whatever
+ * runs a job or a check is left to a clerk, a process of its own (see work/errand.h).
+ *
+ * Its threads are never joined: they end with the process, once it has drained.
+ */
+#pragma once
+
+#include "quarantine/attest/key.h"
+#include "service/bell.h"
+#include "service/http/listener.h"
+#include "service/settings.h"
+#include "service/stores.h"
+#include "store/workspace.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+
+enum phase {
+    PHASE_OPEN,
+    PHASE_DRAINING, /* it takes no new runs, and starts none */
+    PHASE_CLOSING,  /* it takes no new requests */
+};
+
+struct service {
+    struct pool pool;
+    struct settings settings;
+    struct stores stores;
+    struct workspace workspace; /* holding it makes us the store's only service */
+    struct listener listener;
+    struct key signing_key;
+    struct engines *engines;
+    struct bell news; /* rung when a run, the queue or the phase may have changed */
+    _Atomic enum phase phase;
+
+    sem_t helper_turns;   /* for requests that start short-lived helpers */
+    sem_t reverify_turns; /* for those that need a clerk for long */
+    atomic_int runs_at_work;
+    atomic_int uploads;
+    atomic_int requests;
+    atomic_llong replies[6]; /* by the first digit of their status */
+    atomic_llong webhook_failures;
+};
+
+/* Starts a thread that lasts as long as the process. */
+bool service_spawn(void *(*work)(void *context), void *context, struct error *err);

@@ -1,0 +1,28 @@
+#include "service/stores.h"
+
+bool stores_take(struct stores *stores, struct store **out, struct error *err)
+{
+    pthread_mutex_lock(&stores->lock);
+    *out = stores->idle_count > 0 ? stores->idle[--stores->idle_count] : NULL;
+    pthread_mutex_unlock(&stores->lock);
+    if (*out) {
+        return true;
+    }
+    return store_open(stores->path, out, err);
+}
+
+void stores_give_back(struct stores *stores, struct store *store)
+{
+    if (!store) {
+        return;
+    }
+    store->project = NULL;
+    store_rest(store);
+    pthread_mutex_lock(&stores->lock);
+    if (stores->idle_count < MOST_IDLE_STORES) {
+        stores->idle[stores->idle_count++] = store;
+        store = NULL;
+    }
+    pthread_mutex_unlock(&stores->lock);
+    store_closep(&store);
+}

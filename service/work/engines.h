@@ -1,0 +1,29 @@
+/*
+ * Keeping signatures loaded: a resident loader for each folder in use, and one with no engine.
+ * When a folder changes, new work waits for a new loader, and the old one sees its workers out.
+ */
+#pragma once
+
+#include "service/service.h"
+
+struct engines *engines_new(struct service *service);
+/* Reads the policies, to learn which folders are in use. Only for the main thread. */
+void engines_survey(struct engines *engines);
+/* Starts and retires loaders. Only for threads that never end, since a loader dies with its thread.
+ */
+void engines_refresh(struct engines *engines);
+void engines_stop(struct engines *engines);
+
+enum readiness {
+    READINESS_READY,
+    READINESS_LOADING,
+    READINESS_NO_SIGNATURES,
+};
+
+/* The worst over all folders. */
+struct engines_status {
+    enum readiness readiness;
+    int64_t built_at; /* 0 unless all of them are loaded and dated */
+};
+
+struct engines_status engines_status(struct engines *engines);

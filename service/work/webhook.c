@@ -1,0 +1,165 @@
+#include "service/work/webhook.h"
+
+#include "base/os/clock.h"
+#include "base/os/fd.h"
+#include "base/text/encode.h"
+#include "base/text/text.h"
+#include "quarantine/report/json.h"
+#include "service/log.h"
+#include "store/events.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BOOKMARK "webhook"
+#define ENCODED_SECRET "whsec_"
+#define POST_TIMEOUT_MS (15 * SECOND_MS)
+#define LONGEST_PAUSE_MS (5 * MINUTE_MS)
+enum {
+    SHORTEST_SECRET = 16
+};
+
+struct webhook {
+    struct service *service;
+    struct store *store;
+    struct buffer secret;
+    CURL *curl;
+    int64_t delivered; /* the id of the last event that was */
+};
+
+static bool read_secret(const char *path, struct buffer *out, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    if (!file_read(AT_FDCWD, path, (size_t)KIB, &text)) {
+        error_record_errno(err, "cannot read the webhook's secret %s", path);
+        return error_blame(err, ERROR_INPUT);
+    }
+    const char *secret = buffer_text(&text);
+    size_t size = strcspn(secret, "\r\n");
+    size_t prefix = strlen(ENCODED_SECRET);
+    if (!text_starts_with(secret, ENCODED_SECRET)) {
+        buffer_add(out, secret, size);
+    } else if (!base64_decode(secret + prefix, size - prefix, out)) {
+        return error_set(err, ERROR_INPUT, "%s has no base64 after " ENCODED_SECRET, path);
+    }
+    return out->size >= SHORTEST_SECRET ||
+           error_set(err, ERROR_INPUT, "the secret in %s is shorter than %d bytes", path,
+                     SHORTEST_SECRET);
+}
+
+static struct curl_slist *sign(const struct webhook *webhook, struct pool *pool,
+                               const struct event *event, const char *body)
+{
+    const char *id = pool_format(pool, "%.16s-%" PRId64, event->run_id, event->id);
+    int64_t now = clock_now_ms() / SECOND_MS;
+    const char *message = pool_format(pool, "%s.%" PRId64 ".%s", id, now, body);
+    uint8_t mac[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    must_have(HMAC(EVP_sha256(), webhook->secret.bytes, (int)webhook->secret.size,
+                   (const uint8_t *)message, strlen(message), mac, &size));
+    const char *const lines[] = {
+        "Content-Type: application/json",
+        pool_format(pool, "webhook-id: %s", id),
+        pool_format(pool, "webhook-timestamp: %" PRId64, now),
+        pool_format(pool, "webhook-signature: v1,%s", base64_encode(pool, mac, size)),
+    };
+    struct curl_slist *headers = NULL;
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        headers = must_have(curl_slist_append(headers, lines[i]));
+    }
+    return headers;
+}
+
+static size_t discard(UNUSED const char *bytes, size_t size, size_t count, UNUSED void *context)
+{
+    return size * count;
+}
+
+static bool post(const struct webhook *webhook, const struct event *event, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    AUTO_JSON *document = report_struct(&event_codec, event);
+    json_object_set_new(document, "type", json_string("run.state_changed"));
+    json_object_set_new(
+        document, "url",
+        json_sprintf("%s/#/runs/%s", webhook->service->listener.url, event->run_id));
+    char *body = must_have(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII));
+    struct curl_slist *headers = sign(webhook, &pool, event, body);
+    long status = 0;
+    curl_easy_setopt(webhook->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, body);
+    CURLcode code = curl_easy_perform(webhook->curl);
+    curl_easy_getinfo(webhook->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_slist_free_all(headers);
+    free(body);
+    if (code != CURLE_OK) {
+        return error_set(err, ERROR_SYSTEM, "%s", curl_easy_strerror(code));
+    }
+    return status / 100 == 2 || error_set(err, ERROR_SYSTEM, "the receiver answered %ld", status);
+}
+
+/* The bookmark moves once for each batch, so after a crash some may be posted twice. */
+static bool post_some(struct webhook *webhook, bool *out_has_news, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct events events = {0};
+    int64_t before = webhook->delivered;
+    bool ok = events_after(webhook->store, &pool, before, &events, err);
+    for (size_t i = 0; ok && i < events.count; i++) {
+        ok = post(webhook, &events.items[i], err);
+        webhook->delivered = ok ? events.items[i].id : webhook->delivered;
+    }
+    *out_has_news = webhook->delivered > before;
+    return (!*out_has_news ||
+            events_move_bookmark(webhook->store, BOOKMARK, webhook->delivered, err)) &&
+           ok;
+}
+
+static void *keep_posting(void *context)
+{
+    struct webhook *webhook = context;
+    struct service *service = webhook->service;
+    for (int64_t pause_ms = 0;;) {
+        uint64_t rings = bell_count(&service->news);
+        bool has_news = false;
+        struct error err;
+        if (post_some(webhook, &has_news, &err)) {
+            pause_ms = 0;
+            bell_wait(&service->news, rings, has_news ? 0 : NO_DEADLINE);
+            continue;
+        }
+        service->webhook_failures++;
+        log_error(LEVEL_WARNING, "webhook_failed", &err);
+        pause_ms = MIN(2 * pause_ms + SECOND_MS / 2, LONGEST_PAUSE_MS);
+        poll(NULL, 0, (int)pause_ms);
+    }
+    return NULL;
+}
+
+bool webhook_start(struct service *service, struct error *err)
+{
+    const char *url = service->settings.webhook;
+    if (!url) {
+        return true;
+    }
+    struct webhook *webhook = POOL_NEW(&service->pool, struct webhook);
+    *webhook = (struct webhook){service, .curl = must_have(curl_easy_init())};
+    curl_easy_setopt(webhook->curl, CURLOPT_URL, url);
+    curl_easy_setopt(webhook->curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(webhook->curl, CURLOPT_TIMEOUT_MS, (long)POST_TIMEOUT_MS);
+    curl_easy_setopt(webhook->curl, CURLOPT_USERAGENT, "holdgate/" HOLDGATE_VERSION);
+    curl_easy_setopt(webhook->curl, CURLOPT_WRITEFUNCTION, discard);
+    if (!text_starts_with(url, "https://") && !text_starts_with(url, "http://")) {
+        return error_set(err, ERROR_USAGE, "--webhook takes an http or https URL");
+    }
+    return read_secret(service->settings.webhook_secret, &webhook->secret, err) &&
+           stores_take(&service->stores, &webhook->store, err) &&
+           events_open_bookmark(webhook->store, BOOKMARK, &webhook->delivered, err) &&
+           service_spawn(keep_posting, webhook, err);
+}

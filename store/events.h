@@ -1,0 +1,35 @@
+/* Every change of state, in order, whichever process made it; and how far a reader has got. */
+#pragma once
+
+#include "base/data/codec.h"
+#include "store/store.h"
+
+struct event {
+    int64_t id; /* they rise, with gaps */
+    const char *run_id;
+    const char *attempt_id;
+    const char *project;
+    const char *policy;
+    const char *actor; /* who made the run */
+    struct pairs labels;
+    const char *state;
+    const char *reason;
+    const char *time;
+};
+
+struct events {
+    LIST_OF(struct event);
+};
+
+extern const struct codec event_codec;
+
+/* The id of the newest, or 0. */
+bool events_newest(const struct store *store, int64_t *out_id, struct error *err);
+/* The next few. */
+bool events_after(const struct store *store, struct pool *pool, int64_t id, struct events *out,
+                  struct error *err);
+
+/* A reader that has no bookmark yet gets one at the newest event. Not in a transaction. */
+bool events_open_bookmark(struct store *store, const char *reader, int64_t *out_id,
+                          struct error *err);
+bool events_move_bookmark(struct store *store, const char *reader, int64_t id, struct error *err);

@@ -1,0 +1,53 @@
+/*
+ * Getting workers from a loader, which holds the engine. The service keeps resident loaders, and
+ * any command on its store borrows from them. Otherwise a command starts one for itself.
+ */
+#pragma once
+
+#include "runner/helper.h"
+#include "store/workspace.h"
+#include "verifiers/protocol.h"
+
+struct engine_wish {
+    const char *signatures; /* NULL for no malware scan */
+    const char *store_path; /* where there may be a service to borrow from; may be NULL */
+    const struct workspace *workspace;
+};
+
+/* Zeroed, it is stopped. */
+struct loader_link {
+    struct digest fingerprint; /* of its engine */
+    struct helper own;
+    bool is_borrowed;
+    struct channel control;
+
+    bool has_worker;
+    struct channel worker;
+    int worker_stderr_fd;
+    bool has_been_greeted;
+};
+
+/* Returns at once, so that the engine loads while the caller does other things. */
+bool loader_ask_for_worker(struct loader_link *link, const struct engine_wish *wish,
+                           struct error *err);
+void loader_dismiss_worker(struct loader_link *link);
+void loader_stop(struct loader_link *link);
+
+/*
+ * After `cause` on the worker's channel: stops, and says what became of the worker. Returns false
+ * if the service that lent it has gone away, which says nothing about the artifacts.
+ */
+bool loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
+                     struct helper_failure *out);
+
+/* The name of the service's workspace, in which it listens. */
+#define SERVICE_WORKSPACE "service"
+
+/*
+ * Starts a resident loader, which answers with signature_info when it has loaded. Borrowers can
+ * queue up at once. It stops lending when its channel is shut down, and ends with its last worker.
+ */
+bool loader_start_resident(const struct workspace *service, const char *signatures,
+                           const struct digest *fingerprint, struct helper *out, struct error *err);
+/* Takes its socket away. */
+void loader_withdraw(const struct workspace *service, const struct digest *fingerprint);
