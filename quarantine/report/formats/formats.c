@@ -1,5 +1,6 @@
 #include "quarantine/report/formats/formats.h"
 
+#include "quarantine/report/formats/writers.h"
 #include "quarantine/report/json.h"
 
 #include <stdlib.h>
@@ -14,6 +15,6 @@ static void json_write(const struct gate *gate, const struct run *run, struct bu
 }
 
 const struct report_format report_formats[] = {
-    {"json", json_write},
-    {0},
+    {"json", json_write},         {"sarif", sarif_write}, {"junit", junit_write},
+    {"markdown", markdown_write}, {"html", html_write},   {0},
 };

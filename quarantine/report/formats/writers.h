@@ -1,0 +1,13 @@
+/* The formats that are made from an outline. Private to this folder. */
+#pragma once
+
+#include "base/data/buffer.h"
+#include "quarantine/gate.h"
+
+/* These use the gate's pool and nothing else of it. */
+void sarif_write(const struct gate *gate, const struct run *run, struct buffer *out);
+void junit_write(const struct gate *gate, const struct run *run, struct buffer *out);
+void markdown_write(const struct gate *gate, const struct run *run, struct buffer *out);
+void html_write(const struct gate *gate, const struct run *run, struct buffer *out);
+
+extern const char html_style[];
