@@ -68,7 +68,7 @@ const char *markdown_prose(struct pool *pool, const char *text)
     for (const char *at = inert + strspn(inert, " "); *at;) {
         bool is_plain = false;
         const char *end = stretch_end(at, out.size == 0, &is_plain);
-        const char *span_end = is_plain ? at : end - (end > at + 1 && strchr(",;", end[-1]));
+        const char *span_end = is_plain ? at : end - (end > at + 1 && strchr(",;:", end[-1]));
         add_span(&out, at, (size_t)(span_end - at));
         at = end + (*end == ' ');
         buffer_add(&out, span_end, (size_t)(at - span_end));

@@ -42,9 +42,13 @@ static void judge_run(const struct run *run, struct outline *outline)
     enum state state = run_state(run);
     outline->state = state_names[state];
     outline->reason = LIST_LAST(&run->history)->reason;
-    if (state_is_releasable(state)) {
+    bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
+    if (state_is_releasable(state) && !was_released && run->expiry.time != 0) {
+        outline->headline = "Can no longer be released";
+        outline->reason = "its bytes have expired";
+    } else if (state_is_releasable(state)) {
         outline->verdict = VERDICT_PASS;
-        outline->headline = run_outcome(run, ACTION_RELEASE) ? "Released" : "May be released";
+        outline->headline = was_released ? "Released" : "May be released";
     } else if (state == STATE_SUCCEEDED_UNVERIFIED) {
         outline->headline = "Held for review";
     } else if (state_is_active(state)) {
