@@ -23,7 +23,8 @@ FORMATS = ["json", "sarif", "junit", "markdown", "html"]
 OPTIONS = [word for name in FORMATS for word in ("--report", f"{name}=report.{name}")]
 SARIF_SCHEMA = Path(os.environ.get("HOLDGATE_SARIF_SCHEMA",
                                    SOURCE.parent / "shared/sarif-schema-2.1.0.json"))
-MARKDOWN_TAGS = set("h2 h3 p strong code br ul li table thead tbody tr th td details summary".split())
+MARKDOWN_TAGS = set("h2 h3 p strong code br ul li table thead tbody tr th td details "
+                    "summary".split())
 HTML_TAGS = set("html head meta title style body main header h1 h2 h3 p b span pre code small div "
                 "ul li table tr th td details summary".split())
 
@@ -235,7 +236,8 @@ SITUATIONS = {
               "release execution policy validity correctness"),
     "malware": (job(f"echo {MARKER.decode()} > a", **VERIFYING), "artifact_rejected",
                 "release validity correctness malware"),
-    "rolled back": (job(GOOD, ["rollback", "last", *REASON], **VERIFYING), "rolled_back", "release"),
+    "rolled back": (job(GOOD, ["rollback", "last", *REASON], **VERIFYING), "rolled_back",
+                    "release"),
     "expired": (job(GOOD, ["gc"], retention="1ms", **VERIFYING), "verified", "release"),
     "clean scan": (scan("a", "--skip", "secret"), "PASS", ""),
     "failed scan": (scan(MARKER), "FAIL", "scan malware"),
@@ -312,7 +314,8 @@ def test_sarif_places_each_result_and_knows_it_again(gate):
                               ("active.formula", "bundle.zip", 1, "bundle.zip!/in.csv"),
                               ("malware.undated", "ci/policy.json", 1)}
     assert ("active.formula", "my%20sums/a%23b.csv", 4) in places(after)
-    assert [*map(fingerprint, before.sarif["results"])] == [*map(fingerprint, after.sarif["results"])]
+    assert list(map(fingerprint, before.sarif["results"])) == \
+        list(map(fingerprint, after.sarif["results"]))
     [explained] = gate.json("explain", "active.formula")["rules"]
     assert explained["remedy"] in before.sarif["tool"]["driver"]["rules"][0]["help"]["text"]
 
@@ -355,11 +358,12 @@ def test_hostile_text_stays_text(gate):
         assert [in_markdown(shown).replace("\\|", r"\\x7c"), f"{len(MARKER)} B"] in \
             [row[:2] for row in cells]
     for name in ("junit", "markdown", "html"):
-        assert not re.search("[\0-\t\v-\x1f\x7f-\x9f\u2028\u202e\ufffe]", reports.data[name].decode())
+        text = reports.data[name].decode()
+        assert not re.search("[\0-\t\v-\x1f\x7f-\x9f\u2028\u202e\ufffe]", text)
 
 
 def test_no_mixture_of_markup_escapes_from_markdown(gate):
-    pieces = [*"`` `\\\\||*_~[]()<>!#&@:.,;-+=   ", "a", "1", "1.", "www.", "b.c", "http:", "//", "\n"]
+    pieces = [*"`` `\\\\||*_~[]()<>!#&@:.,;-+=   \n", "a", "1", "1.", "www.", "b.c", "http://"]
     choose = random.Random(1).choices
     messages = sorted({"".join(choose(pieces, k=1 + n % 12)).strip(" ") for n in range(260)} - {""})
     # Of no one file, so that each message begins its line.

@@ -49,7 +49,8 @@ def documents(gate):
     gate.write("in.txt", "a")
     with Mock() as mock:
         secret = {"name": "TOKEN", "issue": ["echo", "a-secret-value"], "revoke": ["true"]}
-        policy = gate.policy(job={"inputs": ["in.txt"], "secrets": [secret], "network": [mock.rule()]})
+        policy = gate.policy(job={"inputs": ["in.txt"], "secrets": [secret],
+                                  "network": [mock.rule()]})
         script = (f"curl -s {mock.url}; echo $TOKEN > leak; unshare -U true; mkdir e; ln -s e l; "
                   "touch \"$(printf '\\377')\"")
         yield "run", gate.run(script, *policy, "--label", "a=b")

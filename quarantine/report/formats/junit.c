@@ -108,7 +108,7 @@ static struct test_case case_of_check(struct pool *pool, const struct answer_row
         test.name = pool_format(pool, "%s on %s, by %s", row->name, row->detail, check->entry);
     }
     list_findings(pool, &check->findings, &test.lines);
-    if (verdict_blocks(findings_verdict(&check->findings))) {
+    if (test.lines.count > 0 && verdict_blocks(findings_verdict(&check->findings))) {
         test.message = test.lines.items[0];
     }
     return test;
