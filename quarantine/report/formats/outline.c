@@ -104,12 +104,12 @@ static void add_verdicts(struct pool *pool, const struct run *run, struct outlin
     /* Of submitted files, nobody expects to know how they were made. */
     bool has_job = run->request.route != ROUTE_INSPECT && run->request.route != ROUTE_CLIENT_OWNED;
     const struct answer_row rows[] = {
-        {"execution", verdicts->execution, run->receipt.cause ? run->receipt.cause : "not observed",
+        {"execution", run->receipt.cause ? run->receipt.cause : "not observed", verdicts->execution,
          is_held && (has_job || verdicts->execution == VERDICT_FAIL)},
-        {"policy", verdicts->policy, describe_conduct(pool, run, judgement),
+        {"policy", describe_conduct(pool, run, judgement), verdicts->policy,
          is_held && (has_job || verdicts->policy == VERDICT_FAIL)},
-        {"validity", verdicts->validity, outline_artifacts(pool, run), is_held},
-        {"correctness", verdicts->correctness, describe_oracles(pool, outline), is_held},
+        {"validity", outline_artifacts(pool, run), verdicts->validity, is_held},
+        {"correctness", describe_oracles(pool, outline), verdicts->correctness, is_held},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         LIST_ADD(pool, &outline->verdicts, rows[i]);
@@ -128,7 +128,7 @@ static void add_checks(struct pool *pool, const struct run *run, struct outline 
                                      ? pool_format(pool, "%s (advisory)", check->covered)
                                      : check->covered;
             LIST_ADD(pool, &outline->checks,
-                     (struct answer_row){check->check, check->verdict, detail,
+                     (struct answer_row){check->check, detail, check->verdict,
                                          outline->verdict != VERDICT_PASS && !check->advisory,
                                          check});
         }

@@ -6,8 +6,8 @@
 /* One of the four verdicts, or one check. */
 struct answer_row {
     const char *name;
-    enum verdict verdict;
     const char *detail;
+    enum verdict verdict;
     bool is_binding;                         /* anything but PASS keeps the run from release */
     const struct verification *verification; /* for a check */
 };

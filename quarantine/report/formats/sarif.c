@@ -53,8 +53,10 @@ static json_t *encode_message(struct pool *pool, const char *text)
 {
     AUTO_BUFFER plain = {0};
     for (const char *at = inert_text(pool, text, LONGEST_TEXT); *at; at++) {
-        if (strchr("[]\\{}", *at)) {
-            buffer_add_char(&plain, strchr("{}", *at) ? *at : '\\');
+        if (strchr("[]\\", *at)) {
+            buffer_add_char(&plain, '\\');
+        } else if (strchr("{}", *at)) {
+            buffer_add_char(&plain, *at);
         }
         buffer_add_char(&plain, *at);
     }
