@@ -5,8 +5,8 @@ int byte_cursor_peek(struct byte_cursor *cursor)
     if (cursor->offset < 0 || cursor->offset >= cursor->source.size) {
         return CURSOR_END;
     }
-    if (cursor->memory) {
-        return cursor->memory[cursor->offset];
+    if (cursor->source.memory) {
+        return cursor->source.memory[cursor->source.start + cursor->offset];
     }
     if (cursor->offset < cursor->window_offset ||
         cursor->offset >= cursor->window_offset + cursor->window_size) {

@@ -1,4 +1,4 @@
-/* Reads a source, or bytes in memory, one byte at a time. To seek, assign to `offset`. */
+/* Reads a source one byte at a time. To seek, assign to `offset`. */
 #pragma once
 
 #include "verifiers/content/source.h"
@@ -9,7 +9,6 @@ enum {
 
 struct byte_cursor {
     struct source source;
-    const uint8_t *memory; /* if set, it is read instead, and only the source's size counts */
     int64_t offset;
     int64_t window_offset;
     int64_t window_size;

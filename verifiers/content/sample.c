@@ -3,12 +3,30 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* One finding of a rule decides the verdict. The rest only help whoever mends the file. */
 enum {
     MAX_FINDINGS_OF_A_RULE = 20
 };
+
+static void find_extension(struct sample *sample)
+{
+    /* Windows drops the dots and spaces at the end of a name. */
+    const char *base = sample->name ? path_base(sample->name) : "";
+    size_t length = strlen(base);
+    while (length > 0 && (base[length - 1] == '.' || base[length - 1] == ' ')) {
+        length--;
+    }
+    AUTO_POOL pool = {0};
+    const char *extension = path_extension(pool_bytes(&pool, base, length));
+    size_t size = strlen(extension) < sizeof(sample->extension) ? strlen(extension) : 0;
+    for (size_t i = 0; i < size; i++) {
+        sample->extension[i] = (char)tolower((uint8_t)extension[i]);
+    }
+    sample->extension[size] = '\0';
+}
 
 void sample_begin(struct sample *sample, struct buffer *storage)
 {
@@ -17,6 +35,7 @@ void sample_begin(struct sample *sample, struct buffer *storage)
     sample->head = (const uint8_t *)buffer_text(storage);
     sample->head_size = storage->size;
     sample->encoding = text_encoding_guess(sample->head, sample->head_size);
+    find_extension(sample);
 }
 
 void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)
@@ -40,17 +59,16 @@ void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const
 
 bool sample_is_named(const struct sample *sample, const char *extensions)
 {
-    /* Windows drops the dots and spaces at the end of a name. */
-    const char *base = path_base(sample->name);
-    size_t length = strlen(base);
-    while (length > 0 && (base[length - 1] == '.' || base[length - 1] == ' ')) {
-        length--;
-    }
-    AUTO_POOL pool = {0};
-    return text_is_one_of(path_extension(pool_bytes(&pool, base, length)), extensions);
+    return text_is_one_of(sample->extension, extensions);
+}
+
+struct source sample_source(const struct sample *sample)
+{
+    bool is_whole = (int64_t)sample->head_size == sample->bytes.size;
+    return is_whole ? source_in_memory(sample->head, sample->head_size) : sample->bytes;
 }
 
 struct text_reader sample_text(const struct sample *sample)
 {
-    return (struct text_reader){.source = sample->bytes, .encoding = sample->encoding};
+    return (struct text_reader){.source = sample_source(sample), .encoding = sample->encoding};
 }

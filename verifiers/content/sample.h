@@ -41,12 +41,13 @@ struct sample {
     const uint8_t *head; /* the first SAMPLE_HEAD_SIZE bytes, with a NUL after them */
     size_t head_size;
     enum text_encoding encoding;
+    char extension[16]; /* in lower case; empty if it is longer than any that means something */
 
     struct pool *pool; /* outlives the check; use one of your own for scratch */
     struct findings findings;
 };
 
-/* Reads the head into `storage` and guesses the encoding. */
+/* Reads the head into `storage`, guesses the encoding, and finds the extension. */
 void sample_begin(struct sample *sample, struct buffer *storage);
 
 /* `line` may be NOT_OBSERVED. A finding that repeats an earlier one's message is dropped. */
@@ -55,4 +56,6 @@ void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const
 
 /* Whether the name's extension is one of the space-separated `extensions`, in any case. */
 bool sample_is_named(const struct sample *sample, const char *extensions);
+/* The same as sample->bytes, but read from the head where that holds them all. */
+struct source sample_source(const struct sample *sample);
 struct text_reader sample_text(const struct sample *sample);

@@ -6,16 +6,25 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+struct source source_in_memory(const void *bytes, size_t size)
+{
+    return (struct source){.fd = -1, .size = (int64_t)size, .memory = bytes};
+}
+
 struct source source_part(struct source source, int64_t offset, int64_t size)
 {
     offset = offset < 0 ? source.size : MIN(offset, source.size);
     size = MAX(0, MIN(size, source.size - offset));
-    return (struct source){source.fd, source.start + offset, size};
+    return (struct source){source.fd, source.start + offset, size, source.memory};
 }
 
 size_t source_read(struct source source, int64_t offset, void *out, size_t size)
 {
     struct source part = source_part(source, offset, (int64_t)MIN(size, INT64_MAX));
+    if (part.memory && part.size > 0) {
+        memcpy(out, part.memory + part.start, (size_t)part.size);
+        return (size_t)part.size;
+    }
     for (int64_t done = 0; done < part.size;) {
         ssize_t got = TEMP_FAILURE_RETRY(
             pread(part.fd, (char *)out + done, (size_t)(part.size - done), part.start + done));

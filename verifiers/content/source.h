@@ -1,4 +1,4 @@
-/* A range of a file, read at any offset. A part of a source cannot reach outside it. */
+/* A range of a file or of memory, read at any offset. A part cannot reach outside it. */
 #pragma once
 
 #include "base/data/buffer.h"
@@ -8,7 +8,11 @@ struct source {
     int fd;
     int64_t start;
     int64_t size;
+    const uint8_t *memory; /* if set, it stands for the file, and `start` is an offset into it */
 };
+
+/* Borrows the bytes. */
+struct source source_in_memory(const void *bytes, size_t size);
 
 /* Up to `size` bytes at `offset`, clipped to the source. */
 struct source source_part(struct source source, int64_t offset, int64_t size);

@@ -1,7 +1,9 @@
 #include "verifiers/content/text_reader.h"
 
 #include "base/text/text.h"
+#include "verifiers/content/byte_count.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum {
@@ -35,10 +37,16 @@ static size_t unit_size(enum text_encoding encoding)
     return encoding >= ENCODING_UTF32LE ? 4 : encoding >= ENCODING_UTF16LE ? 2 : 1;
 }
 
-static uint32_t unit_at(const uint8_t *bytes, enum text_encoding encoding)
+static inline uint32_t unit_at(const uint8_t *bytes, enum text_encoding encoding)
 {
-    bool is_big = encoding == ENCODING_UTF16BE || encoding == ENCODING_UTF32BE;
-    return (uint32_t)(is_big ? big_endian : little_endian)(bytes, unit_size(encoding));
+    if (unit_size(encoding) == 2) {
+        uint16_t unit = 0;
+        memcpy(&unit, bytes, sizeof(unit));
+        return encoding == ENCODING_UTF16BE ? be16toh(unit) : le16toh(unit);
+    }
+    uint32_t unit = 0;
+    memcpy(&unit, bytes, sizeof(unit));
+    return encoding == ENCODING_UTF32BE ? be32toh(unit) : le32toh(unit);
 }
 
 /* A few stray controls do not make a file binary: a reader of text would skip them too. */
@@ -46,14 +54,18 @@ static bool reads_as_text(const uint8_t *head, size_t size, enum text_encoding e
 {
     size_t step = unit_size(encoding);
     size_t units = size / step;
+    size_t most_stray = units / 64;
+    if (step == 1) {
+        return bytes_count_stray_controls(head, size) <= most_stray;
+    }
     size_t stray = 0;
     size_t ascii = 0;
-    for (size_t i = 0; i < units; i++) {
-        uint32_t unit = step == 1 ? head[i] : unit_at(head + i * step, encoding);
-        stray += unit < 0x20 && unit != '\x1b' && (unit < '\a' || unit > '\r');
+    for (size_t i = 0; i < units && stray <= most_stray; i++) {
+        uint32_t unit = unit_at(head + i * step, encoding);
+        stray += unit < 0x80 && is_stray_control((uint8_t)unit);
         ascii += unit < 0x80;
     }
-    return stray <= units / 64 && (step == 1 || (units > 1 && ascii > units / 8));
+    return stray <= most_stray && units > 1 && ascii > units / 8;
 }
 
 enum text_encoding text_encoding_guess(const uint8_t *head, size_t size)

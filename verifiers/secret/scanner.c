@@ -1,6 +1,7 @@
 #include "verifiers/secret/scanner.h"
 
 #include "base/text/encode.h"
+#include "verifiers/content/byte_count.h"
 #include "verifiers/secret/shapes/key_armor.h"
 #include "verifiers/secret/shapes/token.h"
 
@@ -13,11 +14,13 @@ enum {
     WINDOW_SIZE = 256 * KIB,
     LONGEST_ESCAPE = sizeof("\\u0000") - 1,
     HASH_BITS = 15,
-    GROUP_SIZE = 8,
+    GROUP_SIZE = 16,
 };
 
 /* By the hash of three bytes: whether a secret may start with them. */
 static bool may_start[1 << HASH_BITS];
+/* Or with the byte before them, so that one look covers two places. */
+static bool may_start_nearby[1 << HASH_BITS];
 
 /* Reads four bytes, and ignores the last. */
 static size_t hash_start(const char *text)
@@ -27,13 +30,23 @@ static size_t hash_start(const char *text)
     return le32toh(word) * (UINT32_C(0x9e3779b1) << 8) >> (32 - HASH_BITS);
 }
 
+static void learn_start(const char *prefix)
+{
+    may_start[hash_start(prefix)] = may_start_nearby[hash_start(prefix)] = true;
+    /* Where a prefix has no fourth byte, it can be any that is visible. */
+    for (int fourth = ' '; fourth <= '~'; fourth++) {
+        const char shifted[4] = {prefix[1], prefix[2], (char)(prefix[3] ? prefix[3] : fourth)};
+        may_start_nearby[hash_start(shifted)] = true;
+    }
+}
+
 static void learn_starts(void)
 {
     for (size_t i = 0; token_prefix(i); i++) {
-        may_start[hash_start(token_prefix(i))] = true;
+        learn_start(token_prefix(i));
     }
     for (size_t i = 0; key_armor_prefix(i); i++) {
-        may_start[hash_start(key_armor_prefix(i))] = true;
+        learn_start(key_armor_prefix(i));
     }
 }
 
@@ -111,10 +124,9 @@ static void unescape(struct scanner *scanner, size_t stop)
 
 static void count_lines(struct scanner *scanner, size_t stop)
 {
-    const char *at = scanner->window.bytes + scanner->counted;
-    const char *end = scanner->window.bytes + stop;
-    for (; scanner->line != NOT_OBSERVED && (at = memchr(at, '\n', (size_t)(end - at))); at++) {
-        scanner->line++;
+    if (scanner->line != NOT_OBSERVED) {
+        const char *uncounted = scanner->window.bytes + scanner->counted;
+        scanner->line += (int64_t)bytes_count(uncounted, stop - scanner->counted, '\n');
     }
     scanner->counted = stop;
 }
@@ -123,8 +135,8 @@ static bool may_start_in_group(const char *text)
 {
     bool may = false;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < GROUP_SIZE; i++) {
-        may |= may_start[hash_start(text + i)];
+    for (size_t i = 1; i < GROUP_SIZE; i += 2) {
+        may |= may_start_nearby[hash_start(text + i)];
     }
     return may;
 }
@@ -132,13 +144,17 @@ static bool may_start_in_group(const char *text)
 /* Nearly all the time goes here, so it branches once for a group of places. */
 static size_t find_start(const char *text, size_t at, size_t stop)
 {
-    while (at + GROUP_SIZE <= stop && !may_start_in_group(text + at)) {
-        at += GROUP_SIZE;
+    while (at < stop) {
+        while (at + GROUP_SIZE <= stop && !may_start_in_group(text + at)) {
+            at += GROUP_SIZE;
+        }
+        for (size_t end = MIN(at + GROUP_SIZE, stop); at < end; at++) {
+            if (may_start[hash_start(text + at)]) {
+                return at;
+            }
+        }
     }
-    while (at < stop && !may_start[hash_start(text + at)]) {
-        at++;
-    }
-    return at;
+    return stop;
 }
 
 static int64_t origin_at(const struct scanner *scanner, const char *place)

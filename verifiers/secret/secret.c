@@ -74,15 +74,16 @@ static void scan_bytes(struct search search)
         .witness = search.witness,
         .end = sample->bytes.size,
     };
+    struct source bytes = sample_source(sample);
     struct wide_run run = {0};
     uint8_t chunk[64 * KIB];
-    for (int64_t offset = 0; offset < sample->bytes.size; offset += (int64_t)sizeof(chunk)) {
-        size_t size = source_read(sample->bytes, offset, chunk, sizeof(chunk));
+    for (int64_t offset = 0; offset < bytes.size; offset += (int64_t)sizeof(chunk)) {
+        size_t size = source_read(bytes, offset, chunk, sizeof(chunk));
         if (search.witness) {
             trace_bytes(&scanner, offset, size);
         }
         scanner_feed(&scanner, chunk, size);
-        while (wide_run_next(sample->bytes, offset, chunk, size, &run)) {
+        while (wide_run_next(bytes, offset, chunk, size, &run)) {
             scan_wide_run(search, run);
         }
     }

@@ -1,8 +1,10 @@
 #include "verifiers/type/format.h"
 
+#include "base/data/map.h"
 #include "base/text/text.h"
 
-#include <strings.h>
+#include <pthread.h>
+#include <string.h>
 
 #define OFFICE "application/vnd.openxmlformats-officedocument."
 #define OPEN_DOCUMENT "application/vnd.oasis.opendocument."
@@ -136,14 +138,28 @@ static const struct format formats[] = {
 };
 // clang-format on
 
-const struct format *format_of_name(const struct sample *sample)
+static struct map by_extension;
+
+static void index_extensions(void)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (sample_is_named(sample, formats[i].extensions)) {
-            return &formats[i];
+    static struct pool pool;
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
+        for (const char *word = format->extensions; *word; word += strspn(word, " ")) {
+            size_t length = strcspn(word, " ");
+            if (!map_get_bytes(&by_extension, word, length)) {
+                map_put_bytes(&pool, &by_extension, word, length, format);
+            }
+            word += length;
         }
     }
-    return &formats[0];
+}
+
+const struct format *format_of_name(const struct sample *sample)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_extensions);
+    const struct format *format = map_get(&by_extension, sample->extension);
+    return format ? format : &formats[0];
 }
 
 const struct format *format_of_media_type(const char *media_type)

@@ -88,21 +88,20 @@ static bool is_pdf_with_zip_outside_a_stream(struct source source, const struct 
     return source_starts_with(source, "%PDF-") && !strstr(after, "endstream");
 }
 
-static void add_payload(struct listing *listing)
+static void add_payload(struct listing *listing, struct source source)
 {
-    int64_t start = payload_find(listing->source);
+    int64_t start = payload_find(source);
     if (start >= 0) {
-        listing_add_leftover(listing, MEMBER_GAP, start, listing->source.size);
+        listing_add_leftover(listing, MEMBER_GAP, start, source.size);
     }
 }
 
-static enum container open_other_file(struct listing *listing)
+static enum container open_other_file(struct listing *listing, struct source source)
 {
-    struct source source = listing->source;
     struct zip_span zip;
     int64_t end_of_picture = picture_end(source);
     if (!zip_find(source, &zip)) {
-        add_payload(listing);
+        add_payload(listing, source);
         listing_end_at(listing, end_of_picture >= 0 ? end_of_picture : source.size);
         return CONTAINER_NONE;
     }
@@ -114,21 +113,27 @@ static enum container open_other_file(struct listing *listing)
     }
     /* A program's resources, a document's theme or attachment. */
     listing_add_leftover(listing, MEMBER_GAP, zip.base, zip.end);
-    add_payload(listing);
+    add_payload(listing, source);
     return CONTAINER_NONE;
 }
 
 enum container container_open(struct listing *listing, const char *name)
 {
-    struct sniffed sniffed = sniff(listing->source);
+    /* Most files are small and hold nothing, which takes several looks to find out. */
+    uint8_t copy[64 * KIB];
+    struct source source = listing->source;
+    if (source.size <= (int64_t)sizeof(copy)) {
+        source = source_in_memory(copy, source_read(source, 0, copy, sizeof(copy)));
+    }
+    struct sniffed sniffed = sniff(source);
     if (sniffed.container == CONTAINER_NONE) {
-        return open_other_file(listing);
+        return open_other_file(listing, source);
     }
     list(listing, &sniffed);
     if (was_a_coincidence(listing, &sniffed, name)) {
         listing->remarks = (struct remarks){.pool = listing->pool};
         listing->members.count = 0;
-        return open_other_file(listing);
+        return open_other_file(listing, source);
     }
     check_for_second_reading(listing, sniffed.container);
     return sniffed.container;

@@ -91,6 +91,18 @@ TEST_ROWS(tokens_are_known_by_their_shape, COUNT_OF(texts))
     }
 }
 
+/* The search looks at every other place, a group at a time. */
+TEST_ROWS(a_token_is_found_at_every_alignment, 17)
+{
+    for (size_t i = 0; texts[i].kind; i++) {
+        AUTO_POOL pool = {0};
+        const char *text = pool_format(&pool, "%*s%s", _i, "", make_up(&pool, texts[i].pattern));
+        AUTO_SAMPLE made;
+        check(&made, text, strlen(text));
+        ck_assert_str_eq(test_sample_rules(&made), "secret.token");
+    }
+}
+
 TEST_ROWS(only_a_checksum_vouches_for_a_token_without_boundaries, 2)
 {
     AUTO_POOL pool = {0};

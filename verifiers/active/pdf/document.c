@@ -129,8 +129,8 @@ void pdf_document_read_stream(struct pdf_document *document, const struct pdf_ob
 
 static struct byte_cursor open_stream_cursor(const struct pdf_document *document)
 {
-    return (struct byte_cursor){.source.size = (int64_t)document->open_stream.size,
-                                .memory = (const uint8_t *)buffer_text(&document->open_stream)};
+    const struct buffer *stream = &document->open_stream;
+    return (struct byte_cursor){source_in_memory(buffer_text(stream), stream->size)};
 }
 
 static void reopen_stream(struct pdf_document *document, int64_t offset)

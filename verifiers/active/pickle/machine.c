@@ -39,7 +39,8 @@ static struct pickle_item text_item(struct source text)
 /* False if the item can be the name of nothing. */
 static bool read_name(const struct machine *machine, struct pickle_item item, char *out)
 {
-    struct source text = {machine->cursor->source.fd, item.value, item.size};
+    struct source file = machine->cursor->source;
+    struct source text = {file.fd, item.value, item.size, file.memory};
     out[source_read(text, 0, out, item.size)] = '\0';
     for (size_t i = 0; i < item.size; i++) {
         if ((uint8_t)out[i] < ' ') {

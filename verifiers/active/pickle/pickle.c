@@ -94,6 +94,9 @@ static bool is_deflated_pickle(const struct sample *sample, bool is_declared)
     if (text_starts_with((const char *)sample->head, "ZF0x")) {
         return is_declared || sample->encoding == ENCODING_BINARY;
     }
+    if (sample->head_size < 2 || (sample->head[0] & 0x0f) != Z_DEFLATED) {
+        return false; /* as zlib would, but only after setting itself up */
+    }
     uint8_t start[2] = {0};
     uLongf size = sizeof(start);
     uncompress(start, &size, sample->head, sample->head_size);
@@ -103,7 +106,8 @@ static bool is_deflated_pickle(const struct sample *sample, bool is_declared)
 
 void pickle_check(struct sample *sample)
 {
-    struct byte_cursor cursor = {.source = sample->bytes, .offset = npy_data_offset(sample)};
+    struct byte_cursor cursor = {.source = sample_source(sample),
+                                 .offset = npy_data_offset(sample)};
     bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
                                          : sample_is_named(sample, "pkl pickle joblib dill");
     if (is_deflated_pickle(sample, is_declared)) {

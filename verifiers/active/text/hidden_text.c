@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "verifiers/active/text/bidi.h"
 #include "verifiers/active/text/invisible.h"
+#include "verifiers/content/byte_count.h"
 
 #include <string.h>
 
@@ -104,12 +105,10 @@ static size_t skip_ascii(struct survey *survey, const char *text, size_t size)
             break;
         }
     }
-    int64_t line = survey->line;
-    for (const char *end = text; (end = memchr(end, '\n', at - (size_t)(end - text))); end++) {
-        survey->line++;
-    }
-    if (survey->line > line) {
-        bidi_watch_add(&survey->bidi, '\n', line);
+    size_t line_count = bytes_count(text, at, '\n');
+    if (line_count > 0) {
+        bidi_watch_add(&survey->bidi, '\n', survey->line);
+        survey->line += (int64_t)line_count;
     }
     return at;
 }
