@@ -6,6 +6,7 @@
 #include "quarantine/policy/yaml.h"
 #include "store/ledger.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,8 +21,8 @@ static bool read_exit_code(struct reader *reader, UNUSED const struct key *key,
 {
     const char *digits = value->text ? value->text + (value->text[0] == '-') : "";
     /* Python reports death by a signal as a negative code; a shell adds 128. */
-    bool ok = count_parse(digits, member);
-    *(int64_t *)member += ok && digits != value->text ? 128 : 0;
+    bool ok = whole_number_parse(digits, member);
+    *(int64_t *)member += ok && digits != value->text && *(int64_t *)member > 0 ? 128 : 0;
     return ok || reader_fail(reader, value, "exit_code must be a whole number");
 }
 
@@ -41,10 +42,35 @@ static const struct key keys[] = {
 };
 #undef AT
 
-static bool says(const struct value *map, const char *key, const char *text)
+/* Other programs write exit_code as exitCode, ExitCode or exit-code. */
+static bool is_spelling_of(const char *key, const char *name)
 {
-    const struct value *value = map ? value_get(map, key) : NULL;
-    return value && text_equal(value->text, text);
+    for (;; key++, name++) {
+        key += strspn(key, "_-");
+        name += strspn(name, "_");
+        if (!*key || tolower((unsigned char)*key) != *name) {
+            return !*key && !*name;
+        }
+    }
+}
+
+/* NULL too for null and for an empty text, which say nothing. */
+static const struct value *find(const struct value *map, const char *name)
+{
+    for (size_t i = 0; map && map->kind == VALUE_MAP && i < map->children.count; i++) {
+        const struct value *child = &map->children.items[i];
+        if (is_spelling_of(child->key, name) && child->kind != VALUE_NULL &&
+            !text_equal(child->text, "")) {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+static bool says(const struct value *map, const char *key, const char *words)
+{
+    const struct value *value = find(map, key);
+    return value && value->text && text_is_one_of(value->text, words);
 }
 
 static bool any_says(const struct value *list, const char *key, const char *text)
@@ -60,26 +86,31 @@ static bool any_says(const struct value *list, const char *key, const char *text
 /* In the words of our own reports. */
 static const char *find_breach(const struct value *document, const struct value *receipt)
 {
-    if (any_says(value_get(receipt, "denials"), "forbidden", "true")) {
+    if (any_says(find(receipt, "denials"), "forbidden", "true")) {
         return "the job is reported to have tried a forbidden system call";
     }
-    if (any_says(value_get(receipt, "network"), "allowed", "false")) {
+    if (any_says(find(receipt, "network"), "allowed", "false")) {
         return "the job is reported to have been refused a request";
     }
-    return says(value_get(document, "verdicts"), "policy", "FAIL")
+    return says(find(document, "verdicts"), "policy", "FAIL")
                ? "the job is reported to have broken its policy"
                : NULL;
+}
+
+/* As in `"signal": 0` or `"limits_hit": false`. */
+static bool means_none(const struct key *key, const struct value *value)
+{
+    return text_is_one_of(key->name, "signal limits_hit denied_syscalls") && value->text &&
+           text_is_one_of(value->text, "0 false none");
 }
 
 /* Other sandboxes say more than we read. Our own whole report, with its `receipt`, will do too. */
 static bool read_account(struct reader *reader, const struct value *document, struct account *out)
 {
-    const struct value *inner = value_get(document, "receipt");
+    const struct value *inner = find(document, "receipt");
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
-        const struct value *value = inner && value_get(inner, key->name)
-                                        ? value_get(inner, key->name)
-                                        : value_get(document, key->name);
-        if (value && value->kind != VALUE_NULL &&
+        const struct value *value = find(find(inner, key->name) ? inner : document, key->name);
+        if (value && !means_none(key, value) &&
             !key->read(reader, key, value, (char *)out + key->offset)) {
             return false;
         }
@@ -93,7 +124,7 @@ static bool read_account(struct reader *reader, const struct value *document, st
     if (receipt->signal && (receipt->end == END_NOT_OBSERVED || receipt->end == END_EXITED)) {
         receipt->end = END_SIGNALLED;
     }
-    if (says(document, "state", state_names[STATE_CANCELLED])) {
+    if (says(document, "state", "cancelled canceled")) {
         receipt->end = END_CANCELLED;
     }
     if (receipt->end == END_NOT_OBSERVED ||

@@ -17,40 +17,59 @@ struct unit {
 
 static const struct unit size_units[] = {
     {"b byte bytes", 1},
-    {"k ki kib", KIB},
-    {"m mi mib", MIB},
-    {"g gi gib", GIB},
-    {"t ti tib", 1024 * GIB},
-    {"kb", 1000},
-    {"mb", 1000000},
-    {"gb", 1000000000},
-    {"tb", INT64_C(1000000000000)},
+    {"k ki kib kibibyte kibibytes", KIB},
+    {"m mi mib mebibyte mebibytes", MIB},
+    {"g gi gib gibibyte gibibytes", GIB},
+    {"t ti tib tebibyte tebibytes", 1024 * GIB},
+    {"kb kilobyte kilobytes", 1000},
+    {"mb megabyte megabytes", 1000000},
+    {"gb gigabyte gigabytes", 1000000000},
+    {"tb terabyte terabytes", INT64_C(1000000000000)},
     {0},
 };
 
 static const struct unit duration_units[] = {
     {"s sec secs second seconds", SECOND_MS},
-    {"ms", 1},
+    {"ms msec millisecond milliseconds", 1},
     {"m min mins minute minutes", MINUTE_MS},
     {"h hr hrs hour hours", HOUR_MS},
     {"d day days", DAY_MS},
-    {"w week weeks", 7 * DAY_MS},
-    {"y year years", 365 * DAY_MS},
+    {"w wk wks week weeks", 7 * DAY_MS},
+    {"y yr yrs year years", 365 * DAY_MS},
     {0},
 };
 
-/* Reads a number and its unit. Without one, the first unit applies to a number that stands alone.
- */
+/* Text from a web page has no-break spaces between numbers and their units. */
+static const char *skip_spaces(const char *at)
+{
+    at += strspn(at, " ");
+    return text_starts_with(at, "\xc2\xa0") ? at + 2 : at;
+}
+
+/* Digits with an optional point, and underscores as in 1_000_000. */
+static bool take_number(const char **cursor, double *out)
+{
+    char digits[32] = "";
+    const char *at = *cursor;
+    for (size_t i = 0; i + 1 < sizeof(digits) && (isdigit((unsigned char)*at) || *at == '.'); i++) {
+        digits[i] = *at++;
+        at += *at == '_' && isdigit((unsigned char)at[1]);
+    }
+    char *end = NULL;
+    *out = strtod(digits, &end);
+    *cursor = skip_spaces(at);
+    return end > digits && !*end;
+}
+
+/* Reads a number and its unit. The first unit applies to a number that stands alone. */
 static bool take_quantity(const char **cursor, bool is_first, const struct unit *units,
                           int64_t *total)
 {
-    const char *at = *cursor;
-    char *end = NULL;
-    double number = strtod(at, &end);
-    if (!isdigit((unsigned char)*at) || end != at + strspn(at, "0123456789.")) {
+    const char *at = skip_spaces(*cursor);
+    double number = 0;
+    if (!take_number(&at, &number)) {
         return false;
     }
-    at = end + strspn(end, " ");
 
     char word[16] = "";
     for (size_t i = 0; i + 1 < sizeof(word) && isalpha((unsigned char)*at); i++) {
@@ -65,7 +84,7 @@ static bool take_quantity(const char **cursor, bool is_first, const struct unit 
         return false;
     }
     *total = (int64_t)(sum + 0.5); // NOLINT(bugprone-incorrect-roundings): never negative.
-    *cursor = at + strspn(at, " ");
+    *cursor = skip_spaces(at);
     return true;
 }
 
@@ -81,8 +100,14 @@ bool size_parse(const char *text, int64_t *out_bytes)
 
 bool duration_parse(const char *text, int64_t *out_ms)
 {
+    /* To systemd and ISO 8601, 6M is half a year. It must not pass for six minutes. */
+    const char *unit = text + strcspn(text, "MHh");
+    if (unit[0] == 'M' && !isalpha((unsigned char)unit[1])) {
+        return false;
+    }
     int64_t total = 0;
     for (bool is_first = true; is_first || *text; is_first = false) {
+        text += !is_first && *text == ',';
         if (!take_quantity(&text, is_first, duration_units, &total)) {
             return false;
         }

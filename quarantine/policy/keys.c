@@ -6,7 +6,12 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_GLOB_BYTES = 4 * 1024 * 1024
+};
 
 void reader_record(struct reader *reader, const struct value *value, const char *format, ...)
 {
@@ -48,6 +53,18 @@ static bool wrong_kind(struct reader *reader, const struct key *key, const struc
     return reader_fail(reader, value, "%s must be %s", key->name, wanted);
 }
 
+/* To YAML, `path:a.txt` is one word. */
+static bool check_space_after_key(struct reader *reader, const struct section *section,
+                                  const char *word, const struct value *value)
+{
+    for (const struct key *key = section->keys; word && key->name; key++) {
+        if (text_starts_with(word, key->name) && word[strlen(key->name)] == ':') {
+            return reader_fail(reader, value, "a space must follow \"%s:\"", key->name);
+        }
+    }
+    return true;
+}
+
 static bool read_entry(struct reader *reader, const struct section *section, const char *name,
                        const struct value *value, void *object)
 {
@@ -58,14 +75,16 @@ static bool read_entry(struct reader *reader, const struct section *section, con
         }
         LIST_ADD(reader->pool, &known, key->name);
     }
-    return reader_fail_unknown(reader, value, "key", name, &known);
+    return check_space_after_key(reader, section, name, value) &&
+           reader_fail_unknown(reader, value, "key", name, &known);
 }
 
 bool section_read(struct reader *reader, const struct section *section, const struct value *value,
                   void *object)
 {
     const char *shorthand = value->text ? section->shorthand : NULL;
-    if (shorthand && !read_entry(reader, section, shorthand, value, object)) {
+    if (!check_space_after_key(reader, section, value->text, value) ||
+        (shorthand && !read_entry(reader, section, shorthand, value, object))) {
         return false;
     }
     if (!shorthand && value->kind != VALUE_MAP && value->kind != VALUE_NULL) {
@@ -134,10 +153,27 @@ static bool read_quantity(struct reader *reader, const struct key *key, const st
            wrong_kind(reader, key, value, wanted);
 }
 
+bool whole_number_parse(const char *text, int64_t *out)
+{
+    if (count_parse(text, out)) {
+        return true;
+    }
+    /* Not 1.000, which is a thousand in half of the world. */
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (!isdigit((unsigned char)text[0]) || *end || strpbrk(text, "xX") || number > 1e15 ||
+        !(text_ends_with(text, ".0") || strpbrk(text, "eE"))) {
+        return false;
+    }
+    *out = (int64_t)number;
+    return (double)*out == number;
+}
+
 bool read_count(struct reader *reader, const struct key *key, const struct value *value,
                 void *member)
 {
-    return read_quantity(reader, key, value, member, count_parse, "a whole number above zero");
+    return read_quantity(reader, key, value, member, whole_number_parse,
+                         "a whole number above zero");
 }
 
 bool read_size(struct reader *reader, const struct key *key, const struct value *value,
@@ -154,14 +190,30 @@ bool read_duration(struct reader *reader, const struct key *key, const struct va
                          "a duration above zero, such as 90s or 1h30m");
 }
 
+/* RFC 3339 lets a space stand for the T, and most programs print one. */
+static char *with_standard_separator(struct pool *pool, const char *text)
+{
+    char *copy = pool_text(pool, text);
+    char *space = copy + strcspn(copy, " T");
+    if (*space) {
+        *space = 'T';
+    }
+    return copy;
+}
+
 bool read_date(struct reader *reader, const struct key *key, const struct value *value,
                void *member)
 {
-    if (!read_quantity(reader, key, value, member, time_parse, "a date such as 2030-06-30")) {
-        return false;
+    int64_t *at = member;
+    const char *text = with_standard_separator(reader->pool, value->text ? value->text : "");
+    if (time_parse(text, at) && *at > 0) {
+        *at += strchr(text, 'T') ? 0 : DAY_MS - 1;
+        return true;
     }
-    *(int64_t *)member += strchr(value->text, 'T') ? 0 : DAY_MS - 1;
-    return true;
+    return wrong_kind(reader, key, value,
+                      time_parse(pool_format(reader->pool, "%sZ", text), at)
+                          ? "a time with its zone, such as Z or +01:00"
+                          : "a date such as 2030-06-30, or a time such as 2030-06-30T12:00:00Z");
 }
 
 bool read_digest(struct reader *reader, const struct key *key, const struct value *value,
@@ -171,18 +223,43 @@ bool read_digest(struct reader *reader, const struct key *key, const struct valu
            wrong_kind(reader, key, value, "64 hex digits");
 }
 
+/* A backslash quotes the next character, so one before a letter was meant as a separator. */
+static bool has_windows_separator(const char *glob)
+{
+    for (const char *at = glob; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        if (isalnum((unsigned char)at[1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool charge_glob(struct reader *reader, const struct value *value, const struct glob *glob)
+{
+    LIST_EACH(alternative, &glob->alternatives) {
+        reader->glob_bytes += strlen(*alternative) + 1;
+    }
+    return reader->glob_bytes <= MAX_GLOB_BYTES ||
+           reader_fail(reader, value, "the braces in its globs expand to over 4 MiB");
+}
+
 bool read_glob(struct reader *reader, const struct key *key, const struct value *value,
                void *member)
 {
     if (!value->text || !value->text[0] || value->text[0] == '/') {
         return wrong_kind(reader, key, value, "a relative name or glob");
     }
+    if (has_windows_separator(value->text)) {
+        return wrong_kind(reader, key, value, "written with / between folders");
+    }
     const char *text = value->text + (text_starts_with(value->text, "./") ? 2 : 0);
     /* "dist/" is how people write a folder and all that is in it. */
     text = text_ends_with(text, "/") ? pool_format(reader->pool, "%s**", text) : text;
-    return glob_compile(reader->pool, text, member, reader->err) ||
-           reader_fail(reader, value, "the glob \"%s\" is not valid: %s", text,
-                       reader->err->message);
+    if (!glob_compile(reader->pool, text, member, reader->err)) {
+        return reader_fail(reader, value, "the glob \"%.200s\" is not valid: %s", text,
+                           reader->err->message);
+    }
+    return charge_glob(reader, value, member);
 }
 
 bool read_globs(struct reader *reader, const struct key *key, const struct value *value,
@@ -238,7 +315,7 @@ bool read_variables(struct reader *reader, const struct key *key, const struct v
                                "\"%s\" needs to be a variable's name with a text for its value",
                                child->key);
         }
-        pairs_set(reader->pool, member, child->key, child->text);
+        LIST_ADD(reader->pool, (struct pairs *)member, (struct pair){child->key, child->text});
     }
     return true;
 }

@@ -6,6 +6,7 @@
 struct reader {
     struct pool *pool;
     struct error *err;
+    size_t glob_bytes; /* of the globs so far, with their braces written out */
 };
 
 struct key;
@@ -58,4 +59,6 @@ key_reader read_variables; /* struct pairs, for an environment */
 key_reader read_section;
 key_reader read_sections; /* a LIST_OF structs */
 
+/* A count as people and programs write one: 1000, 1_000, 1000.0 or 1e3. */
+bool whole_number_parse(const char *text, int64_t *out);
 bool is_variable_name(const char *name);

@@ -23,6 +23,10 @@ static bool finish_oracle(UNUSED struct reader *reader, const struct value *valu
     use->line = value->line;
     use->with.kind = VALUE_MAP;
     use->with.key = NULL;
+    /* A call for each file would read the whole list of sums each time. */
+    if (text_equal(use->use, "checksum") && !value_get(value, "scope")) {
+        use->scope = SCOPE_ALL;
+    }
     return true;
 }
 
@@ -195,8 +199,8 @@ static const struct section checks_section = {sizeof(struct checks), check_keys}
 static bool read_version(struct reader *reader, UNUSED const struct key *key,
                          const struct value *value, void *member)
 {
-    *(int64_t *)member = 1;
-    return text_equal(value->text, "1") ||
+    int64_t *version = member;
+    return (value->text && whole_number_parse(value->text, version) && *version == 1) ||
            reader_fail(reader, value, "this Holdgate reads only `version: 1`");
 }
 

@@ -4,6 +4,7 @@
 #include "base/data/map.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
+#include "quarantine/policy/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,22 +14,30 @@
 
 enum {
     MAX_DEPTH = 64,
-    MAX_VALUES = 200000
+    MAX_VALUES = 200000,
+    MAX_TEXT_BYTES = 4 * 1024 * 1024
+};
+
+/* What a document holds once its aliases are written out. */
+struct weight {
+    size_t values;
+    size_t text_bytes;
 };
 
 struct anchor {
     struct value value;
-    size_t weight; /* the values in it, which each alias is charged for again */
+    struct weight weight; /* each alias is charged for it again */
     int height;
 };
 
 struct builder {
     struct pool *pool;
     struct error *err;
+    const char *text;
     yaml_parser_t parser;
     yaml_event_t event;
     struct map anchors;
-    size_t value_count;
+    struct weight weight;
     int deepest;
 };
 
@@ -43,24 +52,72 @@ static bool complain(const struct builder *builder, const char *problem, const c
                      problem, subject);
 }
 
+static bool explain_bad_byte(const struct builder *builder)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < builder->parser.problem_offset; i++) {
+        line += builder->text[i] == '\n';
+    }
+    return error_set(builder->err, ERROR_POLICY, "line %zu: %s; save it as plain text in UTF-8",
+                     line, builder->parser.problem);
+}
+
+static bool explain_bad_syntax(const struct builder *builder)
+{
+    const char *problem = builder->parser.problem ? builder->parser.problem : "not YAML";
+    const char *context = builder->parser.context ? builder->parser.context : "";
+    size_t line = builder->parser.problem_mark.line + 1;
+    error_record(builder->err, ERROR_POLICY, "line %zu: %s%s%s", line, problem,
+                 context[0] ? " " : "", context);
+    if (strstr(context, "alias")) {
+        return error_advise(builder->err, "put a glob that begins with * in quotes");
+    }
+    if (strstr(context, "quoted scalar") && (strstr(problem, "escape") || strstr(problem, "hex"))) {
+        return error_advise(builder->err,
+                            "between double quotes, write a backslash twice; in a path, use /");
+    }
+    const char *slip = spelling_slip_before(builder->text, &line);
+    return slip && error_advise(builder->err, "line %zu has %s", line, slip);
+}
+
 static bool next_event(struct builder *builder)
 {
-    const yaml_parser_t *parser = &builder->parser;
     yaml_event_delete(&builder->event);
     if (yaml_parser_parse(&builder->parser, &builder->event)) {
         return true;
     }
-    if (parser->error == YAML_READER_ERROR) {
-        return error_set(builder->err, ERROR_POLICY, "byte %zu: %s; save it as UTF-8",
-                         parser->problem_offset, parser->problem);
-    }
-    error_record(builder->err, ERROR_POLICY, "line %zu: %s%s%s", parser->problem_mark.line + 1,
-                 parser->problem ? parser->problem : "not YAML", parser->context ? " " : "",
-                 parser->context ? parser->context : "");
-    if (parser->context && strstr(parser->context, "alias")) {
-        error_record_remedy(builder->err, "put a glob that begins with * in quotes");
-    }
-    return false;
+    return builder->parser.error == YAML_READER_ERROR ? explain_bad_byte(builder)
+                                                      : explain_bad_syntax(builder);
+}
+
+static bool charge(struct builder *builder, struct weight weight, int depth)
+{
+    builder->weight.values += weight.values;
+    builder->weight.text_bytes += weight.text_bytes;
+    builder->deepest = MAX(builder->deepest, depth);
+    return (depth <= MAX_DEPTH ||
+            complain(builder, "this is nested more than 64 levels deep", "")) &&
+           (builder->weight.values <= MAX_VALUES ||
+            complain(builder, "there are over 200,000 values", "")) &&
+           (builder->weight.text_bytes <= MAX_TEXT_BYTES ||
+            complain(builder, "its aliases expand to over 4 MiB of text", ""));
+}
+
+static bool is_plain(const struct builder *builder)
+{
+    return builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           !builder->event.data.scalar.tag;
+}
+
+/* The text of a key or a value. */
+static bool take_text(struct builder *builder, const char **out)
+{
+    size_t length = builder->event.data.scalar.length;
+    *out = pool_text(builder->pool, (const char *)builder->event.data.scalar.value);
+    const char *slip = is_plain(builder) ? spelling_slip_in_scalar(*out) : NULL;
+    return (strlen(*out) == length || complain(builder, "a text may not hold a NUL", "")) &&
+           (!slip || complain(builder, "this has ", slip)) &&
+           charge(builder, (struct weight){.text_bytes = length}, 0);
 }
 
 static bool is_json_number(const char *text)
@@ -82,13 +139,12 @@ static bool is_json_number(const char *text)
 
 static bool build_scalar(struct builder *builder, struct value *out)
 {
-    const char *text = (const char *)builder->event.data.scalar.value;
-    if (strlen(text) != builder->event.data.scalar.length) {
-        return complain(builder, "a text may not hold a NUL", "");
+    const char *text = NULL;
+    if (!take_text(builder, &text)) {
+        return false;
     }
-    *out = (struct value){VALUE_STRING, .text = pool_text(builder->pool, text), .line = out->line};
-    if (builder->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
-        builder->event.data.scalar.tag) {
+    *out = (struct value){VALUE_STRING, .text = text, .line = out->line};
+    if (!is_plain(builder)) {
         return true;
     }
     if (text[0] == '\0' || text_is_one_of(text, "~ null")) {
@@ -111,8 +167,11 @@ static bool build_entry(struct builder *builder, int depth, struct map *seen, st
         return complain(builder,
                         "a key must be a plain text; put a glob that begins with { in quotes", "");
     }
-    const char *key = pool_text(builder->pool, (const char *)builder->event.data.scalar.value);
+    const char *key = NULL;
     int64_t line = event_line(builder);
+    if (!take_text(builder, &key)) {
+        return false;
+    }
     if (map_get(seen, key)) {
         return complain(builder, "this key is given twice: ", key);
     }
@@ -123,17 +182,57 @@ static bool build_entry(struct builder *builder, int depth, struct map *seen, st
     return ok;
 }
 
-static bool build_children(struct builder *builder, int depth, struct value *out)
+/* `<<: *defaults` brings in the keys of a map, or of a list of maps, that are not given yet. */
+static bool merge(struct builder *builder, const struct value *sources, struct map *seen,
+                  struct value *out)
+{
+    bool is_list = sources->kind == VALUE_LIST;
+    for (size_t i = 0; i < (is_list ? sources->children.count : 1); i++) {
+        const struct value *source = is_list ? &sources->children.items[i] : sources;
+        if (source->kind != VALUE_MAP) {
+            return error_set(builder->err, ERROR_POLICY,
+                             "line %" PRId64 ": << takes a map, or a list of maps", sources->line);
+        }
+        LIST_EACH(child, &source->children) {
+            if (!map_get(seen, child->key)) {
+                map_put(builder->pool, seen, child->key, child->key);
+                LIST_ADD(builder->pool, &out->children, *child);
+            }
+        }
+    }
+    return true;
+}
+
+static bool build_map(struct builder *builder, int depth, struct value *out)
 {
     struct map seen = {0};
+    struct value merged = {VALUE_LIST};
     while (next_event(builder)) {
+        if (builder->event.type == YAML_MAPPING_END_EVENT) {
+            return merge(builder, &merged, &seen, out);
+        }
         struct value child;
-        if (builder->event.type == YAML_SEQUENCE_END_EVENT ||
-            builder->event.type == YAML_MAPPING_END_EVENT) {
+        bool may_merge = builder->event.type == YAML_SCALAR_EVENT && is_plain(builder);
+        if (!build_entry(builder, depth + 1, &seen, &child)) {
+            return false;
+        }
+        if (may_merge && text_equal(child.key, "<<")) {
+            merged = child;
+        } else {
+            LIST_ADD(builder->pool, &out->children, child);
+        }
+    }
+    return false;
+}
+
+static bool build_list(struct builder *builder, int depth, struct value *out)
+{
+    while (next_event(builder)) {
+        if (builder->event.type == YAML_SEQUENCE_END_EVENT) {
             return true;
         }
-        if (out->kind == VALUE_MAP ? !build_entry(builder, depth + 1, &seen, &child)
-                                   : !build(builder, depth + 1, &child)) {
+        struct value child;
+        if (!build(builder, depth + 1, &child)) {
             return false;
         }
         LIST_ADD(builder->pool, &out->children, child);
@@ -141,14 +240,17 @@ static bool build_children(struct builder *builder, int depth, struct value *out
     return false;
 }
 
-static bool charge(struct builder *builder, size_t values, int depth)
+static bool build_value(struct builder *builder, int depth, struct value *out)
 {
-    builder->value_count += values;
-    builder->deepest = MAX(builder->deepest, depth);
-    return (depth <= MAX_DEPTH ||
-            complain(builder, "this is nested more than 64 levels deep", "")) &&
-           (builder->value_count <= MAX_VALUES ||
-            complain(builder, "there are over 200,000 values", ""));
+    const char *tag = (const char *)builder->event.data.scalar.tag;
+    if (tag && !text_starts_with(tag, "tag:yaml.org,2002:")) {
+        return complain(builder, "put a text that begins with ! in quotes; there is no tag ", tag);
+    }
+    if (builder->event.type == YAML_SCALAR_EVENT) {
+        return build_scalar(builder, out);
+    }
+    return out->kind == VALUE_MAP ? build_map(builder, depth, out)
+                                  : build_list(builder, depth, out);
 }
 
 /* An anchor counts only once its value is complete, so no alias can lead back into itself. */
@@ -172,20 +274,23 @@ static bool build(struct builder *builder, int depth, struct value *out)
     if (event->type == YAML_ALIAS_EVENT) {
         return build_alias(builder, depth, out);
     }
-    /* Scalars, sequences and mappings all begin with their anchor. */
+    /* Scalars, sequences and mappings all begin with their anchor and their tag. */
     const char *name = pool_text(builder->pool, (const char *)event->data.scalar.anchor);
-    size_t count_before = builder->value_count;
-    if (!charge(builder, 1, depth) ||
-        !(event->type == YAML_SCALAR_EVENT ? build_scalar(builder, out)
-                                           : build_children(builder, depth, out))) {
+    struct weight before = builder->weight;
+    int deepest_before = builder->deepest;
+    builder->deepest = depth;
+    if (!charge(builder, (struct weight){.values = 1}, depth) ||
+        !build_value(builder, depth, out)) {
         return false;
     }
     if (name) {
+        struct weight own = {builder->weight.values - before.values,
+                             builder->weight.text_bytes - before.text_bytes};
         struct anchor *anchor = POOL_NEW(builder->pool, struct anchor);
-        *anchor =
-            (struct anchor){*out, builder->value_count - count_before, builder->deepest - depth};
+        *anchor = (struct anchor){*out, own, builder->deepest - depth};
         map_put(builder->pool, &builder->anchors, name, anchor);
     }
+    builder->deepest = MAX(builder->deepest, deepest_before);
     return true;
 }
 
@@ -214,9 +319,12 @@ static bool build_document(struct builder *builder, struct value *out)
 bool yaml_read(struct pool *pool, const char *text, size_t size, struct value *out,
                struct error *err)
 {
-    struct builder builder = {pool, err};
+    AUTO_BUFFER normal = {0};
+    spelling_normalize(text, size, &normal);
+    struct builder builder = {pool, err, buffer_text(&normal)};
     must_have(yaml_parser_initialize(&builder.parser) ? &builder : NULL);
-    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, size);
+    yaml_parser_set_encoding(&builder.parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)builder.text, normal.size);
     bool ok = build_document(&builder, out);
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);

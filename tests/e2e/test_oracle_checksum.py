@@ -2,7 +2,7 @@
 
 import pytest
 from harness import rules, sha256
-from shipped import expect, refusal, submit
+from shipped import expect, refusal, submit, verifications
 
 A, B = sha256(b"a"), sha256(b"b")
 FILES = {"a.bin": "a", "sub/b.bin": "b"}
@@ -36,6 +36,15 @@ def test_a_list_covers_its_files_and_itself(gate, sums):
 def test_a_wrong_list_holds_the_run(gate, sums, rule):
     report = submit(gate, "checksum", {}, {**FILES, "SHA256SUMS": sums})
     assert f"oracle.{rule}" in rules(report)
+
+
+@pytest.mark.parametrize("content, found", [("b", set()), ("c", {"oracle.mismatch"})])
+def test_by_default_one_call_reads_the_list_for_all_files(gate, content, found):
+    for name, text in {**FILES, "sub/b.bin": content, "SHA256SUMS": LIST}.items():
+        gate.write(f"out/{name}", text)
+    report = gate.submit(*gate.policy(outputs=[{"path": "**", "oracles": ["checksum"]}]), "out")
+    assert [each["covered"] for each in verifications(report)] == ["3 files"]
+    assert (rules(report), report["state"] == "verified") == (found, not found)
 
 
 def test_a_list_is_covered_by_any_of_its_files(gate):

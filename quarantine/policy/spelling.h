@@ -1,0 +1,13 @@
+/* What editors and other programs do to YAML and JSON. Private to quarantine/policy. */
+#pragma once
+
+#include "base/data/buffer.h"
+
+/* Appends the same document, line for line, in UTF-8 and in a form that libyaml reads rightly. */
+void spelling_normalize(const char *text, size_t size, struct buffer *out);
+
+/* What is amiss with a text without quotes that YAML would take as it stands, or NULL. */
+const char *spelling_slip_in_scalar(const char *text);
+
+/* A likely cause of a syntax error on `*line`, or NULL. Moves `*line` back to where it lies. */
+const char *spelling_slip_before(const char *text, size_t *line);
