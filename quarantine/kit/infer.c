@@ -147,6 +147,10 @@ static void note_findings(struct inference *self, struct findings *faults)
                             !finding_is(finding, RULE_ACTIVE_PICKLE) &&
                             !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT) &&
                             !finding_is(finding, RULE_ACTIVE_BIDI);
+        if (output && finding->path.count == 1 && finding_is(finding, RULE_TYPE_MALFORMED)) {
+            output->remark =
+                "the sample does not parse as what its name says; mend it and try again";
+        }
         if (output && is_allowable && (is_code || verdict_blocks(finding->verdict))) {
             texts_add_once(self->pool, &output->allow, is_code ? "code" : finding->rule);
         } else if (verdict_blocks(finding->verdict)) {
@@ -202,6 +206,24 @@ static bool suggest_oracles(struct inference *self, struct error *err)
     return true;
 }
 
+/* It goes into a comment, which the sample's own words must not be able to end. */
+static const char *describe_refusal(struct pool *pool, const char *oracle,
+                                    const struct verification *refusal)
+{
+    const char *remark = pool_format(pool, "%s did not pass the sample as it stands", oracle);
+    LIST_EACH(finding, &refusal->findings) {
+        if (verdict_blocks(finding->verdict)) {
+            char *reason =
+                pool_format(pool, "%s: %s", finding_place(pool, finding), finding->message);
+            for (char *at = reason; *at; at++) {
+                *at = isascii(*at) && isprint(*at) ? *at : '?';
+            }
+            return pool_format(pool, "%s: %s", remark, reason);
+        }
+    }
+    return remark;
+}
+
 /* A policy that would hold its own sample is no use, so each guess is tried, and dropped if wrong.
  */
 static bool drop_wrong_guesses(struct inference *self, struct error *err)
@@ -221,9 +243,9 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
         }
     }
     LIST_EACH(output, &self->draft) {
-        if (output->oracle && first_answer(&attempt->run, output, true)) {
-            output->remark =
-                pool_format(self->pool, "%s did not pass the sample as it stands", output->oracle);
+        const struct verification *refusal = first_answer(&attempt->run, output, true);
+        if (output->oracle && refusal) {
+            output->remark = describe_refusal(self->pool, output->oracle, refusal);
             output->oracle = NULL;
         }
     }

@@ -2,6 +2,7 @@
 #include "sums.h"
 
 #include "support/config.h"
+#include "support/lookalike.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -42,8 +43,8 @@ static void unlisted(const holdgate_call *call, const holdgate_file *file, const
     if (file->link_target) {
         return;
     }
-    holdgate_report(call, HOLDGATE_UNKNOWN, "unlisted", file, 0, "%s gives no digest for it",
-                    where);
+    holdgate_report(call, HOLDGATE_UNKNOWN, "unlisted", file, 0, "%s gives no digest for it%s",
+                    where, lookalike_remark(file->name, ""));
 }
 
 static void check_against_policy(const holdgate_call *call, const holdgate_file *file,
@@ -132,9 +133,10 @@ static void check_list_itself(const holdgate_call *call, const struct sums *sums
         const holdgate_file *file = artifact_of(call, sums, sum);
         lists_others |= file != sums->file;
         if (!file) {
+            const char *name = sum->name ? sum->name : "a file without a name";
             holdgate_report(call, sum->name ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, "missing",
-                            sums->file, sum->line, "%s is listed, and is not among the artifacts",
-                            sum->name ? sum->name : "a file without a name");
+                            sums->file, sum->line, "%s is listed, and is not among the artifacts%s",
+                            name, lookalike_remark(name, ""));
         } else if (file == sums->file || has_digest(file, sum->sha256)) {
             call->also_covers(call, file);
         } else if (!find(call->subjects, file->name)) {

@@ -1,34 +1,18 @@
 /* The fresh oracle: a file is new work, neither a copy of an input nor left from an earlier run. */
 #include "support/config.h"
+#include "support/duration.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     CLOCK_SKEW_S = 300
 };
 
 static const holdgate_option options[] = {
-    {"max_age", 0, "how long ago the file may have been written, such as 90s, 15m, 12h or 7d"},
+    {"max_age", 0, "how long ago the file may have been written, such as 90s, 1h30m or 7 days"},
     {0},
 };
-
-/* In seconds, or 0 if it is no duration. */
-static int64_t parse_age(const char *text)
-{
-    static const struct {
-        const char *name;
-        int64_t seconds;
-    } units[] = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    size_t digits = strspn(text, "0123456789");
-    for (size_t i = 0; digits <= 9 && i < LENGTH_OF(units); i++) {
-        if (strcmp(text + digits, units[i].name) == 0) {
-            return strtoll(text, NULL, 10) * units[i].seconds;
-        }
-    }
-    return 0;
-}
 
 static void close_stream(FILE **stream)
 {
@@ -93,7 +77,7 @@ static void check_age(const holdgate_call *call, const holdgate_file *file, cons
     call_note(call, file, "age_seconds", "%" PRId64, age_s);
     if (age_s < -CLOCK_SKEW_S) {
         holdgate_unknown(call, file, 0, "it is dated in the future, so its age is not known");
-    } else if (age_s > parse_age(max_age)) {
+    } else if (age_s * 1000 > duration_in_ms(max_age)) {
         holdgate_report(call, HOLDGATE_FAIL, "stale", file, 0,
                         "it was %" PRId64 "d %dh %dm %ds old, and max_age is %s", age_s / 86400,
                         (int)(age_s / 3600 % 24), (int)(age_s / 60 % 60), (int)(age_s % 60),
@@ -126,9 +110,10 @@ static holdgate_verdict check(const holdgate_call *call)
 static holdgate_verdict validate(const holdgate_call *call)
 {
     const holdgate_value *age = holdgate_get(call->config, "max_age");
-    if (age && (!age->text || parse_age(age->text) == 0)) {
-        return holdgate_fail(
-            call, NULL, 0, "max_age must be a time such as 90s, 15m, 12h or 7d, not %s", age->json);
+    if (age && (!age->text || duration_in_ms(age->text) == 0)) {
+        return holdgate_fail(call, NULL, 0,
+                             "max_age must be a time such as 90s, 1h30m or 7 days, not %s",
+                             age->json);
     }
     return HOLDGATE_PASS;
 }

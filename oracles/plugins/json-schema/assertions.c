@@ -5,6 +5,8 @@
 #include "pattern.h"
 #include "unicode.h"
 
+#include "support/lookalike.h"
+
 #include <stdlib.h>
 
 /* The commonest complaint: the value, then some words, then the keyword's own value. */
@@ -14,6 +16,19 @@ static enum truth insist(struct frame *frame, const struct rule *rule, bool hold
     return holds ? YES
                  : FRAME_FAIL(frame, "%s %s %s", json_excerpt(frame->value).text, otherwise,
                               json_excerpt(rule->value).text);
+}
+
+/* The same, for a value that has to equal another, and may look as if it did. */
+static enum truth insist_equal(struct frame *frame, const struct rule *rule, bool holds,
+                               const char *otherwise)
+{
+    if (holds) {
+        return YES;
+    }
+    struct excerpt found = json_excerpt(frame->value);
+    struct excerpt wanted = json_excerpt(rule->value);
+    return FRAME_FAIL(frame, "%s %s %s%s", found.text, otherwise, wanted.text,
+                      lookalike_remark(found.text, wanted.text));
 }
 
 static bool has_type(const struct json *value, const struct json *type)
@@ -34,7 +49,8 @@ enum truth check_type(struct frame *frame, const struct rule *rule)
 
 enum truth check_const(struct frame *frame, const struct rule *rule)
 {
-    return insist(frame, rule, json_compare(frame->value, rule->value) == 0, "is not the expected");
+    return insist_equal(frame, rule, json_compare(frame->value, rule->value) == 0,
+                        "is not the expected");
 }
 
 enum truth check_enum(struct frame *frame, const struct rule *rule)
@@ -43,7 +59,7 @@ enum truth check_enum(struct frame *frame, const struct rule *rule)
     for (size_t i = 0; !holds && i < rule->value->size; i++) {
         holds = json_compare(frame->value, &rule->value->items[i]) == 0;
     }
-    return insist(frame, rule, holds, "is not one of");
+    return insist_equal(frame, rule, holds, "is not one of");
 }
 
 enum truth check_minimum(struct frame *frame, const struct rule *rule)

@@ -3,6 +3,8 @@
 #include "parse.h"
 #include "source.h"
 
+#include "support/config.h"
+
 #include <errno.h>
 #include <strings.h>
 
@@ -19,12 +21,10 @@ static const holdgate_option options[] = {
 
 static bool is_json_lines(const holdgate_call *call, const holdgate_file *file)
 {
-    const char *chosen = holdgate_text(call->config, "lines", NULL);
     const char *suffix = strrchr(file->name, '.');
-    if (chosen) {
-        return strcmp(chosen, "true") == 0;
-    }
-    return suffix && (strcasecmp(suffix, ".jsonl") == 0 || strcasecmp(suffix, ".ndjson") == 0);
+    bool is_lines =
+        suffix && (strcasecmp(suffix, ".jsonl") == 0 || strcasecmp(suffix, ".ndjson") == 0);
+    return config_flag(call, call->config, "lines", &is_lines) && is_lines;
 }
 
 static enum truth judge_piece(struct evaluation *evaluation, const struct schema *schema,
@@ -54,6 +54,14 @@ static bool is_blank(struct source *source)
     return !source->problem && strspn(text_string(&source->piece), " \t\r") == source->piece.size;
 }
 
+/* As the first line of an indented document does. */
+static bool only_opens(struct source *source)
+{
+    const char *text = text_string(&source->piece);
+    size_t length = strspn(text, "[{");
+    return length > 0 && length + strspn(text + length, " \t\r") == source->piece.size;
+}
+
 /* `tally` counts the documents by their answer. */
 static void judge_file(const holdgate_call *call, const holdgate_file *file,
                        const struct schema *schema, size_t tally[YES + 1])
@@ -71,6 +79,13 @@ static void judge_file(const holdgate_call *call, const holdgate_file *file,
     }
     bool is_empty = true;
     for (; source_read_line(&source); evaluation.lines_before++) {
+        if (is_empty && only_opens(&source)) {
+            evaluation_report(&evaluation, HOLDGATE_FAIL, "syntax", 1,
+                              "not JSON Lines: this document goes on over several lines; "
+                              "write one to a line, or set `lines: false`");
+            tally[NO]++;
+            return;
+        }
         if (!is_blank(&source)) {
             tally[judge_piece(&evaluation, schema, &source)]++;
             is_empty = false;
@@ -108,11 +123,6 @@ static holdgate_verdict check(const holdgate_call *call)
     return tally[NO] ? HOLDGATE_FAIL : tally[MAYBE] ? HOLDGATE_UNKNOWN : HOLDGATE_PASS;
 }
 
-static bool is_boolean(const holdgate_value *value)
-{
-    return value->kind == HOLDGATE_BOOLEAN;
-}
-
 static bool is_draft(const holdgate_value *value)
 {
     return value->text && dialect_named(value->text).features;
@@ -148,8 +158,6 @@ static holdgate_verdict validate(const holdgate_call *call)
         {"refs", is_names, "a list of files or folders"},
         {"base_uri", is_folder_map, "a map from URL prefixes to folders"},
         {"draft", is_draft, "07 or 2020-12"},
-        {"formats", is_boolean, "true or false"},
-        {"lines", is_boolean, "true or false"},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         const holdgate_value *value = holdgate_get(call->config, forms[i].option);
@@ -159,7 +167,9 @@ static holdgate_verdict validate(const holdgate_call *call)
         }
     }
     AUTO_LIBRARY library = {0};
-    return library_load(&library, call, HOLDGATE_FAIL) ? HOLDGATE_PASS : HOLDGATE_FAIL;
+    bool is_valid = config_flag(call, call->config, "lines", &(bool){false}) &&
+                    library_load(&library, call, HOLDGATE_FAIL);
+    return is_valid ? HOLDGATE_PASS : HOLDGATE_FAIL;
 }
 
 HOLDGATE_ORACLE = {

@@ -4,6 +4,8 @@
 #include "source.h"
 #include "uri.h"
 
+#include "support/config.h"
+
 #include <errno.h>
 #include <search.h>
 
@@ -143,7 +145,9 @@ static void compile_all(struct library *library, struct document *first, struct 
 
 bool library_load(struct library *library, const holdgate_call *call, holdgate_verdict on_fault)
 {
-    library->asserts_formats = strcmp(holdgate_text(call->config, "formats", ""), "true") == 0;
+    if (!config_flag(call, call->config, "formats", &library->asserts_formats)) {
+        return false;
+    }
     struct document *first = read_documents(library, call);
     if (!first) {
         holdgate_report(call, on_fault, "schema", NULL, 0, "the schema %s is not a file",

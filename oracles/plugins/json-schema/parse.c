@@ -14,6 +14,7 @@ enum {
 
 struct parser {
     struct arena *arena;
+    const char *start;
     const char *at;
     const char *end;
     uint32_t line;
@@ -40,6 +41,45 @@ PRINTF(3, 4) static bool undecided(struct parser *parser, uint32_t line, const c
     return false;
 }
 
+/* What people and programs put where JSON allows none. */
+static const char *likely_cause(const struct parser *parser)
+{
+    static const struct {
+        const char *text;
+        const char *cause;
+    } causes[] = {
+        {"```", "; remove the Markdown code fence"},
+        {"//", "; JSON has no comments"},
+        {"/*", "; JSON has no comments"},
+        {"#", "; JSON has no comments"},
+        {"NaN", "; JSON has no NaN"},
+        {"Infinity", "; JSON has no Infinity"},
+        {"'", "; JSON has only double quotes"},
+        {"“", "; these quotes are typographic"},
+        {"\xc2\xa0", "; this is a no-break space"},
+    };
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        if (strncmp(parser->at, causes[i].text, strlen(causes[i].text)) == 0) {
+            return causes[i].cause;
+        }
+    }
+    const char *gap = parser->at;
+    while (gap > parser->start && strchr(" \t\r\n", gap[-1])) {
+        gap--;
+    }
+    if (gap == parser->start) {
+        return parser->at == parser->end ? "; it is empty" : "";
+    }
+    if (gap[-1] == ',' && (*parser->at == '}' || *parser->at == ']')) {
+        return "; remove the comma before it";
+    }
+    if (parser->depth > 0 || gap == parser->at || !strchr("\r\n", parser->at[-1])) {
+        return "";
+    }
+    return parser->at[-1] == '\r' ? "; in JSON Lines, a line ends with LF, not CR alone"
+                                  : "; for JSON Lines, set `lines: true`";
+}
+
 static bool expected(struct parser *parser, const char *what)
 {
     struct parse_problem *problem = parser->problem;
@@ -49,8 +89,8 @@ static bool expected(struct parser *parser, const char *what)
         snprintf(found, sizeof(found), byte >= ' ' && byte < 0x7f ? "'%c'" : "byte 0x%02x", byte);
     }
     *problem = (struct parse_problem){.is_malformed = true, .line = parser->line};
-    snprintf(problem->message, sizeof(problem->message), "not JSON: expected %s, found %s", what,
-             found);
+    snprintf(problem->message, sizeof(problem->message), "not JSON: expected %s, found %s%s", what,
+             found, likely_cause(parser));
     return false;
 }
 
@@ -151,7 +191,8 @@ static bool parse_string(struct parser *parser, const char **out_text, uint32_t 
     while (!accept(parser, '"')) {
         size_t size = character_size(parser->at);
         if (size == 0 || (unsigned char)*parser->at < ' ') {
-            return expected(parser, size == 0 ? "valid Unicode text" : "the closing quote");
+            return expected(parser,
+                            size == 0 ? "valid Unicode text, such as UTF-8" : "the closing quote");
         }
         if (*parser->at != '\\') {
             text_add(&parser->string, parser->at, size);
@@ -263,7 +304,7 @@ static bool parse_value(struct parser *parser, struct json *out)
 const struct json *parse_json(struct arena *arena, const char *text, size_t size,
                               struct parse_problem *problem)
 {
-    struct parser parser = {arena, text, text + size, .line = 1, .problem = problem};
+    struct parser parser = {arena, text, text, text + size, .line = 1, .problem = problem};
     struct json *root = arena_take(arena, sizeof(*root));
     *problem = (struct parse_problem){0};
     if (parse_value(&parser, root)) {

@@ -122,7 +122,8 @@ static bool add_sample(const holdgate_call *call, const holdgate_file *file, jso
     json_error_t progress;
     for (const char *at = text.text; *(at += strspn(at, " \t\r\n")); at += progress.position) {
         json_t *value = json_loads(
-            at, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK, &progress);
+            at, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL,
+            &progress);
         if (!value) {
             return false;
         }

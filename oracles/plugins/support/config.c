@@ -1,10 +1,12 @@
 #include "support/config.h"
 
+#include "support/csv/decimal.h"
 #include "support/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 bool word_is_among(const char *word, const char *words)
@@ -46,11 +48,32 @@ bool config_text(const holdgate_call *call, const holdgate_value *map, const cha
 
 bool config_flag(const holdgate_call *call, const holdgate_value *map, const char *key, bool *out)
 {
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     const holdgate_value *value = holdgate_get(map, key);
-    if (value && (!value->text || !word_is_among(value->text, "true, false"))) {
-        return config_refuse(call, "%s must be true or false, not %s", key, value->json);
+    for (size_t i = 0; value && value->text && i < LENGTH_OF(words); i++) {
+        if (strcasecmp(value->text, words[i]) == 0) {
+            *out = i % 2;
+            return true;
+        }
     }
-    *out = value ? strcmp(value->text, "true") == 0 : *out;
+    return !value || config_refuse(call, "%s must be true or false, not %s", key, value->json);
+}
+
+/* 1000, 1_000, 1000.0 or 1e3. Not 1,000 or 1.000, which each have two readings. */
+static bool parse_count(const char *text, uint64_t *out)
+{
+    OWNED char *plain = format_text("%s", text);
+    for (char *gap = NULL; plain[0] && (gap = strchr(plain + 1, '_'));) {
+        memmove(gap, gap + 1, strlen(gap));
+    }
+    const char *point = strchr(plain, '.');
+    struct decimal number;
+    if (strchr(plain, ',') || (point && strcmp(point, ".0") != 0 && !strpbrk(point, "eE")) ||
+        !decimal_parse(plain, '.', &number) || !decimal_is_whole(number) || number.digits < 0 ||
+        decimal_compare(number, (struct decimal){.digits = 1, .exponent = 18}) >= 0) {
+        return false;
+    }
+    *out = strtoull(decimal_format(number).text, NULL, 10);
     return true;
 }
 
@@ -58,15 +81,8 @@ bool config_count(const holdgate_call *call, const holdgate_value *map, const ch
                   uint64_t *out)
 {
     const holdgate_value *value = holdgate_get(map, key);
-    if (!value) {
-        return true;
-    }
-    size_t digits = value->text ? strspn(value->text, "0123456789") : 0;
-    if (digits == 0 || digits > 18 || value->text[digits]) {
-        return config_refuse(call, "%s must be a whole number from 0, not %s", key, value->json);
-    }
-    *out = strtoull(value->text, NULL, 10);
-    return true;
+    return !value || (value->text && parse_count(value->text, out)) ||
+           config_refuse(call, "%s must be a whole number from 0, not %s", key, value->json);
 }
 
 bool config_range(const holdgate_call *call, const holdgate_value *map, const char *min_key,

@@ -1,5 +1,7 @@
 #include "column.h"
 
+#include "support/lookalike.h"
+
 #include <inttypes.h>
 
 /* The cell under examination. */
@@ -130,7 +132,9 @@ static void check_identity(const struct place *at, struct decimal value)
         key = plain.text;
     }
     if (rule->values && !seen_find(&at->column->allowed, key)) {
-        report(at, HOLDGATE_FAIL, "value", "is not one of ", rule->values->json);
+        scan_report(at->scan, &at->column->tally, HOLDGATE_FAIL, "value", at->line,
+                    "%s: \"%.80s\" is not one of %.700s%s", rule->name, at->text,
+                    rule->values->json, lookalike_remark(at->text, rule->values->json));
     }
     uint64_t first = rule->is_unique ? seen_add(&at->column->seen, key, at->line) : 0;
     if (first) {

@@ -2,8 +2,11 @@
 
 #include "column.h"
 
+#include "support/lookalike.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     MOST_LISTED = 10
@@ -106,12 +109,27 @@ static struct column *column_named(const struct scan *scan, const char *name)
     return taken;
 }
 
-static void read_header(struct scan *scan, const struct csv_reader *header, struct gaps *gaps)
+static const char *why_missing(const struct scan *scan, const struct csv_reader *header,
+                               const char *name)
 {
+    const char *remark = "";
+    for (size_t i = 0; i < header->count; i++) {
+        const char *other = header->cells[i].text;
+        if (strcasecmp(other, name) == 0) {
+            return " (it is there in another letter case)";
+        }
+        if (other[0] == name[0] && !remark[0] && !column_named(scan, other)) {
+            remark = lookalike_remark(other, name);
+        }
+    }
     /* A name beyond ASCII may differ only because the code page was guessed wrongly. */
     bool is_guessed =
         !scan->rules->dialect.hints.encoding && strcmp(scan->layout.encoding, ENCODING_LATIN1) == 0;
-    const char *advice = is_guessed ? " (read as Latin-1; if it is not, set `encoding`)" : "";
+    return is_guessed ? " (read as Latin-1; if it is not, set `encoding`)" : remark;
+}
+
+static void read_header(struct scan *scan, const struct csv_reader *header, struct gaps *gaps)
+{
     struct tally tally = {0};
     for (size_t i = 0; i < header->count; i++) {
         const char *name = header->cells[i].text;
@@ -129,9 +147,10 @@ static void read_header(struct scan *scan, const struct csv_reader *header, stru
         }
     }
     for (size_t i = 0; i < scan->rules->column_count; i++) {
+        const char *name = scan->columns[i].rule->name;
         if (scan->columns[i].position == NOT_PRESENT) {
             scan_report(scan, NULL, HOLDGATE_FAIL, "missing_column", header->line,
-                        "the header has no column \"%s\"%s", scan->columns[i].rule->name, advice);
+                        "the header has no column \"%s\"%s", name, why_missing(scan, header, name));
         }
     }
 }
@@ -169,7 +188,8 @@ static bool read_rows(struct scan *scan)
         }
         scan->has_uneven_rows = true;
         scan_report(scan, &scan->tally, HOLDGATE_FAIL, "uneven_row", reader.line,
-                    "the header has %zu cells, and this row %zu", fewest, reader.count);
+                    "the header has %zu cells, and this row %zu; it begins \"%.40s\"", fewest,
+                    reader.count, reader.cells[0].text);
     }
     free(gaps.positions);
     return reader.problem == CSV_FINE || report_problem(scan, &reader);
