@@ -1,18 +1,12 @@
 """Every recipe of the corpus gets its verdict, by its rule, from the real binary."""
 
-import re
-
 import pytest
 from conftest import open_folder
-from harness import SOURCE, Gate, rules
+from harness import Gate, rules
 
 from corpus import RECIPES
 from corpus.forge.content import SIGNATURE
 from corpus.forge.tools import MissingTool
-
-# These follow from the policy, the signatures or the machine, rather than from a file.
-NOT_FROM_A_FILE = re.compile(
-    r"contract\..*|check\..*|(secret|type)\.declared|malware\.(no_signatures|stale|undated)")
 
 
 @pytest.fixture(scope="module")
@@ -62,12 +56,6 @@ def test_recipe(recipe, scanner, written, shared_findings):
     if recipe.rule:
         wanted = "NOTE" if verdict == "PASS" else verdict
         assert recipe.rule in rules(report, wanted), report["findings"]
-
-
-def test_every_rule_that_a_file_can_earn_has_a_recipe():
-    known = re.findall(r'\] = \{"(\w+\.\w+)"', (SOURCE / "base/rules.c").read_text())
-    wanted = {rule for rule in known if not NOT_FROM_A_FILE.fullmatch(rule)}
-    assert {recipe.rule for recipe in RECIPES if recipe.rule} == wanted
 
 
 def test_no_two_recipes_share_a_name():

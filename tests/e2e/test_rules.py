@@ -1,0 +1,81 @@
+"""Every rule that `holdgate explain` lists is produced by a recipe of the corpus, or here."""
+
+import shutil
+
+import pytest
+from harness import BUILD
+from test_worker import imitate, replace_worker, write_dated_signatures
+
+from corpus import RECIPES
+
+
+def scanned(*options, **keys):
+    return lambda gate: gate.scan(*gate.policy(**keys), *options, "d")
+
+
+def misbehaving(options, **keys):
+    def reach(gate):
+        shutil.copy(BUILD / "tests/plugins/misbehave.so", gate.folder)
+        oracle = {"use": "./misbehave.so", "with": options, **keys}
+        return gate.submit(*gate.policy(outputs=[{"path": "**", "oracles": [oracle]}]), "d")
+    return reach
+
+
+def with_a_secret(gate):
+    gate.env["TOKEN"] = gate.write("d/b.txt", "v4lue-of-the-t0ken").read_text()
+    return scanned(job={"secrets": ["TOKEN"]})(gate)
+
+
+def with_a_link(gate):
+    (gate.folder / "d/b.txt").symlink_to("a.txt")
+    return scanned(outputs=[{"path": "*", "type": "text/plain"}])(gate)
+
+
+def with_two_files(gate):
+    gate.write("d/b.txt", "b")
+    return scanned(checks={"contract": {"max_files": 1}})(gate)
+
+
+def timed_out(gate):
+    replace_worker(gate, "exec sleep 100")
+    return scanned(checks={"deadline": "200ms"})(gate)
+
+
+def unconfined(gate):
+    imitate(gate, "neither")
+    return gate.scan("d")
+
+
+# These follow from the policy, the signatures or the machine, rather than from a file.
+WAYS = {
+    "type.declared": scanned(outputs=[{"path": "a.txt", "type": "image/png"}]),
+    "malware.no_signatures": scanned("--signatures", "d"),
+    "malware.stale": lambda gate: gate.scan(*write_dated_signatures(gate, 30), "d"),
+    "malware.undated": scanned(),
+    "secret.declared": with_a_secret,
+    "contract.undeclared": scanned(outputs=[]),
+    "contract.missing": scanned(outputs=["a.txt", "b.txt"]),
+    "contract.too_large": scanned(outputs=[{"path": "a.txt", "max_size": 1}]),
+    "contract.too_many": with_two_files,
+    "contract.link": with_a_link,
+    "check.crashed": misbehaving({"how": "exit", "target": "0"}),
+    "check.timeout": timed_out,
+    "check.bad_reply": misbehaving({"how": "return", "target": "1"}),
+    "check.unconfined": unconfined,
+    "check.skipped": lambda gate: gate.submit("--skip", "malware", "d"),
+    "check.incomplete": scanned(outputs=[{"path": "a.txt", "type": "application/x-unheard-of"}]),
+}
+
+
+@pytest.mark.parametrize("rule", WAYS)
+def test_a_rule_that_no_file_earns_alone(gate, rule):
+    gate.write("d/a.txt", "text\n")
+    [explained] = gate.json("explain", rule)["rules"]
+    found = {(each["rule"], each["verdict"]) for each in WAYS[rule](gate)["findings"]}
+    assert (rule, explained["verdict"]) in found
+
+
+def test_every_rule_is_reached(gate):
+    """test_corpus.py holds each recipe to its rule."""
+    listed = {each["rule"] for each in gate.json("explain")["rules"]}
+    assert {recipe.rule for recipe in RECIPES if recipe.rule} | set(WAYS) == listed
