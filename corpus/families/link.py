@@ -66,7 +66,7 @@ RECIPES = [
     passes("respelled.tar", "a link that gives a folder its other case",
            tarred(file("Lib/a"), symlink("lib", "Lib"))),
     passes("framework.zip", "the links of a macOS framework",
-           lambda: tools.run("zip -qry - .", {"V/A/a": PROSE, "V/Now": "A", "a": "V/Now/a"})),
+           lambda: tools.run("zip -qry $OUT .", {"V/A/a": PROSE, "V/Now": "A", "a": "V/Now/a"})),
     passes("links-oci.tar", "a layer is its own root",
            lambda: tar.of(packages.oci_layout(*ROOT_LINKS))),
     passes("links-oci", "so it is in a folder", lambda: packages.oci_layout(*ROOT_LINKS)),
