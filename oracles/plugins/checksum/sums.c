@@ -103,7 +103,10 @@ bool sums_read(const holdgate_call *call, const holdgate_file *file, holdgate_ve
     out->items =
         out->text ? calloc(strlen(out->text) / SHA256_HEX_LENGTH + 1, sizeof(*out->items)) : NULL;
     if (!out->items) {
-        holdgate_report(call, verdict, "bad_list", file, 0, "this cannot be read as text");
+        holdgate_report(call, verdict, "bad_list", file, 0,
+                        file->size > LARGEST_LIST
+                            ? "it is over 256 MiB, the limit for a list of sums"
+                            : "this cannot be read as text");
         return false;
     }
     char *rest = out->text;
