@@ -182,7 +182,7 @@ const struct rule rules[RULE_COUNT] = {
         "make it smaller, or raise max_size or checks.contract.max_total"},
     [RULE_CONTRACT_TOO_MANY] = {"contract.too_many", VERDICT_FAIL, TRAIT_NO_WAIVER,
         "there are more files, or deeper folders, than the policy allows",
-        "pack them into an archive, or raise checks.contract.max_files"},
+        "pack them into an archive; for their number, raise checks.contract.max_files"},
     [RULE_CONTRACT_LINK] = {"contract.link", VERDICT_FAIL, 0,
         "the policy declares a type for this name, and it is a link instead of a file",
         "write the file itself"},

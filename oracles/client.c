@@ -98,6 +98,27 @@ static void vet_finding(struct pool *pool, struct finding *finding)
                           : "read the oracle's evidence and log in the JSON report";
 }
 
+/* Once an oracle has said this much in a run, an answer keeps one finding with its verdict. */
+static void thin_out(struct oracle_client *client, struct pool *pool, struct answer *answer)
+{
+    enum {
+        MOST_LISTED_IN_RUN = 10000
+    };
+    struct findings *findings = &answer->findings;
+    size_t count = findings->count;
+    if (client->finding_count >= MOST_LISTED_IN_RUN && count > 2) {
+        size_t kept = 0;
+        while (kept + 1 < count && findings->items[kept].verdict != answer->verdict) {
+            kept++;
+        }
+        findings->items[0] = findings->items[kept];
+        findings->count = 1;
+        answer_note_unlisted(pool, answer, count - 1);
+        vet_finding(pool, LIST_LAST(findings));
+    }
+    client->finding_count += count;
+}
+
 /* The answer passed through the plugin's own process, so nothing in it is taken on trust. */
 static void vet(struct pool *pool, struct answer *answer)
 {
@@ -125,6 +146,7 @@ bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
         channel_send(channel, &question_codec, question, NULL, &client->failure) &&
         channel_receive(channel, pool, &answer_codec, out, NULL, &client->failure)) {
         vet(pool, out);
+        thin_out(client, pool, out);
         return true;
     }
     if (!interrupt_check(err)) {

@@ -6,6 +6,7 @@
 #include "store/blobs.h"
 
 struct oracle_client {
+    size_t finding_count; /* in its answers so far */
     struct helper host;
     struct error failure; /* why the host is gone, if it is */
     int64_t patience_ms;

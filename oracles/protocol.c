@@ -52,3 +52,14 @@ static const struct field answer_fields[] = {
     FIELD(struct answer, log),
 };
 const struct codec answer_codec = CODEC(struct answer, answer_fields);
+
+void answer_note_unlisted(struct pool *pool, struct answer *answer, size_t count)
+{
+    struct finding note = {
+        .rule = "more",
+        .verdict = VERDICT_NOTE,
+        .line = NOT_OBSERVED,
+        .message = pool_format(pool, "%zu more findings are not listed", count),
+    };
+    LIST_ADD(pool, &answer->findings, note);
+}

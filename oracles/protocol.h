@@ -69,3 +69,6 @@ struct answer {
 extern const struct codec oracle_setting_codec;
 extern const struct codec question_codec;
 extern const struct codec answer_codec;
+
+/* Adds a NOTE that counts the findings that were left out. */
+void answer_note_unlisted(struct pool *pool, struct answer *answer, size_t count);

@@ -61,6 +61,7 @@ static void add_finding(const holdgate_call *public, holdgate_verdict verdict, c
     /* Past the limit only a finding that makes the verdict worse is still listed. */
     answer->verdict = verdict_worst(before, verdict_from(verdict));
     if (answer->findings.count >= MOST_FINDINGS && answer->verdict == before) {
+        call->unlisted_findings++;
         return;
     }
     struct finding finding = {
@@ -208,4 +209,7 @@ void call_conclude(struct call *call, holdgate_verdict returned)
                         : "the oracle answered UNKNOWN (zero), and gave no reason");
     }
     answer->verdict = verdict_worst(answer->verdict, verdict);
+    if (call->unlisted_findings > 0) {
+        answer_note_unlisted(call->pool, answer, call->unlisted_findings);
+    }
 }

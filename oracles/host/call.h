@@ -9,6 +9,7 @@ struct call {
     holdgate_call public; /* first, so that a callback can find the rest */
     struct pool *pool;
     struct answer answer;
+    size_t unlisted_findings;
 };
 
 /* The plugin's own files are given as the copies in `work_folder`. */

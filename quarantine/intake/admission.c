@@ -20,29 +20,29 @@ void intake_note(struct intake *intake, enum rule_id rule, const char *path, con
         findings_add(intake->pool, &intake->notes.findings,
                      count < MOST_NOTES ? rule : RULE_CONTRACT_TOO_MANY,
                      count < MOST_NOTES ? pool_text(intake->pool, path) : NULL,
-                     count < MOST_NOTES ? message : "there are too many faulty files to list");
+                     count < MOST_NOTES
+                         ? message
+                         : "over 1,000 files are faulty, and the rest are not listed");
     }
 }
 
-static int depth_of(const char *path)
+bool path_is_beyond_limits(const char *path)
 {
     int depth = 1;
-    for (; *path; path++) {
-        depth += *path == '/';
+    for (const char *at = path; *at; at++) {
+        depth += *at == '/';
     }
-    return depth;
+    return depth > MAX_DEPTH || strlen(path) > MAX_PATH_LENGTH;
 }
 
-bool intake_admits(struct intake *intake, const char *path, bool counts_as_file)
+bool intake_admits(struct intake *intake, const char *path, bool is_folder)
 {
-    if (depth_of(path) > MAX_DEPTH || strlen(path) > MAX_PATH_LENGTH) {
-        intake_note(
-            intake, RULE_CONTRACT_TOO_MANY, path,
-            "this lies over 256 folders deep, or its path is over 3,072 bytes long, so it was not "
-            "taken in");
+    if (path_is_beyond_limits(path)) {
+        intake_note(intake, RULE_CONTRACT_TOO_MANY, path,
+                    "its path has over 256 parts or over 3,072 bytes, so it was not taken in");
         return false;
     }
-    intake->seen += counts_as_file;
+    intake->seen += !is_folder;
     if (intake->max_files > 0 &&
         MAX(intake->seen, (int64_t)intake->artifacts.count) > intake->max_files) {
         intake_note(intake, RULE_CONTRACT_TOO_MANY, path,

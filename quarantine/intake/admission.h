@@ -4,8 +4,9 @@
 #include "quarantine/intake/intake.h"
 
 void intake_note(struct intake *intake, enum rule_id rule, const char *path, const char *message);
+bool path_is_beyond_limits(const char *path);
 /* Each of these two notes why, where it says no. */
-bool intake_admits(struct intake *intake, const char *path, bool counts_as_file);
+bool intake_admits(struct intake *intake, const char *path, bool is_folder);
 bool intake_has_room_for(struct intake *intake, const char *path, int64_t size);
 /* Whether `ignore` names this entry itself, whatever it says of the folders above. */
 bool ignore_names_entry(const struct globs *ignore, const char *path, bool is_folder);

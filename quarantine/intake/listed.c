@@ -34,7 +34,7 @@ static void take_listed(struct intake *intake, const struct artifact *listed)
     bool is_file = artifact.kind != ARTIFACT_FOLDER;
     if (intake->ignore && intake_ignores(intake->ignore, &artifact)) {
         intake->notes.ignored += is_file;
-    } else if (intake_admits(intake, artifact.path, is_file) &&
+    } else if (intake_admits(intake, artifact.path, !is_file) &&
                intake_has_room_for(intake, artifact.path, artifact.size)) {
         intake->bytes += artifact.size;
         LIST_ADD(intake->pool, &intake->artifacts, artifact);

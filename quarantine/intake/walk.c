@@ -164,15 +164,15 @@ static bool take(struct intake *intake, struct entry *entry, struct error *err)
     }
     mode_t mode = entry->status.st_mode;
     entry->is_ignored = entry->is_ignored || is_ignored(intake, entry);
-    if (!intake_admits(intake, entry->path, !entry->is_ignored && !S_ISDIR(mode))) {
+    if (entry->is_ignored && (!S_ISDIR(mode) || path_is_beyond_limits(entry->path))) {
+        intake->notes.ignored++;
+        return true;
+    }
+    if (!intake_admits(intake, entry->path, S_ISDIR(mode))) {
         return true;
     }
     if (S_ISDIR(mode)) {
         return take_folder(intake, entry, err);
-    }
-    if (entry->is_ignored) {
-        intake->notes.ignored++;
-        return true;
     }
     if (S_ISREG(mode) || S_ISLNK(mode)) {
         return S_ISREG(mode) ? take_file(intake, entry, err) : take_link(intake, entry, err);

@@ -147,6 +147,18 @@ def test_what_is_nearly_json(gate):
     })
 
 
+@pytest.mark.parametrize("text, line, cause", [
+    ("```json\n[1]\n```\n", 1, "code fence"), ("[1,\n2,\n]", 3, "a comma"),
+    ('{"a": 1,\n}', 2, "a comma"), ("[1,\nNaN]", 2, "no NaN"), ("[\n// one\n1]", 2, "no comments"),
+    ("[1,\n", None, "ends too soon"),
+])
+def test_a_declared_type_says_where_the_text_breaks(gate, text, line, cause):
+    policy = gate.policy(outputs=[{"path": "a", "type": "application/json"}])
+    [found] = [each for each in gate.scan(*policy, gate.write("a", text))["findings"]
+               if each["rule"] == "type.declared"]
+    assert found.get("line") == line and cause in found["message"]
+
+
 def test_tables(gate):
     table = "day,café,amount\n2024-01-15,café,1200.50\n2024-02-03,café,-7\n"
     columns = {"day": "date", "café": {"values": ["café"]}, "amount": {"sum": 1193.5}}

@@ -114,11 +114,36 @@ def test_the_number_of_files(gate, count):
     assert count == 10 or "more than 10 files" in messages(report, "contract.too_many")[0]
 
 
-@pytest.mark.parametrize("size, found", [
-    (65536, set()), (65537, {"archive.damaged"}), (900_000, {"archive.damaged"}),
-])
-def test_a_name_in_a_tar(gate, size, found):
-    assert rules(gate.scan(gate.write("a.tar", tar.archive(long_named("x" * size))))) == found
+def in_tar(name):
+    return tar.archive(long_named(name))
+
+
+def in_cpio(*names):
+    out = b""
+    for name in (*names, "TRAILER!!!"):
+        fields = (1, 0o100644, 0, 0, 1, 0, 0, 0, 0, 0, 0, len(name) + 1, 0)
+        out += b"070701" + b"%08x" * 13 % fields + name.encode() + b"\0"
+        out += bytes(-len(out) % 4)
+    return out
+
+
+def in_ar(name):
+    return f"!<arch>\n{f'#1/{len(name)}':16}{0:<12}{0:<6}{0:<6}{644:<8}{len(name):<10}`\n{name}"
+
+
+@pytest.mark.parametrize("pack, limit", [(in_tar, 65536), (in_cpio, 65536), (in_ar, 4096)])
+def test_a_name_in_an_archive(gate, pack, limit):
+    assert gate.scan(gate.write("a", pack("x" * limit)))["verdict"] == "PASS"
+    for size in (limit + 1, 900_000):
+        report = gate.scan(gate.write("a", pack("x" * size)))
+        assert report["verdict"] == "FAIL"
+        assert f"over {limit:,} bytes" in messages(report, "archive.damaged")[0]
+
+
+def test_what_is_ignored_may_lie_deeper(gate):
+    bury(gate.folder / "d", ["d" * 249] * 20, "f")
+    gate.write("d/other", "fine")
+    assert gate.scan(*gate.policy(ignore=["dd*/"]), "d")["verdict"] == "PASS"
 
 
 @pytest.mark.parametrize("count, found", [(1, set()), (32, {"check.incomplete"})])
@@ -166,8 +191,26 @@ def test_findings_in_one_artifact_outlast_a_waiver(gate, count):
     waiver = {"rule": "path.traversal", "path": "a.tar!/**", "reason": "x", "expires": "2999-01-01"}
     report = gate.scan(*gate.policy(waivers=[waiver]), "a.tar")
     rest = [message for message in messages(report, "path.traversal") if "not listed" in message]
-    assert (tally(report)["path.traversal"] - len(rest), len(rest)) == (1000, count > 1000)
+    assert tally(report)["path.traversal"] - len(rest) == 1000
+    assert [int(message.split()[0]) for message in rest] == [count - 1000] * (count > 1000)
     assert report["verdict"] == ("FAIL" if rest else "PASS")
+
+
+def test_findings_in_a_run(gate):
+    packed = in_cpio(*(f"../{number}" for number in range(1000)))
+    for number in range(12):
+        gate.write(f"d/{number}.cpio", packed)
+    said = messages(gate.scan("d"), "path.traversal")
+    assert len(said) == 10_000 + 2 * 2
+    assert said.count("999 more findings of this rule are not listed") == 2
+
+
+def test_an_oracles_findings_in_a_run(gate):
+    gate.write("answer", json.dumps({"verdict": "FAIL", "findings": [{"message": "no"}] * 1000}))
+    report = submit(gate, "command", {"run": ["sh", "-c", 'cat "$0"', "answer"]},
+                    {f"{number}.txt": "a" for number in range(11)})
+    assert [len(each["findings"]) for each in verifications(report)] == [1000] * 10 + [2]
+    assert answer(verifications(report)[-1]) == "FAIL failed"
 
 
 @pytest.mark.parametrize("count, found", [
@@ -189,6 +232,7 @@ def test_a_failure_is_not_lost_behind_an_oracles_other_findings(gate):
                     {"a": "a"})
     listed = Counter(found["message"] for found in findings(report))
     assert (report["state"], listed["doubt"], listed["wrong"]) == ("artifact_rejected", 1000, 1)
+    assert listed["200 more findings are not listed"] == 1
 
 
 def test_findings_of_a_column(gate):

@@ -36,22 +36,25 @@ static char *trimmed(struct pool *pool, const char *field, size_t size)
 
 static char *read_name(struct pool *pool, struct source from)
 {
-    char name[LONGEST_NAME];
+    char name[LONGEST_NAME + 1];
     char *copy = pool_bytes(pool, name, source_read(from, 0, name, sizeof(name)));
     copy[strcspn(copy, "\n")] = '\0';
     return copy;
 }
 
-/* A long name is in a table (GNU, Microsoft) or in front of the data (BSD). */
+/* A long name is in a table (GNU, Microsoft) or in front of the data (BSD). NULL if too long. */
 static const char *take_name(struct pool *pool, char *name, struct source table,
                              struct source *data)
 {
     int64_t number = 0;
     if (name[0] == '/' && count_parse(name + 1, &number)) {
-        name = read_name(pool, source_part(table, number, LONGEST_NAME));
+        name = read_name(pool, source_part(table, number, LONGEST_NAME + 1));
     } else if (text_starts_with(name, "#1/") && count_parse(name + 3, &number)) {
         name = read_name(pool, source_part(*data, 0, number));
         *data = source_part(*data, number, INT64_MAX);
+    }
+    if (strlen(name) > LONGEST_NAME) {
+        return NULL;
     }
     if (text_ends_with(name, "/")) {
         name[strlen(name) - 1] = '\0';
@@ -86,7 +89,12 @@ static int64_t take_member(struct listing *listing, int64_t offset, struct sourc
         member.name = take_name(listing->pool, name, *name_table, &member.data);
         member.size = member.data.size;
         member.is_setuid = mode_is_setuid((unsigned)strtoul(mode, NULL, 8));
-        listing_add(listing, member);
+        if (member.name) {
+            listing_add(listing, member);
+        } else {
+            remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
+                        "a member's name is over 4,096 bytes long");
+        }
     }
     return data_at + size + size % 2;
 }

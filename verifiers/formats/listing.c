@@ -4,10 +4,22 @@
 #include "verifiers/formats/zip_directory.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
+
+enum {
+    LONGEST_NAME = 64 * 1024
+};
 
 bool listing_add(struct listing *listing, struct member member)
 {
+    if ((member.name && strlen(member.name) > LONGEST_NAME) ||
+        (member.target && strlen(member.target) > LONGEST_NAME)) {
+        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
+                    "a member's name or target is over 65,536 bytes long");
+        listing->has_overlong_name = true;
+        return false;
+    }
     if (member.kind != MEMBER_LAYER && !budget_charge_entry(listing->blank_sink.budget)) {
         return false;
     }

@@ -13,9 +13,10 @@ struct listing {
     struct members members;
     struct remarks remarks;
     int64_t end; /* where the format's own bytes stop, or -1 if the reader cannot tell */
+    bool has_overlong_name;
 };
 
-/* False when the budget is spent, and the reader should stop. */
+/* False when the budget is spent or the name is too long, and the reader should stop. */
 bool listing_add(struct listing *listing, struct member member);
 /* Bytes that belong to no member, so that they get checked too. Zero padding is left out. */
 void listing_add_leftover(struct listing *listing, enum member_kind kind, int64_t from, int64_t to);

@@ -273,7 +273,7 @@ static bool take_member(struct listing *listing, int64_t *offset)
                        mode >= 0 && mode_is_setuid((unsigned)mode);
     if (strlen(member.name) > LONGEST_NAME ||
         (member.target && strlen(member.target) > LONGEST_NAME)) {
-        return damaged(&entry, "a member's name or target is longer than any system allows");
+        return damaged(&entry, "a member's name or target is over 65,536 bytes long");
     }
 
     bool is_whole = take_data(&entry, &member);

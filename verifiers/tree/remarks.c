@@ -1,12 +1,25 @@
 #include "verifiers/tree/remarks.h"
 
 enum {
-    MOST_LISTED = 1000
+    MOST_LISTED = 1000,
+    MOST_LISTED_IN_RUN = 10000
 };
 
+/* An artifact always keeps its first finding of a rule, since what is done with it rests on that.
+ */
 static bool has_room(struct remarks *remarks, const struct finding *finding)
 {
-    return remarks->counts[rule_find(finding->rule) - rules][finding->verdict]++ < MOST_LISTED;
+    size_t rule = (size_t)(rule_find(finding->rule) - rules);
+    size_t *listed = &remarks->listed.of[rule][finding->verdict];
+    size_t *in_run =
+        remarks->listed_in_run ? &remarks->listed_in_run->of[rule][finding->verdict] : &(size_t){0};
+    if (*listed >= MOST_LISTED || (*listed > 0 && *in_run >= MOST_LISTED_IN_RUN)) {
+        remarks->unlisted.of[rule][finding->verdict]++;
+        return false;
+    }
+    ++*listed;
+    ++*in_run;
+    return true;
 }
 
 void remarks_keep(struct remarks *remarks, const struct texts *above, const struct finding *finding)
@@ -43,15 +56,23 @@ void remarks_format(struct remarks *remarks, enum rule_id rule, const char *name
     va_end(args);
 }
 
+void remarks_add_unlisted(struct remarks *remarks, const struct remarks *from)
+{
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        for (enum verdict verdict = 0; verdict <= VERDICT_NOTE; verdict++) {
+            remarks->unlisted.of[rule][verdict] += from->unlisted.of[rule][verdict];
+        }
+    }
+}
+
 void remarks_close(struct remarks *remarks, const char *name)
 {
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         for (enum verdict verdict = 0; verdict <= VERDICT_NOTE; verdict++) {
-            size_t count = remarks->counts[rule][verdict];
-            if (count > MOST_LISTED) {
-                const char *message =
-                    pool_format(remarks->pool, "%zu more findings of this rule are not listed",
-                                count - MOST_LISTED);
+            size_t count = remarks->unlisted.of[rule][verdict];
+            if (count > 0) {
+                const char *message = pool_format(
+                    remarks->pool, "%zu more findings of this rule are not listed", count);
                 findings_add(remarks->pool, &remarks->findings, rule, name, message)->verdict =
                     verdict;
             }

@@ -231,8 +231,9 @@ void tree_check(struct members *members, bool is_root_image, struct remarks *rem
             check_shared_names(&survey);
             check_links(&survey);
         } else {
-            remarks_add(remarks, RULE_CHECK_INCOMPLETE, NULL,
-                        "its names imply too many folders for its links to be followed");
+            remarks_add(
+                remarks, RULE_CHECK_INCOMPLETE, NULL,
+                "its names imply over 1,000,000 folders, too many for its links to be followed");
         }
         virtual_tree_free(&survey.tree);
     }

@@ -132,12 +132,16 @@ const struct format *declared_check(struct sample *sample, const struct content 
     AUTO_POOL pool = {0};
     const char *declared = essence(&pool, sample->declared_type);
     enum answer answer = judge(&pool, sample, content, declared);
+    const struct format *wanted = wanted_format(&pool, declared);
     if (answer != ANSWER_YES) {
-        sample_report(sample, reports[answer].rule, NOT_OBSERVED,
-                      "the policy declares %s, but %s (found %s)", declared, reports[answer].reason,
+        struct parse parse =
+            answer == ANSWER_BROKEN ? parse_text(sample, wanted->syntax) : (struct parse){0};
+        sample_report(sample, reports[answer].rule, parse.line > 0 ? parse.line : NOT_OBSERVED,
+                      "the policy declares %s, but %s%s%s (found %s)", declared,
+                      reports[answer].reason, parse.cause ? ": " : "",
+                      parse.cause ? parse.cause : "",
                       sample->bytes.size ? content->media_type : "an empty file");
         return NULL;
     }
-    const struct format *wanted = wanted_format(&pool, declared);
     return wanted->syntax > SYNTAX_FREE_TEXT ? wanted : NULL;
 }

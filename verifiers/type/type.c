@@ -70,13 +70,14 @@ static bool could_be_text_of(const struct content *content, const struct format 
 static const char *check_text(struct sample *sample, const struct content *content,
                               const struct format *named)
 {
-    enum parse_status status = parse_text(sample, named->syntax).status;
-    if (status == PARSE_INVALID) {
-        sample_report(sample, RULE_TYPE_MALFORMED, NOT_OBSERVED, "this does not parse as %s",
-                      named->media_type);
+    struct parse parse = parse_text(sample, named->syntax);
+    if (parse.status == PARSE_INVALID) {
+        sample_report(sample, RULE_TYPE_MALFORMED, parse.line > 0 ? parse.line : NOT_OBSERVED,
+                      "this does not parse as %s%s%s", named->media_type, parse.cause ? ": " : "",
+                      parse.cause ? parse.cause : "");
     }
     bool says_more = content->kind == KIND_SCRIPT && named->kind != KIND_SCRIPT;
-    return status == PARSE_INVALID || says_more ? content->media_type : named->media_type;
+    return parse.status == PARSE_INVALID || says_more ? content->media_type : named->media_type;
 }
 
 static const char *check_name(struct sample *sample, const struct content *content,

@@ -36,7 +36,7 @@ static void list(struct listing *listing, const struct sniffed *sniffed)
 static bool was_a_coincidence(const struct listing *listing, const struct sniffed *sniffed,
                               const char *name)
 {
-    if (!sniffed->confirming_extensions ||
+    if (!sniffed->confirming_extensions || listing->has_overlong_name ||
         text_is_one_of(path_extension(name), sniffed->confirming_extensions)) {
         return false;
     }

@@ -189,7 +189,12 @@ static bool file_remarks(struct walk *walk, const struct visit *visit, struct li
     struct digest digest = {0};
     bool is_unread = false;
     bool is_forgery = false;
-    remarks_close(&listing->remarks, NULL);
+    size_t *unlisted_damage = listing->remarks.unlisted.of[RULE_ARCHIVE_DAMAGED];
+    if (visit->is_inner) {
+        unlisted_damage[VERDICT_UNKNOWN] += unlisted_damage[VERDICT_FAIL];
+        unlisted_damage[VERDICT_FAIL] = 0;
+    }
+    remarks_add_unlisted(&walk->dossier->remarks, &listing->remarks);
     LIST_EACH(finding, &listing->remarks.findings) {
         if (visit->is_inner && finding_is(finding, RULE_ARCHIVE_DAMAGED)) {
             finding->verdict = VERDICT_UNKNOWN;

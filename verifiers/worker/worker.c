@@ -30,6 +30,7 @@ struct worker {
     enum package package; /* of the tree as a whole */
     struct scanner scanner;
     struct walker walker;
+    struct remark_counts listed;
 };
 
 static size_t thread_count(void)
@@ -158,6 +159,7 @@ static bool check_batch(struct worker *worker, struct error *err)
         if (artifact_has_bytes(&artifacts->items[i])) {
             struct walk_subject subject = subject_at(worker, i, fds.fds[names.count]);
             dossiers[names.count].remarks.pool = &pool;
+            dossiers[names.count].remarks.listed_in_run = &worker->listed;
             walk_artifact(&worker->walker, &subject, &dossiers[names.count]);
             LIST_ADD(&pool, &names, subject.name);
         }

@@ -14,6 +14,8 @@ struct json_parser {
     bool is_lines;
     bool has_advanced; /* a token was completed in this piece */
     size_t depth;
+    int64_t line;
+    const char *cause;
     size_t values; /* at the top level, of the document or of this line */
 };
 
@@ -54,6 +56,38 @@ static int on_close(void *context)
     return true;
 }
 
+static int64_t count_lines(const char *text, const char *end)
+{
+    int64_t count = 0;
+    for (; text < end; text++) {
+        count += *text == '\n';
+    }
+    return count;
+}
+
+/* yajl stops at the byte that it cannot take, or just after it. */
+static const char *cause_at(const char *text, size_t size, size_t stop)
+{
+    static const struct {
+        const char *bytes;
+        const char *cause;
+    } causes[] = {
+        {"`", "a Markdown code fence"},
+        {"/#", "JSON has no comments"},
+        {"NI", "JSON has no NaN or Infinity"},
+        {"'", "JSON has only double quotes"},
+        {"]}", "a comma, or nothing, comes before the closing bracket"},
+    };
+    for (size_t at = stop > 0 ? stop - 1 : 0; at <= stop && at < size; at++) {
+        for (size_t i = 0; text[at] && i < COUNT_OF(causes); i++) {
+            if (strchr(causes[i].bytes, text[at])) {
+                return causes[i].cause;
+            }
+        }
+    }
+    return NULL;
+}
+
 static enum parse_status push_piece(struct json_parser *parser, const char *text, size_t size)
 {
     for (const char *end = text + size; text < end;) {
@@ -61,11 +95,16 @@ static enum parse_status push_piece(struct json_parser *parser, const char *text
         const char *next = newline ? newline + 1 : end;
         if (yajl_parse(parser->yajl, (const uint8_t *)text, (size_t)(next - text)) !=
             yajl_status_ok) {
+            size_t stop = MIN(yajl_get_bytes_consumed(parser->yajl), (size_t)(next - text));
+            parser->line += count_lines(text, text + stop);
+            parser->cause = cause_at(text, (size_t)(next - text), stop);
             return parser->depth > MAX_DEPTH ? PARSE_BEYOND_US : PARSE_INVALID;
         }
         if (newline && parser->depth > 0) {
+            parser->cause = "a document goes on over several lines";
             return PARSE_INVALID;
         }
+        parser->line += count_lines(text, next);
         parser->values = newline ? 0 : parser->values;
         text = next;
     }
@@ -109,12 +148,15 @@ struct parse parse_json(const struct sample *sample, bool is_lines)
         .yajl_start_array = on_open,
         .yajl_end_array = on_close,
     };
-    struct json_parser parser = {.is_lines = is_lines};
+    struct json_parser parser = {.is_lines = is_lines, .line = 1};
     parser.yajl = must_have(yajl_alloc(&callbacks, NULL, &parser));
     yajl_config(parser.yajl, yajl_allow_multiple_values, 1);
 
     enum parse_status status = push_all(&parser, sample);
     yajl_free(parser.yajl);
     bool is_whole = is_lines || (parser.values == 1 && parser.depth == 0);
-    return (struct parse){status == PARSE_VALID && !is_whole ? PARSE_INVALID : status};
+    if (status == PARSE_VALID && !is_whole) {
+        return (struct parse){PARSE_INVALID, .cause = "it ends too soon"};
+    }
+    return (struct parse){status, .line = parser.line, .cause = parser.cause};
 }

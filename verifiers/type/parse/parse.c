@@ -46,7 +46,7 @@ static struct parse parse_table(const struct sample *sample, bool has_quoting)
     for (char separator = 0; text_reader_next(&reader);) {
         const struct buffer *chunk = &reader.chunk;
         if (memchr(chunk->bytes, 0, chunk->size)) {
-            return (struct parse){PARSE_INVALID};
+            return (struct parse){PARSE_INVALID, .cause = "it holds a NUL"};
         }
         if (!separator) {
             separator = guess_separator(chunk->bytes);
@@ -55,7 +55,8 @@ static struct parse parse_table(const struct sample *sample, bool has_quoting)
             state = next_cell_state(state, chunk->bytes[i], separator);
         }
     }
-    return (struct parse){state == CELL_QUOTED ? PARSE_INVALID : PARSE_VALID};
+    return state == CELL_QUOTED ? (struct parse){PARSE_INVALID, .cause = "a quote is never closed"}
+                                : (struct parse){PARSE_VALID};
 }
 
 struct parse parse_text(const struct sample *sample, enum syntax syntax)

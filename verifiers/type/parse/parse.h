@@ -11,7 +11,9 @@ enum parse_status {
 
 struct parse {
     enum parse_status status;
-    bool has_script; /* of XML and SVG, in the part that was read */
+    bool has_script;   /* of XML and SVG, in the part that was read */
+    int64_t line;      /* where it is invalid, or 0 */
+    const char *cause; /* why, or NULL */
 };
 
 struct parse parse_text(const struct sample *sample, enum syntax syntax);
