@@ -14,13 +14,13 @@ static struct findings gather_findings(struct pool *pool, const struct run *run)
         for (size_t i = 0;
              verification->round == run_round(run) && i < verification->findings.count; i++) {
             struct finding finding = verification->findings.items[i];
-            const char *key = pool_format(pool, "%s %s %s", finding.rule,
-                                          finding_place(pool, &finding), finding.message);
             if (verification->advisory && verdict_blocks(finding.verdict)) {
                 finding.message = pool_format(pool, "%s (advisory %s)", finding.message,
                                               verdict_names[finding.verdict]);
                 finding.verdict = VERDICT_NOTE;
             }
+            const char *key = pool_format(pool, "%s %s %s", finding.rule,
+                                          finding_place(pool, &finding), finding.message);
             if (!map_get(&seen, key)) {
                 map_put(pool, &seen, key, key);
                 LIST_ADD(pool, &all, finding);
