@@ -88,7 +88,7 @@ bool request_freeze(struct attempt *attempt, const struct order *order, enum rou
 {
     struct request *request = &attempt->run.request;
     request->route = route;
-    request->project = attempt->gate->store->project;
+    request->project = attempt->gate->store ? attempt->gate->store->project : NULL;
     request->labels = order->labels;
     request->skipped = order->skipped;
     request->purpose = order->purpose;

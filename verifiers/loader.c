@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -69,12 +70,17 @@ static bool borrow(struct loader_link *link, const char *store_path)
 static bool connect_loader(struct loader_link *link, const struct engine_wish *wish,
                            struct error *err)
 {
-    struct digest fingerprint = signatures_fingerprint(wish->signatures);
-    if (link->has_worker || !digest_equal(&fingerprint, &link->fingerprint)) {
+    const char *path = wish->signatures ? wish->signatures : "";
+    struct digest folder = digest_of(path, strlen(path));
+    if (link->has_worker || !digest_equal(&folder, &link->folder)) {
         loader_stop(link);
     }
-    link->fingerprint = fingerprint;
-    if (link->is_borrowed || link->own.pid > 0 || borrow(link, wish->store_path)) {
+    if (link->is_borrowed || link->own.pid > 0) {
+        return true;
+    }
+    link->folder = folder;
+    link->fingerprint = signatures_fingerprint(wish->signatures);
+    if (borrow(link, wish->store_path)) {
         return true;
     }
     bool ok = helper_start(&link->own, PROGRAM, NULL, err);

@@ -16,7 +16,8 @@ struct engine_wish {
 
 /* Zeroed, it is stopped. */
 struct loader_link {
-    struct digest fingerprint; /* of its engine */
+    struct digest folder;      /* of the path of its signatures */
+    struct digest fingerprint; /* of its engine, as it was when we connected */
     struct helper own;
     bool is_borrowed;
     struct channel control;
