@@ -140,11 +140,12 @@ static bool commit(struct attempt *attempt, struct error *err)
     struct store *store = attempt->gate->store;
     const struct run *run = &attempt->run;
     bool has_ended = !state_is_active(run_state(run)) && !state_is_waiting(run_state(run));
-    bool ok = ledger_save(store, run, err) &&
+    bool ok = ledger_save(store, run, err) && cache_put(store, &attempt->to_cache, err) &&
               (!attempt->joins_queue || queue_add(store, run->request.attempt_id, err)) &&
               (!has_ended || queue_remove(store, run->request.attempt_id, err));
     ok = ledger_end(store, ok, err);
     attempt->is_recorded |= ok;
+    attempt->to_cache.count = 0;
     return ok;
 }
 

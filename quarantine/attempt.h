@@ -13,8 +13,10 @@ struct attempt {
     struct policy policy;
     struct run run;
     bool is_recorded;
-    bool joins_queue; /* in the transaction that saves it */
+    bool joins_queue;    /* in the transaction that saves it */
+    bool is_second_look; /* at bytes that intake did not just hash, so nothing is reused or kept */
     struct inspector inspector;
+    struct cache_entries to_cache; /* in the next transaction */
 };
 
 #define AUTO_ATTEMPT CLEANUP(attempt_close) struct attempt

@@ -69,8 +69,6 @@ static bool start(struct attempt *attempt, struct run *out, struct error *err)
         attempt->run.receipt.end = END_SETUP_FAILED;
         attempt->run.receipt.remedy = "make a new run, or retry this one, for a fresh approval";
         attempt->run.has_receipt = true;
-    } else {
-        verifiers_warm_up(attempt);
     }
     return pipeline_complete(attempt, out, err);
 }
@@ -153,7 +151,6 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
     if (!bundle_restore(&attempt, err)) {
         return false;
     }
-    verifiers_warm_up(&attempt);
     request_stamp(&attempt);
     return pipeline_proceed(&attempt, false, out, err);
 }

@@ -58,7 +58,6 @@ bool order_admit(struct attempt *attempt, const struct order *order, bool is_job
     return lost_the_race ? find_repeat(attempt, &is_repeat, out, err) && is_repeat : ok;
 }
 
-/* The engine starts loading as soon as the policy says which signatures to load. */
 static bool begin(struct attempt *attempt, const struct gate *gate, const struct order *order,
                   struct error *err)
 {
@@ -67,7 +66,6 @@ static bool begin(struct attempt *attempt, const struct gate *gate, const struct
         return false;
     }
     attempt->run.request.skipped = order->skipped;
-    verifiers_warm_up(attempt);
     return true;
 }
 
@@ -84,8 +82,13 @@ static bool see_through(const struct gate *gate, const struct order *order, bool
                         struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    return begin(&attempt, gate, order, err) &&
-           order_admit(&attempt, order, is_job, go_ahead, out, err) &&
+    if (!begin(&attempt, gate, order, err)) {
+        return false;
+    }
+    if (!is_job) {
+        verifiers_warm_up(&attempt);
+    }
+    return order_admit(&attempt, order, is_job, go_ahead, out, err) &&
            (attempt.is_recorded ||
             gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err));
 }
@@ -106,7 +109,11 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
                struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!begin(&attempt, gate, order, err) || !take_submission(&attempt, order, err)) {
+    if (!begin(&attempt, gate, order, err)) {
+        return false;
+    }
+    verifiers_warm_up(&attempt);
+    if (!take_submission(&attempt, order, err)) {
         return false;
     }
     round_begin(&attempt);

@@ -103,6 +103,7 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
         !choose_policy(&attempt, policy_path, err)) {
         return false;
     }
+    attempt.is_second_look = true;
     verifiers_warm_up(&attempt);
     round_begin(&attempt);
     return verifiers_run(&attempt, err) && oracles_run(&attempt, err) &&

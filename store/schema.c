@@ -56,7 +56,7 @@ static const char schema[] =
     " UPDATE runs SET state = new.body ->> 'state', reason = new.body ->> 'reason'"
     " WHERE attempt_id = new.attempt_id; END;"
 
-    /* Housekeeping, outside the chain: see capacity.h and departures.h. */
+    /* Housekeeping, outside the chain: see capacity.h, departures.h and cache.h. */
     "CREATE TABLE capacity (blob_bytes INTEGER NOT NULL, max_bytes INTEGER NOT NULL);"
     "INSERT INTO capacity VALUES (0, 0);"
     "CREATE TABLE sizes (sha256 TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;"
@@ -65,6 +65,8 @@ static const char schema[] =
     "CREATE TRIGGER sizes_subtract AFTER DELETE ON sizes BEGIN"
     " UPDATE capacity SET blob_bytes = blob_bytes - old.bytes; END;"
     "CREATE TABLE departures (departure TEXT PRIMARY KEY) WITHOUT ROWID;"
+
+    "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, time INTEGER NOT NULL) WITHOUT ROWID;"
 
     /* The service's: see queue.h, tokens.h and events.h. */
     "CREATE TABLE queue (seq INTEGER PRIMARY KEY, attempt_id TEXT NOT NULL UNIQUE);"

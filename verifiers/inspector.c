@@ -1,159 +1,169 @@
 #include "verifiers/inspector.h"
 
 #include "base/os/clock.h"
-#include "base/os/fd.h"
 #include "base/os/interrupt.h"
+#include "verifiers/conversation.h"
+#include "verifiers/signatures.h"
 
-struct exchange {
-    const struct channel *channel;
-    struct pool *pool;
-    const struct artifacts *artifacts;
-    struct inspection *inspection;
-    struct error *failure;
-};
+#include <string.h>
 
 void inspector_stop(struct inspector *inspector)
 {
     loader_stop(&inspector->link);
+    inspector->is_started = false;
 }
 
-void inspector_start(struct inspector *inspector, const struct engine_wish *wish)
+static void ask_for_worker(struct inspector *inspector)
+{
+    struct engine_wish wish = inspector->wish;
+    wish.signatures = inspector->recalled ? NULL : wish.signatures;
+    loader_ask_for_worker(&inspector->link, &wish, &inspector->failure);
+    if (!inspector->recalled) {
+        inspector->fingerprint = inspector->link.fingerprint;
+    }
+}
+
+void inspector_start(struct inspector *inspector, struct pool *pool, const struct engine_wish *wish,
+                     const struct reuse_scope *scope)
 {
     inspector->wish = *wish;
-    loader_ask_for_worker(&inspector->link, wish, &inspector->failure);
-}
-
-/* A worker that has been taken over can lie about content, but it cannot make up rules. */
-static bool vet(struct exchange *exchange, const struct file_result *result)
-{
-    LIST_EACH(finding, &result->findings) {
-        const struct rule *rule = rule_find(finding->rule);
-        if (!rule || !finding->message || finding->waiver || finding->verdict == VERDICT_PASS) {
-            return error_set(exchange->failure, ERROR_SYSTEM, "it sent a malformed finding");
-        }
-        finding->remedy = rule->remedy;
-    }
-    return true;
-}
-
-static bool receive_results(struct exchange *exchange, size_t count, struct results *out)
-{
-    if (!channel_receive(exchange->channel, exchange->pool, &results_codec, out, NULL,
-                         exchange->failure)) {
-        return false;
-    }
-    LIST_EACH(result, &out->files) {
-        if (!vet(exchange, result)) {
-            return false;
+    inspector->is_started = true;
+    inspector->recalled = NULL;
+    if (wish->signatures && scope->store) {
+        struct signature_info *recalled = POOL_NEW(pool, struct signature_info);
+        inspector->fingerprint = signatures_fingerprint(wish->signatures);
+        if (!loader_is_on_loan(wish->store_path, &inspector->fingerprint) &&
+            reuse_recall_signatures(scope, pool, &inspector->fingerprint, recalled)) {
+            inspector->recalled = recalled;
         }
     }
-    return out->files.count == count ||
-           error_set(exchange->failure, ERROR_SYSTEM, "it answered for %zu files instead of %zu",
-                     out->files.count, count);
+    ask_for_worker(inspector);
 }
 
-static bool exchange_plan(struct exchange *exchange, const struct inspection_plan *plan)
+/* How one try at an inspection ends. */
+enum ending {
+    ENDING_DONE,
+    ENDING_NEEDS_ENGINE,
+    ENDING_WORKER_FAILED,
+    ENDING_WE_FAILED,
+};
+
+/* Signatures that are missing, or that changed under us, have no identity to go by. */
+static bool may_reuse(const struct inspector *inspector, const struct reuse_scope *scope,
+                      const struct greeting *worker)
 {
-    struct results results;
-    if (!channel_send(exchange->channel, &inspection_plan_codec, plan, NULL, exchange->failure) ||
-        !receive_results(exchange, 1, &results)) {
-        return false;
+    const char *folder = inspector->wish.signatures;
+    if (!scope->store || !folder) {
+        return scope->store != NULL;
     }
-    exchange->inspection->tree = results.files.items[0].findings;
-    return true;
+    struct digest now = signatures_fingerprint(folder);
+    return digest_is_set(&worker->signatures.identity) &&
+           digest_equal(&now, &inspector->fingerprint);
 }
 
-static bool exchange_batch(struct exchange *exchange, size_t first, const struct attached_fds *fds)
+/* Returns the artifacts that have yet to be checked. */
+static struct indexes take_reusable(struct pool *pool, const struct artifacts *artifacts,
+                                    const struct cache_entries *keys, struct file_result *results)
 {
-    struct results results;
-    struct batch batch = {(int64_t)first};
-    if (!channel_send(exchange->channel, &batch_codec, &batch, fds, exchange->failure) ||
-        !receive_results(exchange, fds->count, &results)) {
-        return false;
-    }
-    size_t index = first;
-    LIST_EACH(result, &results.files) {
-        while (!artifact_has_bytes(&exchange->artifacts->items[index])) {
-            index++;
+    struct indexes rest = {0};
+    for (size_t i = 0; i < artifacts->count; i++) {
+        const char *kept = i < keys->count ? keys->items[i].value : NULL;
+        struct file_result result;
+        struct error same_as_none;
+        if (!artifact_has_bytes(&artifacts->items[i])) {
+            continue;
         }
-        LIST_EACH(finding, &result->findings) {
-            if (finding->path.count == 0) {
-                return error_set(exchange->failure, ERROR_SYSTEM,
-                                 "it sent a finding with no place");
-            }
-            finding->path.items[0] = exchange->artifacts->items[index].path;
-        }
-        exchange->inspection->files[index++] = *result;
-    }
-    return true;
-}
-
-static bool open_batch(const struct blobs *blobs, const struct artifacts *artifacts, size_t *next,
-                       struct attached_fds *out, struct error *err)
-{
-    for (; *next < artifacts->count && out->count < CHANNEL_MAX_FDS; ++*next) {
-        const struct artifact *artifact = &artifacts->items[*next];
-        if (artifact_has_bytes(artifact)) {
-            if (!blobs_open(blobs, &artifact->sha256, &out->fds[out->count], err)) {
-                return error_wrap(err, "%s", artifact->path);
-            }
-            out->count++;
+        if (kept &&
+            codec_load(pool, &file_result_codec, kept, strlen(kept), &result, &same_as_none) &&
+            result.reused_from && result_vet(&artifacts->items[i], &result, &same_as_none)) {
+            results[i] = result;
+        } else {
+            LIST_ADD(pool, &rest, i);
         }
     }
-    return true;
+    return rest;
 }
 
-/* Sets `*out_is_well` if the worker held out to the end. */
-static bool converse(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
-                     const struct inspection_plan *plan, struct inspection *out, bool *out_is_well,
-                     struct error *err)
+static enum ending check_files(const struct inspector *inspector, const struct conversation *talk,
+                               const struct inspection_order *order, struct inspection *out)
 {
-    struct channel *worker = &inspector->link.worker;
-    struct exchange exchange = {worker, pool, &plan->artifacts, out, &inspector->failure};
-    *out =
-        (struct inspection){.files = pool_array(pool, plan->artifacts.count, sizeof(*out->files))};
+    const struct reuse_scope *scope = &order->scope;
+    struct pool *pool = talk->pool;
+    struct cache_entries keys = {0};
+    bool reuses = may_reuse(inspector, scope, &out->worker);
+    if (reuses) {
+        keys = reuse_keys(scope, pool, &out->worker, talk->plan, &out->tree);
+        cache_get(scope->store, pool, &keys);
+    }
+    struct indexes rest = take_reusable(pool, &talk->plan->artifacts, &keys, out->files);
+    bool is_our_fault = false;
+    if (inspector->recalled && (rest.count > 0 || !reuses)) {
+        return ENDING_NEEDS_ENGINE;
+    }
+    if (!conversation_check(talk, order->blobs, &rest, out->worker.most_files, out->files,
+                            &is_our_fault)) {
+        return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
+    }
+    for (size_t i = 0; reuses && i < rest.count; i++) {
+        reuse_note_result(scope, pool, &keys.items[rest.items[i]].key, out->files[rest.items[i]],
+                          &out->to_keep);
+    }
+    if (reuses && inspector->wish.signatures && !inspector->recalled) {
+        reuse_note_signatures(scope, pool, &inspector->fingerprint, &out->worker.signatures,
+                              &out->to_keep);
+    }
+    return ENDING_DONE;
+}
 
-    bool is_well =
-        inspector->link.has_worker &&
-        channel_receive(worker, pool, &greeting_codec, &out->worker, NULL, exchange.failure);
-    *out_is_well = inspector->link.has_been_greeted = is_well;
-    if (is_well && out->worker.unconfined) {
+static enum ending try_worker(struct inspector *inspector, struct pool *pool,
+                              const struct inspection_order *order, struct inspection *out)
+{
+    struct loader_link *link = &inspector->link;
+    struct conversation talk = {&link->worker, pool, &order->plan, &inspector->failure};
+    *out = (struct inspection){
+        .files = pool_array(pool, order->plan.artifacts.count, sizeof(*out->files))};
+    link->worker.deadline_ms = clock_monotonic_ms() + order->timeout_ms;
+    if (!link->has_worker ||
+        !channel_receive(talk.channel, pool, &greeting_codec, &out->worker, NULL, talk.failure)) {
+        return ENDING_WORKER_FAILED;
+    }
+    link->has_been_greeted = true;
+    if (out->worker.unconfined) {
         findings_add(pool, &out->failure, RULE_CHECK_UNCONFINED, NULL,
                      pool_format(pool, "nothing was parsed: %s", out->worker.unconfined));
-        return true;
+        return ENDING_DONE;
     }
-    is_well = is_well && exchange_plan(&exchange, plan);
-    for (size_t next = 0; is_well && next < plan->artifacts.count;) {
-        CLEANUP(attached_fds_close) struct attached_fds fds = {0};
-        size_t first = next;
-        if (!open_batch(blobs, &plan->artifacts, &next, &fds, err)) {
-            return false;
-        }
-        is_well = fds.count == 0 || exchange_batch(&exchange, first, &fds);
+    if (inspector->recalled) {
+        out->worker.signatures = *inspector->recalled;
     }
-
-    *out_is_well = is_well;
-    return interrupt_check(err);
+    return conversation_survey(&talk, &out->tree) ? check_files(inspector, &talk, order, out)
+                                                  : ENDING_WORKER_FAILED;
 }
 
-bool inspector_run(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
-                   const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
-                   struct error *err)
+bool inspector_run(struct inspector *inspector, struct pool *pool,
+                   const struct inspection_order *order, struct inspection *out, struct error *err)
 {
-    bool is_well = false;
+    enum ending ending = try_worker(inspector, pool, order, out);
     struct helper_failure failure;
-    inspector->link.worker.deadline_ms = clock_monotonic_ms() + timeout_ms;
-    if (!converse(inspector, pool, blobs, plan, out, &is_well, err)) {
+    if (ending == ENDING_WE_FAILED) {
+        *err = inspector->failure;
         return false;
     }
-    if (is_well) {
+    if (!interrupt_check(err)) {
+        return false;
+    }
+    if (ending == ENDING_DONE) {
         loader_dismiss_worker(&inspector->link);
+        return true;
+    }
+    if (ending == ENDING_NEEDS_ENGINE) {
+        inspector->recalled = NULL;
     } else if (loader_diagnose(&inspector->link, pool, &inspector->failure, &failure)) {
         findings_add(pool, &out->failure, failure.rule, NULL, failure.message);
+        return true;
     } else {
-        inspector->wish.store_path = NULL;
-        inspector_start(inspector, &inspector->wish);
-        return inspector_run(inspector, pool, blobs, plan, timeout_ms, out, err);
+        inspector->wish.store_path = NULL; /* the service has gone, so we load for ourselves */
     }
-    return true;
+    ask_for_worker(inspector);
+    return inspector_run(inspector, pool, order, out, err);
 }

@@ -3,35 +3,49 @@
 
 #include "store/blobs.h"
 #include "verifiers/loader.h"
+#include "verifiers/reuse.h"
 
 /* Zeroed, it is stopped. */
 struct inspector {
     struct loader_link link;
     struct engine_wish wish;
-    struct error failure; /* why there is no worker, if there is none */
+    bool is_started;
+    /* Set while the worker has no engine, in the hope that every result can be reused. */
+    const struct signature_info *recalled;
+    struct digest fingerprint; /* of the wish's signatures, as they were at the start */
+    struct error failure;      /* why there is no worker, if there is none */
 };
 
 #define AUTO_INSPECTOR CLEANUP(inspector_stop) struct inspector
 
 struct inspection {
     struct greeting worker;
-    struct findings tree;      /* on the artifacts' own names and links */
-    struct file_result *files; /* one for each artifact; zeroed for those not reached */
-    struct findings failure;   /* one finding, if the worker did not get through them all */
+    struct survey tree;
+    struct file_result *files;    /* one for each artifact; zeroed for those not reached */
+    struct findings failure;      /* one finding, if the worker did not get through them all */
+    struct cache_entries to_keep; /* for later runs */
 };
 
 /*
  * Asks for a worker, and returns at once, so that the engine loads while the caller does other
- * things. An inspector that has those signatures loaded already keeps them.
+ * things. An inspector that has those signatures loaded already keeps them. If `scope` has used
+ * them before, they are not loaded until a file needs them.
  */
-void inspector_start(struct inspector *inspector, const struct engine_wish *wish);
+void inspector_start(struct inspector *inspector, struct pool *pool, const struct engine_wish *wish,
+                     const struct reuse_scope *scope);
+
+struct inspection_order {
+    struct inspection_plan plan;
+    const struct blobs *blobs;
+    struct reuse_scope scope;
+    int64_t timeout_ms;
+};
 
 /*
  * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the
  * worker is a finding in `out->failure`. This fails only if the artifacts cannot be opened, or on
  * an interrupt.
  */
-bool inspector_run(struct inspector *inspector, struct pool *pool, const struct blobs *blobs,
-                   const struct inspection_plan *plan, int64_t timeout_ms, struct inspection *out,
-                   struct error *err);
+bool inspector_run(struct inspector *inspector, struct pool *pool,
+                   const struct inspection_order *order, struct inspection *out, struct error *err);
 void inspector_stop(struct inspector *inspector);

@@ -53,6 +53,12 @@ void loader_withdraw(const struct workspace *service, const struct digest *finge
     unlink(address_of(service->fd, fingerprint).sun_path);
 }
 
+bool loader_is_on_loan(const char *store_path, const struct digest *fingerprint)
+{
+    AUTO_CLOSE int folder_fd = store_path ? workspace_visit(store_path, SERVICE_WORKSPACE) : -1;
+    return folder_fd >= 0 && access(address_of(folder_fd, fingerprint).sun_path, F_OK) == 0;
+}
+
 static bool borrow(struct loader_link *link, const char *store_path)
 {
     AUTO_CLOSE int folder_fd = store_path ? workspace_visit(store_path, SERVICE_WORKSPACE) : -1;

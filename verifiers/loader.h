@@ -28,6 +28,8 @@ struct loader_link {
     bool has_been_greeted;
 };
 
+/* Whether a service seems to have these signatures loaded. */
+bool loader_is_on_loan(const char *store_path, const struct digest *fingerprint);
 /* Returns at once, so that the engine loads while the caller does other things. */
 bool loader_ask_for_worker(struct loader_link *link, const struct engine_wish *wish,
                            struct error *err);

@@ -24,6 +24,8 @@ static const struct field greeting_fields[] = {
     FIELD(struct greeting, confinement),
     STRUCT_FIELD(struct greeting, signatures, signature_codec),
     FIELD(struct greeting, libraries),
+    FIELD(struct greeting, build),
+    FIELD(struct greeting, most_files),
 };
 const struct codec greeting_codec = CODEC(struct greeting, greeting_fields);
 
@@ -43,16 +45,27 @@ static const struct field plan_fields[] = {
 };
 const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fields);
 
-static const struct field batch_fields[] = {FIELD(struct batch, first)};
+static const struct field survey_fields[] = {
+    LIST_FIELD(struct survey, findings, finding_codec),
+    FIELD(struct survey, package),
+};
+const struct codec survey_codec = CODEC(struct survey, survey_fields);
+
+static const struct field batch_file_fields[] = {FIELD(struct batch_file, index)};
+static const struct codec batch_file_codec = CODEC(struct batch_file, batch_file_fields);
+
+static const struct field batch_fields[] = {
+    LIST_FIELD(struct batch, files, batch_file_codec),
+    FIELD(struct batch, has_more),
+};
 const struct codec batch_codec = CODEC(struct batch, batch_fields);
 
 static const struct field file_result_fields[] = {
-    FIELD(struct file_result, media_type),
-    LIST_FIELD(struct file_result, findings, finding_codec),
-    FIELD(struct file_result, members),
-    FIELD(struct file_result, scanned_in_parts),
+    FIELD(struct file_result, media_type),  LIST_FIELD(struct file_result, findings, finding_codec),
+    FIELD(struct file_result, members),     FIELD(struct file_result, scanned_in_parts),
+    FIELD(struct file_result, is_abridged), FIELD(struct file_result, reused_from),
 };
-static const struct codec file_result_codec = CODEC(struct file_result, file_result_fields);
+const struct codec file_result_codec = CODEC(struct file_result, file_result_fields);
 
 static const struct field results_fields[] = {LIST_FIELD(struct results, files, file_result_codec)};
 const struct codec results_codec = CODEC(struct results, results_fields);

@@ -10,9 +10,9 @@
  *
  *            ◄─  greeting    once it has confined itself
  *     plan   ─►              it checks the names and links of the tree
- *            ◄─  results     (one)
- *     batch  ─►              descriptors of the plan's next files
- *            ◄─  results     (one for each; and so on, until the channel closes)
+ *            ◄─  survey
+ *     batch  ─►              descriptors of some of the plan's files; again while `has_more`
+ *            ◄─  results     one for each file; and so on, until the channel closes
  */
 #pragma once
 
@@ -44,6 +44,8 @@ struct greeting {
     const char *confinement;
     struct signature_info signatures;
     const char *libraries;
+    struct digest build; /* of its program, its libraries and their data */
+    int64_t most_files;  /* that it can take before it gives results */
 };
 
 struct archive_limits {
@@ -62,8 +64,21 @@ struct inspection_plan {
     struct pairs secrets;    /* if there are any, nothing else is looked for */
 };
 
+struct survey {
+    struct findings findings; /* on the artifacts' own names and links */
+    int64_t
+        package; /* what they are together, which is all that a file's result owes to the others */
+};
+
+struct batch_file {
+    int64_t index; /* among the plan's artifacts */
+};
+
 struct batch {
-    int64_t first; /* the index among the plan's artifacts at which to go on */
+    struct {
+        LIST_OF(struct batch_file);
+    } files;
+    bool has_more;
 };
 
 struct file_result {
@@ -71,6 +86,8 @@ struct file_result {
     struct findings findings;
     int64_t members;
     bool scanned_in_parts; /* it, or an archive in it, is too large for the engine to take whole */
+    bool is_abridged;      /* it had more findings than are listed */
+    const char *reused_from; /* the attempt that worked it out, if that is not this one */
 };
 
 struct results {
@@ -93,5 +110,7 @@ extern const struct codec signature_codec;
 extern const struct codec greeting_codec;
 extern const struct codec archive_limits_codec;
 extern const struct codec inspection_plan_codec;
+extern const struct codec survey_codec;
 extern const struct codec batch_codec;
+extern const struct codec file_result_codec;
 extern const struct codec results_codec;

@@ -11,8 +11,7 @@
 
 const char default_signatures[] = HOLDGATE_DEFAULT_SIGNATURES;
 
-/* Nobody can set a file's ctime, so a change cannot be made to look like none. */
-static void add_file(struct hasher *hasher, int dir_fd, const char *name)
+void fingerprint_add_file(struct hasher *hasher, int dir_fd, const char *name)
 {
     struct stat status;
     if (fstatat(dir_fd, name, &status, 0) == 0 && S_ISREG(status.st_mode)) {
@@ -31,11 +30,11 @@ static void add_folder(struct pool *pool, struct hasher *hasher, const char *fol
     struct texts names = {0};
     hasher_add_text(hasher, folder);
     if (fd < 0 || !folder_list(pool, fd, &names)) {
-        add_file(hasher, AT_FDCWD, folder); /* a single database will do too */
+        fingerprint_add_file(hasher, AT_FDCWD, folder); /* a single database will do too */
     }
     LIST_EACH(name, &names) {
         if (signatures_include(*name)) {
-            add_file(hasher, fd, *name);
+            fingerprint_add_file(hasher, fd, *name);
         }
     }
 }
@@ -44,7 +43,7 @@ struct digest signatures_fingerprint(const char *folder)
 {
     AUTO_POOL pool = {0};
     struct hasher hasher = {0};
-    add_file(&hasher, AT_FDCWD, install_helper_path(&pool, "holdgate-inspect"));
+    fingerprint_add_file(&hasher, AT_FDCWD, install_helper_path(&pool, "holdgate-inspect"));
     if (folder) {
         add_folder(&pool, &hasher, folder);
     }

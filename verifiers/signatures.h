@@ -19,3 +19,5 @@ static inline bool signatures_include(const char *file_name)
  * changes whenever the worker's program or one of the signatures' files does.
  */
 struct digest signatures_fingerprint(const char *folder);
+/* By its inode and ctime, which nobody can set, so a change cannot be made to look like none. */
+void fingerprint_add_file(struct hasher *hasher, int dir_fd, const char *name);

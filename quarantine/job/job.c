@@ -165,6 +165,12 @@ static bool collect(struct execution *self, struct error *err)
     return true;
 }
 
+/* A job that is over at once may leave nothing to scan, so the engine waits to see. */
+static void warm_up(void *attempt)
+{
+    verifiers_warm_up(attempt);
+}
+
 bool job_execute(struct attempt *attempt, struct error *err)
 {
     const struct request *request = &attempt->run.request;
@@ -176,7 +182,9 @@ bool job_execute(struct attempt *attempt, struct error *err)
                 .limits = request->limits,
                 .stdout_artifact = attempt->policy.job.stdout_artifact,
                 .wants_proxy = request->has_network,
-                .echo_fd = attempt->gate->echo_fd},
+                .echo_fd = attempt->gate->echo_fd,
+                .on_lasting = warm_up,
+                .context = attempt},
     };
     bool is_ready = prepare(&self, err) && interrupt_check(err);
     bool ok = is_ready ? attempt_enter(attempt, STATE_RUNNING, NULL, err) && run_to_end(&self, err)

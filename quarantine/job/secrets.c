@@ -129,10 +129,11 @@ static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
                     struct inspection *out, struct error *err)
 {
     AUTO_INSPECTOR inspector = {0};
-    inspector_start(&inspector,
-                    &(struct engine_wish){NULL, attempt->gate->store_path, &attempt->workspace});
-    return inspector_run(&inspector, attempt->pool, &attempt->blobs, plan,
-                         attempt->policy.checks.deadline_ms, out, err);
+    struct inspection_order order = {*plan, &attempt->blobs,
+                                     .timeout_ms = attempt->policy.checks.deadline_ms};
+    struct engine_wish wish = {NULL, attempt->gate->store_path, &attempt->workspace};
+    inspector_start(&inspector, attempt->pool, &wish, &order.scope);
+    return inspector_run(&inspector, attempt->pool, &order, out, err);
 }
 
 /*

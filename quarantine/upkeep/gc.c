@@ -6,6 +6,7 @@
 
 #include "base/data/map.h"
 #include "base/os/clock.h"
+#include "store/cache.h"
 #include "store/images.h"
 #include "store/ledger.h"
 #include "store/references.h"
@@ -163,6 +164,14 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
     return true;
 }
 
+/* Signatures change within days, and no older result can be reused after that. */
+static bool trim_cache(const struct collector *self, struct error *err)
+{
+    return ledger_begin(self->store, err) &&
+           ledger_end(self->store, cache_drop_older(self->store, clock_now_ms() - 7 * DAY_MS, err),
+                      err);
+}
+
 bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err)
 {
     struct collector self = {gate, gate->store, gate->pool, collection, clock_now_ms()};
@@ -176,6 +185,7 @@ bool gc_collect(const struct gate *gate, struct collection *collection, struct e
               list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
               images_list(self.store, self.pool, &images, err) &&
               for_each(&self, &images, sweep_image, err) &&
+              (collection->is_dry_run || trim_cache(&self, err)) &&
               capacity_read(self.store, &collection->capacity, err);
     if (!collection->is_dry_run) {
         workspaces_sweep(self.store);

@@ -16,7 +16,10 @@ struct tally {
     struct inspection inspection;
     struct findings findings; /* of every family, adjusted */
     struct digest artifact_set;
+    bool needs_worker; /* false for a job that left nothing */
     size_t file_count;
+    size_t reused_count;
+    struct texts reused_from; /* the first few attempts */
     int64_t member_count;
 };
 
@@ -40,6 +43,14 @@ static struct inspector *inspector_of(struct attempt *attempt)
     return attempt->gate->inspector ? attempt->gate->inspector : &attempt->inspector;
 }
 
+static struct reuse_scope scope_of(const struct attempt *attempt)
+{
+    const struct request *request = &attempt->run.request;
+    return (struct reuse_scope){attempt->is_second_look ? NULL : attempt->gate->store,
+                                request_project(request), request->attempt_id, request->policy.text,
+                                request->policy.sha256};
+}
+
 void verifiers_warm_up(struct attempt *attempt)
 {
     const char *signatures =
@@ -47,7 +58,10 @@ void verifiers_warm_up(struct attempt *attempt)
                           attempt->gate->signatures);
     struct engine_wish wish = {is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
                                attempt->gate->store_path, &attempt->workspace};
-    inspector_start(inspector_of(attempt), &wish);
+    struct reuse_scope scope = scope_of(attempt);
+    /* While a job runs there is time to load in any case. */
+    scope.store = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.store;
+    inspector_start(inspector_of(attempt), attempt->pool, &wish, &scope);
 }
 
 static struct inspection_plan make_plan(const struct attempt *attempt)
@@ -89,17 +103,29 @@ static void check_signatures(struct tally *tally)
     }
 }
 
+static void note_reuse(struct tally *tally, const char *attempt_id)
+{
+    enum {
+        MOST_NAMED = 10
+    };
+    tally->reused_count += attempt_id != NULL;
+    if (attempt_id && tally->reused_from.count < MOST_NAMED) {
+        texts_add_once(tally->pool, &tally->reused_from, attempt_id);
+    }
+}
+
 static void gather_findings(struct tally *tally)
 {
     const struct attempt *attempt = tally->attempt;
     const struct artifacts *artifacts = &attempt->run.artifacts;
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.failure);
     findings_add_all(tally->pool, &tally->findings, &attempt->run.intake.findings);
-    findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree);
+    findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree.findings);
     for (size_t i = 0; i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
         tally->member_count += MAX(0, MIN(tally->inspection.files[i].members, INT32_MAX));
         tally->file_count += artifact_has_bytes(&artifacts->items[i]);
+        note_reuse(tally, tally->inspection.files[i].reused_from);
     }
     check_signatures(tally);
     contract_check(tally->pool, &attempt->policy, artifacts, &tally->findings);
@@ -201,9 +227,18 @@ static void describe(struct tally *tally, enum family family, struct verificatio
             contract_shadowed(pool, &tally->attempt->policy, &tally->attempt->run.artifacts);
         return;
     }
+    if (!tally->needs_worker) {
+        return;
+    }
     if (tally->inspection.failure.count > 0) {
         verification->covered = "nothing for certain";
         return;
+    }
+    if (tally->reused_count > 0) {
+        pairs_set(pool, &verification->evidence, "reused",
+                  pool_format(pool, "%zu of %s", tally->reused_count, verification->covered));
+        pairs_set(pool, &verification->evidence, "reused_from",
+                  texts_join(pool, &tally->reused_from, " "));
     }
     if (tally->member_count > 0) {
         verification->covered =
@@ -249,16 +284,26 @@ static struct verification verification_of(struct tally *tally, enum family fami
     return verification;
 }
 
+static bool inspect(struct attempt *attempt, struct inspection *out, struct error *err)
+{
+    struct inspection_order order = {make_plan(attempt), &attempt->blobs, scope_of(attempt),
+                                     attempt->policy.checks.deadline_ms};
+    if (!inspector_of(attempt)->is_started) {
+        verifiers_warm_up(attempt);
+    }
+    return inspector_run(inspector_of(attempt), attempt->pool, &order, out, err);
+}
+
 bool verifiers_run(struct attempt *attempt, struct error *err)
 {
-    struct tally tally = {attempt, attempt->pool,
-                          .artifact_set = artifacts_digest(&attempt->run.artifacts)};
-    struct inspection_plan plan = make_plan(attempt);
-    if (!inspector_run(inspector_of(attempt), attempt->pool, &attempt->blobs, &plan,
-                       attempt->policy.checks.deadline_ms, &tally.inspection, err)) {
+    const struct run *run = &attempt->run;
+    struct tally tally = {attempt, attempt->pool, .artifact_set = artifacts_digest(&run->artifacts),
+                          .needs_worker = !run->has_receipt || run->artifacts.count > 0};
+    if (tally.needs_worker && !inspect(attempt, &tally.inspection, err)) {
         return false;
     }
     inspector_stop(&attempt->inspector); /* the engine is large, and the oracles may take a while */
+    attempt->to_cache = tally.inspection.to_keep;
     gather_findings(&tally);
     LIST_EACH(name, &LIST_LAST(&attempt->run.rounds)->verifiers) {
         round_add(attempt, verification_of(&tally, (enum family)names_find(family_names, *name)));

@@ -18,7 +18,7 @@ void round_add(struct attempt *attempt, struct verification verification);
 /* The signatures for a policy that is in `folder`. `override` may be NULL. */
 const char *policy_signatures(struct pool *pool, const struct policy *policy, const char *folder,
                               const char *override);
-/* Starts the worker, which loads the engine while other work goes on. */
+/* Optional: starts the worker early, so that it loads the engine while other work goes on. */
 void verifiers_warm_up(struct attempt *attempt);
 bool verifiers_run(struct attempt *attempt, struct error *err);
 bool oracles_run(struct attempt *attempt, struct error *err);

@@ -26,6 +26,9 @@ struct job {
     bool wants_proxy;
     const struct redactor *redactor;
     int echo_fd; /* where the job's output is shown as it comes, or -1 */
+    /* Optional: called once, if the job is still running after a moment. */
+    void (*on_lasting)(void *context);
+    void *context;
 };
 
 struct job_result {

@@ -34,6 +34,7 @@ struct supervisor {
     int64_t phase_deadline_ms;
     int64_t next_watch_ms;
     int64_t inodes_at_start;
+    bool has_lasted;
 };
 
 static void enter_phase(struct supervisor *self, enum phase phase)
@@ -218,7 +219,12 @@ static void wait_for_events(struct supervisor *self)
 static void keep_time(struct supervisor *self)
 {
     if (self->phase != PHASE_OVER && clock_ms_until(self->next_watch_ms) == 0) {
+        const struct job *job = self->sandbox->job;
         check_limits(self);
+        if (!self->has_lasted && job->on_lasting) {
+            job->on_lasting(job->context);
+        }
+        self->has_lasted = true;
     }
     if (self->phase == PHASE_OVER || clock_ms_until(self->phase_deadline_ms) > 0) {
         return;

@@ -19,6 +19,7 @@
 /* It takes nothing larger. Above it we scan windows that overlap by more than any signature spans.
  */
 #define ENGINE_CEILING ((int64_t)INT_MAX - 2)
+#define LARGEST_COPIED MIB
 #define WINDOW_SIZE GIB
 #define WINDOW_OVERLAP (16 * MIB)
 
@@ -179,16 +180,27 @@ static off_t on_read(void *handle, void *out, size_t size, off_t offset)
     return (off_t)source_read(*(const struct source *)handle, offset, out, size);
 }
 
+/* The engine pages a handle through a mapping of its own, which costs a small file dear. */
+static cl_fmap_t *open_map(struct source *bytes, struct buffer *copy)
+{
+    if (bytes->size > LARGEST_COPIED) {
+        return cl_fmap_open_handle(bytes, 0, (size_t)bytes->size, on_read, true);
+    }
+    source_append(*bytes, 0, (size_t)bytes->size, copy);
+    return cl_fmap_open_memory(copy->bytes, copy->size);
+}
+
 static struct hearing hear(const struct engine *engine, struct pool *pool, struct source bytes,
                            struct cl_scan_options options)
 {
+    AUTO_BUFFER copy = {0};
     struct hearing hearing = {.pool = pool};
     const char *name = NULL;
     options.general = CL_SCAN_GENERAL_ALLMATCHES | CL_SCAN_GENERAL_HEURISTICS;
     options.heuristic |= CL_SCAN_HEURISTIC_EXCEEDS_MAX;
 
     current = &hearing;
-    cl_fmap_t *map = cl_fmap_open_handle(&bytes, 0, (size_t)bytes.size, on_read, true);
+    cl_fmap_t *map = open_map(&bytes, &copy);
     cl_error_t status =
         map ? cl_scanmap_callback(map, NULL, &name, NULL, engine->clamav, &options, NULL) : CL_EMAP;
     if (map) {

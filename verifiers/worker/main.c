@@ -6,10 +6,13 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "runner/helper.h"
+#include "verifiers/signatures.h"
+#include "verifiers/type/clues/identifier.h"
 #include "verifiers/worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -186,6 +189,21 @@ static void prepare_libraries(void)
     digest_of("", 0);
 }
 
+static int add_library(struct dl_phdr_info *library, UNUSED size_t size, void *hasher)
+{
+    fingerprint_add_file(hasher, AT_FDCWD,
+                         *library->dlpi_name ? library->dlpi_name : "/proc/self/exe");
+    return 0;
+}
+
+static struct digest identify_build(void)
+{
+    struct hasher hasher = {0};
+    dl_iterate_phdr(add_library, &hasher);
+    fingerprint_add_file(&hasher, AT_FDCWD, HOLDGATE_MAGIC_DATABASE);
+    return hasher_finish(&hasher);
+}
+
 static int watch_children(void)
 {
     sigset_t signals;
@@ -223,6 +241,7 @@ int main(void)
         .start.channel = control, .owner_fd = -1, .listener_fd = -1, .child_fd = watch_children()};
     struct error err;
     prepare_libraries();
+    loader.start.build = identify_build();
     if (!begin(&loader, control, &err)) {
         fail(&err);
     }

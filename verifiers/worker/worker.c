@@ -40,6 +40,17 @@ static size_t thread_count(void)
     return (size_t)MIN(count, MOST_THREADS);
 }
 
+/* The threads fall idle once for each such group, as the slowest of its files is finished. */
+static int64_t most_files_at_once(void)
+{
+    enum {
+        PLENTY = 2048
+    };
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return (int64_t)MIN(files.rlim_cur / 2, PLENTY);
+}
+
 /* On top of the signatures. The engine maps each file that it scans, up to 2 GiB of it. */
 static void limit_memory(size_t threads)
 {
@@ -75,6 +86,8 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
     struct greeting greeting = {
         .confinement = confinement_name(),
         .signatures = start->signatures,
+        .build = start->build,
+        .most_files = most_files_at_once(),
         .libraries =
             pool_format(pool, "%s, libmagic %d", archive_version_string(), magic_version()),
     };
@@ -119,7 +132,6 @@ static bool check_tree(struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct remarks remarks = {.pool = &pool};
-    struct results results = {0};
     if (!channel_receive(&worker->channel, &worker->pool, &inspection_plan_codec, &worker->plan,
                          NULL, err)) {
         return false;
@@ -127,8 +139,8 @@ static bool check_tree(struct worker *worker, struct error *err)
     adopt_plan(worker);
     tree_check(&worker->tree, false, &remarks);
     remarks_close(&remarks, NULL);
-    LIST_ADD(&pool, &results.files, (struct file_result){.findings = remarks.findings});
-    return channel_send(&worker->channel, &results_codec, &results, NULL, err);
+    return channel_send(&worker->channel, &survey_codec,
+                        &(struct survey){remarks.findings, worker->package}, NULL, err);
 }
 
 static struct walk_subject subject_at(const struct worker *worker, size_t index, int fd)
@@ -143,34 +155,49 @@ static struct walk_subject subject_at(const struct worker *worker, size_t index,
     };
 }
 
-static bool check_batch(struct worker *worker, struct error *err)
+struct subjects {
+    LIST_OF(struct walk_subject);
+};
+
+static bool receive_subjects(struct worker *worker, struct pool *pool, struct subjects *out,
+                             struct error *err)
+{
+    for (struct batch batch = {.has_more = true}; batch.has_more;) {
+        struct attached_fds fds;
+        if (!channel_receive(&worker->channel, pool, &batch_codec, &batch, &fds, err)) {
+            return false;
+        }
+        for (size_t i = 0; i < MIN(batch.files.count, fds.count); i++) {
+            LIST_ADD(pool, out, subject_at(worker, (size_t)batch.files.items[i].index, fds.fds[i]));
+        }
+    }
+    return true;
+}
+
+static bool check_files(struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
-    CLEANUP(attached_fds_close) struct attached_fds fds = {0};
-    struct batch batch;
-    if (!channel_receive(&worker->channel, &pool, &batch_codec, &batch, &fds, err)) {
+    struct subjects subjects = {0};
+    if (!receive_subjects(worker, &pool, &subjects, err)) {
         return false;
     }
-
-    const struct artifacts *artifacts = &worker->plan.artifacts;
-    struct dossier *dossiers = pool_array(&pool, fds.count, sizeof(*dossiers));
-    struct texts names = {0};
-    for (size_t i = (size_t)batch.first; i < artifacts->count && names.count < fds.count; i++) {
-        if (artifact_has_bytes(&artifacts->items[i])) {
-            struct walk_subject subject = subject_at(worker, i, fds.fds[names.count]);
-            dossiers[names.count].remarks.pool = &pool;
-            dossiers[names.count].remarks.listed_in_run = &worker->listed;
-            walk_artifact(&worker->walker, &subject, &dossiers[names.count]);
-            LIST_ADD(&pool, &names, subject.name);
-        }
+    struct dossier *dossiers = pool_array(&pool, subjects.count, sizeof(*dossiers));
+    for (size_t i = 0; i < subjects.count; i++) {
+        dossiers[i].remarks.pool = &pool;
+        dossiers[i].remarks.listed_in_run = &worker->listed;
+        walk_artifact(&worker->walker, &subjects.items[i], &dossiers[i]);
     }
     walker_flush(&worker->walker);
 
     struct results results = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        remarks_close(&dossiers[i].remarks, names.items[i]);
-        dossiers[i].result.findings = dossiers[i].remarks.findings;
+    for (size_t i = 0; i < subjects.count; i++) {
+        struct remarks *remarks = &dossiers[i].remarks;
+        size_t listed = remarks->findings.count;
+        remarks_close(remarks, subjects.items[i].name);
+        dossiers[i].result.findings = remarks->findings;
+        dossiers[i].result.is_abridged = remarks->findings.count > listed;
         LIST_ADD(&pool, &results.files, dossiers[i].result);
+        fd_close(&subjects.items[i].bytes.fd);
     }
     return channel_send(&worker->channel, &results_codec, &results, NULL, err);
 }
@@ -181,7 +208,7 @@ bool worker_serve(const struct worker_start *start, struct error *err)
         .channel = start->channel, .scratch = start->scratch, .scanner.engine = start->engine};
     bool ok = set_up(&worker, start, err) && check_tree(&worker, err);
     while (ok) {
-        ok = check_batch(&worker, err);
+        ok = check_files(&worker, err);
     }
     return err->errnum == EPIPE;
 }

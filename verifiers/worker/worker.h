@@ -9,6 +9,7 @@ struct worker_start {
     const char *scratch;
     struct engine *engine; /* NULL for no malware scan */
     struct signature_info signatures;
+    struct digest build;
 };
 
 /* Returns true when Holdgate hangs up. */

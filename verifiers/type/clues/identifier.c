@@ -3,11 +3,6 @@
 #include <magic.h>
 #include <stdlib.h>
 
-/* Spelled out, because libmagic's default obeys $MAGIC and ~/.magic. */
-#ifndef HOLDGATE_MAGIC_DATABASE
-#define HOLDGATE_MAGIC_DATABASE "/usr/share/misc/magic.mgc"
-#endif
-
 /* Signatures only: no decompressors, and none of the parsers that are built into libmagic. */
 enum {
     SIGNATURES_ONLY = MAGIC_NO_CHECK_COMPRESS | MAGIC_NO_CHECK_TAR | MAGIC_NO_CHECK_APPTYPE |

@@ -4,6 +4,11 @@
 #include "base/error.h"
 #include "verifiers/content/sample.h"
 
+/* Spelled out, because libmagic's default obeys $MAGIC and ~/.magic. */
+#ifndef HOLDGATE_MAGIC_DATABASE
+#define HOLDGATE_MAGIC_DATABASE "/usr/share/misc/magic.mgc"
+#endif
+
 struct identifier;
 
 /* One for each thread. It maps the system's database, so open it before confinement. */

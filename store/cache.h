@@ -1,0 +1,21 @@
+/* What earlier runs worked out and later ones may reuse. Any of it can be dropped at any time. */
+#pragma once
+
+#include "base/data/digest.h"
+#include "base/data/list.h"
+#include "store/store.h"
+
+struct cache_entry {
+    struct digest key;
+    const char *value;
+};
+
+struct cache_entries {
+    LIST_OF(struct cache_entry);
+};
+
+/* Fills in the value of each entry that the cache has. A cache that cannot be read has none. */
+void cache_get(const struct store *store, struct pool *pool, struct cache_entries *entries);
+/* These two need a transaction. */
+bool cache_put(const struct store *store, const struct cache_entries *entries, struct error *err);
+bool cache_drop_older(const struct store *store, int64_t time_ms, struct error *err);

@@ -1,0 +1,97 @@
+#include "verifiers/conversation.h"
+
+static bool vet_findings(const struct findings *findings, struct error *err)
+{
+    LIST_EACH(finding, findings) {
+        const struct rule *rule = rule_find(finding->rule);
+        if (!rule || !finding->message || finding->waiver || finding->verdict == VERDICT_PASS) {
+            return error_set(err, ERROR_SYSTEM, "it sent a malformed finding");
+        }
+        finding->remedy = rule->remedy;
+    }
+    return true;
+}
+
+bool result_vet(const struct artifact *artifact, struct file_result *result, struct error *err)
+{
+    LIST_EACH(finding, &result->findings) {
+        if (finding->path.count == 0) {
+            return error_set(err, ERROR_SYSTEM, "it sent a finding with no place");
+        }
+        finding->path.items[0] = artifact->path;
+    }
+    return vet_findings(&result->findings, err);
+}
+
+bool conversation_survey(const struct conversation *talk, struct survey *out)
+{
+    struct survey survey;
+    if (!channel_send(talk->channel, &inspection_plan_codec, talk->plan, NULL, talk->failure) ||
+        !channel_receive(talk->channel, talk->pool, &survey_codec, &survey, NULL, talk->failure) ||
+        !vet_findings(&survey.findings, talk->failure)) {
+        return false;
+    }
+    *out = survey;
+    return true;
+}
+
+static bool send_files(const struct conversation *talk, const struct blobs *blobs,
+                       const struct indexes *group, bool *out_is_our_fault)
+{
+    for (size_t next = 0; next < group->count;) {
+        AUTO_POOL pool = {0};
+        CLEANUP(attached_fds_close) struct attached_fds fds = {0};
+        struct batch batch = {0};
+        for (; next < group->count && fds.count < CHANNEL_MAX_FDS; next++, fds.count++) {
+            const struct artifact *artifact = &talk->plan->artifacts.items[group->items[next]];
+            if (!blobs_open(blobs, &artifact->sha256, &fds.fds[fds.count], talk->failure)) {
+                *out_is_our_fault = true;
+                return error_wrap(talk->failure, "%s", artifact->path);
+            }
+            LIST_ADD(&pool, &batch.files, (struct batch_file){(int64_t)group->items[next]});
+        }
+        batch.has_more = next < group->count;
+        if (!channel_send(talk->channel, &batch_codec, &batch, &fds, talk->failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool receive_results(const struct conversation *talk, const struct indexes *group,
+                            struct file_result *out)
+{
+    struct results results;
+    if (!channel_receive(talk->channel, talk->pool, &results_codec, &results, NULL,
+                         talk->failure)) {
+        return false;
+    }
+    if (results.files.count != group->count) {
+        return error_set(talk->failure, ERROR_SYSTEM, "it answered for %zu files instead of %zu",
+                         results.files.count, group->count);
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        struct file_result *result = &results.files.items[i];
+        if (!result_vet(&talk->plan->artifacts.items[group->items[i]], result, talk->failure)) {
+            return false;
+        }
+        result->reused_from = NULL;
+        out[group->items[i]] = *result;
+    }
+    return true;
+}
+
+bool conversation_check(const struct conversation *talk, const struct blobs *blobs,
+                        const struct indexes *wanted, int64_t most_at_once,
+                        struct file_result *results, bool *out_is_our_fault)
+{
+    size_t step = (size_t)MAX(most_at_once, 1);
+    for (size_t first = 0; first < wanted->count; first += step) {
+        struct indexes group = {wanted->items + first, MIN(step, wanted->count - first)};
+        if (!send_files(talk, blobs, &group, out_is_our_fault) ||
+            !receive_results(talk, &group, results)) {
+            return false;
+        }
+    }
+    return true;
+}
