@@ -39,11 +39,11 @@ void print_safe(enum style style, const char *format, ...)
     }
 }
 
-/* As ASCII, since jansson would otherwise leave C1 and bidi controls as they are. */
 void print_json(json_t *document)
 {
-    json_dumpf(document, stdout, JSON_ENSURE_ASCII | JSON_INDENT(2));
-    putchar('\n');
+    AUTO_BUFFER text = {0};
+    json_write(document, JSON_STYLE_INDENTED, &text);
+    puts(text.bytes);
     json_decref(document);
 }
 

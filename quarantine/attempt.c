@@ -146,6 +146,9 @@ static bool commit(struct attempt *attempt, struct error *err)
     ok = ledger_end(store, ok, err);
     attempt->is_recorded |= ok;
     attempt->to_cache.count = 0;
+    if (ok) {
+        blobs_unlock_shelves(store);
+    }
     return ok;
 }
 

@@ -144,7 +144,7 @@ static bool examine_checks(struct examination *exam, struct error *err)
 {
     round_begin(exam->attempt);
     verifiers_warm_up(exam->attempt);
-    if (!verifiers_run(exam->attempt, err)) {
+    if (!verifiers_run(exam->attempt, NULL, err)) {
         return false;
     }
     const struct verification *archive = run_verifier(&exam->attempt->run, FAMILY_ARCHIVE);

@@ -117,7 +117,7 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
         return false;
     }
     round_begin(&attempt);
-    bool ok = verifiers_run(&attempt, err);
+    bool ok = verifiers_run(&attempt, NULL, err);
     *out = attempt.run;
     return ok;
 }

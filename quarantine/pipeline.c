@@ -9,20 +9,26 @@
 /* Oracles can take long. What the verifiers found must not be lost if we die meanwhile. */
 static bool consult_oracles(struct attempt *attempt, struct error *err)
 {
-    return attempt->run.request.policy.plugins.count == 0 ||
+    return !oracles_are_wanted(attempt) ||
            (attempt_save(attempt, err) && oracles_run(attempt, err));
+}
+
+/* A job of ours that failed is still `running` on record. A submission needs a first state. */
+static bool hold(void *context, struct error *err)
+{
+    struct attempt *attempt = context;
+    bool is_pending =
+        !run_ended_badly(&attempt->run) || attempt->run.request.route != ROUTE_LOCAL_RUN;
+    return is_pending ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
+                      : attempt_save(attempt, err);
 }
 
 /* From artifacts in staging to verifications. A job that did not succeed gets no oracles. */
 static bool hold_and_verify(struct attempt *attempt, struct error *err)
 {
     bool may_pass = !run_ended_badly(&attempt->run);
-    /* A job of ours that failed is still `running` on record. A submission needs a first state. */
-    bool is_pending = may_pass || attempt->run.request.route != ROUTE_LOCAL_RUN;
     round_begin(attempt);
-    return (is_pending ? attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err)
-                       : attempt_save(attempt, err)) &&
-           verifiers_run(attempt, err) && (!may_pass || consult_oracles(attempt, err));
+    return verifiers_run(attempt, hold, err) && (!may_pass || consult_oracles(attempt, err));
 }
 
 static bool carry_out(struct attempt *attempt, struct error *err)

@@ -106,7 +106,7 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
     attempt.is_second_look = true;
     verifiers_warm_up(&attempt);
     round_begin(&attempt);
-    return verifiers_run(&attempt, err) && oracles_run(&attempt, err) &&
+    return verifiers_run(&attempt, NULL, err) && oracles_run(&attempt, err) &&
            attempt_conclude(&attempt, err) &&
            ledger_load(gate->store, gate->pool, out->request.attempt_id, out, err);
 }

@@ -2,6 +2,8 @@
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
+#include "base/text/encode.h"
+#include "store/capacity.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,10 +20,8 @@
 enum {
     BLOB_MODE = 0644
 };
-/* Past this many blobs, syncing the whole file system costs less than syncing each. */
-enum {
-    MOST_SYNCED_ONE_BY_ONE = 16
-};
+/* Up to this size, bytes are hashed before they are written, so that those we have need not be. */
+#define LARGEST_READ_WHOLE (4 * MIB)
 
 static const char incoming[] = "incoming";
 
@@ -36,6 +36,22 @@ static struct blob_path kept_path(const struct digest *digest)
     snprintf(path.folder, sizeof(path.folder), "blobs/%.2s", digest->hex);
     snprintf(path.file, sizeof(path.file), "blobs/%.2s/%s", digest->hex, digest->hex);
     return path;
+}
+
+/*
+ * A shelf is all blobs with one first byte. Whoever counts on one that no record of theirs names
+ * yet has its shelf locked, on a byte of the lock file, and nothing on it is deleted meanwhile.
+ */
+static bool lock_shelf(const struct store *store, const struct digest *digest, short type)
+{
+    off_t shelf = hex_digit_value(digest->hex[0]) * 16 + hex_digit_value(digest->hex[1]);
+    return fcntl(store->lock_fd, F_OFD_SETLK,
+                 &(struct flock){.l_type = type, .l_start = shelf, .l_len = 1}) == 0;
+}
+
+void blobs_unlock_shelves(const struct store *store)
+{
+    fcntl(store->lock_fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_len = UINT8_MAX + 1});
 }
 
 static bool is_staged(const struct blobs *blobs, const struct digest *digest)
@@ -54,17 +70,6 @@ static bool finish_staging(const struct blobs *blobs, int fd, const struct diges
     /* Renaming over a file makes ext4 write the new one out at once, so a twin is just dropped. */
     return is_staged(blobs, digest) ||
            (fchmod(fd, BLOB_MODE) == 0 && renameat(dir_fd, incoming, dir_fd, digest->hex) == 0);
-}
-
-bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, int64_t *out_size,
-                 struct error *err)
-{
-    AUTO_CLOSE int copy = begin_staging(blobs);
-    if (copy >= 0 && !digest_copy(fd, copy, out_digest, out_size, err)) {
-        return false;
-    }
-    return (copy >= 0 && finish_staging(blobs, copy, out_digest)) ||
-           error_errno(err, "cannot write to %s", blobs->workspace->path);
 }
 
 static bool cannot_stage(const struct staging *staging, struct error *err)
@@ -96,18 +101,72 @@ bool staging_finish(struct staging *staging, struct digest *out_digest, struct e
 void staging_abandon(struct staging *staging)
 {
     if (staging->blobs) {
-        hasher_free(&staging->hasher);
         fd_close(&staging->fd);
         staging->blobs = NULL;
     }
 }
 
+static bool file_holds(int dir_fd, const char *path, const void *bytes, size_t size)
+{
+    AUTO_BUFFER found = {0};
+    return file_read(dir_fd, path, size, &found) && found.size == size &&
+           memcmp(buffer_text(&found), bytes, size) == 0;
+}
+
+/* One that is counted is on disk for good. It is compared too, so that a damaged one gets mended.
+ */
+static bool is_kept(const struct store *store, const struct digest *digest, const void *bytes,
+                    size_t size)
+{
+    return store && capacity_has(store, digest) && lock_shelf(store, digest, F_RDLCK) &&
+           file_holds(store->dir_fd, kept_path(digest).file, bytes, size);
+}
+
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
                        struct digest *out_digest, struct error *err)
 {
-    CLEANUP(staging_abandon) struct staging staging = {0};
-    return staging_begin(&staging, blobs, err) && staging_add(&staging, bytes, size, err) &&
-           staging_finish(&staging, out_digest, err);
+    int dir_fd = blobs->workspace->fd;
+    bytes = size > 0 ? bytes : "";
+    *out_digest = digest_of(bytes, size);
+    if (is_kept(blobs->store, out_digest, bytes, size)) {
+        return true;
+    }
+    AUTO_CLOSE int fd =
+        openat(dir_fd, out_digest->hex, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 ? fd_write_all(fd, bytes, size) && fchmod(fd, BLOB_MODE) == 0 : errno == EEXIST) {
+        return true;
+    }
+    error_record_errno(err, "cannot write to %s", blobs->workspace->path);
+    unlinkat(dir_fd, out_digest->hex, 0);
+    return false;
+}
+
+static bool stage_stream(const struct blobs *blobs, int fd, struct digest *out_digest,
+                         int64_t *out_size, struct error *err)
+{
+    AUTO_CLOSE int copy = begin_staging(blobs);
+    if (copy >= 0 && !digest_copy(fd, copy, out_digest, out_size, err)) {
+        return false;
+    }
+    return (copy >= 0 && finish_staging(blobs, copy, out_digest)) ||
+           error_errno(err, "cannot write to %s", blobs->workspace->path);
+}
+
+bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, int64_t *out_size,
+                 struct error *err)
+{
+    AUTO_BUFFER whole = {0};
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > LARGEST_READ_WHOLE) {
+        return stage_stream(blobs, fd, out_digest, out_size, err);
+    }
+    if (!fd_read_all(fd, 2 * LARGEST_READ_WHOLE, &whole)) {
+        return error_errno(err,
+                           errno == EFBIG ? "it grew while it was being read" : "cannot read it");
+    }
+    *out_size = (int64_t)whole.size;
+    return blobs_stage_bytes(blobs, whole.bytes, whole.size, out_digest, err);
 }
 
 static bool cannot_write(const struct store *store, struct error *err)
@@ -125,23 +184,24 @@ static bool sync_staged(const struct blobs *blobs, const struct digest *digest)
 static bool move_to_store(const struct blobs *blobs, const struct digest *digest)
 {
     struct blob_path path = kept_path(digest);
-    return folder_make(blobs->store->dir_fd, path.folder, S_IRWXU) &&
-           (renameat(blobs->workspace->fd, digest->hex, blobs->store->dir_fd, path.file) == 0 ||
-            (errno == ENOENT && !is_staged(blobs, digest)));
+    return renameat(blobs->workspace->fd, digest->hex, blobs->store->dir_fd, path.file) == 0 ||
+           (errno == ENOENT && !is_staged(blobs, digest));
 }
 
 bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
                 struct sized_blobs *out, struct error *err)
 {
+    int64_t total_size = 0;
     LIST_EACH(digest, digests) {
         struct stat status;
         if (fstatat(blobs->workspace->fd, digest->hex, &status, 0) == 0) {
             LIST_ADD(pool, out, (struct sized_blob){*digest, status.st_size});
+            total_size += status.st_size;
         } else if (errno != ENOENT) {
             return error_errno(err, "cannot read %s", blobs->workspace->path);
         }
     }
-    if (out->count > MOST_SYNCED_ONE_BY_ONE) {
+    if (sync_is_cheaper_at_once(out->count, total_size)) {
         return syncfs(blobs->store->dir_fd) == 0 || cannot_write(blobs->store, err);
     }
     LIST_EACH(blob, out) {
@@ -156,20 +216,25 @@ bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct diges
 bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err)
 {
     AUTO_POOL pool = {0};
+    const struct store *store = blobs->store;
     struct texts folders = {0};
     bool ok = true;
     LIST_EACH(blob, synced) {
         struct blob_path path = kept_path(&blob->sha256);
-        ok = ok && move_to_store(blobs, &blob->sha256);
         if (!texts_have(&folders, path.folder)) {
             LIST_ADD(&pool, &folders, pool_text(&pool, path.folder));
+            ok = ok && (mkdirat(store->dir_fd, path.folder, S_IRWXU) == 0 || errno == EEXIST);
         }
+        ok = ok && move_to_store(blobs, &blob->sha256);
+    }
+    if (sync_is_cheaper_at_once(folders.count, 0)) {
+        return (ok && syncfs(store->dir_fd) == 0) || cannot_write(store, err);
     }
     LIST_EACH(folder, &folders) {
-        ok = ok && folder_sync(blobs->store->dir_fd, *folder);
+        ok = ok && folder_sync(store->dir_fd, *folder);
     }
-    return (ok && (synced->count == 0 || folder_sync(blobs->store->dir_fd, "blobs"))) ||
-           cannot_write(blobs->store, err);
+    return (ok && (synced->count == 0 || folder_sync(store->dir_fd, "blobs"))) ||
+           cannot_write(store, err);
 }
 
 /* A folder that is not there holds no blobs, and a name that we would not give is not ours. */
@@ -205,10 +270,14 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
     return true;
 }
 
-bool blobs_delete(const struct store *store, const struct digest *digest, struct error *err)
+bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
+                  struct error *err)
 {
-    return unlinkat(store->dir_fd, kept_path(digest).file, 0) == 0 || errno == ENOENT ||
-           cannot_write(store, err);
+    *out_is_gone = lock_shelf(store, digest, F_WRLCK);
+    bool ok = !*out_is_gone || unlinkat(store->dir_fd, kept_path(digest).file, 0) == 0 ||
+              errno == ENOENT || cannot_write(store, err);
+    lock_shelf(store, digest, F_UNLCK);
+    return ok;
 }
 
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,

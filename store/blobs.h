@@ -55,11 +55,17 @@ bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct diges
                 struct sized_blobs *out, struct error *err);
 bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err);
 
+/* Staging makes no copy of what the store has, and guards it instead. After the commit, this ends
+ * that. */
+void blobs_unlock_shelves(const struct store *store);
+
 /* Every blob in the store. */
 bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
                 struct error *err);
-/* One that has gone already is fine. Needs a transaction. */
-bool blobs_delete(const struct store *store, const struct digest *digest, struct error *err);
+/* One that has gone already is fine; one that somebody may be staging stays. Needs a transaction.
+ */
+bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
+                  struct error *err);
 
 /* Opens a blob, staged or kept, without checking its bytes. */
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,

@@ -57,6 +57,14 @@ bool capacity_discount(const struct store *store, const struct digest *digest, s
     return sql_change(store, "DELETE FROM sizes WHERE sha256 = ?1", SQL_TEXTS(digest->hex), err);
 }
 
+bool capacity_has(const struct store *store, const struct digest *digest)
+{
+    sqlite3_bind_text(store->size_query, 1, digest->hex, -1, SQLITE_STATIC);
+    bool is_counted = sqlite3_step(store->size_query) == SQLITE_ROW;
+    sqlite3_reset(store->size_query);
+    return is_counted;
+}
+
 bool capacity_list(const struct store *store, struct pool *pool, struct texts *out,
                    struct error *err)
 {

@@ -68,7 +68,9 @@ static bool open_ledger(struct store *store, struct error *err)
     /* SQLite would make it readable by all, and gives its side files the same mode. */
     file_create(store->dir_fd, "ledger.db", 0600, "", 0);
     return connect_ledger(store, err) && check_ledger_is_not_lost(store, err) &&
-           schema_prepare(store, err) && sql_run(store, "PRAGMA synchronous = FULL", err);
+           schema_prepare(store, err) && sql_run(store, "PRAGMA synchronous = FULL", err) &&
+           sql_prepare(store, "SELECT 1 FROM sizes WHERE sha256 = ?1", NULL, 0, &store->size_query,
+                       err);
 }
 
 /* No command fails for want of it. */
@@ -184,6 +186,7 @@ void store_closep(struct store **store)
     struct error ignored;
     if ((*store)->db) {
         sql_lock(*store, &ignored);
+        sqlite3_finalize((*store)->size_query);
         sqlite3_close((*store)->db);
     }
     fd_close(&(*store)->lock_fd);

@@ -35,7 +35,7 @@ bool conversation_survey(const struct conversation *talk, struct survey *out)
     return true;
 }
 
-static bool send_files(const struct conversation *talk, const struct blobs *blobs,
+bool conversation_send(const struct conversation *talk, const struct blobs *blobs,
                        const struct indexes *group, bool *out_is_our_fault)
 {
     for (size_t next = 0; next < group->count;) {
@@ -58,8 +58,8 @@ static bool send_files(const struct conversation *talk, const struct blobs *blob
     return true;
 }
 
-static bool receive_results(const struct conversation *talk, const struct indexes *group,
-                            struct file_result *out)
+bool conversation_receive(const struct conversation *talk, const struct indexes *group,
+                          struct file_result *out)
 {
     struct results results;
     if (!channel_receive(talk->channel, talk->pool, &results_codec, &results, NULL,
@@ -77,21 +77,6 @@ static bool receive_results(const struct conversation *talk, const struct indexe
         }
         result->reused_from = NULL;
         out[group->items[i]] = *result;
-    }
-    return true;
-}
-
-bool conversation_check(const struct conversation *talk, const struct blobs *blobs,
-                        const struct indexes *wanted, int64_t most_at_once,
-                        struct file_result *results, bool *out_is_our_fault)
-{
-    size_t step = (size_t)MAX(most_at_once, 1);
-    for (size_t first = 0; first < wanted->count; first += step) {
-        struct indexes group = {wanted->items + first, MIN(step, wanted->count - first)};
-        if (!send_files(talk, blobs, &group, out_is_our_fault) ||
-            !receive_results(talk, &group, results)) {
-            return false;
-        }
     }
     return true;
 }

@@ -19,13 +19,12 @@ struct indexes {
     LIST_OF(size_t);
 };
 
-/*
- * Has these of the plan's artifacts checked, and fills in their places in `results`. Sets
- * `*out_is_our_fault` if it fails because one of them cannot be opened.
- */
-bool conversation_check(const struct conversation *talk, const struct blobs *blobs,
-                        const struct indexes *wanted, int64_t most_at_once,
-                        struct file_result *results, bool *out_is_our_fault);
+/* Hands over these of the plan's artifacts. Sets `*out_is_our_fault` if one cannot be opened. */
+bool conversation_send(const struct conversation *talk, const struct blobs *blobs,
+                       const struct indexes *group, bool *out_is_our_fault);
+/* Fills in their places in `out`. */
+bool conversation_receive(const struct conversation *talk, const struct indexes *group,
+                          struct file_result *out);
 
 /* A worker that has been taken over can lie about content, but not make up rules or blame others.
  */

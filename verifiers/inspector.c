@@ -5,6 +5,7 @@
 #include "verifiers/conversation.h"
 #include "verifiers/signatures.h"
 
+#include <poll.h>
 #include <string.h>
 
 void inspector_stop(struct inspector *inspector)
@@ -84,8 +85,40 @@ static struct indexes take_reusable(struct pool *pool, const struct artifacts *a
     return rest;
 }
 
-static enum ending check_files(const struct inspector *inspector, const struct conversation *talk,
-                               const struct inspection_order *order, struct inspection *out)
+/* The time that it takes is not the worker's. */
+static bool do_chore(struct inspector *inspector, struct inspection_order *order, struct error *err)
+{
+    chore *meanwhile = order->meanwhile;
+    int64_t began_ms = clock_monotonic_ms();
+    order->meanwhile = NULL;
+    bool ok = !meanwhile || meanwhile(order->context, err);
+    inspector->link.worker.deadline_ms += clock_monotonic_ms() - began_ms;
+    return ok;
+}
+
+static enum ending hand_over(struct inspector *inspector, const struct conversation *talk,
+                             struct inspection_order *order, const struct indexes *files,
+                             struct inspection *out)
+{
+    size_t step = (size_t)MAX(out->worker.most_files, 1);
+    for (size_t first = 0; first < files->count; first += step) {
+        struct indexes group = {files->items + first, MIN(step, files->count - first)};
+        bool is_our_fault = false;
+        if (!conversation_send(talk, order->blobs, &group, &is_our_fault)) {
+            return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
+        }
+        if (!do_chore(inspector, order, talk->failure)) {
+            return ENDING_WE_FAILED;
+        }
+        if (!conversation_receive(talk, &group, out->files)) {
+            return ENDING_WORKER_FAILED;
+        }
+    }
+    return ENDING_DONE;
+}
+
+static enum ending check_files(struct inspector *inspector, const struct conversation *talk,
+                               struct inspection_order *order, struct inspection *out)
 {
     const struct reuse_scope *scope = &order->scope;
     struct pool *pool = talk->pool;
@@ -96,13 +129,12 @@ static enum ending check_files(const struct inspector *inspector, const struct c
         cache_get(scope->store, pool, &keys);
     }
     struct indexes rest = take_reusable(pool, &talk->plan->artifacts, &keys, out->files);
-    bool is_our_fault = false;
     if (inspector->recalled && (rest.count > 0 || !reuses)) {
         return ENDING_NEEDS_ENGINE;
     }
-    if (!conversation_check(talk, order->blobs, &rest, out->worker.most_files, out->files,
-                            &is_our_fault)) {
-        return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
+    enum ending ending = hand_over(inspector, talk, order, &rest, out);
+    if (ending != ENDING_DONE) {
+        return ending;
     }
     for (size_t i = 0; reuses && i < rest.count; i++) {
         reuse_note_result(scope, pool, &keys.items[rest.items[i]].key, out->files[rest.items[i]],
@@ -116,13 +148,18 @@ static enum ending check_files(const struct inspector *inspector, const struct c
 }
 
 static enum ending try_worker(struct inspector *inspector, struct pool *pool,
-                              const struct inspection_order *order, struct inspection *out)
+                              struct inspection_order *order, struct inspection *out)
 {
     struct loader_link *link = &inspector->link;
     struct conversation talk = {&link->worker, pool, &order->plan, &inspector->failure};
     *out = (struct inspection){
         .files = pool_array(pool, order->plan.artifacts.count, sizeof(*out->files))};
     link->worker.deadline_ms = clock_monotonic_ms() + order->timeout_ms;
+    bool is_loading =
+        link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) == 0;
+    if (is_loading && !do_chore(inspector, order, talk.failure)) {
+        return ENDING_WE_FAILED;
+    }
     if (!link->has_worker ||
         !channel_receive(talk.channel, pool, &greeting_codec, &out->worker, NULL, talk.failure)) {
         return ENDING_WORKER_FAILED;
@@ -140,8 +177,8 @@ static enum ending try_worker(struct inspector *inspector, struct pool *pool,
                                                   : ENDING_WORKER_FAILED;
 }
 
-bool inspector_run(struct inspector *inspector, struct pool *pool,
-                   const struct inspection_order *order, struct inspection *out, struct error *err)
+bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
+                   struct inspection *out, struct error *err)
 {
     enum ending ending = try_worker(inspector, pool, order, out);
     struct helper_failure failure;
@@ -149,7 +186,9 @@ bool inspector_run(struct inspector *inspector, struct pool *pool,
         *err = inspector->failure;
         return false;
     }
-    if (!interrupt_check(err)) {
+    /* Even a run that is being cancelled keeps what it has. */
+    if ((ending != ENDING_NEEDS_ENGINE && !do_chore(inspector, order, err)) ||
+        !interrupt_check(err)) {
         return false;
     }
     if (ending == ENDING_DONE) {

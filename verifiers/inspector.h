@@ -34,18 +34,22 @@ struct inspection {
 void inspector_start(struct inspector *inspector, struct pool *pool, const struct engine_wish *wish,
                      const struct reuse_scope *scope);
 
+typedef bool chore(void *context, struct error *err);
+
 struct inspection_order {
     struct inspection_plan plan;
     const struct blobs *blobs;
     struct reuse_scope scope;
     int64_t timeout_ms;
+    chore *meanwhile; /* optional: done once, where possible while we would only be waiting */
+    void *context;
 };
 
 /*
  * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the
- * worker is a finding in `out->failure`. This fails only if the artifacts cannot be opened, or on
- * an interrupt.
+ * worker is a finding in `out->failure`. This fails only if the artifacts cannot be opened, if the
+ * chore fails, or on an interrupt.
  */
-bool inspector_run(struct inspector *inspector, struct pool *pool,
-                   const struct inspection_order *order, struct inspection *out, struct error *err);
+bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
+                   struct inspection *out, struct error *err);
 void inspector_stop(struct inspector *inspector);

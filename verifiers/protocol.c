@@ -36,8 +36,17 @@ static const struct field archive_limit_fields[] = {
 };
 const struct codec archive_limits_codec = CODEC(struct archive_limits, archive_limit_fields);
 
+/* All that a worker needs to know of an artifact. */
+static const struct field subject_fields[] = {
+    FIELD(struct artifact, path),
+    ENUM_FIELD(struct artifact, kind, artifact_kind_names),
+    FIELD(struct artifact, size),
+    FIELD(struct artifact, target),
+};
+static const struct codec subject_codec = CODEC(struct artifact, subject_fields);
+
 static const struct field plan_fields[] = {
-    LIST_FIELD(struct inspection_plan, artifacts, artifact_codec),
+    LIST_FIELD(struct inspection_plan, artifacts, subject_codec),
     FIELD(struct inspection_plan, declared_types),
     STRUCT_FIELD(struct inspection_plan, limits, archive_limits_codec),
     FIELD(struct inspection_plan, checks_off),

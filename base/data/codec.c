@@ -260,10 +260,9 @@ bool codec_decode(struct pool *pool, const struct codec *codec, const json_t *js
 char *codec_dump(struct pool *pool, const struct codec *codec, const void *value)
 {
     AUTO_JSON *json = codec_encode(codec, value);
-    char *text = must_have(json_dumps(json, JSON_COMPACT));
-    char *copy = pool_text(pool, text);
-    free(text);
-    return copy;
+    AUTO_BUFFER text = {0};
+    json_write(json, JSON_STYLE_COMPACT, &text);
+    return pool_bytes(pool, text.bytes, text.size);
 }
 
 bool codec_load(struct pool *pool, const struct codec *codec, const char *text, size_t size,

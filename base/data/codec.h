@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/data/digest.h"
+#include "base/data/json_writer.h"
 #include "base/data/list.h"
 #include "base/error.h"
 

@@ -1,34 +1,26 @@
+/* OpenSSL's newer interface takes 2 ms to start, in each of the processes that a run needs. */
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include "base/data/digest.h"
 
-#include "base/data/pool.h"
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
 #include "base/text/encode.h"
 #include "base/text/text.h"
 
 #include <ctype.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <string.h>
 
-/* Hashing in memory fails only for want of memory. */
-static void must_succeed(int status, struct hasher *hasher)
+static SHA256_CTX *context_of(struct hasher *hasher)
 {
-    must_have(status == 1 ? hasher : NULL);
-}
-
-static EVP_MD_CTX *context_of(struct hasher *hasher)
-{
-    if (!hasher->context) {
-        hasher->context = must_have(EVP_MD_CTX_new());
-        must_succeed(EVP_DigestInit_ex(hasher->context, EVP_sha256(), NULL), hasher);
+    if (!hasher->has_begun) {
+        hasher->has_begun = SHA256_Init(&hasher->context);
     }
-    return hasher->context;
+    return &hasher->context;
 }
 
 void hasher_add(struct hasher *hasher, const void *bytes, size_t size)
 {
-    must_succeed(EVP_DigestUpdate(context_of(hasher), bytes, size), hasher);
+    SHA256_Update(context_of(hasher), bytes, size);
 }
 
 void hasher_add_text(struct hasher *hasher, const char *text)
@@ -39,18 +31,12 @@ void hasher_add_text(struct hasher *hasher, const char *text)
 struct digest hasher_finish(struct hasher *hasher)
 {
     uint8_t raw[SHA256_DIGEST_LENGTH];
-    must_succeed(EVP_DigestFinal_ex(context_of(hasher), raw, NULL), hasher);
-    hasher_free(hasher);
+    SHA256_Final(raw, context_of(hasher));
+    hasher->has_begun = false;
 
     struct digest digest;
     hex_encode(raw, sizeof(raw), digest.hex);
     return digest;
-}
-
-void hasher_free(struct hasher *hasher)
-{
-    EVP_MD_CTX_free(hasher->context);
-    hasher->context = NULL;
 }
 
 struct digest digest_of(const void *bytes, size_t size)
@@ -62,7 +48,7 @@ struct digest digest_of(const void *bytes, size_t size)
 
 bool digest_copy(int from, int to, struct digest *out_digest, int64_t *out_size, struct error *err)
 {
-    AUTO_HASHER hasher = {0};
+    struct hasher hasher = {0};
     char chunk[FD_CHUNK_SIZE];
     int64_t size = 0;
     ssize_t got = 0;

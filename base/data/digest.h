@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-#include <openssl/types.h>
+#include <openssl/sha.h>
 
 enum {
     DIGEST_HEX_LENGTH = 64
@@ -15,17 +15,15 @@ struct digest {
 };
 
 struct hasher {
-    EVP_MD_CTX *context;
+    SHA256_CTX context;
+    bool has_begun;
 };
-
-#define AUTO_HASHER CLEANUP(hasher_free) struct hasher
 
 /* A zeroed hasher is ready for use. */
 void hasher_add(struct hasher *hasher, const void *bytes, size_t size);
 /* Adds a text and its NUL, so that consecutive texts cannot run together. NULL counts as "". */
 void hasher_add_text(struct hasher *hasher, const char *text);
 struct digest hasher_finish(struct hasher *hasher);
-void hasher_free(struct hasher *hasher);
 
 struct digest digest_of(const void *bytes, size_t size);
 

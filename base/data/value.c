@@ -25,17 +25,10 @@ const struct value *value_get(const struct value *map, const char *key)
     return NULL;
 }
 
-static void write_scalar(const json_t *json, struct buffer *out)
-{
-    char *text = must_have(json_dumps(json, JSON_ENCODE_ANY));
-    buffer_add_text(out, text);
-    free(text);
-}
-
 static void write_string(const char *text, struct buffer *out)
 {
     AUTO_JSON *json = json_from_text(text);
-    write_scalar(json, out);
+    json_write(json, JSON_STYLE_COMPACT, out);
 }
 
 void value_write_json(const struct value *value, struct buffer *out)
@@ -70,7 +63,7 @@ struct value value_from_json(struct pool *pool, const json_t *json)
     }
     if (json_is_number(json) || json_is_boolean(json)) {
         AUTO_BUFFER text = {0};
-        write_scalar(json, &text);
+        json_write(json, JSON_STYLE_COMPACT, &text);
         return (struct value){json_is_number(json) ? VALUE_NUMBER : VALUE_BOOLEAN,
                               .text = pool_text(pool, text.bytes)};
     }

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,4 +110,26 @@ bool tree_remove(int dir_fd, const char *name)
         }
     }
     return ok;
+}
+
+static int64_t meminfo_bytes(const char *meminfo, const char *key)
+{
+    const char *line = strstr(meminfo, key);
+    return line ? strtoll(line + strlen(key), NULL, 10) * KIB : 0;
+}
+
+bool sync_is_cheaper_at_once(size_t count, int64_t size)
+{
+    enum {
+        FEW = 16,
+        BYTES_WRITTEN_IN_ONE_SYNCS_TIME = 256 * 1024
+    };
+    AUTO_BUFFER meminfo = {0};
+    if (count <= FEW) {
+        return false;
+    }
+    file_read(AT_FDCWD, "/proc/meminfo", (size_t)MIB, &meminfo);
+    int64_t unwritten = meminfo_bytes(buffer_text(&meminfo), "\nDirty:") +
+                        meminfo_bytes(buffer_text(&meminfo), "\nWriteback:");
+    return unwritten - size < (int64_t)count * BYTES_WRITTEN_IN_ONE_SYNCS_TIME;
 }

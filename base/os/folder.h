@@ -20,3 +20,9 @@ bool folder_sync(int dir_fd, const char *path);
  * Nothing else may be changing the tree. A name that does not exist is fine.
  */
 bool tree_remove(int dir_fd, const char *name);
+
+/*
+ * Whether syncfs would be quicker than syncing `count` files of `size` bytes in all. It also waits
+ * for whatever others have written, which on a machine that has just built something is a lot.
+ */
+bool sync_is_cheaper_at_once(size_t count, int64_t size);

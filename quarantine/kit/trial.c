@@ -16,7 +16,7 @@ bool trial_inspect(struct attempt *attempt, const struct texts *paths, struct er
         return false;
     }
     round_begin(attempt);
-    return verifiers_run(attempt, err);
+    return verifiers_run(attempt, NULL, err);
 }
 
 bool trial_consult(struct attempt *attempt, struct error *err)

@@ -107,11 +107,15 @@ static bool sweep_blob(struct collector *self, const char *name, struct error *e
     if (!digest_parse(name, &digest) || !is_garbage(self, digest.hex)) {
         return true;
     }
-    const int64_t *size = map_get(&self->sizes, name);
+    bool is_gone = true;
+    if (!self->result->is_dry_run && (!blobs_delete(self->store, &digest, &is_gone, err) ||
+                                      (is_gone && !capacity_discount(self->store, &digest, err)))) {
+        return false;
+    }
+    const int64_t *size = is_gone ? map_get(&self->sizes, name) : NULL;
     self->result->blobs += size != NULL;
     self->result->bytes += size ? *size : 0;
-    return self->result->is_dry_run || (blobs_delete(self->store, &digest, err) &&
-                                        capacity_discount(self->store, &digest, err));
+    return true;
 }
 
 static bool sweep_image(struct collector *self, const char *name, struct error *err)

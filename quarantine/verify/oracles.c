@@ -205,11 +205,23 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
     return true;
 }
 
+bool oracles_are_wanted(const struct attempt *attempt)
+{
+    const struct round *round = LIST_LAST(&attempt->run.rounds);
+    for (size_t i = 0; i < attempt->policy.outputs.count; i++) {
+        if (attempt->policy.outputs.items[i].oracles.count > 0 &&
+            round->expectations.items[i].paths.count > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool oracles_run(struct attempt *attempt, struct error *err)
 {
     const struct round *round = LIST_LAST(&attempt->run.rounds);
     struct oracle_setting showing;
-    if (attempt->run.request.policy.plugins.count == 0) {
+    if (!oracles_are_wanted(attempt)) {
         return true;
     }
     bool ok = prepare_showing(attempt, &showing, err);

@@ -284,22 +284,25 @@ static struct verification verification_of(struct tally *tally, enum family fami
     return verification;
 }
 
-static bool inspect(struct attempt *attempt, struct inspection *out, struct error *err)
+static bool inspect(struct attempt *attempt, chore *meanwhile, struct inspection *out,
+                    struct error *err)
 {
-    struct inspection_order order = {make_plan(attempt), &attempt->blobs, scope_of(attempt),
-                                     attempt->policy.checks.deadline_ms};
+    struct inspection_order order = {make_plan(attempt), &attempt->blobs,
+                                     scope_of(attempt),  attempt->policy.checks.deadline_ms,
+                                     meanwhile,          attempt};
     if (!inspector_of(attempt)->is_started) {
         verifiers_warm_up(attempt);
     }
     return inspector_run(inspector_of(attempt), attempt->pool, &order, out, err);
 }
 
-bool verifiers_run(struct attempt *attempt, struct error *err)
+bool verifiers_run(struct attempt *attempt, chore *meanwhile, struct error *err)
 {
     const struct run *run = &attempt->run;
     struct tally tally = {attempt, attempt->pool, .artifact_set = artifacts_digest(&run->artifacts),
                           .needs_worker = !run->has_receipt || run->artifacts.count > 0};
-    if (tally.needs_worker && !inspect(attempt, &tally.inspection, err)) {
+    if (tally.needs_worker ? !inspect(attempt, meanwhile, &tally.inspection, err)
+                           : meanwhile && !meanwhile(attempt, err)) {
         return false;
     }
     inspector_stop(&attempt->inspector); /* the engine is large, and the oracles may take a while */

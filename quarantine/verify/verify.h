@@ -20,5 +20,8 @@ const char *policy_signatures(struct pool *pool, const struct policy *policy, co
                               const char *override);
 /* Optional: starts the worker early, so that it loads the engine while other work goes on. */
 void verifiers_warm_up(struct attempt *attempt);
-bool verifiers_run(struct attempt *attempt, struct error *err);
+/* `meanwhile` may be NULL. It is done once, at a moment when the worker is busy if there is one. */
+bool verifiers_run(struct attempt *attempt, chore *meanwhile, struct error *err);
+/* Whether any of the newest round's artifacts has one. */
+bool oracles_are_wanted(const struct attempt *attempt);
 bool oracles_run(struct attempt *attempt, struct error *err);

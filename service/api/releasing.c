@@ -64,7 +64,6 @@ static ssize_t read_download(void *context, UNUSED uint64_t offset, char *out, s
 static void free_download(void *context)
 {
     struct download *download = context;
-    hasher_free(&download->hasher);
     fd_close(&download->fd);
     free(download);
 }

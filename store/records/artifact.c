@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kind_names[] = {"file", "link", "folder", NULL};
+const char *const artifact_kind_names[] = {"file", "link", "folder", NULL};
 
 static const struct field artifact_fields[] = {
     FIELD(struct artifact, path),
-    ENUM_FIELD(struct artifact, kind, kind_names),
+    ENUM_FIELD(struct artifact, kind, artifact_kind_names),
     FIELD(struct artifact, sha256),
     FIELD(struct artifact, size),
     FIELD(struct artifact, executable),
@@ -38,7 +38,8 @@ struct digest artifacts_digest(const struct artifacts *artifacts)
     struct hasher hasher = {0};
     LIST_EACH(artifact, artifacts) {
         hasher_add_text(&hasher, artifact->path);
-        hasher_add_text(&hasher, artifact->executable ? "program" : kind_names[artifact->kind]);
+        hasher_add_text(&hasher,
+                        artifact->executable ? "program" : artifact_kind_names[artifact->kind]);
         hasher_add_text(&hasher, artifact->target ? artifact->target : artifact->sha256.hex);
     }
     return hasher_finish(&hasher);

@@ -32,6 +32,7 @@ struct intake_notes {
     struct texts unscreened; /* declared secrets whose values were not known */
 };
 
+extern const char *const artifact_kind_names[];
 extern const struct codec artifact_codec;
 extern const struct codec intake_notes_codec;
 

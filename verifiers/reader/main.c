@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <locale.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -26,7 +27,7 @@ static bool confine(struct service *service, struct error *err)
     struct view view = {0};
     setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
     tzset();
-    digest_of("", 0); /* OpenSSL reads its configuration on first use */
+    OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL); /* while it can still be read */
 #ifndef HOLDGATE_SANITIZE
     rlimit_lower(RLIMIT_DATA, 3 * GIB);
 #endif

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <locale.h>
+#include <openssl/crypto.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -186,7 +187,7 @@ static void prepare_libraries(void)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
     tzset();
-    digest_of("", 0);
+    OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL);
 }
 
 static int add_library(struct dl_phdr_info *library, UNUSED size_t size, void *hasher)

@@ -1,0 +1,172 @@
+"""A file's findings are reused only where nothing that they depend on has changed."""
+
+import ctypes
+import io
+import os
+import select
+import shutil
+import zipfile
+
+import pytest
+from corpus.forge import tar
+from harness import MARKER, rules, sha256
+from test_worker import write_dated_signatures
+
+IN_OPEN = 0x20
+
+
+def reused(report):
+    """What every verifier but the contract says was reused."""
+    [said] = {check["evidence"].get("reused") for check in report["verifications"]
+              if check["kind"] == "verifier" and check["check"] != "contract"
+              and check["covered"] != "nothing"}
+    return said
+
+
+def opens(path, action):
+    """Whether any process opens the file during the action, and the action's result."""
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init(), "rb") as watch:
+        assert libc.inotify_add_watch(watch.fileno(), bytes(path), IN_OPEN) >= 0
+        result = action()
+        return bool(select.select([watch], [], [], 0)[0]), result
+
+
+def test_with_nothing_changed_the_result_is_the_same_and_the_engine_is_not_loaded(gate):
+    gate.write("d/good.txt", "a")
+    gate.write("d/bad.txt", MARKER)
+    signatures = gate.folder / "signatures/test.ndb"
+    loaded, first = opens(signatures, lambda: gate.submit("d"))
+    loaded_again, second = opens(signatures, lambda: gate.submit("d"))
+
+    assert (loaded, reused(first)) == (True, None)
+    assert (loaded_again, reused(second)) == (False, "2 of 2 files")
+    assert second["findings"] == first["findings"] and rules(second) == {"malware.match"}
+    assert [file["media_type"] for file in second["artifacts"]] == ["text/plain"] * 2
+    for before, after in zip(first["verifications"], second["verifications"]):
+        origin = {} if after["check"] == "contract" else {
+            "reused": "2 of 2 files", "reused_from": first["attempt_id"]}
+        assert after["evidence"] == before["evidence"] | origin
+
+
+def test_a_changed_file_is_scanned_with_the_engine(gate):
+    gate.write("d/a.txt", "a")
+    gate.write("d/b.txt", "b")
+    assert gate.submit(*gate.accepting(), "d")["state"] == "verified"
+    gate.write("d/b.txt", MARKER)
+    report = gate.submit(*gate.accepting(), "d")
+    assert (rules(report), reused(report)) == ({"malware.match"}, "1 of 2 files")
+
+
+def another_name(gate):
+    (gate.folder / "d/a.txt").rename(gate.folder / "d/a.png")
+
+
+def another_policy(gate):
+    gate.write("policy.json", (gate.folder / "policy.json").read_text() + "\n")
+
+
+def another_file_of_the_policy(gate):
+    gate.write("check.sh", "exit  0\n")
+
+
+def other_signatures(gate):
+    gate.write("signatures/more.ndb", f"Test.More:0:*:{b'some ordinary words'.hex()}\n")
+
+
+def another_worker(gate):
+    shutil.copytree(gate.prefix, gate.folder / "prefix")
+    gate.program = gate.folder / "prefix/bin/holdgate"
+
+
+def a_skipped_check(gate):
+    return ["--skip", "active"]
+
+
+@pytest.mark.parametrize("change", [another_name, another_policy, another_file_of_the_policy,
+                                    other_signatures, another_worker, a_skipped_check])
+def test_each_part_of_the_key_counts(gate, change):
+    gate.write("d/a.txt", "some ordinary words")
+    gate.write("check.sh", "exit 0\n")
+    policy = gate.policy(outputs=[{"path": "**", "oracles": [
+        {"use": "command", "with": {"run": ["sh", "check.sh"]}, "files": ["check.sh"]}]}])
+    gate.submit(*policy, "d")
+    assert reused(gate.submit(*policy, "d")) == "1 of 1 file"
+    report = gate.submit(*policy, *change(gate) or [], "d")
+    assert reused(report) is None
+    assert ("malware.match" in rules(report)) == (change is other_signatures)
+
+
+def test_the_same_signatures_in_new_files_are_known_by_their_content(gate):
+    gate.write("a.txt", "a")
+    gate.submit("a.txt")
+    shutil.copytree(gate.folder / "signatures", gate.folder / "restored")
+    assert reused(gate.submit("--signatures", "restored", "a.txt")) == "1 of 1 file"
+
+
+def test_a_layer_is_not_judged_as_it_was_inside_an_image(gate):
+    layer = tar.symlink("bin/sh", "/bin/busybox") + tar.END
+    name = f"blobs/sha256/{sha256(layer)}"
+    for folder in ("image", "plain"):
+        gate.write(f"{folder}/{name}", layer)
+    gate.write("image/oci-layout", '{"imageLayoutVersion": "1.0.0"}')
+    gate.write("image/index.json", '{"schemaVersion": 2, "manifests": []}')
+    assert rules(gate.submit("image")) == set()
+    assert rules(gate.submit("plain")) == {"link.escape"}
+
+
+def test_unknown_is_never_kept(gate):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("a.txt", "a")
+    unknown_method = bytearray(packed.getvalue())
+    unknown_method[8] = unknown_method[unknown_method.index(b"PK\1\2") + 10] = 77
+    gate.write("d/a.zip", bytes(unknown_method))
+    gate.write("d/b.txt", "b")
+    gate.submit("d")
+    report = gate.submit("d")
+    assert (rules(report), reused(report)) == ({"archive.unsupported"}, "1 of 2 files")
+
+
+def test_nothing_is_kept_from_a_scan_without_signatures(gate):
+    gate.write("a.txt", MARKER)
+    for _ in range(2):
+        report = gate.submit("--signatures", "none", "a.txt")
+        assert (rules(report), reused(report)) == ({"malware.no_signatures"}, None)
+
+
+def test_all_else_is_judged_every_time(gate):
+    gate.write("d/a.txt", MARKER + b" and a word: swordfish")
+    gate.write("d/b.txt", "b")
+    waiver = {"rule": "malware.match", "path": "a.txt", "reason": "inert", "expires": "2999-01-01"}
+    same_as_input = {"use": "command", "with": {"run": ["sh", "-c", 'cmp "$HOLDGATE_IN/b" "$0"'],
+                                                "fail_exit": [1]}}
+    options = [*write_dated_signatures(gate, 30), "--input", "b", *gate.policy(
+        job={"secrets": ["WORD"]}, waivers=[waiver],
+        outputs=[{"path": "a.txt"}, {"path": "b.txt", "oracles": [same_as_input]}])]
+    gate.write("b", "b")
+    assert rules(gate.submit(*options, "d")) == {"malware.stale"}
+
+    gate.write("b", "another")
+    os.symlink("../../outside", gate.folder / "d/link")
+    report = gate.submit(*options, "d")
+    assert reused(report) == "2 of 2 files"
+    assert rules(report) == {"malware.stale", "link.escape", "contract.undeclared", "oracle.failed"}
+    assert [found["rule"] for found in report["findings"] if found["waiver"]] == ["malware.match"]
+
+    gate.env["WORD"] = "swordfish"
+    assert "secret.declared" in rules(gate.submit(*options, "d"))
+
+
+def test_reverify_takes_a_fresh_look(gate):
+    gate.write("a.txt", "a")
+    gate.submit("a.txt")
+    assert reused(gate.report("reverify", "last")) is None
+
+
+def test_bytes_that_the_store_has_are_not_trusted_to_be_sound(gate):
+    gate.write("a.txt", MARKER)
+    digest = gate.submit("a.txt")["artifacts"][0]["sha256"]
+    (gate.store / "blobs" / digest[:2] / digest).write_bytes(b"x" * len(MARKER))
+    assert rules(gate.submit(*gate.accepting(), "a.txt")) == {"malware.match"}
+    assert gate.json("audit")["faults"] == []
