@@ -18,11 +18,9 @@ add_subdirectory(oracles)
 add_subdirectory(quarantine)
 add_subdirectory(service)
 add_subdirectory(cli)
+add_subdirectory(cli/manual)
 
-holdgate_data(packaging/apparmor ${HOLDGATE_DATA_DIR}/apparmor)
-holdgate_data(packaging/cmake share/cmake/Holdgate)
-configure_file(packaging/holdgate.pc.in share/pkgconfig/holdgate.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/share/pkgconfig/holdgate.pc DESTINATION share/pkgconfig)
+include(cmake/Packaging.cmake)
 
 if(HOLDGATE_TESTS)
     enable_testing()

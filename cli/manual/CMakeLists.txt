@@ -1,0 +1,29 @@
+# The man pages and the shells' completions, written from the tables that parse the command line.
+if(NOT TARGET cli)
+    holdgate_sources(sources .. ../commands)
+    add_library(cli STATIC ${sources})
+    target_compile_definitions(cli PRIVATE main=holdgate_main)
+    target_compile_options(cli PRIVATE -Wno-missing-prototypes)
+    target_link_libraries(cli PUBLIC quarantine)
+endif()
+holdgate_sources(sources .)
+add_executable(write-manual ${sources})
+target_link_libraries(write-manual PRIVATE cli)
+
+set(share ${PROJECT_BINARY_DIR}/share)
+set(folders man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d)
+list(TRANSFORM folders PREPEND ${share}/)
+file(GLOB templates CONFIGURE_DEPENDS templates/*)
+string(TIMESTAMP date %Y-%m-%d UTC)
+
+# Only the program knows which pages there are, so those of an earlier build are cleared first.
+add_custom_command(OUTPUT ${share}/man/man1/holdgate.1
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${folders}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folders}
+    COMMAND write-manual ${CMAKE_CURRENT_SOURCE_DIR}/templates ${share} ${date}
+    DEPENDS write-manual ${templates}
+    COMMENT "Writing the man pages and completions")
+add_custom_target(manual ALL DEPENDS ${share}/man/man1/holdgate.1)
+add_dependencies(programs manual)
+install(DIRECTORY ${share}/man ${share}/bash-completion ${share}/zsh ${share}/fish
+    DESTINATION share)
