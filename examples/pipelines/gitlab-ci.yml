@@ -21,8 +21,9 @@ gate:
   script:
     - mkdir -p "$HOLDGATE_SIGNATURES"
     - echo "DatabaseMirror database.clamav.net" > /tmp/freshclam.conf
+    - echo "DatabaseDirectory $HOLDGATE_SIGNATURES" >> /tmp/freshclam.conf
     # If this fails, the cached signatures serve until they are too old. Then the gate holds the run.
-    - freshclam --config-file /tmp/freshclam.conf --datadir "$HOLDGATE_SIGNATURES" || true
+    - freshclam --config-file /tmp/freshclam.conf || true
     - holdgate submit --policy policy.yaml --release-to publish
       --report junit=holdgate.xml --report html=holdgate.html dist
   artifacts:
