@@ -1,8 +1,6 @@
 # What is installed besides the programs, and the .deb that `cpack` makes of it all.
 holdgate_data(packaging/apparmor ${HOLDGATE_DATA_DIR}/apparmor)
-if(EXISTS ${PROJECT_SOURCE_DIR}/schemas)
-    holdgate_data(schemas ${HOLDGATE_DATA_DIR}/schemas)
-endif()
+holdgate_data(schemas ${HOLDGATE_DATA_DIR}/schemas)
 holdgate_data(packaging/cmake share/cmake/Holdgate)
 configure_file(packaging/holdgate.pc.in share/pkgconfig/holdgate.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/share/pkgconfig/holdgate.pc DESTINATION share/pkgconfig)

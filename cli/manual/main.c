@@ -1,8 +1,10 @@
-/* write-manual TEMPLATES SHARE DATE: the build's writer of man pages and completions. */
+/* write-manual TEMPLATES SCHEMA SHARE DATE: writes the man pages and completions. */
 #include "base/os/fd.h"
 #include "base/text/path.h"
 #include "cli/manual/completion.h"
 #include "cli/manual/man.h"
+#include "cli/manual/policy_page.h"
+#include "cli/manual/roff.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,6 +16,7 @@
 struct writer {
     struct pool *pool;
     const char *templates;
+    const char *policy_schema;
     const char *share;
     const char *date;
 };
@@ -69,28 +72,42 @@ static bool write_pages(const struct writer *writer, struct error *err)
     for (const struct command *command = commands; command->name; command++) {
         AUTO_BUFFER page = {0};
         const char *name = man_page_name(writer->pool, command);
-        man_write_title(&page, name, writer->date);
+        roff_title(&page, name, 1, writer->date);
         man_write_command(&page, command);
         if (!save(writer, pool_format(writer->pool, "man/man1/%s.1", name), &page, err)) {
             return false;
         }
     }
     AUTO_BUFFER overview = {0};
-    man_write_title(&overview, "holdgate", writer->date);
+    roff_title(&overview, "holdgate", 1, writer->date);
     return fill_template(writer, "holdgate.1", man_write_index, &overview, err) &&
            save(writer, "man/man1/holdgate.1", &overview, err);
 }
 
+static bool write_policy_page(const struct writer *writer, struct error *err)
+{
+    AUTO_BUFFER page = {0};
+    json_error_t fault;
+    AUTO_JSON *schema = json_load_file(writer->policy_schema, 0, &fault);
+    if (!schema) {
+        return error_set(err, ERROR_INPUT, "cannot read %s: %s", writer->policy_schema, fault.text);
+    }
+    roff_title(&page, "holdgate-policy", 5, writer->date);
+    policy_page_write(&page, schema);
+    return save(writer, "man/man5/holdgate-policy.5", &page, err);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 4) {
-        fputs("usage: write-manual TEMPLATES SHARE DATE\n", stderr);
+    if (argc != 5) {
+        fputs("usage: write-manual TEMPLATES SCHEMA SHARE DATE\n", stderr);
         return EXIT_WRONG_CALL;
     }
     AUTO_POOL pool = {0};
-    struct writer writer = {&pool, argv[1], argv[2], argv[3]};
+    struct writer writer = {&pool, argv[1], argv[2], argv[3], argv[4]};
     struct error err;
-    if (!write_completions(&writer, &err) || !write_pages(&writer, &err)) {
+    if (!write_completions(&writer, &err) || !write_pages(&writer, &err) ||
+        !write_policy_page(&writer, &err)) {
         fprintf(stderr, "write-manual: %s\n", err.message);
         return EXIT_BROKEN;
     }

@@ -27,7 +27,7 @@ def prefix(tmp_path_factory):
 
 def page(prefix, name):
     """A man page's text, without its fonts."""
-    source = (prefix / "share/man/man1" / f"{name}.1").read_text()
+    source = next(prefix.glob(f"share/man/*/{name}.?")).read_text()
     return re.sub(r"\\f[BIR]|\\(?=-)", "", source)
 
 
@@ -44,6 +44,12 @@ def test_the_pages_hold_every_command_option_and_exit_code_of_the_help(prefix):
             r"^  (--[\w-]+)", text, re.M)
     codes = re.findall(r" (\d+)  ", overview.partition("Exit codes:")[2])
     assert codes and set(codes) == set(re.findall(r"^\.B (\d+)$", page(prefix, "holdgate"), re.M))
+
+
+def test_the_policy_page_gives_nested_keys_with_their_values_and_defaults(prefix):
+    text = page(prefix, "holdgate-policy")
+    assert re.search(r"Under checks.malware\n.*?max_age: DURATION\n[^\n]*default 7d", text, re.S)
+    assert "\nscope: file|all\n" in text.partition("Under outputs.oracles\n")[2]
 
 
 def test_the_pages_are_well_formed(prefix):
