@@ -1,11 +1,4 @@
 # The man pages and the shells' completions, written from the tables that parse the command line.
-if(NOT TARGET cli)
-    holdgate_sources(sources .. ../commands)
-    add_library(cli STATIC ${sources})
-    target_compile_definitions(cli PRIVATE main=holdgate_main)
-    target_compile_options(cli PRIVATE -Wno-missing-prototypes)
-    target_link_libraries(cli PUBLIC quarantine)
-endif()
 holdgate_sources(sources .)
 add_executable(write-manual ${sources})
 target_link_libraries(write-manual PRIVATE cli)

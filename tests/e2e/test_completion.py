@@ -28,6 +28,7 @@ STARTUP = {
 COMPLETIONS = [
     "sub[mit]", "help reverif[y]", "--vers[ion]", "--json --store x sca[n]",
     "ora[cle]", "oracle rep[lay]", "oracle new x --lang py[thon]", "oracle new --lang=py[thon]",
+    "tok[en]", "token cr[eate]", "token create x --role rev[iewer]", "serve --policies p[ublish/]",
     "submit --release-[to]", "scan --release-[]", "scan dist --js[on]",
     "scan not[es.txt]", "submit --policy pol[icy.yaml]", "submit --policy=pol[icy.yaml]",
     "submit --input data=not[es.txt]", "release last --to p[ublish/]", "scan --store not[]",
@@ -94,5 +95,6 @@ def test_runs_are_completed_from_the_store_that_the_line_names(gate, shell):
     run = gate.submit(gate.write("a.txt", "text"))["run_id"]
     found, missed = f"{run[:12]}[{run[12:]}]", f"{run[:12]}[]"
     check(gate, shell, [f"show {found}", f"list --before {found}",
-                        f"--store ~/store review {found}", f"show --store=absent {missed}"])
+                        f"--store ~/store review {found}", f"show --store=absent {missed}",
+                        f"show --server URL {missed}"])
     assert not (gate.folder / "absent").exists()

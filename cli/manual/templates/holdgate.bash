@@ -31,9 +31,9 @@ _holdgate_words() {
     done
 }
 
-# Any command would make a store that is not there, and Tab should not call a server.
+# `list` would make a store that is not there. `store` is empty when the line is for a server.
 _holdgate_runs() {
-    [[ -f $store/ledger.db && ! $is_remote ]] || return 0
+    [[ $store && -f $store/ledger.db ]] || return 0
     "$program" list --store "$store" 2>/dev/null | grep -oE '^[0-9a-f]{16}'
 }
 
@@ -60,7 +60,7 @@ _holdgate_follow() {
         fi
         if [[ $option ]]; then
             [[ $option != --store ]] || store=${word//[\"\'\\]/} store=${store/#\~/$HOME}
-            [[ $option != --server ]] || is_remote=1
+            [[ $option != --server ]] || store=
             option=
         elif [[ $takes_options && $word == -- ]]; then
             takes_options=
@@ -94,8 +94,9 @@ _holdgate_choose() {
 
 _holdgate() {
     local program=${1/#\~/$HOME} IFS=$' \t\n' words current offers offer candidates=()
-    local scope='' position=1 option='' takes_options=1 is_remote=${HOLDGATE_SERVER-}
+    local scope='' position=1 option='' takes_options=1
     local store=${HOLDGATE_STORE:-${XDG_STATE_HOME:-$HOME/.local/state}/holdgate}
+    [[ ! ${HOLDGATE_SERVER-} ]] || store=
     _holdgate_split
     _holdgate_follow
     current=${words[-1]}

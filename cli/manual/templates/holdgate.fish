@@ -15,9 +15,9 @@ function __holdgate_words -a scope start
     string replace -rf -- "^$scope\|($start"'[^|]*)\|[^|]*\|' '$1'\t $__holdgate_rows
 end
 
-# Any command would make a store that is not there, and Tab should not call a server.
-function __holdgate_runs -a program store is_remote
-    test -f "$store/ledger.db" -a -z "$is_remote"; and type -q $program; or return
+# `list` would make a store that is not there. `store` is empty when the line is for a server.
+function __holdgate_runs -a program store
+    test -n "$store" -a -f "$store/ledger.db"; and type -q $program; or return
     $program list --store $store 2>/dev/null | string replace -rf '^([0-9a-f]{16}) +' '$1'\t
 end
 
@@ -29,10 +29,10 @@ function __holdgate_candidates
     set -l position 1
     set -l option
     set -l takes_options 1
-    set -l is_remote "$HOLDGATE_SERVER"
     set -l store $HOME/.local/state/holdgate
     test -n "$XDG_STATE_HOME"; and set store $XDG_STATE_HOME/holdgate
     test -n "$HOLDGATE_STORE"; and set store $HOLDGATE_STORE
+    test -n "$HOLDGATE_SERVER"; and set store ''
 
     for word in $words[2..]
         if test -n "$takes_options" -a -z "$option"; and string match -q -- '--*=*' $word
@@ -42,7 +42,7 @@ function __holdgate_candidates
         set -l offers (__holdgate_look_up $scope $word)
         if test -n "$option"
             test $option = --store; and set store $word
-            test $option = --server; and set is_remote 1
+            test $option = --server; and set store ''
             set option
         else if test -n "$takes_options"; and string match -qr -- '^-.' $word
             contains -- $word --; and set takes_options
@@ -81,7 +81,7 @@ function __holdgate_candidates
             case @folders
                 string join \n -- $prefix(__fish_complete_directories "$current")
             case @runs
-                string join \n -- $prefix(__holdgate_runs $words[1] $store $is_remote)
+                string join \n -- $prefix(__holdgate_runs $words[1] $store)
             case @program
                 __fish_complete_command
             case '@*'

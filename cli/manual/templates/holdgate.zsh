@@ -23,9 +23,9 @@ _holdgate_words() {
     _describe -t ${1}s $1 described
 }
 
-# Any command would make a store that is not there, and Tab should not call a server.
+# `list` would make a store that is not there. `store` is empty when the line is for a server.
 _holdgate_runs() {
-    [[ -f $store/ledger.db && -z $is_remote ]] || return 1
+    [[ -n $store && -f $store/ledger.db ]] || return 1
     local lines=(${(f)"$(${${(Q)words[1]}/#\~/$HOME} list --store $store 2>/dev/null)"})
     local runs=(${${(M)lines:#[0-9a-f](#c16) *}/  /:})
     _describe -V -t runs run runs
@@ -40,7 +40,7 @@ _holdgate_follow() {
         fi
         if [[ -n $option ]]; then
             [[ $option != --store ]] || store=${word/#\~/$HOME}
-            [[ $option != --server ]] || is_remote=1
+            [[ $option != --server ]] || store=
             option=
         elif [[ -n $takes_options && $word == -- ]]; then
             takes_options=
@@ -77,8 +77,9 @@ _holdgate_offer() {
     return ret
 }
 
-local offers scope='' position=1 option='' takes_options=1 is_remote=$HOLDGATE_SERVER
+local offers scope='' position=1 option='' takes_options=1
 local store=${HOLDGATE_STORE:-${XDG_STATE_HOME:-$HOME/.local/state}/holdgate}
+[[ -z $HOLDGATE_SERVER ]] || store=
 _holdgate_follow
 if [[ -n $takes_options && -z $option && $PREFIX == --*=* ]]; then
     option=${PREFIX%%=*}
