@@ -23,14 +23,16 @@ const struct command commands[] = {
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
      command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, OPTION_RECEIPT, OPTION_SERVER}, true,
-     "A folder's files are named from that folder, and a single file by its base name.\n",
+     "A folder's files are named from that folder, and a single file by its base name. NAME=- reads\n"
+     "standard input as a file of that name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
     {"scan", "PATH...", "put files through the safety checks, and keep nothing",
      command_scan, 1, ANY, {CHECKING}, false,
      "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n",
      "holdgate scan package.whl\n"
-     "holdgate scan --json --skip malware dist\n"},
+     "holdgate scan --json --skip malware dist\n"
+     "tar -cz dist | holdgate scan dist.tar.gz=-\n"},
     {"list", "", "list runs, newest first",
      command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
      OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE, OPTION_SERVER}, true, "",

@@ -3,6 +3,7 @@
 #include "base/os/environment.h"
 #include "base/text/text.h"
 #include "cli/print.h"
+#include "cli/progress_line.h"
 #include "cli/reports.h"
 #include "quarantine/report/json.h"
 
@@ -112,6 +113,9 @@ static bool dispatch(struct invocation *call, struct texts words, executor *exec
     if (asks_for_help || call->arguments.wants_help) {
         help_print_command(command);
         return true;
+    }
+    if (!call->arguments.is_quiet) {
+        progress_line_enable();
     }
     return choose_server(&call->arguments, command, err) && reports_check(call, err) &&
            execute(call, command, err);

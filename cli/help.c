@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    HELP_COLUMN = 26
+};
+
 static void print_examples(const char *lines)
 {
     puts("\nExamples:");
@@ -40,7 +44,9 @@ void help_print_command(const struct command *command)
         if (command_options(command).has[id]) {
             int width =
                 printf("  %s %s", option->name, option->value_name ? option->value_name : "");
-            printf("%*s%s\n", MAX(1, 25 - width), "", option->help);
+            bool fits = width < HELP_COLUMN;
+            printf("%s%*s%s\n", fits ? "" : "\n", HELP_COLUMN - (fits ? width : 0), "",
+                   option->help);
         }
     }
     print_examples(command->examples);

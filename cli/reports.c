@@ -62,6 +62,12 @@ bool reports_check(const struct invocation *call, struct error *err)
         }
         LIST_ADD(call->pool, &paths, wish.path);
     }
+    /* If this call fails, an earlier call's report must not be taken for its own. */
+    LIST_EACH(path, &paths) {
+        if (truncate(*path, 0) != 0 && errno != ENOENT && errno != EINVAL) {
+            return error_errno(err, "cannot write the report %s", *path);
+        }
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 
-/* Before any work is done: whether each names a format, and a file that can be written. */
+/* Before any work is done: whether each names a format, and a file that can be written. Empties
+ * those. */
 bool reports_check(const struct invocation *call, struct error *err);
 bool reports_finish(struct invocation *call, struct error *err);

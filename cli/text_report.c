@@ -11,7 +11,8 @@
 
 enum {
     MOST_RULES_SHOWN = 4,
-    MOST_PLACES_SHOWN = 2
+    MOST_PLACES_SHOWN = 2,
+    WIDEST_POLICY = 40
 };
 
 static enum style style_of_state(enum state state)
@@ -284,7 +285,11 @@ void show_list(const struct invocation *call, const struct run_page *page)
         puts("No runs.");
         return;
     }
-    print_safe(STYLE_FAINT, "%-16s  %-20s  %-16s  %-16s  %s", "RUN", "STATE", "CREATED (UTC)",
+    int width = (int)strlen("POLICY");
+    LIST_EACH(run, page) {
+        width = MAX(width, (int)strnlen(run->policy ? run->policy : "", WIDEST_POLICY));
+    }
+    print_safe(STYLE_FAINT, "%-16s  %-20s  %-16s  %-*s  %s", "RUN", "STATE", "CREATED (UTC)", width,
                "POLICY", "CAUSE");
     putchar('\n');
     LIST_EACH(run, page) {
@@ -292,7 +297,7 @@ void show_list(const struct invocation *call, const struct run_page *page)
         print_safe(STYLE_PLAIN, "%-16s  ", run->run_id);
         print_safe(style_of_state((enum state)state), "%-20s", state_names[state]);
         print_safe(STYLE_PLAIN, "  %.10s %.5s  %-*s%s%s", run->created_at,
-                   run->created_at + strcspn(run->created_at, "T") + 1, run->reason ? 16 : 0,
+                   run->created_at + strcspn(run->created_at, "T") + 1, run->reason ? width : 0,
                    run->policy, run->reason ? "  " : "", run->reason ? run->reason : "");
         putchar('\n');
     }

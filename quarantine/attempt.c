@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/policy/bundle.h"
@@ -210,6 +211,9 @@ bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct
 void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
                          const struct artifacts *contents)
 {
+    if (names_standard_input(path)) {
+        return;
+    }
     char here[PATH_MAX];
     const char *absolute = path_join(attempt->pool, getcwd(here, sizeof(here)) ? here : "", path);
     LIST_EACH(known, &attempt->run.request.sources) {

@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "quarantine/hosted/shelf.h"
 #include "quarantine/report/json.h"
+#include "runner/job/cgroup.h"
 #include "service/http/server.h"
 #include "service/log.h"
 #include "service/work/clerks.h"
@@ -242,6 +243,7 @@ int main(int argc, char **argv)
         fputs("This program is started by `holdgate serve`.\n", stderr);
         return EX_USAGE;
     }
+    cgroup_share();
     if (start(&service, &clockwork.store, &clockwork.server, &err)) {
         while (tick(&clockwork)) {
         }

@@ -2,6 +2,7 @@
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
+#include "base/os/progress.h"
 #include "base/text/encode.h"
 #include "store/capacity.h"
 
@@ -166,6 +167,7 @@ bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, i
                            errno == EFBIG ? "it grew while it was being read" : "cannot read it");
     }
     *out_size = (int64_t)whole.size;
+    progress_add(*out_size);
     return blobs_stage_bytes(blobs, whole.bytes, whole.size, out_digest, err);
 }
 

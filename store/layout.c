@@ -3,6 +3,7 @@
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
+#include "base/os/progress.h"
 #include "base/text/path.h"
 
 #include <errno.h>
@@ -78,7 +79,9 @@ bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts,
     if (fchmod(dir_fd, FOLDER_MODE) != 0) {
         return error_errno(err, "cannot set a folder's mode");
     }
+    PROGRESS_SCOPE;
     LIST_EACH(artifact, artifacts) {
+        progress_at(layout == LAYOUT_COPY ? "copying" : "laying out", artifact->path);
         if (!place(blobs, artifact, dir_fd, layout, err)) {
             return error_wrap(err, "%s", artifact->path);
         }

@@ -1,5 +1,10 @@
 #include "verifiers/conversation.h"
 
+#include "base/os/clock.h"
+#include "base/os/progress.h"
+
+#include <errno.h>
+
 static bool vet_findings(const struct findings *findings, struct error *err)
 {
     LIST_EACH(finding, findings) {
@@ -58,12 +63,29 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
     return true;
 }
 
+static bool follow_headway(const struct conversation *talk)
+{
+    for (struct headway headway = {.has_more = true}; headway.has_more;) {
+        AUTO_POOL pool = {0};
+        if (!channel_receive(talk->channel, &pool, &headway_codec, &headway, NULL, talk->failure)) {
+            return false;
+        }
+        if (headway.has_more && clock_ms_until(talk->channel->deadline_ms) == 0) {
+            errno = ETIMEDOUT;
+            return error_errno(talk->failure, "no results arrived");
+        }
+        progress_at("checking", headway.name);
+        progress_add(MAX(0, MIN(headway.bytes, INT32_MAX * KIB)));
+    }
+    return true;
+}
+
 bool conversation_receive(const struct conversation *talk, const struct indexes *group,
                           struct file_result *out)
 {
     struct results results;
-    if (!channel_receive(talk->channel, talk->pool, &results_codec, &results, NULL,
-                         talk->failure)) {
+    if (!follow_headway(talk) || !channel_receive(talk->channel, talk->pool, &results_codec,
+                                                  &results, NULL, talk->failure)) {
         return false;
     }
     if (results.files.count != group->count) {

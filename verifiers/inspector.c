@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
+#include "base/os/progress.h"
 #include "verifiers/conversation.h"
 #include "verifiers/signatures.h"
 
@@ -155,6 +156,10 @@ static enum ending try_worker(struct inspector *inspector, struct pool *pool,
     *out = (struct inspection){
         .files = pool_array(pool, order->plan.artifacts.count, sizeof(*out->files))};
     link->worker.deadline_ms = clock_monotonic_ms() + order->timeout_ms;
+    PROGRESS_SCOPE;
+    progress_at(inspector->wish.signatures && !inspector->recalled ? "loading signatures"
+                                                                   : "checking",
+                NULL);
     bool is_loading =
         link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) == 0;
     if (is_loading && !do_chore(inspector, order, talk.failure)) {
@@ -165,6 +170,7 @@ static enum ending try_worker(struct inspector *inspector, struct pool *pool,
         return ENDING_WORKER_FAILED;
     }
     link->has_been_greeted = true;
+    progress_at("checking", NULL);
     if (out->worker.unconfined) {
         findings_add(pool, &out->failure, RULE_CHECK_UNCONFINED, NULL,
                      pool_format(pool, "nothing was parsed: %s", out->worker.unconfined));

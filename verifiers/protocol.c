@@ -69,6 +69,13 @@ static const struct field batch_fields[] = {
 };
 const struct codec batch_codec = CODEC(struct batch, batch_fields);
 
+static const struct field headway_fields[] = {
+    FIELD(struct headway, name),
+    FIELD(struct headway, bytes),
+    FIELD(struct headway, has_more),
+};
+const struct codec headway_codec = CODEC(struct headway, headway_fields);
+
 static const struct field file_result_fields[] = {
     FIELD(struct file_result, media_type),  LIST_FIELD(struct file_result, findings, finding_codec),
     FIELD(struct file_result, members),     FIELD(struct file_result, scanned_in_parts),

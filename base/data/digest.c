@@ -4,6 +4,7 @@
 
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
+#include "base/os/progress.h"
 #include "base/text/encode.h"
 #include "base/text/text.h"
 
@@ -57,6 +58,7 @@ bool digest_copy(int from, int to, struct digest *out_digest, int64_t *out_size,
             return false;
         }
         hasher_add(&hasher, chunk, (size_t)got);
+        progress_add(got);
         if (to >= 0 && !fd_write_all(to, chunk, (size_t)got)) {
             return error_errno(err, "cannot write the copy");
         }

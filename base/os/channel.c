@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
+#include "base/os/progress.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,7 +27,10 @@ static bool await_retry(const struct channel *channel, short events)
         {channel->fd, events},
         {channel->is_interruptible ? interrupt_fd() : -1, POLLIN},
     };
-    int ready = poll(wanted, COUNT_OF(wanted), clock_ms_until(channel->deadline_ms));
+    int patience_ms = clock_ms_until(channel->deadline_ms);
+    int ready = poll(wanted, COUNT_OF(wanted),
+                     progress_is_shown() ? MIN(patience_ms, PROGRESS_INTERVAL_MS) : patience_ms);
+    progress_add(0);
     if (wanted[1].revents) {
         errno = ECANCELED;
         return false;

@@ -2,11 +2,13 @@
 
 #include "base/os/fd.h"
 #include "base/text/path.h"
+#include "base/text/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/seccomp.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -43,6 +45,11 @@ static int open_target(struct pool *pool, unsigned pid, const struct change *cha
     AUTO_CLOSE int memory = open(pool_format(pool, "/proc/%u/mem", pid), O_RDONLY | O_CLOEXEC);
     if (memory < 0 || pread(memory, path, sizeof(path) - 1, (off_t)change->path_address) <= 0) {
         return -1;
+    }
+    /* glibc's lchmod, which tar uses, names its file so. Here "self" would be the host. */
+    if (text_starts_with(path, "/proc/self/fd/")) {
+        return open(pool_format(pool, "/proc/%u/%s", pid, path + strlen("/proc/self/")),
+                    O_PATH | O_CLOEXEC);
     }
     return open(path_join(pool, start, path), O_PATH | O_CLOEXEC);
 }

@@ -1,6 +1,7 @@
 #include "quarantine/attest/appraisal.h"
 
 #include "base/os/fd.h"
+#include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/attest/envelope.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *const fault_kind_names[] = {"signature", "statement", "verdict", "file", NULL};
 
@@ -32,7 +34,12 @@ static bool read_claim(struct pool *pool, const struct key *key, const char *pat
     AUTO_BUFFER text = {0};
     AUTO_BUFFER payload = {0};
     struct error why;
-    bool is_read = file_read(AT_FDCWD, path, ENVELOPE_MAX_SIZE, &text);
+    bool is_piped = names_standard_input(path);
+    if (is_piped && !standard_input_claim(path, err)) {
+        return false;
+    }
+    bool is_read = is_piped ? fd_read_all(STDIN_FILENO, ENVELOPE_MAX_SIZE, &text)
+                            : file_read(AT_FDCWD, path, ENVELOPE_MAX_SIZE, &text);
     if (!is_read && errno != EFBIG) {
         error_record_errno(err, "cannot read the attestation %s", path);
         return error_blame(err, ERROR_INPUT);

@@ -1,6 +1,7 @@
 /* Taking in the inputs of a job or of its oracles. */
-#include "quarantine/intake/intake.h"
+#include "quarantine/intake/admission.h"
 
+#include "base/os/progress.h"
 #include "base/text/path.h"
 
 #include <limits.h>
@@ -16,7 +17,13 @@ bool intake_input(struct intake *intake, const char *folder, const char *input,
     const char *equals = strchr(input, '=');
     const char *path = path_join(pool, folder, input);
     const char *name = path_base(path_normalize(pool, path));
+    const char *piped_name = *folder ? NULL : intake_piped_name(pool, input);
     char real[PATH_MAX];
+    if (piped_name) {
+        PROGRESS_SCOPE;
+        *out = (struct source_record){piped_name, "-"};
+        return intake_piped(intake, piped_name, input, err);
+    }
     if (equals && access(path, F_OK) != 0) {
         name = pool_bytes(pool, input, (size_t)(equals - input));
         path = path_join(pool, folder, equals + 1);

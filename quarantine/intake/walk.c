@@ -5,6 +5,8 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/os/interrupt.h"
+#include "base/os/progress.h"
+#include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 
@@ -79,8 +81,7 @@ static bool take_file(struct intake *intake, struct entry *entry, struct error *
         intake_note(intake, RULE_ENTRY_SETUID, entry->path, "this file is setuid or setgid");
     }
     struct artifact file = {.kind = ARTIFACT_FILE, .executable = mode & S_IXUSR};
-    if (intake->blobs ? !blobs_stage(intake->blobs, fd, &file.sha256, &file.size, err)
-                      : !digest_copy(fd, -1, &file.sha256, &file.size, err)) {
+    if (!intake_copy(intake, fd, entry->path, &file, err)) {
         return error_wrap(err, "%s", entry->origin);
     }
     intake->bytes += file.size;
@@ -186,6 +187,7 @@ static bool take(struct intake *intake, struct entry *entry, struct error *err)
 
 bool intake_folder(struct intake *intake, int folder_fd, struct error *err)
 {
+    PROGRESS_SCOPE;
     if (intake->may_unlock) {
         fchmod(folder_fd, S_IRWXU);
     }
@@ -194,7 +196,11 @@ bool intake_folder(struct intake *intake, int folder_fd, struct error *err)
 
 bool intake_named(struct intake *intake, const char *name, const char *path, struct error *err)
 {
-    return take(intake, &(struct entry){AT_FDCWD, path, name, path, .follows_link = true}, err);
+    PROGRESS_SCOPE;
+    return names_standard_input(path)
+               ? intake_piped(intake, name, path, err)
+               : take(intake, &(struct entry){AT_FDCWD, path, name, path, .follows_link = true},
+                      err);
 }
 
 /*
@@ -215,14 +221,23 @@ static bool check_named_link(const struct intake *intake, const char *path, stru
     return error_advise(err, "name what it points to");
 }
 
+static bool take_submitted(struct intake *intake, const char *path, struct error *err)
+{
+    const char *piped_name = intake_piped_name(intake->pool, path);
+    struct stat status;
+    if (piped_name) {
+        return intake_piped(intake, piped_name, path, err);
+    }
+    bool is_folder = lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return take(intake, &(struct entry){AT_FDCWD, path, is_folder ? "" : path_base(path), path},
+                err);
+}
+
 bool intake_submitted(struct intake *intake, const struct texts *paths, struct error *err)
 {
+    PROGRESS_SCOPE;
     LIST_EACH(path, paths) {
-        struct stat status;
-        bool is_folder = lstat(*path, &status) == 0 && S_ISDIR(status.st_mode);
-        if (!take(intake,
-                  &(struct entry){AT_FDCWD, *path, is_folder ? "" : path_base(*path), *path},
-                  err)) {
+        if (!take_submitted(intake, *path, err)) {
             return false;
         }
     }

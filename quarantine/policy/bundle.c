@@ -3,6 +3,7 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/os/install.h"
+#include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/intake/intake.h"
@@ -44,7 +45,10 @@ static bool parse(struct pool *pool, const struct buffer *text, const struct pai
 
 static const char *name_of(const struct policy *policy, const char *path)
 {
-    return policy->name ? policy->name : path ? path_base(path) : "default";
+    return policy->name                 ? policy->name
+           : !path                      ? "default"
+           : names_standard_input(path) ? "stdin"
+                                        : path_base(path);
 }
 
 bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, struct error *err)

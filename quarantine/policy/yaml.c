@@ -3,6 +3,7 @@
 
 #include "base/data/map.h"
 #include "base/os/fd.h"
+#include "base/os/standard_input.h"
 #include "base/text/text.h"
 #include "quarantine/policy/spelling.h"
 
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 #include <yaml.h>
 
 enum {
@@ -333,8 +335,13 @@ bool yaml_read(struct pool *pool, const char *text, size_t size, struct value *o
 
 bool yaml_read_file(const char *what, const char *path, struct buffer *out, struct error *err)
 {
+    bool is_piped = names_standard_input(path);
+    if (is_piped && !standard_input_claim(path, err)) {
+        return false;
+    }
     /* Without O_NONBLOCK, a FIFO that nobody writes to would hang the open. */
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    AUTO_CLOSE int fd =
+        is_piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(fd, (size_t)MIB, out)) {
         return true;
     }

@@ -2,6 +2,7 @@
 #include "quarantine/verify/oracles.h"
 
 #include "base/data/map.h"
+#include "base/os/progress.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
@@ -187,9 +188,15 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
                               .config_sha256 = config_digest(&setting)};
     size_t step = use->scope == SCOPE_ALL ? subjects->count : 1;
     bool has_failed = false;
+    PROGRESS_SCOPE;
     for (size_t i = 0; i < subjects->count; i += step) {
         struct question question = {QUESTION_CHECK, {subjects->items + i, step}};
         struct answer answer;
+        if (!attempt->gate->debug_wrapper) {
+            progress_at("asking an oracle",
+                        pool_format(attempt->pool, "%s: %s", use->use,
+                                    step == 1 ? subjects->items[i] : "all of its files"));
+        }
         if (!oracle_client_ask(&client, attempt->pool, &question, &answer, err)) {
             return false;
         }

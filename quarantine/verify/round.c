@@ -1,10 +1,14 @@
 #include "quarantine/verify/verify.h"
 
 #include "base/os/clock.h"
+#include "base/os/progress.h"
 #include "base/text/text.h"
 
 struct intake intake_for_outputs(struct attempt *attempt)
 {
+    if (attempt->policy.job.secrets.count > 0) {
+        progress_hide_names();
+    }
     return (struct intake){
         .pool = attempt->pool,
         .blobs = &attempt->blobs,

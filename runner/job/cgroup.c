@@ -2,6 +2,7 @@
 
 #include "base/os/fd.h"
 #include "base/text/path.h"
+#include "base/text/text.h"
 #include "runner/job/delegation.h"
 
 #include <errno.h>
@@ -99,9 +100,23 @@ static struct control_group make_group(struct pool *pool, struct control_group g
 static const char *own_v2_group(struct pool *pool, const char *membership)
 {
     const char *own = own_group(pool, membership, "");
+    if (own && text_ends_with(own, "/" SIDE_GROUP)) {
+        own = path_parent(pool, own); /* cgroup_share has made room there */
+    }
     bool is_ours = own && access(CGROUP_ROOT "/cgroup.controllers", F_OK) == 0 &&
                    access(path_join(pool, own, "cgroup.procs"), W_OK) == 0;
     return is_ours ? own : NULL;
+}
+
+void cgroup_share(void)
+{
+    AUTO_POOL pool = {0};
+    AUTO_BUFFER membership = {0};
+    file_read(AT_FDCWD, "/proc/self/cgroup", 64 * 1024, &membership);
+    const char *own = own_v2_group(&pool, buffer_text(&membership));
+    if (own) {
+        delegation_begin(own);
+    }
 }
 
 void cgroup_create(struct pool *pool, const char *name, const struct limits *limits,

@@ -19,6 +19,8 @@ struct cgroup {
     const char *vacated; /* a v2 group that we stepped out of, to give it children */
 };
 
+/* For a process whose children supervise jobs side by side: steps aside once, for all of them. */
+void cgroup_share(void);
 /* Takes what the host allows. That may be nothing, which is no error. */
 void cgroup_create(struct pool *pool, const char *name, const struct limits *limits,
                    struct cgroup *out);

@@ -10,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SIDE_GROUP "holdgate-supervisor"
-
 enum {
     MOST_PASSES = 16
 };
@@ -38,7 +36,7 @@ static long parent_of(struct pool *pool, long pid)
     return line ? strtol(line + strlen(key), NULL, 10) : 0;
 }
 
-/* The inspection worker is running by now, so the supervisor is never alone. */
+/* The supervisor may have started helpers by now. */
 static bool holds_only_our_family(struct pool *pool, const char *group)
 {
     struct texts members = members_of(pool, group);

@@ -6,6 +6,8 @@
 
 #include "base/macros.h"
 
+#define SIDE_GROUP "holdgate-supervisor"
+
 /* Does nothing, and returns false, if `group` holds anybody else's process or is not writable. */
 bool delegation_begin(const char *group);
 /* Leaves `group` as it was found. The job's groups must be gone. */

@@ -163,6 +163,7 @@ def test_an_advisory_oracle_neither_blocks_nor_verifies(gate):
     ("sleep 100 & exit 0", "PASS"),
     ("echo 'int main(void) { return 3; }' > t.c && cc t.c && ./a.out", "FAIL"),
     ('ln -s "$0" link; chmod 777 link || chmod 777 "$0" || exit 3', "FAIL"),
+    ("mkdir -p d/e && tar -cf t.tar d && mkdir x && tar -xpf t.tar -C x", "PASS"),
     ("for fd in 3 4 5 6 7 8 9; do (: >&$fd) 2>/dev/null && exit 3; done; exit 0", "PASS"),
     ('cp "$0" copy && echo more >> copy && test "$(cat "$0")" = a', "PASS"),
 ])

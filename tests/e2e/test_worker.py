@@ -172,7 +172,7 @@ def test_killing_the_worker_gives_unknown(gate):
 @pytest.mark.parametrize("script, deadline, rule", [
     ("exec sleep 100", "200ms", "check.timeout"),
     (replying(b"\2\0\0\0no"), "60s", "check.bad_reply"),
-    (replying(b"\2\0\0\0{}" * 3), "60s", "check.bad_reply"),
+    (replying(b"\2\0\0\0{}" * 4), "60s", "check.bad_reply"),
     ("exit 0", "60s", "check.crashed"),
 ])
 def test_a_worker_that_does_not_answer_properly_gives_unknown(gate, script, deadline, rule):

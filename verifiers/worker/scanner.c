@@ -22,7 +22,7 @@ struct tasks {
 };
 
 struct lane {
-    const struct scanner *scanner;
+    struct scanner *scanner;
     struct tasks *tasks;
     struct identifier *identifier;
     struct pool pool;
@@ -119,12 +119,24 @@ static void check_content(struct lane *lane, struct piece *piece)
     }
 }
 
+static void note_headway(const struct lane *lane, const struct task *task)
+{
+    struct scanner *scanner = lane->scanner;
+    if (task->is_malware_scan == (scanner->engine != NULL)) {
+        scanner->bytes_begun += task->piece->sample.bytes.size;
+    }
+    if (lane == scanner->lanes && scanner->on_headway) {
+        scanner->on_headway(scanner->context, task->piece, scanner->bytes_begun);
+    }
+}
+
 static void *work(void *context)
 {
     struct lane *lane = context;
     struct tasks *tasks = lane->tasks;
     for (size_t i = 0; (i = atomic_fetch_add(&tasks->next, 1)) < tasks->count;) {
         struct piece *piece = tasks->items[i].piece;
+        note_headway(lane, &tasks->items[i]);
         if (tasks->items[i].is_malware_scan) {
             engine_scan(lane->scanner->engine, &lane->pool, piece);
         } else {

@@ -10,6 +10,10 @@ struct scanner {
     const struct redactor *declared_secrets; /* if set, nothing else is looked for */
     bool checks_active;
     bool checks_secrets;
+    /* Optional: called as each piece is begun, by the thread that flushes. */
+    void (*on_headway)(void *context, const struct piece *piece, int64_t bytes_begun);
+    void *context;
+    _Atomic int64_t bytes_begun;
 
     struct lane *lanes;
     size_t lane_count;

@@ -1,6 +1,8 @@
 #include "verifiers/worker/worker.h"
 
+#include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/progress.h"
 #include "base/text/path.h"
 #include "runner/confine/confine.h"
 #include "verifiers/formats/watchdog.h"
@@ -30,6 +32,8 @@ struct worker {
     enum package package; /* of the tree as a whole */
     struct scanner scanner;
     struct walker walker;
+    int64_t bytes_told;
+    int64_t tell_at_ms;
     struct remark_counts listed;
 };
 
@@ -106,6 +110,21 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
            channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
 }
 
+static void tell_headway(void *context, const struct piece *piece, int64_t bytes_begun)
+{
+    struct worker *worker = context;
+    if (clock_ms_until(worker->tell_at_ms) > 0) {
+        return;
+    }
+    AUTO_POOL pool = {0};
+    struct headway headway = {texts_join(&pool, &piece->path, "!/"),
+                              bytes_begun - worker->bytes_told, true};
+    struct error found_with_the_results;
+    channel_send(&worker->channel, &headway_codec, &headway, NULL, &found_with_the_results);
+    worker->bytes_told = bytes_begun;
+    worker->tell_at_ms = clock_monotonic_ms() + PROGRESS_INTERVAL_MS;
+}
+
 static void adopt_plan(struct worker *worker)
 {
     static const enum member_kind kinds[] = {
@@ -121,6 +140,8 @@ static void adopt_plan(struct worker *worker)
     worker->package = package_recognise(CONTAINER_NONE, &worker->tree);
     worker->walker.limits = &plan->limits;
     worker->walker.scanner = &worker->scanner;
+    worker->scanner.on_headway = tell_headway;
+    worker->scanner.context = worker;
     worker->scanner.checks_active = !texts_have(&plan->checks_off, family_names[FAMILY_ACTIVE]);
     worker->scanner.checks_secrets = !texts_have(&plan->checks_off, family_names[FAMILY_SECRET]);
     if (plan->secrets.count > 0) {
@@ -199,7 +220,8 @@ static bool check_files(struct worker *worker, struct error *err)
         LIST_ADD(&pool, &results.files, dossiers[i].result);
         fd_close(&subjects.items[i].bytes.fd);
     }
-    return channel_send(&worker->channel, &results_codec, &results, NULL, err);
+    return channel_send(&worker->channel, &headway_codec, &(struct headway){0}, NULL, err) &&
+           channel_send(&worker->channel, &results_codec, &results, NULL, err);
 }
 
 bool worker_serve(const struct worker_start *start, struct error *err)

@@ -1,0 +1,137 @@
+"""What a person at a terminal sees, and what a pipe can feed in."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+import termios
+from contextlib import suppress
+
+import pytest
+from harness import MARKER, PATIENCE, rules, sha256, wait_for
+
+ERASE = "\r\x1b[K"
+
+
+class Terminal:
+    """Holdgate with a terminal for its output, and a pipe for its input."""
+
+    def __init__(self, gate, *arguments, **env):
+        self.ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, 60))
+        self.process = subprocess.Popen(
+            [gate.program, *arguments], cwd=gate.folder, env=gate.env | env, bufsize=0,
+            stdin=subprocess.PIPE, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        self.seen = b""
+
+    def read(self, patience=0):
+        with suppress(OSError):
+            while select.select([self.ours], [], [], patience)[0]:
+                self.seen += os.read(self.ours, 65536)
+        return self.seen.decode(errors="replace")
+
+    def finish(self):
+        self.process.stdin.close()
+        text = self.read(PATIENCE)
+        self.process.wait(PATIENCE)
+        os.close(self.ours)
+        return text
+
+
+def piped(gate, data, *arguments):
+    done = subprocess.run([gate.program, "--json", *arguments], cwd=gate.folder, env=gate.env,
+                          input=data, capture_output=True, timeout=PATIENCE)
+    return done.returncode, json.loads(done.stdout)
+
+
+def feed_until_shown(terminal):
+    wait_for(lambda: terminal.process.stdin.write(b"line\n") and "reading" in terminal.read())
+    return terminal.finish()
+
+
+def test_long_work_shows_its_bytes_and_its_file_on_one_line_that_is_then_erased(gate):
+    text = feed_until_shown(Terminal(gate, "scan", "d" * 80 + "/\x1b[31mend.txt=-"))
+    *lines, report = text.split(ERASE)
+    shown = [line for line in lines if "reading" in line]
+    assert all(len(line) < 60 and "B  ..." in line and line.endswith("end.txt") for line in shown)
+    assert "\x1b" not in "".join(lines) and report.startswith("\x1b[1;31mFAIL")
+
+
+def test_progress_names_no_file_where_a_name_may_hold_a_secret(gate):
+    policy = gate.policy(job={"secrets": ["WORD"]})
+    text = feed_until_shown(Terminal(gate, "scan", *policy, "swordfish=-", WORD="swordfish"))
+    assert "swordfish" not in text
+
+
+def test_progress_goes_on_while_an_oracle_thinks_unless_it_is_to_be_quiet(gate):
+    gate.write("a.txt", "a")
+    policy = gate.policy(outputs=[
+        {"path": "*", "oracles": [{"use": "command", "with": {"run": ["sh", "-c", "sleep 1.2"]}}]}])
+    loud = Terminal(gate, "submit", *policy, "a.txt")
+    quiet = Terminal(gate, "submit", "--quiet", *policy, "a.txt")
+    assert "asking an oracle  command: a.txt" in loud.finish()
+    assert (quiet.finish(), quiet.process.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("env, has_colour", [
+    ({}, True), ({"NO_COLOR": "1"}, False), ({"NO_COLOR": ""}, True), ({"TERM": "dumb"}, False),
+])
+def test_colour_is_for_a_terminal_that_wants_it(gate, env, has_colour):
+    gate.write("a.txt", "a")
+    assert ("\x1b[1;32m" in Terminal(gate, "scan", "a.txt", **env).finish()) == has_colour
+    assert "\x1b" not in gate.call("scan", "a.txt").stdout
+
+
+def test_many_findings_of_one_rule_are_folded(gate):
+    for number in range(40):
+        gate.write(f"d/{number}.txt", MARKER)
+    folded, whole = gate.call("scan", "d").stdout, gate.call("scan", "--all", "d").stdout
+    assert "and 38 more of this rule" in folded and len(folded.splitlines()) < 15
+    assert whole.count("FAIL malware.match") == 40
+
+
+@pytest.mark.parametrize("words, meant", [
+    (["token", "lst"], "token list"), (["token", "create", "a", "--role", "runer"], "runner"),
+])
+def test_a_slip_gets_a_suggestion(gate, words, meant):
+    assert f'did you mean "{meant}"' in gate.refusal(*words)
+
+
+def test_standard_input_can_be_an_artifact_an_input_a_policy_or_a_receipt(gate):
+    gate.write("a.txt", "a")
+    code, report = piped(gate, MARKER, "scan", "-")
+    assert (code, report["findings"][0]["path"]) == (1, ["stdin"])
+
+    _, report = piped(gate, b"b", "submit", "a.txt", "d/b.txt=-")
+    assert [(file["path"], file["sha256"]) for file in report["artifacts"]] == [
+        ("a.txt", sha256(b"a")), ("d/b.txt", sha256(b"b"))]
+
+    _, report = piped(gate, b"cp /in/job.sh copy", "run", "--input", "job.sh=-", "sh", "/in/job.sh")
+    assert report["artifacts"][0]["sha256"] == sha256(b"cp /in/job.sh copy")
+
+    _, report = piped(gate, b"{version: 1, outputs: [{path: b}]}", "submit", "--policy=-", "a.txt")
+    assert "contract.missing" in rules(report)
+
+    _, report = piped(gate, b'{"exit_code": 3}', "submit", "--receipt", "-", "a.txt")
+    assert report["state"] == "partial"
+
+
+@pytest.mark.parametrize("data, words, cause", [
+    (b"", ["-"], "standard input is empty"),
+    (b"a", ["-", "b=-"], "only once"),
+    (b"a", ["taken=-"], "write ./taken=- for the file"),
+])
+def test_standard_input_is_never_passed_by_mistake(gate, data, words, cause):
+    gate.write("taken=-", MARKER)
+    code, report = piped(gate, data, "scan", *words)
+    assert code == 64 and cause in f"{report['error']['message']}; {report['error']['remedy']}"
+    assert rules(gate.scan("./taken=-")) == {"malware.match"}
+
+
+def test_a_call_that_fails_leaves_no_earlier_report_to_be_taken_for_its_own(gate):
+    gate.write("a.txt", "a")
+    assert gate.call("scan", "--report", "junit=r.xml", "a.txt").returncode == 0
+    assert gate.call("scan", "--report", "junit=r.xml", "absent").returncode == 64
+    assert (gate.folder / "r.xml").read_text() == ""
