@@ -1,0 +1,58 @@
+// Numbered lines of text, with findings beneath the lines that they are about.
+/** @import {Child} from "./dom.js" */
+/** @import {Finding} from "./types.js" */
+import { h, mark } from "./dom.js";
+import { findingInPlace } from "./findings.js";
+import { digits } from "./format.js";
+import { ESCAPE } from "./text.js";
+import { button, folded } from "./widgets.js";
+
+const LINES_AT_A_TIME = 1000;
+const LONGEST_LINE = 4000;
+
+/** @param {string} text */
+export function linesOf(text) {
+  return text.replace(/\r?\n$/, "").split(/\r?\n/);
+}
+
+/** Text from the server, with its escapes picked out. @param {string} text */
+export function escaped(text) {
+  return mark(text, ESCAPE, (escape) => h("span.escape", escape));
+}
+
+/** Minified files have lines that would take seconds to colour. @param {string} text @param {(text: string) => Child} [colour] */
+export function lineText(text, colour = escaped) {
+  if (text.length <= LONGEST_LINE) return h("span.text", colour(text));
+  const rest = button(`Show ${digits(text.length - LONGEST_LINE)} more characters`, () =>
+    element.replaceWith(h("span.text", text)),
+  );
+  const element = h("span.text", colour(text.slice(0, LONGEST_LINE)), " ", rest);
+  return element;
+}
+
+/**
+ * @param {string[]} lines
+ * @param {{findings?: Finding[], line?: number | null, colour?: (text: string) => Child}} [options]
+ */
+export function codeView(lines, { findings = [], line, colour } = {}) {
+  const byLine = Map.groupBy(findings, (finding) => finding.line);
+  /** Far down a long file, the lines before the wanted one are drawn only on request. */
+  const skipped = line && line <= lines.length && line > LINES_AT_A_TIME ? line - 20 : 0;
+  /** @param {string} text @param {number} index */
+  function draw(text, index) {
+    const number = skipped + index + 1;
+    const here = byLine.get(number) ?? [];
+    const row = h("div.line", h("span.gutter", { "data-number": number }), lineText(text, colour));
+    if (here.length > 0) row.classList.add("marked", here[0].verdict.toLowerCase());
+    if (number === line) {
+      row.classList.add("wanted");
+      requestAnimationFrame(() => row.scrollIntoView({ block: "center" }));
+    }
+    return here.length > 0 ? h("div", row, folded(h("div"), here, findingInPlace, 3)) : row;
+  }
+  const fromTheTop = () => element.replaceWith(codeView(lines, { findings, colour }));
+  const element = folded(h("div.code"), lines.slice(skipped), draw, LINES_AT_A_TIME);
+  if (skipped)
+    element.prepend(h("button.more", { type: "button", onclick: fromTheTop }, "Show from line 1"));
+  return element;
+}

@@ -1,0 +1,98 @@
+// The first tab: why, then the four records, with the verdicts and the request beside them.
+/** @import {Child} from "./dom.js" */
+/** @import {IconName} from "./icons.js" */
+/** @import {Run} from "./types.js" */
+import { h, name } from "./dom.js";
+import { day } from "./format.js";
+import { icon } from "./icons.js";
+import { artifactsRecord, outcomesRecord, receiptRecord, verificationsRecord } from "./records.js";
+import { lookOf } from "./runs.js";
+import { whyPanel } from "./why.js";
+import { digest, facts, labelChips, verdictBadge, when } from "./widgets.js";
+
+/** @type {[title: string, icon: IconName, meaning: string, draw: (run: Run) => Child][]} */
+const RECORDS = [
+  ["Receipt", "terminal", "what the executor saw", receiptRecord],
+  ["Artifacts", "archive", "the bytes that are held", artifactsRecord],
+  ["Verifications", "shield", "what each check found", verificationsRecord],
+  ["Outcomes", "flag", "what somebody decided", outcomesRecord],
+];
+
+/** @param {Run} run */
+function verdicts(run) {
+  const unobserved = !run.job.command && "Unobserved; does not block";
+  /** @type {[string, keyof Run["verdicts"], string][]} */
+  const rows = [
+    [
+      "Execution",
+      "execution",
+      (run.verdicts.execution === "UNKNOWN" && unobserved) || "Did the job exit zero?",
+    ],
+    [
+      "Policy",
+      "policy",
+      (run.verdicts.policy === "UNKNOWN" && unobserved) || "Did it keep to its limits?",
+    ],
+    ["Validity", "validity", "Are the files safe?"],
+    ["Correctness", "correctness", "Do the oracles agree?"],
+  ];
+  return h(
+    "ul.verdicts",
+    rows.map(([label, key, meaning]) =>
+      h("li", h("strong", label), verdictBadge(run.verdicts[key]), h("span.muted", meaning)),
+    ),
+  );
+}
+
+/** @param {Run} run */
+function request({ job, policy, environment, authority, artifacts: [artifact] }) {
+  const named = (/** @type {string | null | undefined} */ text) => text && name(text);
+  const until = artifact?.retention?.until;
+  return facts([
+    ["Purpose", named(job.purpose)],
+    ["Model", named(environment.model)],
+    ["Repository", named(artifact?.provenance?.repository)],
+    ["Commit", named(artifact?.provenance?.commit)],
+    ["Pipeline", named(artifact?.provenance?.pipeline)],
+    ["Parameters", labelChips(job.parameters)],
+    ["Approver", named(authority.approver)],
+    ["Policy", digest(policy.sha256)],
+    ["Request", digest(job.request_sha256)],
+    ["Host", named(environment.host)],
+    [artifact?.retention?.state === "expired" ? "Expired" : "Kept until", until && day(until)],
+  ]);
+}
+
+/** @param {Run} run */
+function history(run) {
+  return h(
+    "ol.history",
+    run.history.map(({ state, reason, time }) =>
+      h(`li.${lookOf(state)[1]}`, { title: reason }, h("span", lookOf(state)[0]), when(time)),
+    ),
+  );
+}
+
+/** @param {Run} run */
+export function evidenceTab(run) {
+  const records = RECORDS.map(([title, picture, meaning, draw]) =>
+    h(
+      "section.card.record",
+      { "aria-label": title },
+      h("header", h("span.record-icon", icon(picture)), h("h2", title), h("span.muted", meaning)),
+      draw(run),
+    ),
+  );
+  const element = h(
+    "div.evidence",
+    whyPanel(run),
+    h(
+      "div.side",
+      h("section", h("h2", "Verdicts"), verdicts(run)),
+      h("section", h("h2", "Request"), request(run)),
+      h("section", h("h2", "History"), history(run)),
+    ),
+    h("div.records", records),
+  );
+  return { element };
+}

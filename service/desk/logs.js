@@ -1,0 +1,84 @@
+// The fourth tab: what the job and the oracles printed.
+/** @import {Log, Run} from "./types.js" */
+import { getLogs } from "./api.js";
+import { codeView, linesOf } from "./code.js";
+import { fill, h, name } from "./dom.js";
+import { newestRound } from "./runs.js";
+import { awaited, blank, button, disclosure, folded, notice, verdictBadge } from "./widgets.js";
+
+const STREAMS = /** @type {const} */ ([
+  ["stdout", "Standard output"],
+  ["stderr", "Standard error"],
+]);
+
+/** @param {Log} log */
+function logText({ text, problem }) {
+  if (problem) return notice(problem);
+  return text ? codeView(linesOf(text)) : h("p.nothing", "Nothing was printed.");
+}
+
+/** @param {Run} run @param {"stdout" | "stderr"} stream @param {string} title */
+function streamCard(run, stream, title) {
+  const log = run.logs[stream];
+  async function whole() {
+    const all = (await getLogs(run)).logs[stream];
+    return [
+      all.truncated && notice("The job printed more than its log limit, and the rest was dropped."),
+      logText(all),
+    ];
+  }
+  const loadAll = button("Load all of it", () => fill(body, awaited(whole)));
+  const body = h(
+    "div",
+    log.truncated && notice("This is only the end of the log. ", loadAll),
+    logText(log),
+  );
+  return h("section.card.log", { "aria-label": title }, h("header", h("h2", title)), body);
+}
+
+/** @param {Run} run */
+function oracleLogs(run) {
+  const round = newestRound(run);
+  const checks = run.verifications.filter((check) => check.round === round && check.log);
+  return (
+    checks.length > 0 &&
+    folded(
+      h("ul.changes"),
+      checks,
+      ({ verdict, check, covered, log }, index) =>
+        h(
+          "li.card.change",
+          disclosure(
+            [
+              verdictBadge(verdict),
+              h("strong", "Oracle ", name(check)),
+              h("span.muted.mono", name(covered ?? "")),
+            ],
+            () => codeView(linesOf(log ?? "")),
+            index < 5,
+          ),
+        ),
+      20,
+    )
+  );
+}
+
+/** @param {Run} run */
+export function logsTab(run) {
+  const streams = STREAMS.filter(
+    ([stream]) => run.logs[stream].text !== null || run.logs[stream].problem,
+  );
+  const cards = [
+    ...streams.map(([stream, title]) => streamCard(run, stream, title)),
+    oracleLogs(run),
+  ].filter(Boolean);
+  const why = run.job.command
+    ? "A job's logs are recorded when it ends."
+    : "The files were submitted, so no job was observed.";
+  return {
+    element: h(
+      "div.logs",
+      cards.length > 0 ? cards : h("div.card", blank("terminal", "There are no logs", why)),
+    ),
+  };
+}

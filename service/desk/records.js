@@ -1,0 +1,252 @@
+// The four records. Each is drawn from its own fields, and none is inferred from another.
+/** @import {Artifact, Outcome, Receipt, Run, Verification} from "./types.js" */
+import { h, name } from "./dom.js";
+import { findingList } from "./findings.js";
+import { commandLine, count, duration, sentence, size } from "./format.js";
+import { icon } from "./icons.js";
+import { fileAddress } from "./router.js";
+import { blocks, groupBy, newestRound } from "./runs.js";
+import { iconOf, rankOf, treeOf } from "./tree-model.js";
+import { digest, disclosure, facts, folded, verdictBadge, verdictDot, when } from "./widgets.js";
+
+/** @param {Receipt["usage"]} usage */
+function usageLine({ wall_ms: wall, cpu_ms: cpu, peak_memory_bytes: memory, disk_bytes: disk }) {
+  const parts = [
+    wall !== null && duration(wall),
+    cpu !== null && `CPU ${duration(cpu)}`,
+    memory !== null && `memory ${size(memory)}`,
+    disk !== null && `disk ${size(disk)}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** @param {Receipt["controls"]} controls */
+function controlLines(controls) {
+  return groupBy(Object.entries(controls), ([, strength]) => strength).map((alike) => {
+    const strength = alike[0][1];
+    return h(
+      strength === "enforced" ? "p" : "p.alarm",
+      `${sentence(strength)}: `,
+      alike.map(([control]) => control).join(", "),
+    );
+  });
+}
+
+/** @template T @param {T[]} items @param {(item: T) => [text: string, isAlarm: boolean]} describe */
+function lines(items, describe) {
+  const line = (/** @type {T} */ item) => {
+    const [text, isAlarm] = describe(item);
+    return h(isAlarm ? "li.alarm" : "li", name(text));
+  };
+  return items.length > 0 && folded(h("ul"), items, line, 5);
+}
+
+/** @param {Run} run */
+export function receiptRecord({ receipt, job }) {
+  if (receipt.source === "not_observed" && !job.command) {
+    return h(
+      "p.nothing",
+      "Not observed. The files were submitted, so nothing is known of how they were made.",
+    );
+  }
+  const network = receipt.network.toSorted((a, b) => Number(a.allowed) - Number(b.allowed));
+  return facts([
+    [
+      "Source",
+      receipt.source === "reported" &&
+        h(
+          "span.alarm",
+          "Reported by ",
+          name(receipt.executor ?? "another sandbox"),
+          ", and not observed",
+        ),
+    ],
+    ["Command", job.command && h("pre.command", commandLine(job.command))],
+    ["Inputs", lines(job.inputs, (input) => [`${input.path} (${size(input.size)})`, false])],
+    ["End", sentence(receipt.cause ?? receipt.end.replaceAll("_", " "))],
+    ["Used", usageLine(receipt.usage)],
+    ["Breach", receipt.reported_breach && h("span.alarm", receipt.reported_breach)],
+    ["Limits hit", lines(receipt.limits_hit, (limit) => [limit, true])],
+    [
+      "Denied calls",
+      lines(receipt.denials, (denial) => [
+        `${denial.syscall} × ${denial.count}${denial.forbidden ? ", forbidden" : ""}`,
+        denial.forbidden,
+      ]),
+    ],
+    [
+      "Network",
+      lines(network, (event) => [
+        `${event.method} ${event.host}:${event.port}${event.allowed ? "" : `, refused: ${event.reason}`}`,
+        !event.allowed,
+      ]),
+    ],
+    [
+      "Credentials",
+      lines(receipt.credentials, (event) => [
+        `${event.secret}: ${event.action}${event.succeeded ? "" : " failed"}`,
+        !event.succeeded,
+      ]),
+    ],
+    ["Redacted", receipt.redactions > 0 && count(receipt.redactions, "secret value")],
+    ["Clean-up", lines(receipt.cleanup_failures, (text) => [text, true])],
+    ["Controls", controlLines(receipt.controls)],
+  ]);
+}
+
+/** @param {Artifact} artifact */
+export function typeOf({ purged, target, media_type: type, kind, executable }) {
+  if (purged) return "purged: it held a secret";
+  return target ? ["link to ", name(target)] : `${type ?? kind}${executable ? ", executable" : ""}`;
+}
+
+/** @param {Run} run */
+export function artifactsRecord(run) {
+  const ignored = run.ignored > 0 ? ` The policy ignores ${count(run.ignored, "other file")}.` : "";
+  if (run.artifacts.length === 0) return h("p.nothing", "There are no artifacts.", ignored);
+  const entries = treeOf(run).artifacts.toSorted((a, b) => rankOf(b.worst) - rankOf(a.worst));
+  const total = run.artifacts.reduce((sum, artifact) => sum + artifact.size, 0);
+  const rows = folded(
+    h("ul.artifacts"),
+    entries,
+    (entry) => {
+      const artifact = /** @type {Artifact} */ (entry.artifact);
+      return h(
+        "li",
+        h(
+          "span.artifact-name",
+          icon(iconOf(entry)),
+          h("a.mono", { href: fileAddress(run, entry.path) }, name(entry.path)),
+          entry.worst && verdictDot(entry.worst),
+        ),
+        h("span.muted.artifact-type", typeOf(artifact)),
+        h("span.muted.number", artifact.kind === "file" && size(artifact.size)),
+        h("span.muted.artifact-digest", artifact.sha256 && digest(artifact.sha256)),
+      );
+    },
+    8,
+  );
+  return [
+    rows,
+    h("footer", `${count(run.artifacts.length, "artifact")}, ${size(total)} in all.`, ignored),
+  ];
+}
+
+/** @param {Run} run @param {Verification} check */
+function checkDetail(run, { findings, checker, evidence, entry, log, time }) {
+  return h(
+    "div.check-detail",
+    findingList(run, findings),
+    facts([
+      [
+        "Checker",
+        checker.name && [
+          name(`${checker.name} ${checker.version ?? ""} `),
+          checker.sha256 && digest(checker.sha256),
+        ],
+      ],
+      ["Policy entry", entry],
+      ...Object.entries(evidence).map(
+        ([key, value]) =>
+          /** @type {[string, Node]} */ ([sentence(key.replaceAll("_", " ")), name(value)]),
+      ),
+      ["Log", log && h("pre.command", log)],
+      ["Checked", when(time)],
+    ]),
+  );
+}
+
+/** @param {Run} run @param {Verification} check */
+function checkRow(run, check) {
+  const doubts = check.findings.filter(blocks).length;
+  const notes = check.findings.length - doubts;
+  const tally = [doubts && count(doubts, "finding"), notes && count(notes, "note")]
+    .filter(Boolean)
+    .join(", ");
+  const summary = [
+    verdictBadge(check.verdict),
+    h(
+      "strong",
+      name(check.check),
+      check.kind === "oracle" && h("span.chip", check.advisory ? "advisory oracle" : "oracle"),
+    ),
+    h("span.muted.covered", name(check.covered ?? "")),
+    h("span.muted.end", tally),
+  ];
+  return h(
+    "li",
+    disclosure(summary, () => checkDetail(run, check)),
+  );
+}
+
+/** The worst first. @param {Run} run @param {Verification[]} checks */
+function checkList(run, checks) {
+  const weight = (/** @type {Verification} */ check) =>
+    4 * rankOf(check.verdict) +
+    2 * Number(check.findings.some(blocks)) +
+    Number(check.kind === "oracle");
+  return folded(
+    h("ul.checks"),
+    checks.toSorted((a, b) => weight(b) - weight(a)),
+    (check) => checkRow(run, check),
+    20,
+  );
+}
+
+/** @param {Run} run */
+export function verificationsRecord(run) {
+  if (run.verifications.length === 0) return h("p.nothing", "Nothing has been checked.");
+  const [newest, ...earlier] = groupBy(run.verifications, ({ round }) => `${round}`).reverse();
+  const hasOracle = newest.some(({ kind }) => kind === "oracle");
+  return [
+    checkList(run, newest),
+    h(
+      "footer",
+      `Round ${newestRound(run)}, `,
+      when(newest[0].time),
+      ".",
+      !hasOracle && " No oracle was asked.",
+    ),
+    earlier.map((checks) =>
+      h(
+        "div.earlier",
+        disclosure([`Round ${checks[0].round}, `, when(checks[0].time)], () =>
+          checkList(run, checks),
+        ),
+      ),
+    ),
+  ];
+}
+
+/** @type {Record<string, string>} */
+const DEEDS = {
+  accept: "accepted it",
+  reject: "rejected it",
+  defer: "deferred it",
+  exempt: "exempted it from oracles",
+  release: "released it",
+  rollback: "withdrew it",
+};
+
+/** @param {Outcome} outcome */
+function outcomeRow({ action, decision, actor, reason, round, destination, time }) {
+  return h(
+    "li",
+    h(
+      "p",
+      h("strong", name(actor)),
+      ` ${DEEDS[action] ?? action} `,
+      destination && ["to ", h("span.mono", name(destination)), " "],
+      h("span.chip", decision),
+      h("span.muted", ` on round ${round}, `, when(time)),
+    ),
+    reason && action !== "release" && h("blockquote.message", reason),
+  );
+}
+
+/** @param {Run} run */
+export function outcomesRecord({ outcomes }) {
+  return outcomes.length > 0
+    ? folded(h("ol.outcomes"), outcomes, outcomeRow, 20)
+    : h("p.nothing", "Nobody has decided anything.");
+}

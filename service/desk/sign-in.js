@@ -1,0 +1,48 @@
+/** @import {Session} from "./types.js" */
+import { signIn } from "./api.js";
+import { fill, h } from "./dom.js";
+import { sentence } from "./format.js";
+import { logo } from "./shell.js";
+import { explain, notice, prose } from "./widgets.js";
+
+/**
+ * The address is left as it is, so that signing in leads to the page that was asked for.
+ * @param {string | null} why
+ * @param {(session: Session) => void} enter
+ */
+export function signInPage(why, enter) {
+  const token = h("input", {
+    id: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
+  const problem = h("div", { role: "alert" }, why && notice(why));
+
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    signIn(token.value.trim()).then(enter, (error) => {
+      fill(problem, notice(sentence(explain(error).message)));
+      token.select();
+    });
+  }
+  return h(
+    "main.sign-in",
+    h(
+      "form.card",
+      { onsubmit },
+      logo(),
+      h("h1", "Sign in to the review desk"),
+      problem,
+      h("label", { for: "token" }, "Token"),
+      token,
+      h("button.button.primary", "Sign in"),
+      h(
+        "p.muted",
+        prose("Open the link that `holdgate serve` printed, or ask its operator for a token:"),
+      ),
+      h("pre.command", "holdgate token create NAME --role reviewer"),
+    ),
+  );
+}

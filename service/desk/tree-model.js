@@ -1,0 +1,161 @@
+// A run's files as a tree that goes into archives. A member is in it once a finding names it, or
+// its archive has been listed.
+/** @import {IconName} from "./icons.js" */
+/** @import {Artifact, Finding, Preview, Run, Verdict} from "./types.js" */
+import { unspell } from "./text.js";
+
+const INTO = "!/";
+const ARCHIVE_NAME =
+  /\.(zip|jar|war|whl|egg|apk|nupkg|conda|crate|gem|deb|rpm|7z|cpio|iso|tgz|tar(\.\w+)?)$/i;
+
+/**
+ * @typedef {object} Entry
+ * @property {string} name
+ * @property {string} path as `holdgate cat` takes it. A folder's ends in a slash
+ * @property {string} kind "file", "folder", "link", or another word of an archive's list
+ * @property {Entry | null} parent
+ * @property {Entry[]} children
+ * @property {Finding[]} findings
+ * @property {Verdict | null} worst of the findings here and beneath
+ * @property {boolean} isArchive
+ * @property {boolean} [isListed]
+ * @property {number} [size]
+ * @property {number} [copies] how many members of its archive have this name
+ * @property {Artifact} [artifact]
+ */
+
+/** @param {Verdict | null} verdict */
+export function rankOf(verdict) {
+  return Math.max(0, ["PASS", "NOTE", "UNKNOWN", "FAIL"].indexOf(verdict ?? "PASS"));
+}
+
+/** @param {Entry} entry @returns {IconName} */
+export function iconOf({ kind, isArchive }) {
+  if (kind === "folder") return "folder";
+  if (kind.endsWith("link")) return "link";
+  return isArchive ? "archive" : "file";
+}
+
+/** @param {string} name */
+const withoutDots = (name) => name.replace(/^(\.\/)+(?=.)/s, "");
+
+/** @param {string[]} steps a finding's path */
+export function pathOf(steps) {
+  return steps.map(withoutDots).join(INTO);
+}
+
+/** Reads an archive's list: a kind, a size and a name to a line. @param {Preview} list */
+export function membersOf({ text }) {
+  // What follows the last line end is nothing, or a line that was cut.
+  return text
+    .split("\n")
+    .slice(0, -1)
+    .flatMap((line) => {
+      const [, kind, size, rest] = /^(\S+) +(-?\d+) {2}(.*)$/s.exec(line) ?? [];
+      if (!kind) return [];
+      const [name, ...target] = kind.endsWith("link") ? rest.split(" -> ") : [rest];
+      return [{ kind, size: Number(size), name: unspell(name), target: target.join(" -> ") }];
+    });
+}
+
+export class Tree {
+  /** @type {Map<string, Entry>} */
+  entries = new Map();
+
+  /** @param {Run} run */
+  constructor(run) {
+    this.root = this.#entry(null, "", "", "folder");
+    this.artifacts = run.artifacts.map((artifact) => {
+      const entry = this.place(this.root, artifact.path, artifact.kind);
+      return Object.assign(entry, { artifact, size: artifact.size });
+    });
+    for (const finding of run.findings) this.#pin(finding);
+  }
+
+  /** @param {Entry | null} parent @param {string} name @param {string} path @param {string} kind */
+  #entry(parent, name, path, kind) {
+    // An artifact may be called "a.zip!/b", and must not be taken for a member of a.zip.
+    const known = this.entries.get(path);
+    if (known?.parent === parent) return known;
+    const twin = known && parent?.children.find((child) => child.path === path);
+    if (twin) return twin;
+    const isArchive = kind === "file" && ARCHIVE_NAME.test(name);
+    /** @type {Entry} */
+    const entry = { name, path, kind, parent, children: [], findings: [], worst: null, isArchive };
+    if (!known) this.entries.set(path, entry);
+    parent?.children.push(entry);
+    return entry;
+  }
+
+  /**
+   * Finds or adds `name` in an archive or the root. A name that climbs or is absolute is not
+   * split into folders, so that it is seen for what it is.
+   * @param {Entry} holder @param {string} name @param {string} kind
+   */
+  place(holder, name, kind) {
+    const isFolder = kind === "folder" || name.endsWith("/");
+    const whole = withoutDots(name).replace(/(?<=.)\/$/s, "");
+    const split = whole.split("/");
+    const steps = split.some((step) => ["", ".", ".."].includes(step)) ? [whole] : split;
+    let path = holder === this.root ? "" : holder.path + INTO;
+    return steps.reduce((parent, step, index) => {
+      const stepKind = isFolder || index < steps.length - 1 ? "folder" : kind;
+      path += stepKind === "folder" ? `${step}/` : step;
+      return this.#entry(parent, step, path, stepKind);
+    }, holder);
+  }
+
+  /** @param {Finding} finding */
+  #pin(finding) {
+    const [first, ...members] = finding.path;
+    let entry = first ? (this.entries.get(first) ?? this.entries.get(`${first}/`)) : undefined;
+    if (!entry) return;
+    for (const member of members) {
+      entry.isArchive = true;
+      entry = this.place(entry, member, "file");
+    }
+    entry.findings.push(finding);
+    for (const each of lineageOf(entry)) {
+      if (rankOf(finding.verdict) > rankOf(each.worst)) each.worst = finding.verdict;
+    }
+  }
+
+  /** @param {Entry} archive @param {Preview} list */
+  takeList(archive, list) {
+    if (archive.isListed) return;
+    archive.isListed = true;
+    archive.isArchive = list.kind === "archive" || archive.children.length > 0;
+    for (const { kind, name, size } of list.kind === "archive" ? membersOf(list) : []) {
+      if (name === "./" || name === ".") continue;
+      const entry = this.place(archive, name, kind);
+      if (entry.kind === "folder") continue;
+      Object.assign(entry, { kind, size, copies: (entry.copies ?? 0) + 1 });
+    }
+  }
+
+  /** The innermost known file that `path` lies in. @param {string} path */
+  holderOf(path) {
+    for (let end = path.lastIndexOf(INTO); end > 0; end = path.lastIndexOf(INTO, end - 1)) {
+      const holder = this.entries.get(path.slice(0, end));
+      if (holder) return holder;
+    }
+    return null;
+  }
+}
+
+/** An entry and all that hold it. @param {Entry} entry @returns {Entry[]} */
+export function lineageOf(entry) {
+  const lineage = [entry];
+  for (let above = entry.parent; above; above = above.parent) lineage.push(above);
+  return lineage;
+}
+
+/** @type {WeakMap<Run, Tree>} */
+const trees = new WeakMap();
+
+/** @param {Run} run */
+export function treeOf(run) {
+  const tree = trees.get(run) ?? new Tree(run);
+  trees.set(run, tree);
+  return tree;
+}

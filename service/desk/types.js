@@ -1,0 +1,162 @@
+// The API's documents, as far as the desk reads them. docs/reports.md describes the fields.
+
+/**
+ * @typedef {"PASS" | "FAIL" | "UNKNOWN" | "NOTE"} Verdict
+ * @typedef {Record<string, string>} Pairs
+ * @typedef {{name: string, project: string, role: string, expires_at: string | null}} Session
+ * @typedef {{runs: Summary[], next: string | null}} RunList
+ * @typedef {{text: string | null, truncated: boolean, problem?: string}} Log
+ * @typedef {{stdout: Log, stderr: Log}} Logs
+ * @typedef {{request_sha256: string, boundary: {topic: string, lines: string[]}[]}} Boundary
+ * @typedef {{before: string, changes: Change[], unchanged: number, cut: boolean}} Diff
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {string} run_id
+ * @property {string} state
+ * @property {string | null} reason
+ * @property {string | null} policy
+ * @property {string} actor
+ * @property {string} created_at
+ * @property {Pairs} labels
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} rule
+ * @property {Verdict} verdict
+ * @property {string[]} path
+ * @property {number | null} line
+ * @property {string} message
+ * @property {string | null} remedy
+ * @property {string | null} waiver
+ */
+
+/**
+ * @typedef {object} Artifact
+ * @property {string} path
+ * @property {string} kind
+ * @property {string | null} sha256
+ * @property {number} size
+ * @property {string | null} [media_type]
+ * @property {boolean} executable
+ * @property {string | null} target
+ * @property {boolean} purged
+ * @property {Record<"repository" | "commit" | "pipeline", string | null>} [provenance]
+ * @property {{state: string, until: string | null}} [retention]
+ */
+
+/**
+ * @typedef {object} Verification
+ * @property {number} round
+ * @property {string} check
+ * @property {"verifier" | "oracle"} kind
+ * @property {Verdict} verdict
+ * @property {Finding[]} findings
+ * @property {string | null} covered
+ * @property {{name: string | null, version: string | null, sha256: string | null}} checker
+ * @property {Pairs} evidence
+ * @property {boolean} advisory
+ * @property {string | null} entry
+ * @property {string | null} log
+ * @property {string} time
+ */
+
+/**
+ * @typedef {object} Outcome
+ * @property {string} action
+ * @property {string} decision
+ * @property {string} actor
+ * @property {string | null} reason
+ * @property {number} round
+ * @property {string | null} destination
+ * @property {string} time
+ */
+
+/**
+ * @typedef {object} Receipt
+ * @property {string} source
+ * @property {string} end
+ * @property {string | null} executor
+ * @property {string | null} cause
+ * @property {string | null} reported_breach
+ * @property {number | null} exit_code
+ * @property {string | null} started_at
+ * @property {Record<"wall_ms" | "cpu_ms" | "peak_memory_bytes" | "disk_bytes", number | null>} usage
+ * @property {string[]} limits_hit
+ * @property {{syscall: string, count: number, forbidden: boolean}[]} denials
+ * @property {Pairs} controls
+ * @property {number} redactions
+ * @property {{method: string, host: string, port: number, allowed: boolean, reason: string | null}[]} network
+ * @property {{secret: string, action: string, succeeded: boolean}[]} credentials
+ * @property {string[]} cleanup_failures
+ */
+
+/**
+ * @typedef {object} Job
+ * @property {string | null} purpose
+ * @property {string[] | null} command
+ * @property {Artifact[]} inputs
+ * @property {Pairs} parameters
+ * @property {Pairs} labels
+ * @property {string} created_at
+ * @property {string} request_sha256
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} run_id
+ * @property {string} attempt_id
+ * @property {string} state
+ * @property {Record<"execution" | "policy" | "validity" | "correctness", Verdict>} verdicts
+ * @property {Finding[]} findings
+ * @property {Job} job
+ * @property {{host: string | null, model: string | null}} environment
+ * @property {{actor: string, approver: string | null}} authority
+ * @property {{name: string | null, sha256: string}} policy
+ * @property {Receipt} receipt
+ * @property {Logs} logs
+ * @property {Artifact[]} artifacts
+ * @property {number} ignored
+ * @property {Verification[]} verifications
+ * @property {Outcome[]} outcomes
+ * @property {{state: string, reason: string | null, time: string}[]} history
+ * @property {Record<"owner" | "evidence" | "action" | "next_command", string | null>} recovery
+ * @property {string[]} not_covered
+ */
+
+/**
+ * @typedef {object} Preview
+ * @property {"text" | "binary" | "archive" | "link" | "picture"} kind
+ * @property {string} text
+ * @property {number} size
+ * @property {number} shown
+ * @property {number} masked
+ * @property {string[]} notes
+ * @property {boolean} cut
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {string} path
+ * @property {string[]} aspects
+ * @property {Artifact | null} before
+ * @property {Artifact | null} after
+ * @property {string | null} patch
+ * @property {string[]} notes
+ */
+
+/** @typedef {{parts: string[], query: URLSearchParams}} Route */
+
+/**
+ * What a page is given. `signal` is aborted when the reader leaves it.
+ * @typedef {{route: Route, session: Session, signal: AbortSignal}} Visit
+ */
+
+/**
+ * `follow` takes a new address without being rebuilt, and says whether it could.
+ * @typedef {{title: string, element: HTMLElement, follow?: (route: Route) => boolean}} Page
+ */
+
+export {};

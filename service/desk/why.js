@@ -1,0 +1,169 @@
+// The first thing on a run's page: why it stands where it does, and what can be done about it.
+/** @import {Run} from "./types.js" */
+import { getBoundary } from "./api.js";
+import { h, name } from "./dom.js";
+import { findingList, remedyLine } from "./findings.js";
+import { commandLine, count, sentence } from "./format.js";
+import { causeOf } from "./queue.js";
+import { runAddress } from "./router.js";
+import { AWAITING, HELD, blocks, isMoving, lookOf, newestRound, withoutOracle } from "./runs.js";
+import { awaited, copyButton, facts, prose, verdictBadge, when } from "./widgets.js";
+
+/** @param {Run} run */
+function reasonOf(run) {
+  return run.history.at(-1)?.reason ?? null;
+}
+
+/** No finding stands for a missing oracle, so it is put in the shape of one. @param {Run} run */
+function missingOracle(run) {
+  const files = run.not_covered.map(withoutOracle).find(Boolean);
+  return (
+    files &&
+    h(
+      "ul.findings",
+      h(
+        "li.finding",
+        verdictBadge("UNKNOWN"),
+        h(
+          "div",
+          h(
+            "p",
+            h("strong", "Nothing shows that this is right: the policy names no oracle for it"),
+          ),
+          h("p.places", h("a.mono", { href: runAddress(run, "files") }, name(files))),
+          remedyLine("read it yourself, or give it an oracle under `outputs` and verify again"),
+        ),
+      ),
+    )
+  );
+}
+
+/** @param {string[]} gaps */
+function gapItems(gaps) {
+  return gaps.map((gap) => h("li", prose(sentence(gap))));
+}
+
+/** @param {Run} run */
+function scopeOfAccepting(run) {
+  const doubts = run.findings.filter(blocks).length;
+  const gaps = run.not_covered.filter((gap) => !withoutOracle(gap));
+  return h(
+    "div.scope",
+    h(
+      "div",
+      h("h3", "Accepting would cover"),
+      h(
+        "ul",
+        doubts > 0 &&
+          h("li", `The ${count(doubts, "UNKNOWN finding")} above, as of round ${newestRound(run)}`),
+        gaps.length < run.not_covered.length &&
+          h("li", "The files that no oracle checks, on your word"),
+        h(
+          "li",
+          `The release of exactly ${run.artifacts.length === 1 ? "this" : "these"} ${count(run.artifacts.length, "artifact")}, by digest`,
+        ),
+      ),
+    ),
+    h(
+      "div",
+      h("h3", "It would not cover"),
+      h(
+        "ul",
+        h("li", "The verdicts: UNKNOWN stays UNKNOWN"),
+        h("li", "Any new doubt in a later round, which holds the run again"),
+        gapItems(gaps),
+      ),
+    ),
+  );
+}
+
+/** A reviewer's words belong with the state that they explain. @param {Run} run */
+function lastWord(run) {
+  const outcome = run.outcomes.findLast(({ action }) =>
+    ["accept", "reject", "defer", "rollback"].includes(action),
+  );
+  return (
+    outcome &&
+    h(
+      "blockquote.last-word",
+      h("p.message", outcome.reason),
+      h(
+        "p.muted",
+        name(outcome.actor),
+        `, who chose to ${outcome.action === "rollback" ? "withdraw" : outcome.action} it `,
+        when(outcome.time),
+      ),
+    )
+  );
+}
+
+/** @param {Run} run */
+function nextStep({ recovery: { owner, action, next_command: command } }) {
+  return (
+    action &&
+    h(
+      "div.next-step",
+      h("p", h("strong", owner ? `Next, for the ${owner} ` : "Next "), prose(sentence(action))),
+      command &&
+        !command.endsWith("--all") &&
+        h("p.command", h("span", command), copyButton(command, "command")),
+    )
+  );
+}
+
+/** @param {Run} run */
+function boundary(run) {
+  return awaited(async () => {
+    const topics = (await getBoundary(run)).boundary;
+    return [
+      h("h3", "All that the job may do"),
+      facts(
+        topics.map(({ topic, lines }) => [
+          sentence(topic),
+          topic === "command" && run.job.command
+            ? h("pre.command", commandLine(run.job.command))
+            : lines.length > 0
+              ? lines.map((line) => h("p", name(line)))
+              : h("span.muted", "none"),
+        ]),
+      ),
+    ];
+  });
+}
+
+/** @param {Run} run */
+export function headline(run) {
+  const reason = reasonOf(run);
+  if (run.state === AWAITING) return ["Why it waits", "It needs approval before it runs"];
+  if (run.state === HELD)
+    return ["Why it is held", sentence(causeOf({ state: HELD, reason }).title)];
+  if (run.state === "verified")
+    return ["Where it stands", "Every required check passed, and an oracle says that it is right"];
+  const isOpen = isMoving(run) || run.state === "manual" || run.state === "draft";
+  const heading = isOpen ? "Where it stands" : "Why it cannot be released";
+  if (run.state === "approved") return [heading, `Approved ${reason}`];
+  // A reason may begin with the name of a person or a file, whose case matters.
+  const isPlain = /^(the|its|accepted|rejected|withdrawn|cancelled) /.test(reason ?? "");
+  return [heading, reason && isPlain ? sentence(reason) : (reason ?? lookOf(run.state)[0])];
+}
+
+/** @param {Run} run */
+export function whyPanel(run) {
+  const [heading, cause] = headline(run);
+  const isHeld = run.state === HELD;
+  const awaitsReviewer = isHeld && run.recovery.owner === "reviewer";
+  return h(
+    `section.card.why.${lookOf(run.state)[1]}`,
+    h("header", h("h2", heading), h("p.cause", name(cause))),
+    run.state === AWAITING && boundary(run),
+    lastWord(run),
+    findingList(run, run.findings.filter(blocks)),
+    isHeld && missingOracle(run),
+    awaitsReviewer
+      ? scopeOfAccepting(run)
+      : run.state !== AWAITING && !isMoving(run) && nextStep(run),
+    !awaitsReviewer &&
+      run.not_covered.length > 0 &&
+      h("div.scope", h("div", h("h3", "What nobody checked"), h("ul", gapItems(run.not_covered)))),
+  );
+}
