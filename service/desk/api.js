@@ -3,7 +3,11 @@
 import { spell } from "./text.js";
 
 export class ApiError extends Error {
-  /** @param {number} status 0 when nothing answered @param {string} message @param {string | null} [remedy] */
+  /**
+   * @param {number} status 0 when nothing answered
+   * @param {string} message
+   * @param {string | null} [remedy]
+   */
   constructor(status, message, remedy) {
     super(message);
     this.status = status;

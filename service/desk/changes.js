@@ -5,12 +5,14 @@ import { escaped, lineText, linesOf } from "./code.js";
 import { fill, h, name } from "./dom.js";
 import { count, sentence, size } from "./format.js";
 import { address, fileAddress, go, runAddress } from "./router.js";
-import { isReviewer } from "./runs.js";
+import { isMoving, isReviewer, isWaitingToRun } from "./runs.js";
 import { awaited, blank, disclosure, folded, notice } from "./widgets.js";
 
 const OPEN_AT_FIRST = 12;
 
-/** @typedef {{sign: string, text: string, before?: number, after?: number, twin?: string}} PatchLine */
+/**
+ * @typedef {{sign: string, text: string, before?: number, after?: number, twin?: string}} PatchLine
+ */
 
 /** @param {string} patch */
 function parsePatch(patch) {
@@ -44,7 +46,11 @@ function pairUp(lines) {
   }
 }
 
-/** Picks out the words that differ, or all between the first and the last that do. @param {string} text @param {string} twin */
+/**
+ * Picks out the words that differ, or all between the first and the last that do.
+ * @param {string} text
+ * @param {string} twin
+ */
 function withChangeMarked(text, twin) {
   const [words, others] = [text, twin].map((line) => line.split(/([\s,;:"'()[\]]+)/));
   if (words.length === others.length) {
@@ -158,6 +164,8 @@ export function changesTab(run, session) {
     return {
       element: h("div.card", blank("shield", "Only a reviewer or an admin can read held files")),
     };
+  if (isWaitingToRun(run) || isMoving(run))
+    return { element: h("div.card", blank("clock", "There is no output to compare yet")) };
   const field = h("input", {
     "aria-label": "Compare with another run",
     placeholder: "Another run's id",

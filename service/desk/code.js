@@ -20,7 +20,11 @@ export function escaped(text) {
   return mark(text, ESCAPE, (escape) => h("span.escape", escape));
 }
 
-/** Minified files have lines that would take seconds to colour. @param {string} text @param {(text: string) => Child} [colour] */
+/**
+ * Minified files have lines that would take seconds to colour.
+ * @param {string} text
+ * @param {(text: string) => Child} [colour]
+ */
 export function lineText(text, colour = escaped) {
   if (text.length <= LONGEST_LINE) return h("span.text", colour(text));
   const rest = button(`Show ${digits(text.length - LONGEST_LINE)} more characters`, () =>

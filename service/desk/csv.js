@@ -14,7 +14,11 @@ function guessSeparator(text) {
   return [",", ";", "\t"].sort((a, b) => header.split(b).length - header.split(a).length)[0];
 }
 
-/** RFC 4180. A cell that breaks its rules is kept as written. @param {string} text @param {string} separator */
+/**
+ * RFC 4180. A cell that breaks its rules is kept as written.
+ * @param {string} text
+ * @param {string} separator
+ */
 function parse(text, separator) {
   const cell = new RegExp(
     `(?:"([^"]*(?:""[^"]*)*)"|([^${separator}\\n]*?))(${separator}|\\r?\\n|$)`,

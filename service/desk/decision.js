@@ -106,7 +106,11 @@ function choicesFor(run) {
   return isReleasable(run) || isOut ? ["withdraw"] : [];
 }
 
-/** Why this person has nothing to decide, if that is so. @param {Run} run @param {Session} session */
+/**
+ * Why this person has nothing to decide, if that is so.
+ * @param {Run} run
+ * @param {Session} session
+ */
 function obstacle(run, session) {
   if (choicesFor(run).length === 0) {
     if (isMoving(run)) return "There is nothing to decide yet. This page follows the run.";
@@ -156,6 +160,10 @@ class DecisionForm {
           "div.choices",
           { role: "radiogroup", "aria-label": "Decision" },
           this.radios.map((radio) => this.choiceLabel(radio)),
+        ),
+        h(
+          "span.muted.idle",
+          "There is nothing to review. If it turns out to be wrong, withdraw it.",
         ),
         this.reason,
         this.submit,
@@ -210,7 +218,7 @@ class DecisionForm {
     this.element.classList.toggle("optional", this.radios.length === 1);
     this.reason.placeholder = choice?.reasonIsOptional
       ? "Reason (optional)"
-      : "Reason: what did you check, and what did you find?";
+      : "Reason: what did you check?";
     this.pilotLabel.hidden = chosen !== "accept";
     this.submit.className = `button ${choice ? `primary ${choice.tone}` : ""}`;
     fill(this.submit, choice ? `${choice.label} this run` : "Record");

@@ -1,4 +1,5 @@
 // Findings, alone and by the thousand.
+/** @import {Child} from "./dom.js" */
 /** @import {Finding, Run} from "./types.js" */
 import { h, name } from "./dom.js";
 import { count, sentence } from "./format.js";
@@ -13,6 +14,16 @@ function messageOf(finding) {
     ? finding.message
     : prose(sentence(finding.message));
   return [text, finding.waiver && h("span.muted", " Waived: ", name(finding.waiver))];
+}
+
+/** @param {Child} message @param {string | false} where @param {string} rule */
+function title(message, where, rule) {
+  return h(
+    "p.finding-title",
+    h("span", h("strong.message", message), where && h("span.muted", ` · ${where}`)),
+    " ",
+    h("code", rule),
+  );
 }
 
 /** @param {string | null} remedy */
@@ -47,12 +58,10 @@ function findingGroup(run, alike) {
     verdictBadge(first.verdict),
     h(
       "div",
-      h(
-        "p",
-        h("strong.message", areSame ? messageOf(first) : count(alike.length, "finding")),
-        " ",
-        h("code", first.rule),
-        areSame && alike.length > 1 && h("span.muted", ` in ${count(alike.length, "place")}`),
+      title(
+        areSame ? messageOf(first) : count(alike.length, "finding"),
+        areSame && alike.length > 1 && count(alike.length, "place"),
+        first.rule,
       ),
       listed.length > 0 && folded(h("ul.places"), listed, item, 5),
       remedyLine(first.remedy),
@@ -75,13 +84,7 @@ export function findingInPlace(finding) {
     verdictBadge(finding.verdict),
     h(
       "div",
-      h(
-        "p",
-        h("strong.message", messageOf(finding)),
-        " ",
-        h("code", finding.rule),
-        finding.line ? h("span.muted", ` line ${finding.line}`) : null,
-      ),
+      title(messageOf(finding), finding.line ? `line ${finding.line}` : false, finding.rule),
       remedyLine(finding.remedy),
     ),
   );

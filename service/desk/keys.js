@@ -31,6 +31,7 @@ export function showKeys() {
       ),
       h("dd", effect),
     );
+  /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog.keys",
     { "aria-label": "Keys" },

@@ -68,7 +68,14 @@ function memberList(run, entry, preview) {
   );
 }
 
-/** The ways to see a file, the best first. @param {Run} run @param {Entry} entry @param {Preview} preview @param {number | null} line @returns {Mode[]} */
+/**
+ * The ways to see a file, the best first.
+ * @param {Run} run
+ * @param {Entry} entry
+ * @param {Preview} preview
+ * @param {number | null} line
+ * @returns {Mode[]}
+ */
 function modesOf(run, entry, preview, line) {
   const { kind, text } = preview;
   if (kind === "archive") return [["Members", () => memberList(run, entry, preview)]];
@@ -113,7 +120,11 @@ function offerModes(modes, switcher, body) {
   choose(0);
 }
 
-/** What the reader is not seeing. @param {Preview} preview @param {HTMLElement | false} more */
+/**
+ * What the reader is not seeing.
+ * @param {Preview} preview
+ * @param {HTMLElement | false} more
+ */
 function caveats({ notes, masked, cut, shown, size: whole }, more) {
   return [
     notes.map((note) => notice(name(note))),

@@ -24,7 +24,7 @@ function group(runs, session, rows) {
       "header",
       h(`span.dot.${tone}`, icon(picture)),
       h("h2", sentence(title)),
-      rule && h("code", rule),
+      rule && h("code.wide-only", rule),
       h("span.muted.end", count(runs.length, "run")),
     ),
     folded(

@@ -43,7 +43,10 @@ export function causeOf({ state, reason }) {
 
 /** Says "change" when the runs are no longer the same. */
 class Queue extends EventTarget {
-  /** By cause. The oldest run is the first of its group, and its group the first. @type {Summary[][]} */
+  /**
+   * By cause. The oldest run is the first of its group, and its group the first.
+   * @type {Summary[][]}
+   */
   groups = [];
   /** @type {Summary[]} */
   runs = [];
@@ -81,7 +84,11 @@ class Queue extends EventTarget {
     return this.runs.findIndex((run) => run.run_id === id);
   }
 
-  /** The runs after this one that `session` may decide. @param {string} id @param {Session} session */
+  /**
+   * The runs after this one that `session` may decide.
+   * @param {string} id
+   * @param {Session} session
+   */
   after(id, session) {
     return this.runs.slice(this.indexOf(id) + 1).filter((run) => run.actor !== session.name);
   }

@@ -5,7 +5,7 @@ import { findingList } from "./findings.js";
 import { commandLine, count, duration, sentence, size } from "./format.js";
 import { icon } from "./icons.js";
 import { fileAddress } from "./router.js";
-import { blocks, groupBy, newestRound } from "./runs.js";
+import { DEEDS, blocks, groupBy, isWaitingToRun, newestRound } from "./runs.js";
 import { iconOf, rankOf, treeOf } from "./tree-model.js";
 import { digest, disclosure, facts, folded, verdictBadge, verdictDot, when } from "./widgets.js";
 
@@ -32,7 +32,11 @@ function controlLines(controls) {
   });
 }
 
-/** @template T @param {T[]} items @param {(item: T) => [text: string, isAlarm: boolean]} describe */
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => [text: string, isAlarm: boolean]} describe
+ */
 function lines(items, describe) {
   const line = (/** @type {T} */ item) => {
     const [text, isAlarm] = describe(item);
@@ -42,13 +46,16 @@ function lines(items, describe) {
 }
 
 /** @param {Run} run */
-export function receiptRecord({ receipt, job }) {
+export function receiptRecord(run) {
+  const { receipt, job } = run;
   if (receipt.source === "not_observed" && !job.command) {
     return h(
       "p.nothing",
       "Not observed. The files were submitted, so nothing is known of how they were made.",
     );
   }
+  if (receipt.source === "not_observed" && isWaitingToRun(run))
+    return h("p.nothing", "The job has not run.");
   const network = receipt.network.toSorted((a, b) => Number(a.allowed) - Number(b.allowed));
   return facts([
     [
@@ -179,7 +186,11 @@ function checkRow(run, check) {
   );
 }
 
-/** The worst first. @param {Run} run @param {Verification[]} checks */
+/**
+ * The worst first.
+ * @param {Run} run
+ * @param {Verification[]} checks
+ */
 function checkList(run, checks) {
   const weight = (/** @type {Verification} */ check) =>
     4 * rankOf(check.verdict) +
@@ -217,16 +228,6 @@ export function verificationsRecord(run) {
     ),
   ];
 }
-
-/** @type {Record<string, string>} */
-const DEEDS = {
-  accept: "accepted it",
-  reject: "rejected it",
-  defer: "deferred it",
-  exempt: "exempted it from oracles",
-  release: "released it",
-  rollback: "withdrew it",
-};
 
 /** @param {Outcome} outcome */
 function outcomeRow({ action, decision, actor, reason, round, destination, time }) {

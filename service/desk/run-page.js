@@ -47,7 +47,10 @@ const TABS = [
   { slug: "logs", label: "Logs", make: logsTab },
 ];
 
-/** Records are only ever appended, so their numbers tell whether a run has changed. @param {Run} run */
+/**
+ * Records are only ever appended, so their numbers tell whether a run has changed.
+ * @param {Run} run
+ */
 function versionOf(run) {
   return [run.attempt_id, run.history.length, run.verifications.length, run.outcomes.length].join();
 }
@@ -59,13 +62,18 @@ function titleOf(run) {
 
 /** Keeps the cause in view on the other tabs. @param {Run} run */
 function reminder(run) {
-  return h("span.reminder.wide-only", name(headline(run)[1]));
+  return h("span.reminder.wide-only", run.state === HELD && "Held: ", name(headline(run)[1]));
 }
 
 /** @param {Run} run */
 function queueSteps(run) {
   const at = queue.indexOf(run.run_id);
-  /** @param {number} index @param {"left" | "right"} picture @param {string} label @param {string} key */
+  /**
+   * @param {number} index
+   * @param {"left" | "right"} picture
+   * @param {string} label
+   * @param {string} key
+   */
   const step = (index, picture, label, key) =>
     queue.runs[index]
       ? h(
@@ -148,6 +156,7 @@ class RunView {
         "div.run-title",
         h("h1", name(titleOf(run))),
         stateBadge(run.state),
+        hasOutcome(run, "release") && h("span.state.plain", icon("leave"), "Released"),
         h("span.end", this.actions(), this.steps),
       ),
       h(

@@ -30,6 +30,16 @@ export const STATES = {
   unknown: ["Lost", "unknown", "question"],
 };
 
+/** An outcome's action, in words. @type {Record<string, string>} */
+export const DEEDS = {
+  accept: "accepted it",
+  reject: "rejected it",
+  defer: "deferred it",
+  exempt: "exempted it from oracles",
+  release: "released it",
+  rollback: "withdrew it",
+};
+
 /** @param {string} state */
 export function lookOf(state) {
   return STATES[state] ?? [state, "unknown", "question"];
@@ -38,6 +48,11 @@ export function lookOf(state) {
 /** @param {Run} run */
 export function isMoving(run) {
   return ["approved", "running", "artifact_pending", "cancel_requested"].includes(run.state);
+}
+
+/** @param {Run} run */
+export function isWaitingToRun(run) {
+  return ["draft", AWAITING, "approved"].includes(run.state);
 }
 
 /** @param {Run} run */

@@ -14,7 +14,7 @@ function stateFilter(q, state) {
   );
   const select = h(
     "select",
-    { "aria-label": "State" },
+    { "aria-label": "State", "data-resume": state !== "" },
     h("option", { value: "" }, "Any state"),
     options,
   );

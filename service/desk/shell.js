@@ -43,6 +43,7 @@ function searchForm(field) {
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
+    field.blur();
     go(address(["runs"], { q: field.value.trim(), state: currentRoute().query.get("state") }));
   }
   return h("form.search", { role: "search", onsubmit }, icon("search"), field, h("kbd", "/"));

@@ -143,7 +143,11 @@ export class Tree {
   }
 }
 
-/** An entry and all that hold it. @param {Entry} entry @returns {Entry[]} */
+/**
+ * An entry and all that hold it.
+ * @param {Entry} entry
+ * @returns {Entry[]}
+ */
 export function lineageOf(entry) {
   const lineage = [entry];
   for (let above = entry.parent; above; above = above.parent) lineage.push(above);

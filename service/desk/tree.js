@@ -10,7 +10,11 @@ import { verdictDot } from "./widgets.js";
 const ROWS_AT_A_TIME = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** What blocks the run comes first, so that folding never hides it. @param {Entry} a @param {Entry} b */
+/**
+ * What blocks the run comes first, so that folding never hides it.
+ * @param {Entry} a
+ * @param {Entry} b
+ */
 function inOrder(a, b) {
   const weight = (/** @type {Entry} */ entry) =>
     2 * Math.max(rankOf(entry.worst), 1) + Number(entry.kind === "folder");

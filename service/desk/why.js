@@ -6,7 +6,16 @@ import { findingList, remedyLine } from "./findings.js";
 import { commandLine, count, sentence } from "./format.js";
 import { causeOf } from "./queue.js";
 import { runAddress } from "./router.js";
-import { AWAITING, HELD, blocks, isMoving, lookOf, newestRound, withoutOracle } from "./runs.js";
+import {
+  AWAITING,
+  DEEDS,
+  HELD,
+  blocks,
+  isMoving,
+  lookOf,
+  newestRound,
+  withoutOracle,
+} from "./runs.js";
 import { awaited, copyButton, facts, prose, verdictBadge, when } from "./widgets.js";
 
 /** @param {Run} run */
@@ -87,12 +96,7 @@ function lastWord(run) {
     h(
       "blockquote.last-word",
       h("p.message", outcome.reason),
-      h(
-        "p.muted",
-        name(outcome.actor),
-        `, who chose to ${outcome.action === "rollback" ? "withdraw" : outcome.action} it `,
-        when(outcome.time),
-      ),
+      h("p.muted", name(outcome.actor), ` ${DEEDS[outcome.action]} `, when(outcome.time)),
     )
   );
 }

@@ -63,7 +63,11 @@ export function button(label, onclick) {
   return h("button.button", { type: "button", onclick }, label);
 }
 
-/** Browsers give a clipboard only to HTTPS and loopback. @param {string} text @param {string} what */
+/**
+ * Browsers give a clipboard only to HTTPS and loopback.
+ * @param {string} text
+ * @param {string} what
+ */
 export function copyButton(text, what) {
   const copy = () =>
     navigator.clipboard.writeText(text).then(
