@@ -8,6 +8,7 @@ import { ESCAPE } from "./text.js";
 import { button, folded } from "./widgets.js";
 
 const LINES_AT_A_TIME = 1000;
+const LINES_OF_CONTEXT = 20;
 const LONGEST_LINE = 4000;
 
 /** @param {string} text */
@@ -36,12 +37,15 @@ export function lineText(text, colour = escaped) {
 
 /**
  * @param {string[]} lines
- * @param {{findings?: Finding[], line?: number | null, colour?: (text: string) => Child}} [options]
+ * @param {object} [options]
+ * @param {Finding[]} [options.findings]
+ * @param {number | null} [options.line] the one to go to
+ * @param {(text: string) => Child} [options.colour]
+ * @param {number} [options.skipped] how many at the top are drawn only on request
  */
-export function codeView(lines, { findings = [], line, colour } = {}) {
+export function codeView(lines, { findings = [], line, colour, skipped = 0 } = {}) {
   const byLine = Map.groupBy(findings, (finding) => finding.line);
-  /** Far down a long file, the lines before the wanted one are drawn only on request. */
-  const skipped = line && line <= lines.length && line > LINES_AT_A_TIME ? line - 20 : 0;
+  if (line && line <= lines.length && line > LINES_AT_A_TIME) skipped = line - LINES_OF_CONTEXT;
   /** @param {string} text @param {number} index */
   function draw(text, index) {
     const number = skipped + index + 1;
@@ -57,6 +61,12 @@ export function codeView(lines, { findings = [], line, colour } = {}) {
   const fromTheTop = () => element.replaceWith(codeView(lines, { findings, colour }));
   const element = folded(h("div.code"), lines.slice(skipped), draw, LINES_AT_A_TIME);
   if (skipped)
-    element.prepend(h("button.more", { type: "button", onclick: fromTheTop }, "Show from line 1"));
+    element.prepend(
+      h(
+        "button.more",
+        { type: "button", onclick: fromTheTop },
+        `Show from line 1 (${digits(skipped)} above)`,
+      ),
+    );
   return element;
 }

@@ -13,7 +13,6 @@ import {
   isMoving,
   isReleasable,
   isReviewer,
-  lookOf,
   newestRound,
 } from "./runs.js";
 import { explain, notice } from "./widgets.js";
@@ -116,7 +115,9 @@ function obstacle(run, session) {
     if (isMoving(run)) return "There is nothing to decide yet. This page follows the run.";
     return run.state === "artifact_rejected" && !hasOutcome(run, "reject")
       ? "A FAIL cannot be accepted. It stands until the same check passes or a waiver covers it."
-      : `There is nothing to decide: ${lookOf(run.state)[0].toLowerCase()}.`;
+      : run.state === "draft"
+        ? "There is nothing to decide: the job has not been started."
+        : "There is nothing to decide: this attempt can never be released.";
   }
   if (!isReviewer(session))
     return `Deciding takes a reviewer or an admin, and you are signed in as a ${session.role}.`;

@@ -5,7 +5,8 @@ import { HIDDEN_IN_NAME, HIDDEN_IN_PROSE, escapeOf, spell } from "./text.js";
 /**
  * @typedef {Node | string | number | false | null | undefined} Leaf
  * @typedef {Leaf | readonly (Leaf | readonly (Leaf | readonly Leaf[])[])[]} Child
- * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes
+ * @typedef {(event: any) => unknown} Listener
+ * @typedef {Record<string, string | number | boolean | null | undefined | Listener>} Attributes
  */
 
 /**

@@ -1,10 +1,13 @@
 // The fourth tab: what the job and the oracles printed.
-/** @import {Log, Run} from "./types.js" */
+/** @import {Log, Run, Verification} from "./types.js" */
 import { getLogs } from "./api.js";
 import { codeView, linesOf } from "./code.js";
 import { fill, h, name } from "./dom.js";
 import { newestRound } from "./runs.js";
 import { awaited, blank, button, disclosure, folded, notice, verdictBadge } from "./widgets.js";
+
+/** What went wrong is usually at the end. */
+const LAST_LINES = 100;
 
 const STREAMS = /** @type {const} */ ([
   ["stdout", "Standard output"],
@@ -14,7 +17,9 @@ const STREAMS = /** @type {const} */ ([
 /** @param {Log} log */
 function logText({ text, problem }) {
   if (problem) return notice(problem);
-  return text ? codeView(linesOf(text)) : h("p.nothing", "Nothing was printed.");
+  if (!text) return h("p.nothing", "Nothing was printed.");
+  const lines = linesOf(text);
+  return codeView(lines, { skipped: Math.max(lines.length - LAST_LINES, 0) });
 }
 
 /** @param {Run} run @param {"stdout" | "stderr"} stream @param {string} title */
@@ -36,25 +41,35 @@ function streamCard(run, stream, title) {
   return h("section.card.log", { "aria-label": title }, h("header", h("h2", title)), body);
 }
 
+/**
+ * The `command` oracle keeps its program's streams as evidence.
+ * @param {Verification} check
+ */
+function printedBy({ log, evidence }) {
+  return [evidence.stdout, evidence.stderr, log ?? ""].filter(Boolean);
+}
+
 /** @param {Run} run */
 function oracleLogs(run) {
   const round = newestRound(run);
-  const checks = run.verifications.filter((check) => check.round === round && check.log);
+  const checks = run.verifications.filter(
+    (check) => check.round === round && printedBy(check).length > 0,
+  );
   return (
     checks.length > 0 &&
     folded(
       h("ul.changes"),
       checks,
-      ({ verdict, check, covered, log }, index) =>
+      (check, index) =>
         h(
           "li.card.change",
           disclosure(
             [
-              verdictBadge(verdict),
-              h("strong", "Oracle ", name(check)),
-              h("span.muted.mono", name(covered ?? "")),
+              verdictBadge(check.verdict),
+              h("strong", "Oracle ", name(check.check)),
+              h("span.muted.mono", name(check.covered ?? "")),
             ],
-            () => codeView(linesOf(log ?? "")),
+            () => printedBy(check).map((text) => codeView(linesOf(text))),
             index < 5,
           ),
         ),

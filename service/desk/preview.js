@@ -192,6 +192,8 @@ export function previewPane(run, entry, options) {
       ),
       switcher,
     ),
+    entry.copies > 1 &&
+      notice(`${entry.copies} files have a path spelled like this, and only one is shown.`),
     findings.length > 0 && folded(h("div"), findings, findingInPlace, 3),
     why ? h("p.nothing", why) : content(run, entry, options, switcher),
   );

@@ -1,4 +1,5 @@
 // The four records. Each is drawn from its own fields, and none is inferred from another.
+/** @import {Entry} from "./tree-model.js" */
 /** @import {Artifact, Outcome, Receipt, Run, Verification} from "./types.js" */
 import { h, name } from "./dom.js";
 import { findingList } from "./findings.js";
@@ -107,32 +108,33 @@ export function typeOf({ purged, target, media_type: type, kind, executable }) {
   return target ? ["link to ", name(target)] : `${type ?? kind}${executable ? ", executable" : ""}`;
 }
 
+/** @param {Run} run @param {{entry: Entry, artifact: Artifact}} each */
+function artifactRow(run, { entry, artifact }) {
+  return h(
+    "li",
+    h(
+      "span.artifact-name",
+      icon(iconOf(entry)),
+      h("a.mono", { href: fileAddress(run, entry.path) }, name(entry.path)),
+      entry.worst && verdictDot(entry.worst),
+    ),
+    h("span.muted.artifact-type", typeOf(artifact)),
+    h("span.muted.number", artifact.kind === "file" && size(artifact.size)),
+    h("span.muted.artifact-digest", artifact.sha256 && digest(artifact.sha256)),
+  );
+}
+
 /** @param {Run} run */
 export function artifactsRecord(run) {
   const ignored = run.ignored > 0 ? ` The policy ignores ${count(run.ignored, "other file")}.` : "";
   if (run.artifacts.length === 0) return h("p.nothing", "There are no artifacts.", ignored);
-  const entries = treeOf(run).artifacts.toSorted((a, b) => rankOf(b.worst) - rankOf(a.worst));
+  const entries = treeOf(run).artifacts.map((entry, index) => ({
+    entry,
+    artifact: run.artifacts[index],
+  }));
+  entries.sort((a, b) => rankOf(b.entry.worst) - rankOf(a.entry.worst));
   const total = run.artifacts.reduce((sum, artifact) => sum + artifact.size, 0);
-  const rows = folded(
-    h("ul.artifacts"),
-    entries,
-    (entry) => {
-      const artifact = /** @type {Artifact} */ (entry.artifact);
-      return h(
-        "li",
-        h(
-          "span.artifact-name",
-          icon(iconOf(entry)),
-          h("a.mono", { href: fileAddress(run, entry.path) }, name(entry.path)),
-          entry.worst && verdictDot(entry.worst),
-        ),
-        h("span.muted.artifact-type", typeOf(artifact)),
-        h("span.muted.number", artifact.kind === "file" && size(artifact.size)),
-        h("span.muted.artifact-digest", artifact.sha256 && digest(artifact.sha256)),
-      );
-    },
-    8,
-  );
+  const rows = folded(h("ul.artifacts"), entries, (each) => artifactRow(run, each), 8);
   return [
     rows,
     h("footer", `${count(run.artifacts.length, "artifact")}, ${size(total)} in all.`, ignored),
@@ -155,7 +157,10 @@ function checkDetail(run, { findings, checker, evidence, entry, log, time }) {
       ["Policy entry", entry],
       ...Object.entries(evidence).map(
         ([key, value]) =>
-          /** @type {[string, Node]} */ ([sentence(key.replaceAll("_", " ")), name(value)]),
+          /** @type {[string, Node]} */ ([
+            sentence(key.replaceAll("_", " ")),
+            value.includes("\n") ? h("pre.command", value) : name(value),
+          ]),
       ),
       ["Log", log && h("pre.command", log)],
       ["Checked", when(time)],

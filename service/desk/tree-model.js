@@ -20,7 +20,7 @@ const ARCHIVE_NAME =
  * @property {boolean} isArchive
  * @property {boolean} [isListed]
  * @property {number} [size]
- * @property {number} [copies] how many members of its archive have this name
+ * @property {number} copies how many files are known to have a path that is spelled like this
  * @property {Artifact} [artifact]
  */
 
@@ -67,7 +67,7 @@ export class Tree {
     this.root = this.#entry(null, "", "", "folder");
     this.artifacts = run.artifacts.map((artifact) => {
       const entry = this.place(this.root, artifact.path, artifact.kind);
-      return Object.assign(entry, { artifact, size: artifact.size });
+      return Object.assign(entry, { artifact, size: artifact.size, copies: entry.copies + 1 });
     });
     for (const finding of run.findings) this.#pin(finding);
   }
@@ -81,8 +81,19 @@ export class Tree {
     if (twin) return twin;
     const isArchive = kind === "file" && ARCHIVE_NAME.test(name);
     /** @type {Entry} */
-    const entry = { name, path, kind, parent, children: [], findings: [], worst: null, isArchive };
-    if (!known) this.entries.set(path, entry);
+    const entry = {
+      name,
+      path,
+      kind,
+      parent,
+      children: [],
+      findings: [],
+      worst: null,
+      isArchive,
+      copies: 0,
+    };
+    if (known) known.copies++;
+    else this.entries.set(path, entry);
     parent?.children.push(entry);
     return entry;
   }
@@ -129,7 +140,7 @@ export class Tree {
       if (name === "./" || name === ".") continue;
       const entry = this.place(archive, name, kind);
       if (entry.kind === "folder") continue;
-      Object.assign(entry, { kind, size, copies: (entry.copies ?? 0) + 1 });
+      Object.assign(entry, { kind, size, copies: entry.copies + 1 });
     }
   }
 

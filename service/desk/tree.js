@@ -167,7 +167,7 @@ export class TreeView {
       h("span.twisty", opens && icon("right")),
       icon(iconOf(entry)),
       h("span.tree-name", name(label)),
-      (entry.copies ?? 1) > 1 && h("span.chip", `× ${entry.copies}`),
+      entry.copies > 1 && h("span.chip", `× ${entry.copies}`),
       entry.worst && verdictDot(entry.worst),
       entry.kind === "file" && entry.size !== undefined && h("span.tree-size", size(entry.size)),
     );

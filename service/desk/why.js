@@ -64,13 +64,13 @@ function scopeOfAccepting(run) {
       h(
         "ul",
         doubts > 0 &&
-          h("li", `The ${count(doubts, "UNKNOWN finding")} above, as of round ${newestRound(run)}`),
+          h(
+            "li",
+            `What round ${newestRound(run)} left UNKNOWN: ${count(doubts, "finding")}, above`,
+          ),
         gaps.length < run.not_covered.length &&
           h("li", "The files that no oracle checks, on your word"),
-        h(
-          "li",
-          `The release of exactly ${run.artifacts.length === 1 ? "this" : "these"} ${count(run.artifacts.length, "artifact")}, by digest`,
-        ),
+        h("li", `Releasing exactly these bytes: ${count(run.artifacts.length, "artifact")}`),
       ),
     ),
     h(
@@ -102,14 +102,18 @@ function lastWord(run) {
 }
 
 /** @param {Run} run */
-function nextStep({ recovery: { owner, action, next_command: command } }) {
+function nextStep(run) {
+  const { owner, action, next_command: command } = run.recovery;
+  const [, verb] = command?.split(" ") ?? [];
   return (
     action &&
     h(
       "div.next-step",
       h("p", h("strong", owner ? `Next, for the ${owner} ` : "Next "), prose(sentence(action))),
+      verb === "logs" && h("a", { href: runAddress(run, "logs") }, "Open the logs"),
       command &&
-        !command.endsWith("--all") &&
+        verb !== "logs" &&
+        verb !== "show" &&
         h("p.command", h("span", command), copyButton(command, "command")),
     )
   );
