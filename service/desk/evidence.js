@@ -1,7 +1,7 @@
 // The first tab: why, then the four records, with the verdicts and the request beside them.
 /** @import {Child} from "./dom.js" */
 /** @import {IconName} from "./icons.js" */
-/** @import {Run} from "./types.js" */
+/** @import {Run, Session} from "./types.js" */
 import { h, name } from "./dom.js";
 import { day } from "./format.js";
 import { icon } from "./icons.js";
@@ -73,8 +73,8 @@ function history(run) {
   );
 }
 
-/** @param {Run} run */
-export function evidenceTab(run) {
+/** @param {Run} run @param {Session} session */
+export function evidenceTab(run, session) {
   const records = RECORDS.map(([title, picture, meaning, draw]) =>
     h(
       "section.card.record",
@@ -85,7 +85,7 @@ export function evidenceTab(run) {
   );
   const element = h(
     "div.evidence",
-    whyPanel(run),
+    whyPanel(run, session),
     h(
       "div.side",
       h("section", h("h2", "Verdicts"), verdicts(run)),

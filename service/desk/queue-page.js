@@ -83,7 +83,7 @@ function content(session, rows) {
 
 /** @param {Visit} visit @returns {Promise<Page>} */
 export async function queuePage({ session, signal }) {
-  await queue.load();
+  await queue.loadAfresh();
   const element = h("div.page", ...content(session, []));
   function redraw() {
     const focused = /** @type {HTMLElement | null} */ (document.activeElement)?.dataset.row;

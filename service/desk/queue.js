@@ -41,6 +41,12 @@ export function causeOf({ state, reason }) {
   return { title: reason ?? "Held" };
 }
 
+/** @param {Summary} run */
+function keyOf(run) {
+  const { rule, title } = causeOf(run);
+  return rule ?? title;
+}
+
 /** Says "change" when the runs are no longer the same. */
 class Queue extends EventTarget {
   /**
@@ -54,6 +60,11 @@ class Queue extends EventTarget {
   /** The run last opened, where the queue's page puts the focus. */
   lastOpened = "";
   #loads = 0;
+  /**
+   * Groups keep their places while somebody works through them, so that none is passed over.
+   * @type {Map<string, number>}
+   */
+  #places = new Map();
 
   async load() {
     const turn = ++this.#loads;
@@ -65,6 +76,22 @@ class Queue extends EventTarget {
     this.#take(lists.flatMap((list) => list.runs));
   }
 
+  /** Puts the group with the oldest run first again. */
+  loadAfresh() {
+    this.#places.clear();
+    return this.load();
+  }
+
+  /**
+   * Loads again if a run shows that the queue is behind.
+   * @param {Pick<Summary, "run_id" | "state">} run
+   */
+  reconcile({ run_id, state }) {
+    const belongs = state === HELD || state === AWAITING;
+    const isListed = this.indexOf(run_id) >= 0;
+    if (belongs !== isListed) this.load().catch(() => {});
+  }
+
   clear() {
     this.#take([]);
   }
@@ -72,7 +99,12 @@ class Queue extends EventTarget {
   /** @param {Summary[]} runs */
   #take(runs) {
     runs.sort((a, b) => a.created_at.localeCompare(b.created_at));
-    const groups = groupBy(runs, (run) => causeOf(run).rule ?? causeOf(run).title);
+    const groups = groupBy(runs, keyOf);
+    for (const [first] of groups) {
+      if (!this.#places.has(keyOf(first))) this.#places.set(keyOf(first), this.#places.size);
+    }
+    const placeOf = (/** @type {Summary[]} */ [first]) => this.#places.get(keyOf(first)) ?? 0;
+    groups.sort((a, b) => placeOf(a) - placeOf(b));
     if (JSON.stringify(groups) === JSON.stringify(this.groups)) return;
     this.groups = groups;
     this.runs = groups.flat();

@@ -183,7 +183,7 @@ class RunView {
     const mayCancel =
       isMoving(run) &&
       run.state !== "cancel_requested" &&
-      (this.session.role === "admin" || run.authority.actor === this.session.name);
+      (isReviewer(this.session) || run.authority.actor === this.session.name);
     return [
       isChecked &&
         isReviewer(this.session) &&
@@ -199,9 +199,8 @@ class RunView {
       fill(element, meanwhile);
       try {
         const run = await act(this.run, action, {});
-        this.show(run);
+        this.showChanged(run);
         if (action === "reverify") toast(`Verified again: round ${newestRound(run)}.`);
-        await queue.load();
       } catch (error) {
         toast(explain(error).message);
         element.disabled = false;
@@ -230,13 +229,22 @@ class RunView {
     return true;
   }
 
-  /** What was chosen was chosen on other evidence, so it has to be chosen again. */
+  /**
+   * What was chosen was chosen on other evidence, so it has to be chosen again.
+   * @param {Run} run
+   * @param {string} [news]
+   */
+  showChanged(run, news) {
+    saveDraft(run, { ...loadDraft(run), choice: "" });
+    queue.reconcile(run);
+    this.show(run, news);
+  }
+
   async catchUp() {
     const run = await getRun(this.run.attempt_id);
     if (this.isDeciding || this.signal.aborted || versionOf(run) === versionOf(this.run)) return;
     const wasTyping = document.activeElement?.matches(".dock textarea");
-    saveDraft(run, { ...loadDraft(run), choice: "" });
-    this.show(
+    this.showChanged(
       run,
       isMoving(this.run)
         ? ""
@@ -267,6 +275,7 @@ export async function runPage(visit) {
   const run = await getRun(visit.route.parts[1]);
   const view = new RunView(run, visit);
   queue.lastOpened = run.run_id;
+  queue.reconcile(run);
   return {
     title: `${titleOf(run)} ${run.run_id.slice(0, 8)}`,
     element: view.element,

@@ -62,7 +62,7 @@ export async function searchPage({ route, session }) {
       ? blank(
           "search",
           "No run matches",
-          "Search by the start of a digest or a run's id, by a file's or a policy's name, or by a label as KEY=VALUE.",
+          "Try the start of a digest or id, the name of a file or policy, or a label as KEY=VALUE.",
         )
       : blank("inbox", "There are no runs yet", [
           "A pipeline sends one with ",

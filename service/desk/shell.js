@@ -24,6 +24,7 @@ function waitingCount(signal) {
   const draw = () =>
     fill(element, queue.runs.length > 0 && `${digits(queue.runs.length)}${queue.isCut ? "+" : ""}`);
   queue.addEventListener("change", draw, { signal });
+  draw();
   return element;
 }
 

@@ -15,7 +15,7 @@ export function signInPage(why, enter) {
     id: "token",
     type: "password",
     required: true,
-    autocomplete: "current-password",
+    autocomplete: "off",
   });
   const problem = h("div", { role: "alert" }, why && notice(why));
 

@@ -1,5 +1,5 @@
 // The first thing on a run's page: why it stands where it does, and what can be done about it.
-/** @import {Run} from "./types.js" */
+/** @import {Run, Session} from "./types.js" */
 import { getBoundary } from "./api.js";
 import { h, name } from "./dom.js";
 import { findingList, remedyLine } from "./findings.js";
@@ -12,6 +12,7 @@ import {
   HELD,
   blocks,
   isMoving,
+  isReviewer,
   lookOf,
   newestRound,
   withoutOracle,
@@ -119,22 +120,22 @@ function nextStep(run) {
   );
 }
 
-/** @param {Run} run */
-function boundary(run) {
+/** @param {Run} run @param {string} topic @param {string[]} lines */
+function boundaryLines(run, topic, lines) {
+  if (lines.length === 0) return h("span.muted", "none");
+  if (topic === "command" && run.job.command) return h("pre.command", commandLine(run.job.command));
+  return topic === "limits" ? lines.join(" · ") : lines.map((line) => h("p", name(line)));
+}
+
+/** @param {Run} run @param {Session} session */
+function boundary(run, session) {
+  if (!isReviewer(session))
+    return h("p.nothing", "A reviewer or an admin can read what it may do.");
   return awaited(async () => {
     const topics = (await getBoundary(run)).boundary;
     return [
       h("h3", "All that the job may do"),
-      facts(
-        topics.map(({ topic, lines }) => [
-          sentence(topic),
-          topic === "command" && run.job.command
-            ? h("pre.command", commandLine(run.job.command))
-            : lines.length > 0
-              ? lines.map((line) => h("p", name(line)))
-              : h("span.muted", "none"),
-        ]),
-      ),
+      facts(topics.map(({ topic, lines }) => [sentence(topic), boundaryLines(run, topic, lines)])),
     ];
   });
 }
@@ -155,15 +156,15 @@ export function headline(run) {
   return [heading, reason && isPlain ? sentence(reason) : (reason ?? lookOf(run.state)[0])];
 }
 
-/** @param {Run} run */
-export function whyPanel(run) {
+/** @param {Run} run @param {Session} session */
+export function whyPanel(run, session) {
   const [heading, cause] = headline(run);
   const isHeld = run.state === HELD;
   const awaitsReviewer = isHeld && run.recovery.owner === "reviewer";
   return h(
     `section.card.why.${lookOf(run.state)[1]}`,
     h("header", h("h2", heading), h("p.cause", name(cause))),
-    run.state === AWAITING && boundary(run),
+    run.state === AWAITING && boundary(run, session),
     lastWord(run),
     findingList(run, run.findings.filter(blocks)),
     isHeld && missingOracle(run),
