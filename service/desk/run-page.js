@@ -104,7 +104,8 @@ class RunView {
   tabs = new Map();
   /** @type {HTMLAnchorElement[]} */
   links = [];
-  isDeciding = false;
+  /** The run has been decided, so what is shown is out of date. */
+  isSpent = false;
 
   /** @param {Run} run @param {Visit} visit */
   constructor(run, { route, session, signal }) {
@@ -213,7 +214,8 @@ class RunView {
   /** @param {Route} route */
   follow(route) {
     const [section, id, slug = ""] = route.parts;
-    if (section !== "runs" || (id !== this.route.parts[1] && id !== this.run.run_id)) return false;
+    const isThisRun = section === "runs" && [this.route.parts[1], this.run.run_id].includes(id);
+    if (!isThisRun || this.isSpent) return false;
     this.route = route;
     const wanted = TABS.find((tab) => tab.slug === slug) ?? TABS[0];
     const tab = this.tabs.get(wanted.slug) ?? wanted.make(this.run, this.session);
@@ -242,7 +244,7 @@ class RunView {
 
   async catchUp() {
     const run = await getRun(this.run.attempt_id);
-    if (this.isDeciding || this.signal.aborted || versionOf(run) === versionOf(this.run)) return;
+    if (this.isSpent || this.signal.aborted || versionOf(run) === versionOf(this.run)) return;
     const wasTyping = document.activeElement?.matches(".dock textarea");
     this.showChanged(
       run,
@@ -255,15 +257,21 @@ class RunView {
 
   /** @param {Run} run @param {string} done */
   async decided(run, done) {
-    const wasQueued = [HELD, AWAITING].includes(this.run.state);
-    const following = queue.after(run.run_id, this.session);
-    toast(
-      `${done} `,
-      h("a", { href: runAddress(run) }, name(titleOf(run)), ` ${run.run_id.slice(0, 8)}`),
-      ".",
+    if ([HELD, AWAITING].includes(this.run.state)) await this.moveOn();
+    else this.show(run);
+    const link = h(
+      "a",
+      { href: runAddress(run) },
+      name(titleOf(run)),
+      ` ${run.run_id.slice(0, 8)}`,
     );
-    if (!wasQueued) return this.show(run);
-    this.isDeciding = true;
+    toast(`${done} `, link, ".");
+  }
+
+  /** Goes to the next run that still waits, or else to the queue. */
+  async moveOn() {
+    this.isSpent = true;
+    const following = queue.after(this.run.run_id, this.session);
     await queue.load().catch(() => {});
     const next = following.find(({ run_id }) => queue.indexOf(run_id) >= 0);
     if (!this.signal.aborted) go(next ? runAddress(next) : QUEUE);
