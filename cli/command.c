@@ -50,6 +50,7 @@ const struct command commands[] = {
      "PATH is as findings print it. Text has its controls spelled out, a binary is a hex dump, and\n"
      "an archive is a list of its members. Only the start of a long file is shown without --all.\n",
      "holdgate cat last report.csv\n"
+     "holdgate cat last /in/report.py\n"
      "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
     {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",
      command_diff, 1, 2, {OPTION_ALL}, true,

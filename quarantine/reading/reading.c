@@ -18,15 +18,25 @@ bool reading_begin(const struct gate *gate, const struct run *run, struct reader
     return true;
 }
 
-static bool find_artifact(struct pool *pool, const struct run *run, const char *path,
-                          struct path_step *out, struct error *err)
+#define INPUTS "/in/"
+
+/* No artifact's path starts with a slash, so an input can go by its path in the sandbox. */
+static bool find_file(struct pool *pool, const struct run *run, const char *path,
+                      const struct artifact **out, struct path_step *out_step, struct error *err)
 {
+    bool is_input = text_starts_with(path, INPUTS);
+    const struct artifacts *files = is_input ? &run->request.inputs : &run->artifacts;
     struct texts names = {0};
-    LIST_EACH(artifact, &run->artifacts) {
-        LIST_ADD(pool, &names, artifact->path);
+    LIST_EACH(file, files) {
+        LIST_ADD(pool, &names, file->path);
     }
-    return member_path_step(&names, path, "the run", out, err) ||
-           error_advise(err, "`holdgate show %s --all` lists its artifacts", run->request.run_id);
+    if (!member_path_step(&names, path + (is_input ? strlen(INPUTS) : 0),
+                          is_input ? INPUTS : "the run", out_step, err)) {
+        return !is_input && error_advise(err, "`holdgate show %s --all` lists its artifacts",
+                                         run->request.run_id);
+    }
+    *out = &files->items[out_step->index];
+    return true;
 }
 
 static bool show_link(struct pool *pool, const char *target, const struct text_sink *sink,
@@ -41,12 +51,12 @@ static bool show_link(struct pool *pool, const char *target, const struct text_s
 bool gate_cat(const struct gate *gate, const struct run *run, const struct reading *reading,
               const struct text_sink *sink, struct preview *out, struct error *err)
 {
+    const struct artifact *artifact = NULL;
     struct path_step step;
     if (!run_check_bytes_kept(run, err) ||
-        !find_artifact(gate->pool, run, reading->path, &step, err)) {
+        !find_file(gate->pool, run, reading->path, &artifact, &step, err)) {
         return false;
     }
-    const struct artifact *artifact = &run->artifacts.items[step.index];
     if (artifact->purged) {
         return error_set(err, ERROR_NOT_FOUND,
                          "%s was purged: it held a declared secret, so it was never stored",

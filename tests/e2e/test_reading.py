@@ -221,3 +221,11 @@ def test_one_run_is_held_against_the_last_release_of_its_policy(gate):
     hold(gate, {"a.txt": "3\n"}, *gate.accepting(name="theirs"), "--release-to", "second")
     hold(gate, {"a.txt": "4\n"}, *gate.accepting(name="ours"), "--release-to", "third")
     assert changes(gate, "last")["a.txt"]["patch"] == "@@ -1,1 +1,1 @@\n-1\n+4\n"
+
+
+def test_an_approver_can_read_a_jobs_frozen_input(gate):
+    gate.write("job.sh", "echo one\n")
+    gate.run("sh /in/job.sh", *gate.policy(approval="required"), "--input", "job.sh")
+    gate.write("job.sh", "echo two\n")
+    assert gate.call("cat", "last", "/in/job.sh").stdout == "echo one\n"
+    assert 'did you mean "job.sh"' in gate.refusal("cat", "last", "/in/jobs.sh")
