@@ -5,6 +5,7 @@
 #include "base/text/units.h"
 #include "quarantine/hosted/delivery.h"
 #include "quarantine/hosted/shelf.h"
+#include "service/http/multipart.h"
 #include "service/routes.h"
 #include "store/queue.h"
 
@@ -13,7 +14,6 @@
 #define LARGEST_ORDER (64 * MIB)
 #define TURN_PATIENCE_MS MINUTE_MS
 enum {
-    PARSER_BUFFER_SIZE = 64 * 1024,
     MOST_PARTS = 1000000,
     LONGEST_KEY = 255,
 };
@@ -31,19 +31,17 @@ static const char *const part_names[] = {"order", "file", "input", "receipt", "b
 struct part {
     enum part_kind kind;
     const char *file_name;
-    int64_t size;
     struct digest sha256;
 };
 
 struct upload {
     struct acceptance acceptance;
     struct delivery *delivery;
-    struct MHD_PostProcessor *parser; /* NULL where the whole body is the order */
+    bool is_form; /* or else the whole body is the order */
+    struct multipart form;
     struct {
         LIST_OF(struct part);
     } parts;
-    bool has_failed;
-    struct error failure;
 };
 
 static bool add_to_order(struct exchange *exchange, const char *bytes, size_t size,
@@ -62,13 +60,12 @@ static bool finish_part(struct upload *upload, struct error *err)
            delivery_finish_file(upload->delivery, &part->sha256, err);
 }
 
-static bool begin_part(struct exchange *exchange, const char *name, const char *file_name,
-                       struct error *err)
+static bool begin_part(void *context, const char *name, const char *file_name, struct error *err)
 {
+    struct exchange *exchange = context;
     struct upload *upload = exchange->upload;
     int kind = 0;
-    if (!finish_part(upload, err) ||
-        !choose_word("part", name ? name : "", part_names, &kind, err)) {
+    if (!finish_part(upload, err) || !choose_word("part", name, part_names, &kind, err)) {
         return false;
     }
     if ((kind == PART_FILE || kind == PART_INPUT) && !file_name) {
@@ -82,65 +79,26 @@ static bool begin_part(struct exchange *exchange, const char *name, const char *
     return kind == PART_ORDER || delivery_begin_file(upload->delivery, err);
 }
 
-/* The parser can report the start of a part twice: once with no bytes, and then with some. */
-static bool is_under_way(const struct upload *upload, const char *name, const char *file_name,
-                         uint64_t offset)
-{
-    const struct part *part = upload->parts.count > 0 ? LIST_LAST(&upload->parts) : NULL;
-    return part && (uint64_t)part->size == offset && text_equal(part_names[part->kind], name) &&
-           text_equal(part->file_name, file_name);
-}
-
-static enum MHD_Result on_part(void *context, UNUSED enum MHD_ValueKind kind, const char *name,
-                               const char *file_name, UNUSED const char *type, const char *encoding,
-                               const char *bytes, uint64_t offset, size_t size)
+static bool add_to_part(void *context, const char *bytes, size_t size, struct error *err)
 {
     struct exchange *exchange = context;
-    struct upload *upload = exchange->upload;
-    struct error *err = &upload->failure;
-    bool ok = !encoding || text_is_one_of(encoding, "binary 8bit 7bit") ||
-              error_set(err, ERROR_USAGE, "a part cannot be sent as %s", encoding);
-    ok = ok && (is_under_way(upload, name, file_name, offset) ||
-                begin_part(exchange, name, file_name, err));
-    if (ok) {
-        struct part *part = LIST_LAST(&upload->parts);
-        part->size += (int64_t)size;
-        ok = part->kind == PART_ORDER ? add_to_order(exchange, bytes, size, err)
-                                      : delivery_add(upload->delivery, bytes, size, err);
-    }
-    upload->has_failed = !ok;
-    return ok ? MHD_YES : MHD_NO;
-}
-
-static bool malformed(const struct upload *upload, struct error *err)
-{
-    *err = upload->failure;
-    return !upload->has_failed &&
-           error_set(err, ERROR_USAGE, "the body is not whole multipart/form-data");
+    const struct upload *upload = exchange->upload;
+    return LIST_LAST(&upload->parts)->kind == PART_ORDER
+               ? add_to_order(exchange, bytes, size, err)
+               : delivery_add(upload->delivery, bytes, size, err);
 }
 
 bool upload_add(struct exchange *exchange, const char *bytes, size_t size, struct error *err)
 {
     struct upload *upload = exchange->upload;
-    if (!upload->parser) {
-        return add_to_order(exchange, bytes, size, err);
-    }
-    return (MHD_post_process(upload->parser, bytes, size) == MHD_YES && !upload->has_failed) ||
-           malformed(upload, err);
-}
-
-/* Returns whether the body was whole. */
-static bool close_parser(struct upload *upload)
-{
-    struct MHD_PostProcessor *parser = upload->parser;
-    upload->parser = NULL;
-    return !parser || MHD_destroy_post_processor(parser) == MHD_YES;
+    return upload->is_form ? multipart_add(&upload->form, bytes, size, err)
+                           : add_to_order(exchange, bytes, size, err);
 }
 
 void upload_close(struct exchange *exchange)
 {
     if (exchange->upload) {
-        close_parser(exchange->upload);
+        multipart_close(&exchange->upload->form);
         delivery_closep(&exchange->upload->delivery);
         exchange->upload = NULL;
         exchange->service->uploads--;
@@ -168,16 +126,15 @@ static bool read_key(struct exchange *exchange, const char **out, struct error *
            error_set(err, ERROR_USAGE, "an idempotency key is 1 to %d bytes of UTF-8", LONGEST_KEY);
 }
 
-static bool open_parser(struct exchange *exchange, struct error *err)
+static bool open_body(struct exchange *exchange, struct error *err)
 {
+    struct upload *upload = exchange->upload;
     const char *type = exchange_header(exchange, "Content-Type");
     const char *essence =
         type ? pool_bytes(&exchange->pool, type, strcspn(type, "; ")) : "application/json";
-    if (text_is_one_of(essence, "multipart/form-data")) {
-        exchange->upload->parser =
-            MHD_create_post_processor(exchange->connection, PARSER_BUFFER_SIZE, on_part, exchange);
-    }
-    return exchange->upload->parser || text_is_one_of(essence, "application/json") ||
+    upload->is_form = type && multipart_open(&upload->form, &exchange->pool, type,
+                                             (struct part_sink){begin_part, add_to_part, exchange});
+    return upload->is_form || text_is_one_of(essence, "application/json") ||
            error_set(err, ERROR_USAGE,
                      "the body must be multipart/form-data with a boundary, or application/json");
 }
@@ -192,7 +149,7 @@ static bool prepare(struct exchange *exchange, bool is_job, struct error *err)
     return shelf_find(&exchange->pool, exchange->service->settings.policies,
                       exchange->caller.project, policy ? policy : "default",
                       &acceptance->policy_path, err) &&
-           read_key(exchange, &acceptance->idempotency_key, err) && open_parser(exchange, err) &&
+           read_key(exchange, &acceptance->idempotency_key, err) && open_body(exchange, err) &&
            check_room(exchange, err) && delivery_open(&exchange->gate, &upload->delivery, err);
 }
 
@@ -230,10 +187,7 @@ bool api_accept(struct exchange *exchange, struct error *err)
     struct upload *upload = exchange->upload;
     struct acceptance *acceptance = &upload->acceptance;
     struct consignment consignment;
-    if (!close_parser(upload)) {
-        return malformed(upload, err);
-    }
-    if (!finish_part(upload, err) ||
+    if ((upload->is_form && !multipart_finish(&upload->form, err)) || !finish_part(upload, err) ||
         !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
         !exchange_read_body(exchange, &consignment_codec, &consignment, err) ||
         !add_parts(exchange, &consignment, err) ||
