@@ -41,6 +41,12 @@ bool service_spawn(void *(*work)(void *context), void *context, struct error *er
     return (errno == 0 && pthread_detach(thread) == 0) || error_errno(err, "cannot start a thread");
 }
 
+struct bell *service_bell_for(struct service *service, const char *attempt_id)
+{
+    return &service->run_bells[strtoul((char[]){attempt_id[0], attempt_id[1], '\0'}, NULL, 16) %
+                               RUN_BELLS];
+}
+
 /* Blocked in every thread, so that the handlers with which a command is cancelled never run. */
 static sigset_t block_signals(void)
 {
@@ -145,23 +151,6 @@ static bool announce(struct service *service, struct store *store, struct error 
     return true;
 }
 
-static bool start(struct service *service, struct store **out_store, struct server **out_server,
-                  struct error *err)
-{
-    const char *key_path = service->settings.signing_key;
-    if (!check_policies(service, err) ||
-        (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
-        !claim_store(service, out_store, err) ||
-        !listener_open(&service->pool, &service->settings, &service->listener, err)) {
-        return false;
-    }
-    count_workers(service);
-    engines_survey(service->engines);
-    engines_refresh(service->engines);
-    return webhook_start(service, err) && server_start(service, out_server, err) &&
-           clerks_start(service, err) && announce(service, *out_store, err);
-}
-
 struct clockwork {
     struct service *service;
     struct server *server;
@@ -171,18 +160,50 @@ struct clockwork {
     int64_t survey_at_ms;
 };
 
+static bool start(struct clockwork *clockwork, struct error *err)
+{
+    struct service *service = clockwork->service;
+    const char *key_path = service->settings.signing_key;
+    if (!check_policies(service, err) ||
+        (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
+        !claim_store(service, &clockwork->store, err) ||
+        !events_newest(clockwork->store, &clockwork->newest_event, err) ||
+        !listener_open(&service->pool, &service->settings, &service->listener, err)) {
+        return false;
+    }
+    count_workers(service);
+    engines_survey(service->engines);
+    engines_refresh(service->engines);
+    return webhook_start(service, err) && server_start(service, &clockwork->server, err) &&
+           clerks_start(service, err) && announce(service, clockwork->store, err);
+}
+
+/* Clerks, and commands on the same store, change runs without telling us. */
+static void spread_news(struct clockwork *self)
+{
+    for (bool has_news = true; has_news;) {
+        AUTO_POOL pool = {0};
+        struct events events;
+        struct error seen_by_requests_too;
+        has_news =
+            events_after(self->store, &pool, self->newest_event, &events, &seen_by_requests_too) &&
+            events.count > 0;
+        for (size_t i = 0; has_news && i < events.count; i++) {
+            bell_ring(service_bell_for(self->service, events.items[i].attempt_id));
+            self->newest_event = events.items[i].id;
+        }
+        if (has_news) {
+            bell_ring(&self->service->news);
+        }
+    }
+}
+
 /* Returns false if the service is told to stop. */
 static bool tick(struct clockwork *self)
 {
     struct timespec pause = clock_timespec(TICK_MS);
     int signal_number = sigtimedwait(&self->signals, NULL, &pause);
-    int64_t known_event = self->newest_event;
-    struct error seen_by_requests_too;
-    /* Commands on the same store change runs without telling us. */
-    if (events_newest(self->store, &self->newest_event, &seen_by_requests_too) &&
-        self->newest_event != known_event) {
-        bell_ring(&self->service->news);
-    }
+    spread_news(self);
     if (signal_number == SIGHUP || clock_ms_until(self->survey_at_ms) == 0) {
         engines_survey(self->service->engines);
         engines_refresh(self->service->engines);
@@ -205,7 +226,9 @@ static void drain(struct clockwork *clockwork)
         is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
     }
     service->phase = PHASE_CLOSING;
-    bell_ring(&service->news);
+    for (size_t i = 0; i < RUN_BELLS; i++) {
+        bell_ring(&service->run_bells[i]);
+    }
     while (is_patient && service->requests > 0) {
         is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
     }
@@ -238,13 +261,16 @@ int main(int argc, char **argv)
     environment_settle(OPEN_FILES);
     mallopt(M_ARENA_MAX, 2); /* or each of many threads would keep what it had once needed */
     service.engines = engines_new(&service);
+    for (size_t i = 0; i < RUN_BELLS; i++) {
+        service.run_bells[i] = (struct bell)BELL_INITIALIZER;
+    }
     if (!codec_load(&service.pool, &settings_codec, settings, strlen(settings), &service.settings,
                     &err)) {
         fputs("This program is started by `holdgate serve`.\n", stderr);
         return EX_USAGE;
     }
     cgroup_share();
-    if (start(&service, &clockwork.store, &clockwork.server, &err)) {
+    if (start(&clockwork, &err)) {
         while (tick(&clockwork)) {
         }
         drain(&clockwork);

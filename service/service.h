@@ -22,6 +22,10 @@ enum phase {
     PHASE_CLOSING,  /* it takes no new requests */
 };
 
+enum {
+    RUN_BELLS = 256
+};
+
 struct service {
     struct pool pool;
     struct settings settings;
@@ -30,7 +34,8 @@ struct service {
     struct listener listener;
     struct key signing_key;
     struct engines *engines;
-    struct bell news; /* rung when a run, the queue or the phase may have changed */
+    struct bell news; /* rung when any run or the queue may have changed */
+    struct bell run_bells[RUN_BELLS];
     _Atomic enum phase phase;
 
     sem_t helper_turns;   /* for requests that start short-lived helpers */
@@ -42,5 +47,8 @@ struct service {
     atomic_llong webhook_failures;
 };
 
+/* Rung when this attempt or the phase may have changed. Few others share it, so that the end of
+ * one run does not send every waiting client to the ledger. */
+struct bell *service_bell_for(struct service *service, const char *attempt_id);
 /* Starts a thread that lasts as long as the process. */
 bool service_spawn(void *(*work)(void *context), void *context, struct error *err);

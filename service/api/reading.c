@@ -33,6 +33,13 @@ static bool read_labels(struct exchange *exchange, struct pairs *out, struct err
     return true;
 }
 
+/* Another project's run is no cursor: the page after it would tell that it exists, and its age. */
+static bool check_cursor(struct exchange *exchange, const char *cursor, struct error *err)
+{
+    struct glance glance;
+    return !cursor || ledger_glance(exchange->gate.store, &exchange->pool, cursor, &glance, err);
+}
+
 bool api_list(struct exchange *exchange, struct error *err)
 {
     static const char *const orders[] = {"newest", "oldest", NULL};
@@ -47,6 +54,7 @@ bool api_list(struct exchange *exchange, struct error *err)
     struct run_page page;
     int order = 0;
     bool ok = read_labels(exchange, &filter.labels, err) &&
+              check_cursor(exchange, filter.before, err) &&
               exchange_flag(exchange, "released", &filter.was_released, err) &&
               exchange_duration(exchange, "newer_than", &filter.newer_than_ms, err) &&
               exchange_duration(exchange, "older_than", &filter.older_than_ms, err) &&
@@ -61,24 +69,27 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct patienc
                      struct error *err)
 {
     struct service *service = exchange->service;
-    struct glance glance = {name};
+    struct store *store = exchange->gate.store;
+    struct glance glance;
     struct run run;
-    for (bool waits = true; waits;) {
-        uint64_t rings = bell_count(&service->news);
+    if (!ledger_glance(store, &exchange->pool, name, &glance, err)) {
+        return false;
+    }
+    const char *attempt_id = glance.attempt_id;
+    struct bell *bell = service_bell_for(service, attempt_id);
+    for (bool waits = patience_lasts(patience, glance.state, glance.is_under_way); waits;) {
+        uint64_t rings = bell_count(bell);
         AUTO_POOL pool = {0};
-        if (!ledger_glance(exchange->gate.store, &pool, name, &glance, err)) {
+        if (!ledger_glance(store, &pool, attempt_id, &glance, err)) {
             return false;
         }
-        name = text_equal(name, glance.attempt_id) ? name
-                                                   : pool_text(&exchange->pool, glance.attempt_id);
         waits = patience_lasts(patience, glance.state, glance.is_under_way) &&
                 service->phase != PHASE_CLOSING;
         if (waits) {
-            bell_wait(&service->news, rings, patience.deadline_ms);
+            bell_wait(bell, rings, patience.deadline_ms);
         }
     }
-    return ledger_load(exchange->gate.store, &exchange->pool, name, &run, err) &&
-           reply_run(exchange, &run);
+    return ledger_load(store, &exchange->pool, attempt_id, &run, err) && reply_run(exchange, &run);
 }
 
 bool api_show(struct exchange *exchange, struct error *err)

@@ -45,6 +45,9 @@ bool clerk_send(struct service *service, struct pool *pool, struct errand errand
         channel_send(&clerk.channel, &errand_codec, &errand, NULL, err) &&
         channel_receive(&clerk.channel, pool, &errand_result_codec, &result, NULL, err);
     bell_ring(&service->news);
+    if (errand.attempt_id) {
+        bell_ring(service_bell_for(service, errand.attempt_id));
+    }
     if (!has_answered) {
         return error_set(err, ERROR_SYSTEM, "%s",
                          helper_diagnose(&clerk, pool, "the clerk", err).message);
