@@ -7,6 +7,8 @@
 #include "quarantine/pipeline.h"
 #include "quarantine/policy/bundle.h"
 
+#include <string.h>
+
 #define AT(member) offsetof(struct consignment, member)
 static const struct field consignment_fields[] = {
     FIELD(struct consignment, command),
@@ -103,6 +105,21 @@ static bool check_fits_kind(const struct consignment *consignment, bool is_job, 
            error_set(err, ERROR_USAGE, "a submission has no command");
 }
 
+/* An oracle's option may name a file, which is then read with the service's rights. */
+static bool check_parameters(struct pool *pool, const struct pairs *parameters, struct error *err)
+{
+    LIST_EACH(parameter, parameters) {
+        if (parameter->value[0] == '/' ||
+            strstr(pool_format(pool, "/%s/", parameter->value), "/../")) {
+            error_record(err, ERROR_USAGE,
+                         "the parameter %.100s could name a file outside the policy's folder",
+                         parameter->key);
+            return error_advise(err, "give a value that has no leading / and no .. part");
+        }
+    }
+    return true;
+}
+
 static bool open_receipt(const struct delivery *delivery, const struct digest *digest, int *out_fd,
                          struct order *order, struct error *err)
 {
@@ -117,10 +134,49 @@ static bool open_receipt(const struct delivery *delivery, const struct digest *d
     return true;
 }
 
-static bool join_queue(struct attempt *attempt, UNUSED const struct order *order, struct run *out,
+/* With its slash; "" for what lies in /in itself. */
+static const char *top_folder(struct pool *pool, const char *path)
+{
+    const char *slash = strchr(path, '/');
+    return pool_bytes(pool, path, slash ? (size_t)(slash - path) + 1 : 0);
+}
+
+/* Scripts import what lies beside them, so a json.py there would get the fixed command's grants. */
+static bool check_inputs_apart(const struct attempt *attempt, const struct artifacts *sent,
+                               struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct map is_sent = {0};
+    struct texts own_folders = {0};
+    LIST_EACH(input, sent) {
+        map_put(&pool, &is_sent, input->path, input);
+    }
+    LIST_EACH(input, &attempt->run.request.inputs) {
+        if (!map_get(&is_sent, input->path)) {
+            texts_add_once(&pool, &own_folders, top_folder(&pool, input->path));
+        }
+    }
+    LIST_EACH(input, sent) {
+        if (texts_have(&own_folders, "") ||
+            texts_have(&own_folders, top_folder(&pool, input->path))) {
+            error_record(err, ERROR_INPUT,
+                         "the input %.300s would lie among those of a policy with secrets or "
+                         "network rules",
+                         input->path);
+            return error_advise(err, "the policy's inputs need a folder to themselves");
+        }
+    }
+    return true;
+}
+
+static bool join_queue(struct attempt *attempt, const struct order *order, struct run *out,
                        struct error *err)
 {
     bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
+    if (is_job && shelf_grants_unasked(&attempt->policy) &&
+        !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
+        return false;
+    }
     attempt->joins_queue = !is_job || attempt->policy.approval != APPROVAL_REQUIRED;
     bool ok = is_job ? pipeline_proceed(attempt, true, out, err)
                      : attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err);
@@ -145,6 +201,7 @@ bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
     };
     delivery->gate.origin = consignment->origin;
     bool ok = check_fits_kind(consignment, acceptance->is_job, err) &&
+              check_parameters(attempt->pool, &order.parameters, err) &&
               claim_all(delivery, &consignment->manifest.artifacts, err) &&
               claim_all(delivery, &consignment->manifest.inputs, err) &&
               open_receipt(delivery, &consignment->receipt, &receipt_fd, &order, err) &&

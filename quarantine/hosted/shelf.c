@@ -83,11 +83,16 @@ bool shelf_find(struct pool *pool, const char *folder, const char *project, cons
                : error_advise(err, "ask the service's operator to install one");
 }
 
+bool shelf_grants_unasked(const struct policy *policy)
+{
+    return (policy->job.secrets.count > 0 || policy->job.network.count > 0) &&
+           policy->approval != APPROVAL_REQUIRED;
+}
+
 bool shelf_check_safe(const struct policy *policy, const char *name, struct error *err)
 {
     const struct job_policy *job = &policy->job;
-    if ((job->secrets.count == 0 && job->network.count == 0) || job->command.count > 0 ||
-        policy->approval == APPROVAL_REQUIRED) {
+    if (!shelf_grants_unasked(policy) || job->command.count > 0) {
         return true;
     }
     error_record(err, ERROR_POLICY,

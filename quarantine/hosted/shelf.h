@@ -10,6 +10,8 @@
 struct texts shelf_names(struct pool *pool, const char *folder, const char *project);
 bool shelf_find(struct pool *pool, const char *folder, const char *project, const char *name,
                 const char **out_path, struct error *err);
+/* Whether its jobs get secrets or the network with nobody's approval. */
+bool shelf_grants_unasked(const struct policy *policy);
 /* ERROR_POLICY if it would hand secrets or the network to any command that a client sends. */
 bool shelf_check_safe(const struct policy *policy, const char *name, struct error *err);
 
