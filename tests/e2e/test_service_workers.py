@@ -106,16 +106,16 @@ def test_a_loader_that_dies_is_replaced(service):
     wait_for(lambda: len(service.events("signatures_loaded")) == 2, "a new loader")
 
 
-@pytest.mark.parametrize("moment", ["before the scan", "during the scan"])
+@pytest.mark.parametrize("moment", ["during the job", "while the worker owes an answer"])
 @pytest.mark.parametrize("ending", [Service.kill, Service.stop])
 def test_a_local_command_outlives_the_service_that_it_borrowed_from(gate, service, ending, moment):
     process, sleeper = start_paused(gate)
     worker, = wait_for(lambda: workers(service), "the borrowed worker")
-    if moment == "during the scan":
+    if moment == "while the worker owes an answer":
         os.kill(worker, signal.SIGSTOP)
         os.kill(sleeper, signal.SIGKILL)
-        wait_for(lambda: gate.runs("--state", "artifact_pending"), "the scan")
+        wait_for(lambda: not beneath(process.pid, "sh"), "the job to end")
     ending(service)
-    if moment == "before the scan":
+    if moment == "during the job":
         os.kill(sleeper, signal.SIGKILL)
     assert rules(gate.report_of(process)) == {"malware.match"}
