@@ -132,8 +132,6 @@ def strangers(service):
 def test_every_route_with_every_role_and_with_no_valid_token(service, strangers, method, path):
     operation = OPERATIONS[method, path]
     name, roles = operation["operationId"], operation["x-roles"]
-    if name.startswith("desk") and not (SOURCE / "service/desk").is_dir():
-        pytest.skip("this tree has no desk")
     callers = [(stranger, 401 if roles else None) for stranger in strangers] + [
         (service.caller(role), 403 if roles and role not in roles else None) for role in ROLES]
     if "{run}" in path:
