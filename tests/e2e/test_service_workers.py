@@ -31,7 +31,7 @@ def workers(service):
 
 
 def start_paused(gate, *options):
-    """A local job whose output has the marker. Its worker is asked for before the job starts."""
+    """A local job whose output has the marker. Its worker is asked for as the job starts."""
     gate.write("bad.txt", MARKER)
     process = gate.start("run", "--json", *gate.accepting(), *options, "--input", "bad.txt", "--",
                          "sh", "-c", f"{LINGER}; cp /in/bad.txt .")
@@ -60,7 +60,8 @@ def test_nothing_is_borrowed_for_other_signatures_or_another_build(gate, service
         with (gate.folder / "prefix/libexec/holdgate/holdgate-inspect").open("ab") as program:
             program.write(b"\0")
     process, sleeper = start_paused(gate, *["--signatures", "others"] * (other == "signatures"))
-    assert beneath(process.pid, LOADER) and not workers(service)
+    wait_for(lambda: beneath(process.pid, LOADER), "a loader of its own")
+    assert not workers(service)
     assert finish(gate, process, sleeper) == ({"malware.match"} if other == "build" else set())
 
 
