@@ -32,6 +32,7 @@ struct destination {
 struct manifest {
     struct artifacts artifacts;
     struct artifacts inputs;
+    struct digest receipt;    /* another sandbox's account, if there is one */
     struct findings findings; /* of the sender's intake: what it left out, and setuid files */
 };
 

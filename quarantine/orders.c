@@ -13,7 +13,7 @@
 static bool take_submission(struct attempt *attempt, const struct order *order, struct error *err)
 {
     return submission_take(attempt, order, err) && secrets_screen_submission(attempt, err) &&
-           (!order->receipt_path || reported_import(attempt, order->receipt_path, err));
+           (!order_has_receipt(order) || reported_import(attempt, order, err));
 }
 
 static bool is_same_request(const struct run *earlier, const struct run *repeated)
@@ -44,9 +44,9 @@ static bool find_repeat(const struct attempt *attempt, bool *out_found, struct r
 bool order_admit(struct attempt *attempt, const struct order *order, bool is_job, order_step *step,
                  struct run *out, struct error *err)
 {
-    enum route route = is_job                ? ROUTE_LOCAL_RUN
-                       : order->receipt_path ? ROUTE_CLIENT_OWNED
-                                             : ROUTE_INSPECT;
+    enum route route = is_job                     ? ROUTE_LOCAL_RUN
+                       : order_has_receipt(order) ? ROUTE_CLIENT_OWNED
+                                                  : ROUTE_INSPECT;
     bool is_repeat = false;
     if (!request_freeze(attempt, order, route, err) ||
         (!is_job && !take_submission(attempt, order, err)) ||

@@ -189,19 +189,37 @@ static bool find_lateness(const struct attempt *attempt, const struct account *a
     return true;
 }
 
-bool reported_import(struct attempt *attempt, const char *path, struct error *err)
+/* A delivered one is among the staged bytes. */
+static bool read_text_of(const struct attempt *attempt, const struct order *order,
+                         struct buffer *out, struct error *err)
+{
+    if (order->delivered) {
+        return blobs_read(&attempt->blobs, &order->delivered->receipt, out, err);
+    }
+    return yaml_read_file("receipt", order->receipt_path, out, err) ||
+           error_blame(err, ERROR_INPUT);
+}
+
+bool order_has_receipt(const struct order *order)
+{
+    return order->delivered ? digest_is_set(&order->delivered->receipt)
+                            : order->receipt_path != NULL;
+}
+
+bool reported_import(struct attempt *attempt, const struct order *order, struct error *err)
 {
     AUTO_BUFFER text = {0};
     struct account account = {receipt_blank(NULL)};
     struct reader reader = {attempt->pool, err};
     struct value document;
     const char *lateness = NULL;
-    if (!yaml_read_file("receipt", path, &text, err)) {
-        return error_blame(err, ERROR_INPUT);
+    if (!read_text_of(attempt, order, &text, err)) {
+        return false;
     }
     if (!yaml_read(attempt->pool, buffer_text(&text), text.size, &document, err) ||
         !read_account(&reader, &document, &account)) {
-        error_record_context(err, "the receipt %s", path);
+        error_record_context(err, "the receipt %s",
+                             order->delivered ? "that was sent" : order->receipt_path);
         return error_blame(err, ERROR_INPUT);
     }
     account.receipt.cause = describe(attempt->pool, &account.receipt);

@@ -4,6 +4,6 @@
 
 #include "quarantine/attempt.h"
 
-/* Makes the file at `path` the attempt's receipt. A result that comes too late is marked as
- * cancelled. */
-bool reported_import(struct attempt *attempt, const char *path, struct error *err);
+bool order_has_receipt(const struct order *order);
+/* Makes it the attempt's receipt. A result that comes too late is marked as cancelled. */
+bool reported_import(struct attempt *attempt, const struct order *order, struct error *err);

@@ -88,11 +88,12 @@ bool transfer_pack(const struct client *client, const struct gate *gate, const s
     }
     if (!ok || !intake_finish_inputs(&inputs, err) ||
         (order->receipt_path &&
-         !take_receipt(&receipt, order->receipt_path, &consignment.receipt, err))) {
+         !take_receipt(&receipt, order->receipt_path, &consignment.manifest.receipt, err))) {
         return false;
     }
-    consignment.manifest =
-        (struct manifest){artifacts.artifacts, inputs.artifacts, artifacts.notes.findings};
+    consignment.manifest.artifacts = artifacts.artifacts;
+    consignment.manifest.inputs = inputs.artifacts;
+    consignment.manifest.findings = artifacts.notes.findings;
 
     struct packer packer = {gate->pool, blobs,
                             call->form = must_have(curl_mime_init(client->curl))};

@@ -1,11 +1,12 @@
 #include "quarantine/hosted/delivery.h"
 
 #include "base/data/map.h"
-#include "base/os/fd.h"
+#include "base/text/units.h"
 #include "quarantine/hosted/shelf.h"
 #include "quarantine/orders.h"
 #include "quarantine/pipeline.h"
 #include "quarantine/policy/bundle.h"
+#include "quarantine/policy/yaml.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ static const struct field consignment_fields[] = {
     {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
     {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
     {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
-    FIELD(struct consignment, receipt),
+    {"receipt", AT(manifest.receipt), FIELD_DIGEST},
 };
 const struct codec consignment_codec = CODEC(struct consignment, consignment_fields);
 #undef AT
@@ -97,7 +98,7 @@ static bool check_fits_kind(const struct consignment *consignment, bool is_job, 
     const struct manifest *manifest = &consignment->manifest;
     bool has_output = manifest->artifacts.count > 0 || manifest->findings.count > 0;
     if (is_job) {
-        return (!has_output && !digest_is_set(&consignment->receipt)) ||
+        return (!has_output && !digest_is_set(&manifest->receipt)) ||
                error_set(err, ERROR_USAGE,
                          "a job takes inputs, and makes its own artifacts and receipt");
     }
@@ -120,18 +121,14 @@ static bool check_parameters(struct pool *pool, const struct pairs *parameters, 
     return true;
 }
 
-static bool open_receipt(const struct delivery *delivery, const struct digest *digest, int *out_fd,
-                         struct order *order, struct error *err)
+static bool claim_receipt(const struct delivery *delivery, const struct digest *digest,
+                          struct error *err)
 {
-    if (!digest_is_set(digest)) {
-        return true;
-    }
-    if (!claim_bytes(delivery, &(struct artifact){"the receipt", .sha256 = *digest}, err) ||
-        !blobs_open(&delivery->attempt.blobs, digest, out_fd, err)) {
-        return false;
-    }
-    order->receipt_path = pool_format(delivery->gate.pool, "/proc/self/fd/%d", *out_fd);
-    return true;
+    struct artifact receipt = {"the receipt", .sha256 = *digest};
+    return !digest_is_set(digest) ||
+           (claim_bytes(delivery, &receipt, err) &&
+            (receipt.size <= LARGEST_YAML || error_set(err, ERROR_INPUT, "the receipt is over %s",
+                                                       size_format(LARGEST_YAML).text)));
 }
 
 /* With its slash; "" for what lies in /in itself. */
@@ -188,7 +185,6 @@ bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
                      struct acceptance *acceptance, struct error *err)
 {
     struct attempt *attempt = &delivery->attempt;
-    AUTO_CLOSE int receipt_fd = -1;
     struct order order = {
         .policy_path = acceptance->policy_path,
         .command = consignment->command,
@@ -204,7 +200,7 @@ bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
               check_parameters(attempt->pool, &order.parameters, err) &&
               claim_all(delivery, &consignment->manifest.artifacts, err) &&
               claim_all(delivery, &consignment->manifest.inputs, err) &&
-              open_receipt(delivery, &consignment->receipt, &receipt_fd, &order, err) &&
+              claim_receipt(delivery, &consignment->manifest.receipt, err) &&
               bundle_load(attempt, order.policy_path, &order.parameters, err) &&
               shelf_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
               order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);

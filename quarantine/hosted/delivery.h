@@ -13,7 +13,6 @@ struct consignment {
     const char *model;
     struct origin origin;
     struct manifest manifest;
-    struct digest receipt; /* another sandbox's account, among the bytes */
 };
 
 extern const struct codec consignment_codec;

@@ -342,7 +342,7 @@ bool yaml_read_file(const char *what, const char *path, struct buffer *out, stru
     /* Without O_NONBLOCK, a FIFO that nobody writes to would hang the open. */
     AUTO_CLOSE int fd =
         is_piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(fd, (size_t)MIB, out)) {
+    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(fd, (size_t)LARGEST_YAML, out)) {
         return true;
     }
     if (errno == EFBIG) {

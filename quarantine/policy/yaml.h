@@ -3,7 +3,9 @@
 
 #include "base/data/value.h"
 
-/* The text of a file of at most 1 MiB. `what` names it in errors. */
+#define LARGEST_YAML MIB
+
+/* The text of a file of at most that size. `what` names it in errors. */
 bool yaml_read_file(const char *what, const char *path, struct buffer *out, struct error *err);
 
 /* One document, with no repeated key, of bounded depth and size. Errors begin "line N: ". */

@@ -173,10 +173,10 @@ static bool add_parts(struct exchange *exchange, struct consignment *consignment
             LIST_ADD(&exchange->pool, &manifest->artifacts, file);
         } else if (part->kind == PART_INPUT) {
             LIST_ADD(&exchange->pool, &manifest->inputs, file);
-        } else if (part->kind == PART_RECEIPT && digest_is_set(&consignment->receipt)) {
+        } else if (part->kind == PART_RECEIPT && digest_is_set(&manifest->receipt)) {
             return error_set(err, ERROR_USAGE, "there are two receipts");
         } else if (part->kind == PART_RECEIPT) {
-            consignment->receipt = part->sha256;
+            manifest->receipt = part->sha256;
         }
     }
     return true;

@@ -222,7 +222,10 @@ static void on_completion(UNUSED void *context, UNUSED struct MHD_Connection *co
     }
     struct exchange *exchange = &passage->exchange;
     let_go(exchange);
-    log_request(passage, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    /* Probes come every few seconds, and say nothing while all is well. */
+    if (exchange->status != MHD_HTTP_OK || !text_is_one_of(exchange->path, "/healthz /metrics")) {
+        log_request(passage, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    }
     pace_restart(exchange->pace, 0);
     exchange->service->replies[exchange->status / 100]++;
     exchange->service->requests--;
