@@ -7,10 +7,13 @@
 #include "base/text/path.h"
 #include "oracles/debug.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The host keeps the oracle's deadline. This is on top, in case the host itself hangs. */
 #define HOST_MARGIN_MS (2 * MINUTE_MS)
@@ -18,36 +21,46 @@ enum {
     HANG_UP_WAIT_MS = 5000
 };
 
-static bool lay_out(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
-                    enum layout layout, const char **out_path, struct error *err)
-{
-    if (!workspace_make_folder(blobs->workspace, pool, "view", out_path, err)) {
-        return false;
-    }
-    AUTO_CLOSE int fd = folder_open(AT_FDCWD, *out_path);
-    return blobs_lay_out(blobs, contents, fd, layout, err);
-}
-
 bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
                   struct exhibit *out, struct error *err)
 {
     *out = (struct exhibit){.contents = *contents};
-    return lay_out(pool, blobs, contents, LAYOUT_VIEW, &out->path, err);
+    if (contents->count == 0) {
+        out->path = path_join(pool, blobs->workspace->path, "nothing");
+        return (folder_make(AT_FDCWD, out->path, 0755) && chmod(out->path, 0755) == 0) ||
+               error_errno(err, "cannot make %s", out->path);
+    }
+    if (!workspace_make_folder(blobs->workspace, pool, "view", &out->path, err)) {
+        return false;
+    }
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, out->path);
+    return blobs_lay_out(blobs, contents, fd, LAYOUT_VIEW, err);
+}
+
+/* A copy is hashed as it is made, so the digest on record is that of the bytes loaded. */
+static bool copy_plugin(struct pool *pool, const struct blobs *blobs, const struct digest *plugin,
+                        const char **out_path, struct error *err)
+{
+    *out_path = pool_format(pool, "%s/oracle-%s.so", blobs->workspace->path, plugin->hex);
+    AUTO_CLOSE int fd = open(*out_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0) {
+        return errno == EEXIST || error_errno(err, "cannot make %s", *out_path);
+    }
+    bool ok = blobs_copy(blobs, plugin, fd, err);
+    if (!ok) {
+        unlink(*out_path);
+    }
+    return ok;
 }
 
 bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
                          const struct digest *plugin, struct oracle_setting *setting,
                          const struct texts *debug_wrapper, struct error *err)
 {
-    /* A copy is hashed as it is made, so the digest on record is that of the bytes loaded. */
-    struct artifact file = {.path = "oracle.so", .sha256 = *plugin};
-    const char *folder = NULL;
-    if (!lay_out(pool, blobs, &(struct artifacts){&file, 1}, LAYOUT_COPY, &folder, err) ||
+    if (!copy_plugin(pool, blobs, plugin, &setting->plugin_path, err) ||
         !workspace_make_folder(blobs->workspace, pool, "oracle", &setting->scratch, err)) {
         return false;
     }
-    setting->plugin_path = path_join(pool, folder, file.path);
-
     if (debug_wrapper) {
         *out = (struct oracle_client){.debug_wrapper = debug_wrapper,
                                       .debug_folder = setting->scratch};

@@ -16,7 +16,7 @@ struct oracle_client {
 
 #define AUTO_ORACLE_CLIENT CLEANUP(oracle_client_stop) struct oracle_client
 
-/* Lays `contents` out in a new folder of the workspace. */
+/* Lays `contents` out in a folder of the workspace. */
 bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
                   struct exhibit *out, struct error *err);
 

@@ -261,11 +261,27 @@ static bool stage_oracle_files(struct gatherer *gatherer, const struct oracle_us
     return true;
 }
 
-static bool validate(struct gatherer *gatherer, const struct oracle_use *use)
+static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client, struct answer *out)
 {
+    struct attempt *attempt = gatherer->attempt;
+    struct error *err = gatherer->reader.err;
+    return stage_plugin(gatherer, use) && oracle_introduce(attempt, use, client, err) &&
+           oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_DESCRIBE}, out,
+                             err);
+}
+
+/* The host that described it will do, unless it now has files to see. */
+static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client)
+{
+    struct attempt *attempt = gatherer->attempt;
+    struct error *err = gatherer->reader.err;
     struct answer answer;
-    if (!oracle_ask_about_itself(gatherer->attempt, use, QUESTION_VALIDATE, &answer,
-                                 gatherer->reader.err)) {
+    bool has_files = LIST_LAST(&gatherer->stored->oracles)->names.count > 0;
+    if ((has_files && !oracle_introduce(attempt, use, client, err)) ||
+        !oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_VALIDATE}, &answer,
+                           err)) {
         return false;
     }
     LIST_EACH(finding, &answer.findings) {
@@ -286,8 +302,8 @@ bool bundle_describe_plugin(struct attempt *attempt, const char *use_text, struc
 {
     struct gatherer gatherer = {attempt, &attempt->run.request.policy, {attempt->pool, err}};
     struct oracle_use use = {use_text, {VALUE_MAP}};
-    if (!stage_plugin(&gatherer, &use) ||
-        !oracle_ask_about_itself(attempt, &use, QUESTION_DESCRIBE, out, err)) {
+    AUTO_ORACLE_CLIENT client = {0};
+    if (!describe(&gatherer, &use, &client, out)) {
         return false;
     }
     return out->verdict == VERDICT_PASS ||
@@ -299,9 +315,8 @@ bool bundle_describe_plugin(struct attempt *attempt, const char *use_text, struc
 static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *use)
 {
     struct answer description;
-    if (!stage_plugin(gatherer, use) ||
-        !oracle_ask_about_itself(gatherer->attempt, use, QUESTION_DESCRIBE, &description,
-                                 gatherer->reader.err)) {
+    AUTO_ORACLE_CLIENT client = {0};
+    if (!describe(gatherer, use, &client, &description)) {
         return false;
     }
     if (description.load_problem) {
@@ -311,7 +326,7 @@ static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *us
     }
     return (description.verdict != VERDICT_PASS || check_options(gatherer, use, &description)) &&
            stage_oracle_files(gatherer, use, &description) &&
-           (!description.validates || validate(gatherer, use));
+           (!description.validates || validate(gatherer, use, &client));
 }
 
 /* The program, or the script after its interpreter. Later words may be files that it changes. */

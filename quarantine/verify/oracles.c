@@ -79,20 +79,19 @@ static bool start(struct attempt *attempt, const struct oracle_use *use,
                                err);
 }
 
-bool oracle_ask_about_itself(struct attempt *attempt, const struct oracle_use *use,
-                             enum question_kind kind, struct answer *out, struct error *err)
+bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,
+                      struct oracle_client *client, struct error *err)
 {
-    AUTO_ORACLE_CLIENT client = {0};
     struct oracle_setting setting = {.limits =
                                          limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS)};
     setting.limits.wall_ms = MIN(setting.limits.wall_ms, LONGEST_INTRODUCTION_MS);
+    oracle_client_stop(client);
     if (!exhibit_make(attempt->pool, &attempt->blobs, &(struct artifacts){0}, &setting.artifacts,
                       err)) {
         return false;
     }
     setting.inputs = setting.artifacts;
-    return start(attempt, use, &setting, &client, err) &&
-           oracle_client_ask(&client, attempt->pool, &(struct question){kind}, out, err);
+    return start(attempt, use, &setting, client, err);
 }
 
 /* What every oracle of a round is shown: all but the artifacts that a verifier failed. */

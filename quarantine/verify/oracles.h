@@ -1,8 +1,9 @@
 /* Questions to an oracle that need no artifact. */
 #pragma once
 
-#include "oracles/protocol.h"
+#include "oracles/client.h"
 #include "quarantine/attempt.h"
 
-bool oracle_ask_about_itself(struct attempt *attempt, const struct oracle_use *use,
-                             enum question_kind kind, struct answer *out, struct error *err);
+/* Starts `client` afresh, with those of the oracle's files that the policy has gathered so far. */
+bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,
+                      struct oracle_client *client, struct error *err);
