@@ -3,8 +3,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "cli/print.h"
+#include "quarantine/report/formats/outline.h"
 #include "quarantine/report/json.h"
-#include "quarantine/report/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -32,12 +32,14 @@ static void print_row(const char *label, const char *text)
     }
 }
 
-static void print_verdict(const char *label, enum verdict verdict, const char *detail)
+static void print_answers(const struct answer_rows *rows)
 {
-    printf("  %-12s ", label);
-    print_safe(style_of_verdict(verdict), "%-*s", detail ? 8 : 0, verdict_names[verdict]);
-    print_safe(STYLE_PLAIN, "%s%s", detail ? " " : "", detail ? detail : "");
-    putchar('\n');
+    LIST_EACH(row, rows) {
+        print_safe(STYLE_PLAIN, "  %-12s ", row->name);
+        print_safe(style_of_verdict(row->verdict), "%-8s", verdict_names[row->verdict]);
+        print_safe(STYLE_PLAIN, " %s", row->detail ? row->detail : "");
+        putchar('\n');
+    }
 }
 
 static void print_finding(struct pool *pool, const struct finding *finding)
@@ -54,51 +56,32 @@ static void print_finding(struct pool *pool, const struct finding *finding)
     putchar('\n');
 }
 
-static bool is_alike(const struct finding *left, const struct finding *right)
+/* A few of its findings and their number, unless all are wanted. */
+static void print_group(const struct invocation *call, const struct finding_group *group)
 {
-    return left->verdict == right->verdict && text_equal(left->rule, right->rule) &&
-           !left->waiver == !right->waiver;
-}
-
-/* Prints the findings that are like `first`, or only a few of them and their number. */
-static void print_group(const struct invocation *call, const struct findings *findings,
-                        const struct finding *first)
-{
-    size_t limit = call->arguments.wants_all ? SIZE_MAX : MOST_PLACES_SHOWN;
-    size_t count = 0;
-    LIST_EACH(finding, findings) {
-        if (is_alike(finding, first) && count++ < limit) {
-            print_finding(call->pool, finding);
-        }
+    size_t count = group->findings.count;
+    size_t shown = call->arguments.wants_all ? count : MIN(count, MOST_PLACES_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        print_finding(call->pool, &group->findings.items[i]);
     }
-    if (count > limit) {
-        printf("    and %zu more of this rule\n", count - limit);
+    if (shown < count) {
+        printf("    and %zu more of this rule\n", count - shown);
     }
-    if (verdict_blocks(first->verdict) && first->remedy) {
-        print_safe(STYLE_FAINT, "    remedy: %s", first->remedy);
+    if (group->remedy) {
+        print_safe(STYLE_FAINT, "    remedy: %s", group->remedy);
         putchar('\n');
     }
 }
 
-static void print_findings(const struct invocation *call, const struct findings *findings)
+static void print_findings(const struct invocation *call, const struct outline *outline)
 {
-    struct findings groups = {0};
     struct texts folded = {0};
     size_t shown = 0;
-    LIST_EACH(finding, findings) {
-        bool is_new = true;
-        LIST_EACH(group, &groups) {
-            is_new = is_new && !is_alike(group, finding);
-        }
-        if (is_new) {
-            LIST_ADD(call->pool, &groups, *finding);
-        }
-    }
-    LIST_EACH(group, &groups) {
-        bool matters = verdict_blocks(group->verdict) || group->waiver;
+    LIST_EACH(group, &outline->groups) {
+        bool matters = verdict_blocks(group->verdict) || group->is_waived;
         if (call->arguments.wants_all || (matters && shown < MOST_RULES_SHOWN)) {
             fputs(shown++ == 0 ? "\n" : "", stdout);
-            print_group(call, findings, group);
+            print_group(call, group);
         } else {
             texts_add_once(call->pool, &folded, group->rule);
         }
@@ -117,83 +100,18 @@ static void print_not_covered(const struct summary *summary)
     }
 }
 
-static const char *describe_artifacts(struct pool *pool, const struct run *run)
-{
-    int64_t bytes = 0;
-    LIST_EACH(artifact, &run->artifacts) {
-        bytes += artifact->size;
-    }
-    return pool_format(pool, "%zu artifact%s, %s%s", run->artifacts.count,
-                       text_plural(run->artifacts.count), size_format(bytes).text,
-                       run->intake.ignored > 0
-                           ? pool_format(pool, " (%" PRId64 " ignored)", run->intake.ignored)
-                           : "");
-}
-
-static const char *describe_execution(struct pool *pool, const struct run *run)
-{
-    const struct usage *usage = &run->receipt.usage;
-    if (run->receipt.source == SOURCE_REPORTED) {
-        return run->receipt.cause;
-    }
-    if (run->receipt.started_at == 0 || usage->cpu_ms == NOT_OBSERVED) {
-        return run->request.route == ROUTE_LOCAL_RUN ? NULL : "not observed";
-    }
-    return pool_format(pool, "%s after %s (CPU %s, memory %s)", run->receipt.cause,
-                       duration_format(usage->wall_ms).text, duration_format(usage->cpu_ms).text,
-                       size_format(usage->peak_memory_bytes).text);
-}
-
-static const char *describe_conduct(struct pool *pool, const struct run *run,
-                                    const struct judgement *judgement)
-{
-    struct texts weaker = {0};
-    LIST_EACH(control, &run->receipt.controls) {
-        if (text_equal(control->value, "weaker")) {
-            LIST_ADD(pool, &weaker, control->key);
-        }
-    }
-    if (judgement->breach || weaker.count == 0) {
-        return judgement->breach                       ? judgement->breach
-               : run->request.route == ROUTE_LOCAL_RUN ? NULL
-                                                       : "not observed";
-    }
-    return pool_format(pool, "weaker without a cgroup: %s", texts_join(pool, &weaker, ", "));
-}
-
-static const char *describe_oracles(struct pool *pool, const struct run *run)
-{
-    struct texts names = {0};
-    LIST_EACH(verification, &run->verifications) {
-        if (verification->kind == CHECK_ORACLE && verification->round == run_round(run)) {
-            texts_add_once(pool, &names, verification->check);
-        }
-    }
-    return names.count > 0 ? pool_format(pool, "asked: %s", texts_join(pool, &names, ", "))
-                           : "no oracle was asked";
-}
-
-static void print_details(struct pool *pool, const struct run *run)
+static void print_details(struct pool *pool, const struct run *run, const struct outline *outline)
 {
     putchar('\n');
     LIST_EACH(artifact, &run->artifacts) {
-        const char *media_type = run_media_type(run, artifact);
-        const char *what = artifact->target   ? pool_format(pool, "link to %s", artifact->target)
-                           : artifact->purged ? "purged"
-                           : artifact->kind == ARTIFACT_FOLDER ? "empty folder"
-                                                               : media_type;
+        const char *type = outline_artifact_type(pool, run, artifact);
         print_safe(STYLE_PLAIN, "  %-12.12s %10s  %s", artifact->sha256.hex,
                    size_format(artifact->size).text, artifact->path);
-        print_safe(STYLE_FAINT, "  %s", what ? what : "");
+        print_safe(STYLE_FAINT, "  %s", type ? type : "");
         putchar('\n');
     }
     putchar('\n');
-    LIST_EACH(verification, &run->verifications) {
-        if (verification->round == run_round(run)) {
-            print_verdict(text_escape(pool, verification->check), verification->verdict,
-                          verification->covered);
-        }
-    }
+    print_answers(&outline->checks);
 }
 
 static void print_what_follows(struct pool *pool, const struct run *run,
@@ -219,8 +137,7 @@ static void print_what_follows(struct pool *pool, const struct run *run,
 static void print_run(const struct invocation *call, const struct run *run)
 {
     struct pool *pool = call->pool;
-    struct summary summary = summarise(pool, run);
-    const struct verdicts *verdicts = &summary.judgement.verdicts;
+    struct outline outline = outline_of(pool, run);
     const struct transition *now = LIST_LAST(&run->history);
     print_safe(style_of_state(now->state), "%s", state_names[now->state]);
     print_safe(STYLE_PLAIN, "%s%s", now->reason ? ": " : "", now->reason ? now->reason : "");
@@ -229,15 +146,12 @@ static void print_run(const struct invocation *call, const struct run *run)
                run->request.attempt, run_policy(run)->name);
     puts("\n");
 
-    print_verdict("execution", verdicts->execution, describe_execution(pool, run));
-    print_verdict("policy", verdicts->policy, describe_conduct(pool, run, &summary.judgement));
-    print_verdict("validity", verdicts->validity, describe_artifacts(pool, run));
-    print_verdict("correctness", verdicts->correctness, describe_oracles(pool, run));
+    print_answers(&outline.verdicts);
     if (call->arguments.wants_all) {
-        print_details(pool, run);
+        print_details(pool, run, &outline);
     }
-    print_findings(call, &summary.findings);
-    print_what_follows(pool, run, &summary);
+    print_findings(call, &outline);
+    print_what_follows(pool, run, &outline.summary);
 }
 
 void show_run(struct invocation *call, const struct run *run)
@@ -252,17 +166,16 @@ void show_run(struct invocation *call, const struct run *run)
 
 static void print_scan(const struct invocation *call, const struct run *run)
 {
-    struct summary summary = summarise(call->pool, run);
-    enum verdict verdict = summary.judgement.verdicts.validity;
-    print_safe(style_of_verdict(verdict), "%s", verdict_names[verdict]);
-    printf(": %s, %zu checks\n", describe_artifacts(call->pool, run), run->verifications.count);
+    struct outline outline = outline_of(call->pool, run);
+    print_safe(style_of_verdict(outline.verdict), "%s", outline.state);
+    printf(": %s, %zu checks\n", outline_artifacts(call->pool, run), outline.checks.count);
     if (call->arguments.wants_all) {
-        print_details(call->pool, run);
+        print_details(call->pool, run, &outline);
     }
-    if (summary.findings.count > 0) {
-        print_findings(call, &summary.findings);
+    if (outline.groups.count > 0) {
+        print_findings(call, &outline);
     }
-    print_not_covered(&summary);
+    print_not_covered(&outline.summary);
 }
 
 void show_scan(struct invocation *call, const struct run *run)

@@ -3,7 +3,7 @@
 
 #include "oracles/protocol.h"
 #include "runner/helper.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 struct oracle_client {
     size_t finding_count; /* in its answers so far */

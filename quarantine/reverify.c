@@ -1,6 +1,6 @@
 #include "quarantine/reverify.h"
 
-#include "quarantine/intake/intake.h"
+#include "quarantine/intake/fit.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/review.h"
 #include "quarantine/verify/decide.h"
@@ -19,50 +19,11 @@ static bool check_may_reverify(const struct gate *gate, const struct run *run, s
     return ledger_check_newest(gate->store, run, err) && run_check_bytes_kept(run, err);
 }
 
-static const char *find_new_demand(struct pool *pool, const struct job_policy *job,
-                                   const struct job_policy *first)
-{
-    struct texts screened = {0};
-    LIST_EACH(secret, &first->secrets) {
-        LIST_ADD(pool, &screened, secret->name);
-    }
-    LIST_EACH(secret, &job->secrets) {
-        if (!texts_have(&screened, secret->name)) {
-            return pool_format(pool, "declares the secret %s", secret->name);
-        }
-    }
-    LIST_EACH(input, &job->inputs) {
-        if (!texts_have(&first->inputs, *input)) {
-            return pool_format(pool, "adds the input %s", *input);
-        }
-    }
-    return NULL;
-}
-
-static const char *find_unwanted(struct pool *pool, const struct policy *policy,
-                                 const struct artifacts *artifacts)
-{
-    int64_t total = 0;
-    LIST_EACH(artifact, artifacts) {
-        if (intake_ignores(&policy->ignore, artifact)) {
-            return pool_format(pool, "ignores %s", artifact->path);
-        }
-        total += artifact_has_bytes(artifact) ? artifact->size : 0;
-    }
-    if ((int64_t)artifacts->count > policy->checks.contract.max_files) {
-        return "allows fewer files";
-    }
-    return total > policy->checks.contract.max_total ? "allows fewer bytes" : NULL;
-}
-
-/* Some of a policy acts only as files are taken in. A round must not seem to have applied that. */
 static bool check_same_intake(struct attempt *attempt, const char *path, const struct policy *first,
                               struct error *err)
 {
-    const char *difference = find_new_demand(attempt->pool, &attempt->policy.job, &first->job);
-    if (!difference) {
-        difference = find_unwanted(attempt->pool, &attempt->policy, &attempt->run.artifacts);
-    }
+    const char *difference =
+        intake_difference(attempt->pool, &attempt->policy, first, &attempt->run.artifacts);
     if (difference) {
         error_record(err, ERROR_USAGE, "%s %s, which can only be applied as files are taken in",
                      path, difference);

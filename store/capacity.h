@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 struct capacity {
     int64_t used_bytes; /* by the blobs and the ledger */

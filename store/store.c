@@ -177,12 +177,15 @@ bool store_is_held(const struct store *store, const char *name)
     return fcntl(store->lock_fd, F_OFD_GETLK, &byte) != 0 || byte.l_type != F_UNLCK;
 }
 
-/* Folding it into the ledger, and starting a new one, would cost each command four more syncs. */
-static bool has_short_log(const struct store *store)
+/*
+ * Folding a short log into the ledger, and starting a new one, would cost each command four more
+ * syncs. But a commit that failed may be whole in it, and the next to open it would take it up.
+ */
+static bool may_leave_log(const struct store *store)
 {
     struct stat status;
-    return fstatat(store->dir_fd, "ledger.db-wal", &status, 0) == 0 && status.st_size > 0 &&
-           status.st_size < MIB;
+    return !store->has_failed_commit && fstatat(store->dir_fd, "ledger.db-wal", &status, 0) == 0 &&
+           status.st_size > 0 && status.st_size < MIB;
 }
 
 void store_closep(struct store **store)
@@ -195,7 +198,7 @@ void store_closep(struct store **store)
     if ((*store)->db) {
         sql_lock(*store, &ignored);
         sqlite3_finalize((*store)->size_query);
-        if (has_short_log(*store)) {
+        if (may_leave_log(*store)) {
             sqlite3_db_config((*store)->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         }
         sqlite3_close((*store)->db);

@@ -8,13 +8,13 @@ find_package(BZip2 REQUIRED)
 holdgate_sources(sources content tree formats unpack worker
     type type/clues type/parse secret secret/shapes
     active active/markup active/notebook active/office active/pdf active/pickle active/text)
-list(FILTER sources EXCLUDE REGEX /worker/main.c$)
+list(FILTER sources EXCLUDE REGEX "/worker/(main|spare_folder).c$")
 add_library(checks STATIC ${sources})
 target_link_libraries(checks PUBLIC base m BZip2::BZip2 Threads::Threads)
 holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd liblz4
     yajl expat gumbo libpcre2-8 libutf8proc)
 
-add_executable(holdgate-inspect worker/main.c)
+add_executable(holdgate-inspect worker/main.c worker/spare_folder.c)
 target_link_libraries(holdgate-inspect PRIVATE checks verifiers)
 holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
 

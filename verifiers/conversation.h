@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/os/channel.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "verifiers/protocol.h"
 
 /* A step that fails on the worker's account fills in `failure`. */

@@ -1,7 +1,7 @@
 /* The client of the inspection worker. The worker parses; this side only hands over descriptors. */
 #pragma once
 
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "verifiers/loader.h"
 #include "verifiers/reuse.h"
 

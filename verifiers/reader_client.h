@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/helper.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "verifiers/reader/protocol.h"
 
 /* Takes text as it comes: UTF-8, with no control but tabs and line breaks. May fail, to stop. */

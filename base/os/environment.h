@@ -7,7 +7,7 @@
 const char *environment_get(const char *name);
 
 enum {
-    USUAL_OPEN_FILES = 4096
+    USUAL_OPEN_FILES = 8192
 };
 
 /* Whoever started us may have left descriptors, signals or limits in a state that would do harm. */

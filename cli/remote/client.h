@@ -1,7 +1,7 @@
 /* Calls to a service. Its errors come back as ours, with their codes, and so exit as ours do. */
 #pragma once
 
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 #include <curl/curl.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text/glob.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "store/records/request.h"
 
 struct intake {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "quarantine/gate.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 /* Fails early if a release there is bound to be refused. `artifacts` is NULL while they are not
  * known. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "quarantine/gate.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 enum occupancy {
     OCCUPANCY_ABSENT,

@@ -3,7 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/report/summary.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "quarantine/upkeep/audit.h"
 
 #include "base/data/map.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "store/ledger.h"
 #include "store/references.h"
 

@@ -2,11 +2,10 @@
 #include "quarantine/verify/verify.h"
 
 #include "base/os/clock.h"
-#include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/verify/adjust.h"
 #include "quarantine/verify/contract.h"
-#include "verifiers/signatures.h"
+#include "quarantine/verify/inspection.h"
 
 #include <inttypes.h>
 
@@ -22,63 +21,6 @@ struct tally {
     struct texts reused_from; /* the first few attempts */
     int64_t member_count;
 };
-
-static bool is_wanted(const struct attempt *attempt, enum family family)
-{
-    return !attempt->policy.checks.is_off[family] &&
-           !texts_have(&attempt->run.request.skipped, family_names[family]);
-}
-
-const char *policy_signatures(struct pool *pool, const struct policy *policy, const char *folder,
-                              const char *override)
-{
-    const char *own = policy->checks.signatures;
-    return override ? override
-           : own    ? path_normalize(pool, path_join(pool, folder, own))
-                    : default_signatures;
-}
-
-static struct inspector *inspector_of(struct attempt *attempt)
-{
-    return attempt->gate->inspector ? attempt->gate->inspector : &attempt->inspector;
-}
-
-static struct reuse_scope scope_of(const struct attempt *attempt)
-{
-    const struct request *request = &attempt->run.request;
-    return (struct reuse_scope){attempt->is_second_look ? NULL : attempt->gate->store,
-                                request_project(request), request->attempt_id, request->policy.text,
-                                request->policy.sha256};
-}
-
-void verifiers_warm_up(struct attempt *attempt)
-{
-    const char *signatures =
-        policy_signatures(attempt->pool, &attempt->policy, attempt->run.request.policy.folder,
-                          attempt->gate->signatures);
-    struct engine_wish wish = {is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
-                               attempt->gate->store_path, &attempt->workspace};
-    struct reuse_scope scope = scope_of(attempt);
-    /* While a job runs there is time to load in any case. */
-    scope.store = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.store;
-    inspector_start(inspector_of(attempt), attempt->pool, &wish, &scope);
-}
-
-static struct inspection_plan make_plan(const struct attempt *attempt)
-{
-    struct inspection_plan plan = {.artifacts = attempt->run.artifacts,
-                                   .limits = attempt->policy.checks.archives};
-    LIST_EACH(artifact, &plan.artifacts) {
-        const struct output *output = policy_output_for(&attempt->policy, artifact->path);
-        LIST_ADD(attempt->pool, &plan.declared_types, output && output->type ? output->type : "");
-    }
-    for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
-        if (!is_wanted(attempt, family)) {
-            LIST_ADD(attempt->pool, &plan.checks_off, family_names[family]);
-        }
-    }
-    return plan;
-}
 
 static void check_signatures(struct tally *tally)
 {
@@ -147,7 +89,7 @@ static void note_unread(struct tally *tally, const struct finding *finding,
     if (finding->waiver) {
         return;
     }
-    if (!is_wanted(tally->attempt, FAMILY_ARCHIVE)) {
+    if (!check_is_wanted(tally->attempt, FAMILY_ARCHIVE)) {
         struct finding *note = findings_add(pool, &verification->findings, RULE_CHECK_INCOMPLETE,
                                             NULL, finding->message);
         note->path = finding->path;
@@ -272,7 +214,7 @@ static struct verification verification_of(struct tally *tally, enum family fami
         .checker = {"holdgate", HOLDGATE_VERSION},
         .artifact_set = tally->artifact_set,
     };
-    if (!is_wanted(tally->attempt, family)) {
+    if (!check_is_wanted(tally->attempt, family)) {
         verification.covered = "nothing";
         findings_add(tally->pool, &verification.findings, RULE_CHECK_SKIPPED, NULL,
                      pool_format(tally->pool, "the %s check was skipped", family_names[family]));
@@ -284,24 +226,12 @@ static struct verification verification_of(struct tally *tally, enum family fami
     return verification;
 }
 
-static bool inspect(struct attempt *attempt, chore *meanwhile, struct inspection *out,
-                    struct error *err)
-{
-    struct inspection_order order = {make_plan(attempt), &attempt->blobs,
-                                     scope_of(attempt),  attempt->policy.checks.deadline_ms,
-                                     meanwhile,          attempt};
-    if (!inspector_of(attempt)->is_started) {
-        verifiers_warm_up(attempt);
-    }
-    return inspector_run(inspector_of(attempt), attempt->pool, &order, out, err);
-}
-
 bool verifiers_run(struct attempt *attempt, chore *meanwhile, struct error *err)
 {
     const struct run *run = &attempt->run;
     struct tally tally = {attempt, attempt->pool, .artifact_set = artifacts_digest(&run->artifacts),
                           .needs_worker = !run->has_receipt || run->artifacts.count > 0};
-    if (tally.needs_worker ? !inspect(attempt, meanwhile, &tally.inspection, err)
+    if (tally.needs_worker ? !attempt_inspect(attempt, meanwhile, &tally.inspection, err)
                            : meanwhile && !meanwhile(attempt, err)) {
         return false;
     }

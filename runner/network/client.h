@@ -4,7 +4,7 @@
 #include "base/text/redactor.h"
 #include "runner/helper.h"
 #include "runner/network/rule.h"
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 #include "store/records/receipt.h"
 #include "store/records/request.h"
 

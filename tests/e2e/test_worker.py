@@ -193,3 +193,12 @@ def test_findings_come_in_the_same_order_on_one_core_as_on_all(gate):
 def test_a_deflate_stream_that_wraps_the_decoders_counts_is_damaged(gate):
     gate.write("a.gz", bytes.fromhex("1f8b080000000000001f" "8b0800323232320000b200b2000b0bb2cd00"))
     assert "archive.damaged" in rules(gate.scan("a.gz"))
+
+
+def test_files_are_checked_in_groups_that_fit_a_low_limit_on_descriptors(gate):
+    for number in range(700):
+        gate.write(f"d/{number:03}.txt", MARKER if number % 233 == 0 else str(number))
+    gate.wrapper = ["prlimit", "--nofile=256"]
+    report = gate.scan("d")
+    found = [finding["path"] for finding in report["findings"] if finding["verdict"] != "NOTE"]
+    assert found == [["000.txt"], ["233.txt"], ["466.txt"], ["699.txt"]]

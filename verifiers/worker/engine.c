@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,6 +131,27 @@ static struct digest identify(const char *folder)
     return hasher_finish(&hasher);
 }
 
+static void *identify_into(void *context)
+{
+    struct signature_info *info = context;
+    info->identity = identify(info->folder);
+    return NULL;
+}
+
+/* No thread starts sooner, since loading takes twice as long in a process that has had one. */
+static cl_error_t compile_and_identify(struct engine *engine, struct signature_info *info)
+{
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, NULL, identify_into, info) == 0;
+    cl_error_t status = cl_engine_compile(engine->clamav);
+    if (has_thread) {
+        pthread_join(thread, NULL);
+    } else {
+        identify_into(info);
+    }
+    return status;
+}
+
 /* An empty folder fails to load, and yet would compile into an engine that finds nothing. */
 static const char *load_signatures(struct engine *engine, struct hearing *hearing,
                                    struct signature_info *info)
@@ -143,14 +165,14 @@ static const char *load_signatures(struct engine *engine, struct hearing *hearin
         return "it holds no signatures";
     }
     status = status == CL_SUCCESS ? load_canary(engine) : status;
-    status = status == CL_SUCCESS ? cl_engine_compile(engine->clamav) : status;
+    status = status == CL_SUCCESS ? compile_and_identify(engine, info) : status;
     if (status != CL_SUCCESS) {
+        info->identity = (struct digest){0};
         return hearing->error ? hearing->error : cl_strerror(status);
     }
     info->count = count;
     info->built_at = cl_engine_get_num(engine->clamav, CL_ENGINE_DB_TIME, NULL) * SECOND_MS;
     info->daily_version = cl_engine_get_num(engine->clamav, CL_ENGINE_DB_VERSION, NULL);
-    info->identity = identify(info->folder);
     return NULL;
 }
 

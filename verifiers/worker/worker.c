@@ -48,11 +48,17 @@ static size_t thread_count(void)
 static int64_t most_files_at_once(void)
 {
     enum {
-        PLENTY = 2048
+        PLENTY = 4096
     };
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     return (int64_t)MIN(files.rlim_cur / 2, PLENTY);
+}
+
+/* Once there are threads, the kernel stalls for milliseconds each time that the table doubles. */
+static void grow_descriptor_table(const struct worker *worker, int64_t count)
+{
+    UNUSED AUTO_CLOSE int fd = fcntl(worker->channel.fd, F_DUPFD_CLOEXEC, (int)count);
 }
 
 /* On top of the signatures. The engine maps each file that it scans, up to 2 GiB of it. */
@@ -103,6 +109,7 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
         channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
         return false;
     }
+    grow_descriptor_table(worker, greeting.most_files);
     watchdog_start();
     return (!start->engine || engine_move_in(start->engine, worker->scratch, err)) &&
            open_spool(worker, "spool", &worker->walker.spool, err) &&

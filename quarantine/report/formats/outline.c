@@ -4,14 +4,18 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 
+#include <inttypes.h>
+
 const char *outline_artifacts(struct pool *pool, const struct run *run)
 {
     int64_t bytes = 0;
     LIST_EACH(artifact, &run->artifacts) {
         bytes += artifact->size;
     }
-    return pool_format(pool, "%zu artifact%s, %s", run->artifacts.count,
-                       text_plural(run->artifacts.count), size_format(bytes).text);
+    int64_t ignored = run->intake.ignored;
+    return pool_format(pool, "%zu artifact%s, %s%s", run->artifacts.count,
+                       text_plural(run->artifacts.count), size_format(bytes).text,
+                       ignored > 0 ? pool_format(pool, " (%" PRId64 " ignored)", ignored) : "");
 }
 
 const char *outline_artifact_type(struct pool *pool, const struct run *run,
@@ -61,6 +65,18 @@ static void judge_run(const struct run *run, struct outline *outline)
     }
 }
 
+static const char *describe_execution(struct pool *pool, const struct run *run)
+{
+    const struct receipt *receipt = &run->receipt;
+    const struct usage *usage = &receipt->usage;
+    if (receipt->source != SOURCE_OBSERVED || usage->cpu_ms == NOT_OBSERVED) {
+        return receipt->cause ? receipt->cause : "not observed";
+    }
+    return pool_format(pool, "%s after %s (CPU %s, memory %s)", receipt->cause,
+                       duration_format(usage->wall_ms).text, duration_format(usage->cpu_ms).text,
+                       size_format(usage->peak_memory_bytes).text);
+}
+
 static const char *describe_conduct(struct pool *pool, const struct run *run,
                                     const struct judgement *judgement)
 {
@@ -104,7 +120,7 @@ static void add_verdicts(struct pool *pool, const struct run *run, struct outlin
     /* Of submitted files, nobody expects to know how they were made. */
     bool has_job = run->request.route != ROUTE_INSPECT && run->request.route != ROUTE_CLIENT_OWNED;
     const struct answer_row rows[] = {
-        {"execution", run->receipt.cause ? run->receipt.cause : "not observed", verdicts->execution,
+        {"execution", describe_execution(pool, run), verdicts->execution,
          is_held && (has_job || verdicts->execution == VERDICT_FAIL)},
         {"policy", describe_conduct(pool, run, judgement), verdicts->policy,
          is_held && (has_job || verdicts->policy == VERDICT_FAIL)},
@@ -124,8 +140,11 @@ static void add_checks(struct pool *pool, const struct run *run, struct outline 
             if (check->round != run_round(run) || check->verdict != order[i]) {
                 continue;
             }
+            const char *reused = pairs_get(&check->evidence, "reused");
             const char *detail = check->advisory
                                      ? pool_format(pool, "%s (advisory)", check->covered)
+                                 : reused && check->kind == CHECK_VERIFIER
+                                     ? pool_format(pool, "%s (%s reused)", check->covered, reused)
                                      : check->covered;
             LIST_ADD(pool, &outline->checks,
                      (struct answer_row){check->check, detail, check->verdict,

@@ -1,5 +1,5 @@
 /* Turns a list of artifacts back into a tree of files. */
-#include "store/blobs.h"
+#include "store/blobs/blobs.h"
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"

@@ -1,0 +1,271 @@
+/* Gathering the files and plugins that a policy names, and hearing its oracles on their options. */
+#include "quarantine/policy/bundle.h"
+
+#include "base/os/fd.h"
+#include "base/os/folder.h"
+#include "base/os/install.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/intake/intake.h"
+#include "quarantine/policy/keys.h"
+#include "quarantine/verify/oracles.h"
+
+#include <fcntl.h>
+#include <holdgate/oracle.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct gatherer {
+    struct attempt *attempt;
+    struct stored_policy *stored;
+    struct reader reader;
+};
+
+static bool stage(struct gatherer *gatherer, const char *name, const char *path,
+                  struct artifacts *into)
+{
+    struct intake intake = {gatherer->attempt->pool, &gatherer->attempt->blobs};
+    struct error *err = gatherer->reader.err;
+    if (!intake_named(&intake, name, path, err)) {
+        return err->code == ERROR_INPUT && error_blame(err, ERROR_POLICY);
+    }
+    attempt_note_source(gatherer->attempt, name, path, &intake.artifacts);
+    size_t known = into->count;
+    LIST_EACH(file, &intake.artifacts) {
+        if (!artifacts_find(&(struct artifacts){into->items, known}, file->path)) {
+            LIST_ADD(intake.pool, into, *file);
+        }
+    }
+    artifacts_sort(into);
+    return true;
+}
+
+static bool stage_file(struct gatherer *gatherer, const char *name)
+{
+    struct attempt *attempt = gatherer->attempt;
+    return stage(gatherer, path_normalize(attempt->pool, name), attempt_path(attempt, name),
+                 &gatherer->stored->files);
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_file_beside_policy(const struct gatherer *gatherer, const char *word)
+{
+    return word[0] != '/' && is_file(attempt_path(gatherer->attempt, word));
+}
+
+struct texts shipped_oracles(struct pool *pool)
+{
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, install_path(pool, HOLDGATE_ORACLE_DIR));
+    struct texts shipped = {0};
+    folder_list(pool, fd, &shipped);
+    LIST_EACH(name, &shipped) {
+        *name = pool_bytes(pool, *name, strcspn(*name, "."));
+    }
+    return shipped;
+}
+
+static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *use)
+{
+    struct texts shipped = shipped_oracles(gatherer->attempt->pool);
+    reader_fail_unknown(&gatherer->reader, &(struct value){.line = use->line}, "oracle", use->use,
+                        &shipped);
+    return error_advise(gatherer->reader.err, "for a plugin of your own, give its path: ./%s.so",
+                        use->use);
+}
+
+static bool stage_plugin(struct gatherer *gatherer, const struct oracle_use *use)
+{
+    struct pool *pool = gatherer->attempt->pool;
+    bool is_shipped = !strpbrk(use->use, "/.");
+    const char *path =
+        is_shipped ? install_path(pool, pool_format(pool, HOLDGATE_ORACLE_DIR "/%s.so", use->use))
+                   : attempt_path(gatherer->attempt, use->use);
+    if (!is_file(path)) {
+        return is_shipped ? no_such_oracle(gatherer, use)
+                          : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
+                                        "there is no plugin at %s", path);
+    }
+    return stage(gatherer, use->use, path, &gatherer->stored->plugins);
+}
+
+static bool check_options(struct gatherer *gatherer, const struct oracle_use *use,
+                          const struct answer *description)
+{
+    struct texts known = {0};
+    LIST_EACH(option, &description->options) {
+        LIST_ADD(gatherer->attempt->pool, &known, option->name);
+    }
+    LIST_EACH(given, &use->with.children) {
+        if (!texts_have(&known, given->key)) {
+            return reader_fail_unknown(&gatherer->reader, given,
+                                       pool_format(gatherer->attempt->pool, "%s option", use->use),
+                                       given->key, &known);
+        }
+    }
+    LIST_EACH(option, &description->options) {
+        if ((option->flags & HOLDGATE_OPTION_REQUIRED) && !value_get(&use->with, option->name)) {
+            return reader_fail(&gatherer->reader, &(struct value){.line = use->line},
+                               "the oracle %s needs \"%s\" under `with`", use->use, option->name);
+        }
+    }
+    return true;
+}
+
+static void add_named_files(struct gatherer *gatherer, const struct value *value, int64_t flags,
+                            struct texts *names)
+{
+    bool is_named =
+        (value->kind == VALUE_STRING || value->kind == VALUE_NUMBER) &&
+        ((flags & HOLDGATE_OPTION_FILE) ||
+         ((flags & HOLDGATE_OPTION_MAYBE_FILE) && is_file_beside_policy(gatherer, value->text)));
+    if (is_named) {
+        texts_add_once(gatherer->attempt->pool, names, value->text);
+    }
+    for (size_t i = 0; value->kind == VALUE_LIST && i < value->children.count; i++) {
+        add_named_files(gatherer, &value->children.items[i], flags, names);
+    }
+}
+
+static bool stage_oracle_files(struct gatherer *gatherer, const struct oracle_use *use,
+                               const struct answer *description)
+{
+    struct oracle_files files = {.entry = use->entry};
+    /* Options come first, so that a file goes by the spelling that the plugin will ask for. */
+    LIST_EACH(option, &description->options) {
+        const struct value *given = value_get(&use->with, option->name);
+        if (given) {
+            add_named_files(gatherer, given, option->flags, &files.names);
+        }
+    }
+    LIST_EACH(name, &use->files) {
+        texts_add_once(gatherer->attempt->pool, &files.names, *name);
+    }
+    LIST_EACH(name, &files.names) {
+        if (!stage_file(gatherer, *name)) {
+            return error_wrap(gatherer->reader.err, "line %" PRId64, use->line);
+        }
+    }
+    LIST_ADD(gatherer->attempt->pool, &gatherer->stored->oracles, files);
+    return true;
+}
+
+static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client, struct answer *out)
+{
+    struct attempt *attempt = gatherer->attempt;
+    struct error *err = gatherer->reader.err;
+    return stage_plugin(gatherer, use) && oracle_introduce(attempt, use, client, err) &&
+           oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_DESCRIBE}, out,
+                             err);
+}
+
+/* The host that described it will do, unless it now has files to see. */
+static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client)
+{
+    struct attempt *attempt = gatherer->attempt;
+    struct error *err = gatherer->reader.err;
+    struct answer answer;
+    bool has_files = LIST_LAST(&gatherer->stored->oracles)->names.count > 0;
+    if ((has_files && !oracle_introduce(attempt, use, client, err)) ||
+        !oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_VALIDATE}, &answer,
+                           err)) {
+        return false;
+    }
+    LIST_EACH(finding, &answer.findings) {
+        if (finding->verdict == VERDICT_FAIL) {
+            struct pool *pool = gatherer->attempt->pool;
+            const char *place = finding->path.count == 0
+                                    ? ""
+                                    : pool_format(pool, "%s: ", finding_place(pool, finding));
+            return reader_fail(&gatherer->reader, &(struct value){.line = use->line}, "%s: %s%s",
+                               use->use, place, finding->message);
+        }
+    }
+    return true;
+}
+
+bool bundle_describe_plugin(struct attempt *attempt, const char *use_text, struct answer *out,
+                            struct error *err)
+{
+    struct gatherer gatherer = {attempt, &attempt->run.request.policy, {attempt->pool, err}};
+    struct oracle_use use = {use_text, {VALUE_MAP}};
+    AUTO_ORACLE_CLIENT client = {0};
+    if (!describe(&gatherer, &use, &client, out)) {
+        return false;
+    }
+    return out->verdict == VERDICT_PASS ||
+           error_set(err, ERROR_INPUT, "%s: %s", use_text,
+                     out->findings.count > 0 ? out->findings.items[0].message : "no answer");
+}
+
+/* A plugin that crashes here is no fault of the policy's. It will crash again, and be UNKNOWN. */
+static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *use)
+{
+    struct answer description;
+    AUTO_ORACLE_CLIENT client = {0};
+    if (!describe(gatherer, use, &client, &description)) {
+        return false;
+    }
+    if (description.load_problem) {
+        return reader_fail(&gatherer->reader, &(struct value){.line = use->line},
+                           "the plugin %s cannot be loaded: %s", use->use,
+                           description.load_problem);
+    }
+    return (description.verdict != VERDICT_PASS || check_options(gatherer, use, &description)) &&
+           stage_oracle_files(gatherer, use, &description) &&
+           (!description.validates || validate(gatherer, use, &client));
+}
+
+/* The program, or the script after its interpreter. Later words may be files that it changes. */
+enum {
+    SCRIPT_WORDS = 2
+};
+
+static bool stage_scripts(struct gatherer *gatherer, const struct texts *command)
+{
+    for (size_t i = 0; i < MIN(command->count, SCRIPT_WORDS); i++) {
+        if (is_file_beside_policy(gatherer, command->items[i])) {
+            return stage_file(gatherer, command->items[i]);
+        }
+    }
+    return true;
+}
+
+bool bundle_is_script(const struct stored_policy *policy, const struct texts *command, size_t index)
+{
+    AUTO_POOL pool = {0};
+    return index < SCRIPT_WORDS &&
+           artifacts_find(&policy->files, path_normalize(&pool, command->items[index]));
+}
+
+bool bundle_gather(struct attempt *attempt, const char *path, struct error *err)
+{
+    struct stored_policy *stored = &attempt->run.request.policy;
+    struct gatherer gatherer = {attempt, stored, {attempt->pool, err}};
+    bool ok = true;
+    LIST_EACH(output, &attempt->policy.outputs) {
+        LIST_EACH(use, &output->oracles) {
+            ok = ok && gather_oracle(&gatherer, use);
+        }
+    }
+    LIST_EACH(secret, &attempt->policy.job.secrets) {
+        ok = ok && stage_scripts(&gatherer, &secret->issue) &&
+             stage_scripts(&gatherer, &secret->revoke);
+    }
+    if (!ok) {
+        return path && error_wrap(err, "%s", path);
+    }
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, stored->text.hex);
+    hasher_add_text(&hasher, artifacts_digest(&stored->files).hex);
+    hasher_add_text(&hasher, artifacts_digest(&stored->plugins).hex);
+    stored->sha256 = hasher_finish(&hasher);
+    return true;
+}

@@ -1,0 +1,55 @@
+#include "verifiers/worker/spare_folder.h"
+
+#include "base/os/fd.h"
+#include "base/os/folder.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INTERPOSED __attribute__((visibility("default")))
+
+static const char *home;
+static _Thread_local char spare[PATH_MAX];
+
+void spare_folders_keep_in(const char *scratch)
+{
+    home = scratch;
+}
+
+static bool is_at_home(const char *path)
+{
+    AUTO_POOL pool = {0};
+    return home && text_equal(path_parent(&pool, path), home);
+}
+
+static bool is_empty(const char *path)
+{
+    AUTO_POOL pool = {0};
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);
+    struct texts names = {0};
+    return fd >= 0 && folder_list(&pool, fd, &names) && names.count == 0;
+}
+
+INTERPOSED int mkdir(const char *path, mode_t mode)
+{
+    if (!spare[0] || !is_at_home(path)) {
+        return mkdirat(AT_FDCWD, path, mode);
+    }
+    int status = rename(spare, path);
+    spare[0] = '\0';
+    return status == 0 ? 0 : mkdirat(AT_FDCWD, path, mode);
+}
+
+INTERPOSED int rmdir(const char *path)
+{
+    if (spare[0] || !is_at_home(path) || !is_empty(path)) {
+        return unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
+    }
+    snprintf(spare, sizeof(spare), "%s", path);
+    return 0;
+}
