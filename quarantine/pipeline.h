@@ -3,8 +3,7 @@
 
 #include "quarantine/attempt.h"
 
-/* Takes a frozen request to its verdict. With `is_draft`, or for approval, a job is only recorded.
- */
+/* Takes a frozen request to its verdict. A draft, or a job to be approved, is only recorded. */
 bool pipeline_proceed(struct attempt *attempt, bool is_draft, struct run *out, struct error *err);
 /* The same for a request that may go ahead, from wherever its records have got to. */
 bool pipeline_complete(struct attempt *attempt, struct run *out, struct error *err);

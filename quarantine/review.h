@@ -20,8 +20,7 @@ struct review {
 /* From the word accept, reject or defer. Fails if the rest of `review` does not go with it. */
 bool review_choose(struct review *review, const char *word, struct error *err);
 
-/* Fails if this actor made the run, and the service is involved or a policy says `reviewer: other`.
- */
+/* Fails if this actor made the run, under the service or a policy with `reviewer: other`. */
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err);
 
 /* Of two reviews at once, the second finds the state changed and fails. */

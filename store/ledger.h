@@ -17,8 +17,7 @@ bool ledger_end(struct store *store, bool ok, struct error *err);
 
 /* Appends the records of `run` that the ledger does not have yet. Needs a transaction. */
 bool ledger_save(struct store *store, const struct run *run, struct error *err);
-/* Takes in the states and outcomes that other processes have added since `run` was loaded or saved.
- */
+/* Takes in the states and outcomes that others have added since `run` was loaded or saved. */
 bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *run,
                             struct error *err);
 
@@ -39,8 +38,7 @@ struct glance {
 bool ledger_glance(struct store *store, struct pool *pool, const char *name, struct glance *out,
                    struct error *err);
 
-/* Fails with ERROR_CONFLICT if the attempt has been retried. Lists and recall know only the newest.
- */
+/* ERROR_CONFLICT if the attempt has been retried. Lists and recall know only the newest. */
 bool ledger_check_newest(struct store *store, const struct run *run, struct error *err);
 /* The attempt that was last released to that folder, or NULL. */
 bool ledger_last_release(struct store *store, struct pool *pool, const char *destination,

@@ -12,8 +12,6 @@ struct workspace {
     int bell_fd;
 };
 
-#define AUTO_WORKSPACE CLEANUP(workspace_remove) struct workspace
-
 /* In the store under `name`, or with a NULL store in the system's temporary folder. */
 bool workspace_create(const struct store *store, struct pool *pool, const char *name,
                       struct workspace *out, struct error *err);

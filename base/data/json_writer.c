@@ -15,7 +15,7 @@ struct writer {
 static void write_escape(struct buffer *out, uint32_t code_point)
 {
     static const char plain[] = "\"\\\b\f\n\r\t";
-    const char *known = code_point < 0x80 ? memchr(plain, (int)code_point, strlen(plain)) : NULL;
+    const char *known = code_point > 0 && code_point < 0x80 ? strchr(plain, (int)code_point) : NULL;
     if (known) {
         buffer_add(out, (char[]){'\\', "\"\\bfnrt"[known - plain]}, 2);
     } else if (code_point > 0xffff) {

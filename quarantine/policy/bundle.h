@@ -17,8 +17,7 @@ bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, s
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
 bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
-/* Loads and gathers another policy for a run that has one, with those of its parameters that apply.
- */
+/* Loads and gathers another policy for a run, with those of its parameters that apply. */
 bool bundle_replace(struct attempt *attempt, const char *path, struct error *err);
 /* The run's newest. */
 bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct run *run,

@@ -3,8 +3,7 @@
 #include "base/data/map.h"
 #include "base/text/text.h"
 
-/* A worker's failure is a finding of every verifier. An advisory oracle's findings block nothing.
- */
+/* A worker's failure is a finding of every verifier. An advisory oracle's block nothing. */
 static struct findings gather_findings(struct pool *pool, const struct run *run)
 {
     static const enum verdict order[] = {VERDICT_FAIL, VERDICT_UNKNOWN, VERDICT_NOTE};

@@ -1,5 +1,4 @@
-/* What every report of a run says beyond its records. Derived afresh each time, and never stored.
- */
+/* What every report of a run says beyond its records. Derived afresh, and never stored. */
 #pragma once
 
 #include "quarantine/verify/decide.h"

@@ -55,8 +55,7 @@ static bool is_due(const struct collector *self, const struct run *run)
            !state_is_active(run_state(run)) && !state_is_waiting(run_state(run));
 }
 
-/* Marks the attempts that have new records. Given `out_due`, it lists those that are due instead.
- */
+/* Marks the attempts that have new records. Given `out_due`, it lists the due ones instead. */
 static bool catch_up(struct collector *self, struct texts *out_due, struct error *err)
 {
     struct texts attempt_ids = {0};

@@ -285,8 +285,7 @@ static enum verdict weigh(struct pool *pool, const struct run *run, struct judge
     return oracles;
 }
 
-/* Each thing that keeps the run from passing, named so that it can be known again in a later round.
- */
+/* Each thing that keeps the run from passing, named so that a later round can know it again. */
 static struct texts doubts_of(struct pool *pool, const struct run *run)
 {
     struct judgement judgement;

@@ -71,8 +71,7 @@ void round_begin(struct attempt *attempt)
     struct round round = {run_round(run) + 1, clock_now_ms(), run->request.policy,
                           attempt->gate->actor};
     for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
-        /* A scan promises nothing beyond what it lists, so there a skipped check is not required.
-         */
+        /* A scan promises only what it lists, so there a skipped check is not required. */
         bool is_left_out =
             !attempt->gate->store && texts_have(&run->request.skipped, family_names[family]);
         if (!attempt->policy.checks.is_off[family] && !is_left_out) {
