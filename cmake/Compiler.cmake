@@ -1,4 +1,4 @@
-# Language level, warnings, hardening and sanitizers, for every target.
+# Language level, warnings, hardening, sanitizers and coverage, for every target.
 include(CheckCCompilerFlag)
 
 set(CMAKE_C_STANDARD 17)
@@ -39,4 +39,7 @@ elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 if(HOLDGATE_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+if(HOLDGATE_COVERAGE)
+    include(${CMAKE_CURRENT_LIST_DIR}/Coverage.cmake)
 endif()

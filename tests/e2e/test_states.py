@@ -1,11 +1,12 @@
 """Every state against every action."""
 
+import json
 import os
 import shutil
 import signal
 
 import pytest
-from harness import ACCEPT, MARKER, descendants, wait_for
+from harness import ACCEPT, MARKER, SOURCE, descendants, wait_for
 
 GOOD = "echo a > a"
 VERIFYING = {"outputs": [{"path": "*", "oracles": [ACCEPT]}]}
@@ -92,6 +93,12 @@ STATES = {
                {"release": "manual", "reverify": "manual", "rollback": "rolled_back"}),
     "rolled_back": (ended(GOOD, "rollback", *REASON, **VERIFYING), {"rollback": "rolled_back"}),
 }
+
+
+def test_every_state_is_reached():
+    """test_schemas.py holds the schema to the program, and the next test each entry to its key."""
+    schema = json.loads((SOURCE / "schemas/report.schema.json").read_text())
+    assert {name.split()[0] for name in STATES} == set(schema["$defs"]["state"]["enum"])
 
 
 def check_recovery(report):
