@@ -1,9 +1,10 @@
 """Every rule that `holdgate explain` lists is produced by a recipe of the corpus, or here."""
 
 import shutil
+import subprocess
 
 import pytest
-from harness import BUILD
+from harness import BUILD, SOURCE
 from test_worker import imitate, replace_worker, write_dated_signatures
 
 from corpus import RECIPES
@@ -79,3 +80,11 @@ def test_every_rule_is_reached(gate):
     """test_corpus.py holds each recipe to its rule."""
     listed = {each["rule"] for each in gate.json("explain")["rules"]}
     assert {recipe.rule for recipe in RECIPES if recipe.rule} | set(WAYS) == listed
+
+
+def test_the_manual_lists_every_rule_as_the_program_explains_it(gate):
+    page = (SOURCE / "docs/rules.md").read_text()
+    written = subprocess.check_output([SOURCE / "scripts/rules-page", gate.program], text=True)
+    assert page == written, "run: scripts/rules-page build/bin/holdgate > docs/rules.md"
+    for each in gate.json("explain")["rules"]:
+        assert f"| `{each['rule']}`" in page
