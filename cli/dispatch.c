@@ -56,14 +56,16 @@ static bool choose_server(struct arguments *arguments, const struct command *com
     return true;
 }
 
-static bool is_group(const char *word)
+/* The second words of the commands that begin with `word`, such as "oracle". */
+static struct texts group_members(struct pool *pool, const char *word)
 {
+    struct texts members = {0};
     for (const struct command *command = commands; command->name; command++) {
         if (text_starts_with(command->name, word) && command->name[strlen(word)] == ' ') {
-            return true;
+            LIST_ADD(pool, &members, command->name + strlen(word) + 1);
         }
     }
-    return false;
+    return members;
 }
 
 /* Takes the word that names the command out of `words`. Common options may come before it. */
@@ -94,8 +96,13 @@ static bool dispatch(struct invocation *call, struct texts words, executor *exec
     const char *name = take_command_word(&words);
     bool asks_for_help = is_help(name);
     name = asks_for_help ? take_command_word(&words) : name;
-    if (is_group(name)) {
-        const char *second = take_command_word(&words);
+    struct texts members = group_members(call->pool, name);
+    if (members.count > 0) {
+        const char *second = words.count > 0 || asks_for_help ? take_command_word(&words) : "-";
+        if (second[0] == '-' && !is_help(second)) {
+            error_record(err, ERROR_USAGE, "%s needs a second word", name);
+            return error_advise(err, "choose from %s", texts_join(call->pool, &members, ", "));
+        }
         name = is_help(second) ? second : pool_format(call->pool, "%s %s", name, second);
     }
     if (text_is_one_of(name, "--version version")) {

@@ -106,8 +106,9 @@ static void vet_finding(struct pool *pool, struct finding *finding)
     }
     finding->rule = rule_name_for(pool, finding);
     finding->verdict = finding->verdict == VERDICT_PASS ? VERDICT_NOTE : finding->verdict;
-    finding->remedy = finding->verdict == VERDICT_FAIL ? "correct the job, and run it again"
-                                                       : "read the oracle's evidence and its log";
+    finding->remedy = finding->verdict == VERDICT_FAIL
+                          ? "correct the job, and run it again"
+                          : "read what the oracle printed, with `holdgate logs`";
 }
 
 /* Once an oracle has said this much in a run, an answer keeps one finding with its verdict. */

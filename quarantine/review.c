@@ -4,6 +4,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "quarantine/policy/bundle.h"
+#include "quarantine/report/summary.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger.h"
 #include "store/queue.h"
@@ -41,8 +42,10 @@ static bool load_in_state(const struct gate *gate, const char *name, enum state 
         return false;
     }
     if (run_state(out) != wanted) {
-        return error_set(err, ERROR_CONFLICT, "run %s is %s, not %s", out->request.run_id,
-                         state_names[run_state(out)], state_names[wanted]);
+        const char *next = recovery_for(gate->pool, out).next_command;
+        error_record(err, ERROR_CONFLICT, "run %s is %s, not %s", out->request.run_id,
+                     state_names[run_state(out)], state_names[wanted]);
+        return next && error_advise(err, "its next step is `%s`", next);
     }
     return ledger_check_newest(gate->store, out, err) && review_check_actor(gate, out, err);
 }

@@ -82,10 +82,9 @@ static void build_query(struct pool *pool, const struct run_filter *filter, stru
 /* A slip must not read as "there are none". */
 static bool check_filter(struct pool *pool, struct run_filter *filter, struct error *err)
 {
-    const struct texts states = {(const char **)state_names, STATE_COUNT};
     struct digest digest = {0};
-    if (filter->state && !texts_have(&states, filter->state)) {
-        return unknown_word("state", filter->state, &states, err);
+    if (!choose_word("state", filter->state, state_names, &(int){0}, err)) {
+        return false;
     }
     if (filter->digest && !digest_parse(filter->digest, &digest)) {
         return error_set(err, ERROR_USAGE, "--digest takes 64 hex digits, not \"%s\"",

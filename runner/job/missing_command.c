@@ -80,8 +80,9 @@ bool missing_command_explain(const struct job *job, const char *fault, struct er
         return error_set(err, ERROR_INPUT, "the command %s %s", name, fault);
     }
     if (!found || (job->image_root && path_is_within(program_behind(&pool, found), "/usr"))) {
-        return error_set(err, ERROR_INPUT, "the command %s was not found in the %s", name,
-                         job->image_root ? "image" : "sandbox");
+        error_record(err, ERROR_INPUT, "the command %s was not found in the %s", name,
+                     job->image_root ? "image" : "sandbox");
+        return strchr(name, ' ') && error_advise(err, "for a shell's line, run sh -c '...'");
     }
     error_record(err, ERROR_INPUT, "the command %s is outside the sandbox, at %s", name, found);
     return advise(&pool, job, found, err);

@@ -168,9 +168,12 @@ def test_files_that_cannot_be_taken_in_are_findings(gate):
     (["submit", "--set", "v=1", "a.txt"], "no parameter called v"),
     (["run"], "no command to run"),
     (["run", "--", "no-such-program"], "no-such-program was not found"),
+    (["run", "--", "echo a > a"], "run sh -c"),
+    (["list", "--state", "held"], "succeeded_unverified"),
     (["run", "--input", "absent", "--", "true"], "absent: No such file"),
     (["run", "--release-to", "d", "--", "true"], "it is not empty"),
     (["show", "ffff"], 'no run "ffff"'),
+    (["token"], "choose from create, list, revoke"),
     (["sumbit"], 'did you mean "submit"'),
 ])
 def test_bad_input_is_one_sentence_and_records_nothing(anyone, arguments, words):
