@@ -9,6 +9,7 @@
 #define CHECKING \
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
 #define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
+#define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
 #define RECORDING OPTION_INPUT, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, OPTION_IDEMPOTENCY_KEY
 #define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_PREVIEW
 #define ANY SIZE_MAX
@@ -16,13 +17,13 @@
 // clang-format off
 const struct command commands[] = {
     {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
-     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, OPTION_DRAFT, OPTION_SERVER}, true,
+     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, AWAITING, OPTION_DRAFT, OPTION_SERVER}, true,
      "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
      "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
      "holdgate run --policy policy.yaml --release-to dist -- make -f /in/Makefile\n"},
     {"submit", "PATH...", "hold and verify files that were made elsewhere",
-     command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, OPTION_RECEIPT, OPTION_SERVER}, true,
+     command_submit, 1, ANY, {CHECKING, RECORDING, RELEASING, AWAITING, OPTION_RECEIPT, OPTION_SERVER}, true,
      "A folder's files are named from that folder, and a single file by its base name. NAME=- reads\n"
      "standard input as a file of that name.\n",
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
@@ -46,14 +47,14 @@ const struct command commands[] = {
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
     {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
-     command_cat, 2, 2, {OPTION_ALL}, true,
+     command_cat, 2, 2, {OPTION_ALL, OPTION_SERVER}, true,
      "PATH is as findings print it. Text has its controls spelled out, a binary is a hex dump, and\n"
      "an archive is a list of its members. Only the start of a long file is shown without --all.\n",
      "holdgate cat last report.csv\n"
      "holdgate cat last /in/report.py\n"
      "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
     {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",
-     command_diff, 1, 2, {OPTION_ALL}, true,
+     command_diff, 1, 2, {OPTION_ALL, OPTION_SERVER}, true,
      "Of two runs, the first is the old one. A single run is compared with the last released run of\n"
      "its policy. Secrets are masked. It exits 0 whether or not they differ.\n",
      "holdgate diff last\n"
@@ -83,7 +84,7 @@ const struct command commands[] = {
      command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE, OPTION_SERVER}, true, "",
      "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
-     command_wait, 1, 1, {OPTION_TIMEOUT, OPTION_REVIEWED, RELEASING, OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
+     command_wait, 1, 1, {AWAITING, RELEASING, OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
      "holdgate wait last --timeout 10m\n"
      "holdgate wait 3fa9 --reviewed --release-to publish\n"},
     {"cancel", "RUN", "stop a run, and every process of its job",

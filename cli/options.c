@@ -43,7 +43,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_REVIEWED] = {"--reviewed", NULL, KIND_FLAG, AT(waits_for_review), "wait for a reviewer or an approver too, if it needs one"},
     [OPTION_LIMIT] = {"--limit", "N", KIND_COUNT, AT(filter.limit), "at most this many runs (50)"},
     [OPTION_BEFORE] = {"--before", "RUN_ID", KIND_TEXT, AT(filter.before), "the next page: runs older than this one"},
-    [OPTION_TIMEOUT] = {"--timeout", "DURATION", KIND_DURATION, AT(timeout_ms), "give up after this long, with exit code 4"},
+    [OPTION_TIMEOUT] = {"--timeout", "DURATION", KIND_DURATION, AT(timeout_ms), "stop waiting after this long, with exit code 4"},
     [OPTION_KEY] = {"--key", "FILE", KIND_TEXT, AT(key), "a PEM key: the private one to attest, the public one to verify"},
     [OPTION_KEY_TYPE] = {"--type", "ed25519|p256", KIND_TEXT, AT(key_type), "the kind of key (ed25519)"},
     [OPTION_PREDICATE] = {"--predicate", "NAME", KIND_TEXT, AT(predicate), "holdgate (the default), slsa-provenance or slsa-vsa"},
@@ -182,7 +182,18 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
     return true;
 }
 
-int64_t arguments_deadline(const struct arguments *arguments)
+struct patience arguments_patience(const struct arguments *arguments)
 {
-    return arguments->timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + arguments->timeout_ms;
+    int64_t timeout_ms = arguments->timeout_ms;
+    return (struct patience){timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + timeout_ms,
+                             arguments->waits_for_review};
+}
+
+bool arguments_check_awaiting(const struct arguments *arguments, struct error *err)
+{
+    if (arguments->timeout_ms < 0 || arguments->waits_for_review) {
+        return true;
+    }
+    error_record(err, ERROR_USAGE, "here --timeout limits only the wait of --reviewed");
+    return error_advise(err, "the policy's job.limits.wall and checks.deadline limit the work");
 }

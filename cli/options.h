@@ -143,5 +143,7 @@ extern const struct option options[OPTION_COUNT];
 bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err);
 
-/* When --timeout runs out, on the monotonic clock. */
-int64_t arguments_deadline(const struct arguments *arguments);
+/* From --reviewed and --timeout, which counts from now. */
+struct patience arguments_patience(const struct arguments *arguments);
+/* For `submit` and `run`, whose checks are limited by the policy and not by --timeout. */
+bool arguments_check_awaiting(const struct arguments *arguments, struct error *err);

@@ -226,6 +226,7 @@ paths:
       x-roles: [reviewer, admin]
       parameters:
         - {name: against, in: query, description: "The old run. By default, the last released one of this policy.", schema: {type: string}}
+        - {name: limit, in: query, description: "Bytes of patches in all: 256 KiB by default.", schema: {type: integer, minimum: 1, maximum: 8388608}}
       responses:
         "200":
           description: As `holdgate diff --json`.

@@ -25,10 +25,7 @@ bool ledger_begin(struct store *store, struct error *err)
 
 bool ledger_end(struct store *store, bool ok, struct error *err)
 {
-    if (ok && !sql_run(store, "COMMIT", err)) {
-        store->has_failed_commit = true;
-        ok = false;
-    }
+    ok = ok && sql_run(store, "COMMIT", err);
     if (!ok) {
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     }

@@ -177,17 +177,6 @@ bool store_is_held(const struct store *store, const char *name)
     return fcntl(store->lock_fd, F_OFD_GETLK, &byte) != 0 || byte.l_type != F_UNLCK;
 }
 
-/*
- * Folding a short log into the ledger, and starting a new one, would cost each command four more
- * syncs. But a commit that failed may be whole in it, and the next to open it would take it up.
- */
-static bool may_leave_log(const struct store *store)
-{
-    struct stat status;
-    return !store->has_failed_commit && fstatat(store->dir_fd, "ledger.db-wal", &status, 0) == 0 &&
-           status.st_size > 0 && status.st_size < MIB;
-}
-
 void store_closep(struct store **store)
 {
     if (!*store) {
@@ -198,9 +187,6 @@ void store_closep(struct store **store)
     if ((*store)->db) {
         sql_lock(*store, &ignored);
         sqlite3_finalize((*store)->size_query);
-        if (may_leave_log(*store)) {
-            sqlite3_db_config((*store)->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-        }
         sqlite3_close((*store)->db);
     }
     fd_close(&(*store)->lock_fd);

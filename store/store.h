@@ -19,7 +19,6 @@ struct store {
     int lock_fd;
     struct sqlite3 *db;
     struct sqlite3_stmt *size_query; /* prepared once, since intake asks it of every file */
-    bool has_failed_commit;
     const char *project; /* while this is set, the ledger finds and lists no other project's runs */
     struct pool pool;
 };

@@ -19,20 +19,27 @@ static bool release_and_show(struct invocation *call, struct run *run, struct er
     return true;
 }
 
+static bool see_through(struct invocation *call, bool is_job, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct run run;
+    return arguments_check_awaiting(arguments, err) &&
+           (is_job ? gate_run : gate_submit)(&call->gate, &arguments->order, &run, err) &&
+           (!arguments->waits_for_review || gate_wait(&call->gate, run.request.attempt_id,
+                                                      arguments_patience(arguments), &run, err)) &&
+           release_and_show(call, &run, err);
+}
+
 bool command_run(struct invocation *call, struct error *err)
 {
-    struct order *order = &call->arguments.order;
-    struct run run;
-    order->command = call->arguments.operands;
-    return gate_run(&call->gate, order, &run, err) && release_and_show(call, &run, err);
+    call->arguments.order.command = call->arguments.operands;
+    return see_through(call, true, err);
 }
 
 bool command_submit(struct invocation *call, struct error *err)
 {
-    struct order *order = &call->arguments.order;
-    struct run run;
-    order->paths = call->arguments.operands;
-    return gate_submit(&call->gate, order, &run, err) && release_and_show(call, &run, err);
+    call->arguments.order.paths = call->arguments.operands;
+    return see_through(call, false, err);
 }
 
 static bool check_destination(const struct invocation *call, struct error *err)
@@ -63,7 +70,7 @@ bool command_retry(struct invocation *call, struct error *err)
 bool command_wait(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
-    struct patience patience = {arguments_deadline(arguments), arguments->waits_for_review};
+    struct patience patience = arguments_patience(arguments);
     struct run run;
     return release_check_site(&call->gate, &arguments->order.destination, err) &&
            gate_wait(&call->gate, arguments->operands.items[0], patience, &run, err) &&

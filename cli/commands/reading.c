@@ -1,10 +1,8 @@
-/* The commands that show what is in held files. */
-#include "cli/command.h"
+#include "cli/commands/reading.h"
 
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "cli/print.h"
-#include "quarantine/reading/comparison.h"
 #include "quarantine/report/json.h"
 
 #include <errno.h>
@@ -56,8 +54,7 @@ static void finish_json(json_t *rest)
 }
 
 /* On standard error, where the file's own text cannot pose as them. */
-static void print_remarks(struct pool *pool, struct preview *preview,
-                          const struct output_state *state)
+void show_preview_remarks(struct pool *pool, struct preview *preview, bool is_in_line)
 {
     struct texts *notes = &preview->notes;
     if (preview->kind == PREVIEW_LINK) {
@@ -75,8 +72,8 @@ static void print_remarks(struct pool *pool, struct preview *preview,
     }
     fflush(stdout);
     LIST_EACH(note, notes) {
-        fprintf(stderr, "%sholdgate: %s\n", state->is_in_line && note == notes->items ? "\n" : "",
-                *note);
+        fprintf(stderr, "%sholdgate: %s\n", is_in_line && note == notes->items ? "\n" : "",
+                text_escape(pool, *note));
     }
 }
 
@@ -102,7 +99,7 @@ bool command_cat(struct invocation *call, struct error *err)
         return has_reader_left;
     }
     if (!arguments->wants_json) {
-        print_remarks(call->pool, &preview, &state);
+        show_preview_remarks(call->pool, &preview, state.is_in_line);
     } else if (write_json(&state, "", 0, err)) {
         finish_json(report_preview(&run, path, &preview));
     }
@@ -130,7 +127,7 @@ static void print_side(const char *label, const struct artifact *artifact)
 static void print_patch(const char *patch)
 {
     AUTO_POOL pool = {0};
-    for (char *rest = pool_text(&pool, patch); *rest;) {
+    for (char *rest = pool_text(&pool, patch); rest && *rest;) {
         char *line = strsep(&rest, "\n");
         enum style style = line[0] == '+' ? STYLE_GOOD : line[0] == '-' ? STYLE_BAD : STYLE_PLAIN;
         while (line) {
@@ -165,9 +162,20 @@ static void print_comparison(struct pool *pool, const struct comparison *compari
     LIST_EACH(change, &comparison->changes) {
         print_change(pool, change);
     }
-    printf("From %s to %s: %zu changed, %" PRId64 " unchanged.%s\n", comparison->before,
-           comparison->after, comparison->changes.count, comparison->unchanged,
-           comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
+    print_safe(STYLE_PLAIN, "From %s to %s: %zu changed, %" PRId64 " unchanged.%s",
+               comparison->before, comparison->after, comparison->changes.count,
+               comparison->unchanged,
+               comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
+    putchar('\n');
+}
+
+void show_comparison(const struct invocation *call, const struct comparison *comparison)
+{
+    if (call->arguments.wants_json) {
+        print_json(report_comparison(comparison));
+    } else if (!call->arguments.is_quiet) {
+        print_comparison(call->pool, comparison);
+    }
 }
 
 bool command_diff(struct invocation *call, struct error *err)
@@ -184,10 +192,6 @@ bool command_diff(struct invocation *call, struct error *err)
                    &comparison, err)) {
         return false;
     }
-    if (call->arguments.wants_json) {
-        print_json(report_comparison(&comparison));
-    } else if (!call->arguments.is_quiet) {
-        print_comparison(call->pool, &comparison);
-    }
+    show_comparison(call, &comparison);
     return true;
 }

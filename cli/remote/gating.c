@@ -104,7 +104,8 @@ static bool send_order(struct remote *remote, bool is_job, struct error *err)
 /* Ctrl-C cancels the run, as it does one that is made here. */
 static bool see_through(struct remote *remote, bool is_job, struct error *err)
 {
-    if (!send_order(remote, is_job, err)) {
+    const struct arguments *arguments = &remote->call->arguments;
+    if (!arguments_check_awaiting(arguments, err) || !send_order(remote, is_job, err)) {
         return false;
     }
     if (!await(remote, (struct patience){NO_DEADLINE}, err)) {
@@ -114,8 +115,11 @@ static bool see_through(struct remote *remote, bool is_job, struct error *err)
             return false;
         }
     }
-    bool echoes = is_job && !remote->call->arguments.is_quiet && remote->run.has_receipt &&
-                  remote->run.expiry.time == 0;
+    if (!await(remote, arguments_patience(arguments), err)) {
+        return false;
+    }
+    bool echoes =
+        is_job && !arguments->is_quiet && remote->run.has_receipt && remote->run.expiry.time == 0;
     return (!echoes || remote_print_logs(remote, stderr, err)) && release_and_show(remote, err);
 }
 
@@ -136,7 +140,7 @@ bool remote_submit(struct remote *remote, struct error *err)
 bool remote_wait(struct remote *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->call->arguments;
-    struct patience patience = {arguments_deadline(arguments), arguments->waits_for_review};
+    struct patience patience = arguments_patience(arguments);
     return release_check_site(&remote->call->gate, &arguments->order.destination, err) &&
            remote_ask(remote, arguments->operands.items[0], "", NULL, err) &&
            await(remote, patience, err) && release_and_show(remote, err);

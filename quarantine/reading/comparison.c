@@ -2,7 +2,6 @@
 
 #include "base/text/text.h"
 #include "quarantine/reading/line_diff.h"
-#include "quarantine/report/json.h"
 
 #include <string.h>
 
@@ -178,26 +177,4 @@ bool gate_diff(const struct gate *gate, const struct run *before, const struct r
     }
     *out = comparer.result;
     return true;
-}
-
-static json_t *report_side(const struct artifact *artifact)
-{
-    return artifact ? codec_encode(&artifact_codec, artifact) : json_null();
-}
-
-json_t *report_comparison(const struct comparison *comparison)
-{
-    json_t *changes = must_have(json_array());
-    LIST_EACH(change, &comparison->changes) {
-        json_array_append_new(
-            changes,
-            json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "path", json_from_text(change->path),
-                      "aspects", json_from_texts(&change->aspects), "before",
-                      report_side(change->before), "after", report_side(change->after), "patch",
-                      json_from_text(change->patch), "notes", json_from_texts(&change->notes)));
-    }
-    return must_have(json_pack("{s:i, s:s, s:s, s:o, s:I, s:b}", "format", REPORT_FORMAT, "before",
-                               comparison->before, "after", comparison->after, "changes", changes,
-                               "unchanged", (json_int_t)comparison->unchanged, "cut",
-                               comparison->is_cut));
 }

@@ -33,3 +33,5 @@ bool gate_last_released(const struct gate *gate, const struct run *run, struct r
 
 /* A new reference. */
 json_t *report_comparison(const struct comparison *comparison);
+bool comparison_from_report(struct pool *pool, const json_t *report, struct comparison *out,
+                            struct error *err);

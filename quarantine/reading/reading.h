@@ -7,6 +7,7 @@
 #define NO_LIMIT INT64_MAX
 #define USUAL_CAT_LIMIT (64 * KIB)
 #define USUAL_DIFF_LIMIT (256 * KIB)
+#define LARGEST_SERVED_TEXT (8 * MIB)
 
 /* A client under the run's archive limits and deadline. */
 bool reading_begin(const struct gate *gate, const struct run *run, struct reader_client *out,

@@ -66,6 +66,17 @@ static const char *urgent_action(struct pool *pool, const struct run *run)
                : NULL;
 }
 
+/* The commonest first slip. */
+static const char *input_named_bare(const struct request *request)
+{
+    LIST_EACH(word, &request->command) {
+        if (artifacts_find(&request->inputs, *word)) {
+            return *word;
+        }
+    }
+    return NULL;
+}
+
 static const char *evidence_for(struct pool *pool, const struct transition *now)
 {
     return now->reason ? now->reason
@@ -102,6 +113,9 @@ struct recovery recovery_for(struct pool *pool, const struct run *run)
         recovery.action = "withdraw it: it was released before this was found";
         recovery.next_command =
             pool_format(pool, "holdgate rollback %s --reason TEXT --remove", run->request.run_id);
+    } else if (state == STATE_FAILED && input_named_bare(&run->request)) {
+        recovery.action = pool_format(pool, "%s; it starts in /out, and its input is /in/%s",
+                                      recovery.action, input_named_bare(&run->request));
     } else if (run->request.route != ROUTE_LOCAL_RUN && run_ended_badly(run) && has_ended) {
         recovery.action = "run the job again where it ran, and submit its new output";
         recovery.next_command = pool_format(pool, "holdgate show %s --all", run->request.run_id);

@@ -120,7 +120,7 @@ struct summary summarise(struct pool *pool, const struct run *run)
     };
     add_unchecked_families(pool, run, &summary.not_covered);
     if (run->history.count > 0) {
-        add_unjudged(pool, &summary.judgement.without_oracle, "no oracle is required",
+        add_unjudged(pool, &summary.judgement.without_oracle, "the policy names no oracle",
                      &summary.not_covered);
         add_unjudged(pool, &summary.judgement.exempt, "the policy says `oracles: none`",
                      &summary.not_covered);

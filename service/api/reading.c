@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define LONGEST_WAIT_MS MINUTE_MS
-#define LARGEST_PREVIEW (8 * MIB)
 #define TURN_PATIENCE_MS (10 * SECOND_MS)
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
@@ -122,7 +121,7 @@ static bool gather_text(void *context, const char *text, size_t size, struct err
 {
     struct buffer *all = context;
     buffer_add(all, text, size);
-    return all->size <= 8 * LARGEST_PREVIEW ||
+    return all->size <= 8 * LARGEST_SERVED_TEXT ||
            error_set(err, ERROR_SYSTEM, "the reader sent too much");
 }
 
@@ -138,11 +137,11 @@ bool api_preview(struct exchange *exchange, struct error *err)
         return false;
     }
     struct reading reading = {exchange_parameter(exchange, "path"),
-                              form != 0 ? LARGEST_PREVIEW : USUAL_CAT_LIMIT, form != 0};
+                              form != 0 ? LARGEST_SERVED_TEXT : USUAL_CAT_LIMIT, form != 0};
     if (!reading.path) {
         return error_set(err, ERROR_USAGE, "a preview needs a path");
     }
-    if (!exchange_count(exchange, "limit", LARGEST_PREVIEW, &reading.limit, err) ||
+    if (!exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &reading.limit, err) ||
         !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
         !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
                   &preview, err)) {
@@ -160,10 +159,12 @@ bool api_diff(struct exchange *exchange, struct error *err)
     struct run before;
     struct run after;
     struct comparison comparison;
-    return hold(exchange, exchange->operand, &after, err) &&
+    int64_t limit = USUAL_DIFF_LIMIT;
+    return exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &limit, err) &&
+           hold(exchange, exchange->operand, &after, err) &&
            (against ? hold(exchange, against, &before, err)
                     : gate_last_released(&exchange->gate, &after, &before, err)) &&
            exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) &&
-           gate_diff(&exchange->gate, &before, &after, USUAL_DIFF_LIMIT, &comparison, err) &&
+           gate_diff(&exchange->gate, &before, &after, limit, &comparison, err) &&
            reply_json(exchange, report_comparison(&comparison));
 }

@@ -85,7 +85,7 @@ export function isReviewer(session) {
  * @param {string} gap a line of `not_covered`
  */
 export function withoutOracle(gap) {
-  return /^correctness of (.*): no oracle is required$/s.exec(gap)?.[1];
+  return /^correctness of (.*): the policy names no oracle$/s.exec(gap)?.[1];
 }
 
 /**

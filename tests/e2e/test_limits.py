@@ -6,7 +6,7 @@ import os
 from collections import Counter
 
 import pytest
-from harness import rules
+from harness import MARKER, rules
 from shipped import answer, findings, submit, verifications
 
 from corpus.families.secret import token
@@ -240,3 +240,10 @@ def test_findings_of_a_column(gate):
     *listed, rest = findings(report)
     assert (report["state"], len(listed)) == ("artifact_rejected", 10)
     assert "500 faults in all" in rest["message"]
+
+
+@pytest.mark.parametrize("mib, rule", [(400, "archive.size"), (40, "malware.match")])
+def test_what_expands_like_a_bomb_is_counted_first_and_scanned_if_it_fits(gate, mib, rule):
+    gate.write("a.gz", gzip.compress(bytes(1 << 20)) * mib + gzip.compress(MARKER))
+    policy = gate.policy(checks={"archives": {"max_expanded": "300MiB", "ratio_floor": "1GiB"}})
+    assert rules(gate.scan(*policy, "a.gz")) == {rule}

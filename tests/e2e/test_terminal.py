@@ -135,3 +135,9 @@ def test_a_call_that_fails_leaves_no_earlier_report_to_be_taken_for_its_own(gate
     assert gate.call("scan", "--report", "junit=r.xml", "a.txt").returncode == 0
     assert gate.call("scan", "--report", "junit=r.xml", "absent").returncode == 64
     assert (gate.folder / "r.xml").read_text() == ""
+
+
+def test_a_job_that_looks_for_its_input_in_the_wrong_place_is_told_where_it_is(gate):
+    gate.write("job.sh", "exit 0")
+    done = gate.call("run", "--input", "job.sh", "--", "sh", "job.sh")
+    assert done.returncode == 3 and "its input is /in/job.sh" in done.stdout

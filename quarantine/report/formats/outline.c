@@ -108,7 +108,7 @@ static const char *describe_oracles(struct pool *pool, const struct outline *out
     }
     const char *asked = pool_format(pool, "asked: %s", texts_join(pool, &names, ", "));
     return unjudged == 0 ? asked
-                         : pool_format(pool, "%s; none is required for %zu artifact%s", asked,
+                         : pool_format(pool, "%s; the policy names none for %zu artifact%s", asked,
                                        unjudged, text_plural(unjudged));
 }
 
