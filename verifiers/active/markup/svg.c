@@ -18,7 +18,7 @@ static void note_script(struct reading *reading, const char *found)
 {
     if (found && !reading->search.found) {
         reading->search.found = found;
-        reading->search.line = (int64_t)XML_GetCurrentLineNumber(reading->parser);
+        reading->search.line = (int64_t)XML_GetCurrentLineNumber64(reading->parser);
         XML_StopParser(reading->parser, false);
     }
 }

@@ -116,7 +116,7 @@ enum xml_end xml_read_sample(XML_Parser parser, const struct sample *sample)
         if ((int64_t)pending.size >= (fed - parsed) / 4) {
             XML_Parse(parser, pending.bytes, (int)pending.size, false);
             fed += (int64_t)pending.size;
-            parsed = MAX(parsed, XML_GetCurrentByteIndex(parser));
+            parsed = MAX(parsed, XML_GetCurrentByteIndex64(parser));
             buffer_truncate(&pending, 0);
         }
     }

@@ -8,6 +8,12 @@
 
 #include <expat.h>
 
+/* Expat 2.9 added these, and deprecated the calls that they replace. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#define XML_GetCurrentByteIndex64 XML_GetCurrentByteIndex
+#endif
+
 #define AUTO_XML_PARSER CLEANUP(xml_parser_free) XML_Parser
 
 enum xml_end {
