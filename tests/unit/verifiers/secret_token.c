@@ -8,7 +8,7 @@
 
 static const char base62[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-/* Replaces {N} by N made-up letters and digits, and {NU} by capitals and digits of base32. */
+/* Replaces {N} by N made-up letters and digits, {NU} by as many of base32, and {NX} of hex. */
 static char *make_up(struct pool *pool, const char *pattern)
 {
     AUTO_BUFFER text = {0};
@@ -20,7 +20,9 @@ static char *make_up(struct pool *pool, const char *pattern)
         }
         char *end = NULL;
         long count = strtol(at + 1, &end, 10);
-        const char *alphabet = *end == 'U' ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567234567" : base62;
+        const char *alphabet = *end == 'U'   ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567234567"
+                               : *end == 'X' ? "0123456789abcdef"
+                                             : base62;
         while (count-- > 0) {
             state = state * 1664525 + 1013904223;
             buffer_add_char(&text, alphabet[(state >> 16) % strlen(alphabet)]);
@@ -60,6 +62,8 @@ static const struct {
     {"OPENAI_API_KEY=sk-{48}", "OpenAI"},
     {"sk-proj-{100}", "OpenAI"},
     {"sk-ant-api03-{93}AA", "Anthropic"},
+    {"Authorization: Bearer holdgate_{48X}", "Holdgate"},
+    {"Cookie: holdgate_8470=holdgate_{48X};", "Holdgate"},
 
     {"ghp_{20}", NULL},
     {"ghp_{10}xxxxxxxxxxxxxxxxxxxxxxxxxx", NULL},
@@ -75,6 +79,11 @@ static const struct {
     {"sk_test_{24}", NULL},
     {"task_live_{24}", NULL},
     {"npm_config_user_agent_and_other_long_names", NULL},
+    {"holdgate_{47X} ", NULL},
+    {"holdgate_{64X}", NULL},
+    {"holdgate_{48}", NULL},
+    {"holdgate_000000000000000000000000000000000000000000000000", NULL},
+    {"holdgate_webhook_failures_total 0", NULL},
     {"", NULL},
 };
 
