@@ -1,12 +1,11 @@
 #include "quarantine/attest/statement.h"
 
+#include "base/data/json_writer.h"
 #include "base/text/text.h"
 #include "quarantine/attest/slsa.h"
 #include "quarantine/attest/subjects.h"
 #include "quarantine/release/release.h"
 #include "quarantine/report/json.h"
-
-#include <stdlib.h>
 
 #define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
 /* Where a SLSA predicate carries the run's standing. SLSA names extensions VENDOR_FIELD. */
@@ -100,9 +99,7 @@ bool statement_write(const struct gate *gate, const struct run *run, enum predic
         json_pack("{s:s, s:o, s:s, s:o}", "_type", STATEMENT_TYPE, "subject",
                   subjects_encode(&run->artifacts), "predicateType", predicate_types[predicate],
                   "predicate", encode_predicate(gate, run, predicate));
-    char *text = must_have(json_dumps(statement, JSON_COMPACT | JSON_ENSURE_ASCII));
-    buffer_add_text(out, text);
-    free(text);
+    json_write(must_have(statement), JSON_STYLE_ASCII, out);
     return true;
 }
 

@@ -9,7 +9,6 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char host_runtime[] =

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-struct content content_of_type(const char *media_type)
+static struct content content_of_type(const char *media_type)
 {
     const struct format *format = format_of_media_type(media_type);
     return (struct content){media_type, format, format->kind, format->syntax != SYNTAX_BINARY};

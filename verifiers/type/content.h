@@ -11,8 +11,6 @@ struct content {
     bool is_text;
 };
 
-struct content content_of_type(const char *media_type);
-
 /* Text is text/plain unless it announces something else. Nothing is parsed in full. */
 struct content content_identify(struct identifier *identifier, const struct sample *sample);
 

@@ -180,7 +180,7 @@ static const holdgate_file *choose_list(const holdgate_call *call, const char **
     } places[] = {
         {"sums", call->files}, {"sums_input", call->inputs}, {"sums_output", call->artifacts}};
     const holdgate_file *by_default = NULL;
-    for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
+    for (size_t i = 0; i < LENGTH_OF(places); i++) {
         *out_name = holdgate_text(call->config, places[i].option, NULL);
         if (*out_name) {
             return find(places[i].files, *out_name);

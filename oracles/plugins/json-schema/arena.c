@@ -15,12 +15,7 @@ struct block {
 
 void *memory_resize(void *memory, size_t size)
 {
-    void *resized = realloc(memory, size ? size : 1);
-    if (!resized) {
-        fputs("out of memory\n", stderr);
-        abort();
-    }
-    return resized;
+    return or_abort(realloc(memory, size ? size : 1));
 }
 
 void *arena_take(struct arena *arena, size_t size)

@@ -1,12 +1,13 @@
 /* Arenas and growing texts. Running out of memory aborts, which the host reports as UNKNOWN. */
 #pragma once
 
+#include "support/memory.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 /* realloc, but never NULL. */
@@ -18,7 +19,7 @@ struct arena {
     size_t room;
 };
 
-#define AUTO_ARENA __attribute__((cleanup(arena_free))) struct arena
+#define AUTO_ARENA ENDS_WITH(arena_free) struct arena
 
 void *arena_take(struct arena *arena, size_t size);
 /* The copy is followed by a NUL. */
@@ -33,7 +34,7 @@ struct text {
     size_t capacity;
 };
 
-#define AUTO_TEXT __attribute__((cleanup(text_free))) struct text
+#define AUTO_TEXT ENDS_WITH(text_free) struct text
 
 void text_add(struct text *text, const char *bytes, size_t size);
 void text_add_char(struct text *text, char byte);

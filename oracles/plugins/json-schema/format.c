@@ -119,7 +119,7 @@ struct format {
 
 struct format *format_compile(struct arena *arena, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
+    for (size_t i = 0; i < LENGTH_OF(definitions); i++) {
         if (strcmp(definitions[i].name, name) == 0) {
             const char *whole = arena_format(arena, "^(?:%s)$", definitions[i].grammar);
             struct format format = {&definitions[i], pattern_compile(arena, whole, strlen(whole))};

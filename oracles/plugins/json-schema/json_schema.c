@@ -159,7 +159,7 @@ static holdgate_verdict validate(const holdgate_call *call)
         {"base_uri", is_folder_map, "a map from URL prefixes to folders"},
         {"draft", is_draft, "07 or 2020-12"},
     };
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+    for (size_t i = 0; i < LENGTH_OF(forms); i++) {
         const holdgate_value *value = holdgate_get(call->config, forms[i].option);
         if (value && !forms[i].fits(value)) {
             return holdgate_fail(call, NULL, 0, "`%s` must be %s, not %s", forms[i].option,

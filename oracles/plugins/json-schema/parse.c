@@ -58,7 +58,7 @@ static const char *likely_cause(const struct parser *parser)
         {"“", "; these quotes are typographic"},
         {"\xc2\xa0", "; this is a no-break space"},
     };
-    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+    for (size_t i = 0; i < LENGTH_OF(causes); i++) {
         if (strncmp(parser->at, causes[i].text, strlen(causes[i].text)) == 0) {
             return causes[i].cause;
         }
@@ -267,7 +267,7 @@ static bool parse_container(struct parser *parser, enum json_kind kind, struct j
 static bool parse_word(struct parser *parser, struct json *out)
 {
     static const char *const words[] = {"null", "true", "false"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
+    for (size_t i = 0; i < LENGTH_OF(words); i++) {
         size_t size = strlen(words[i]);
         if (strncmp(parser->at, words[i], size) == 0) {
             out->kind = i == 0 ? JSON_NULL : JSON_BOOLEAN;

@@ -10,7 +10,8 @@
 
 #include <ctype.h>
 
-bool has_extension(const holdgate_file *file, const char *extensions)
+/* Whether the name's extension is one of `extensions`, which are separated by ", ". */
+static bool has_extension(const holdgate_file *file, const char *extensions)
 {
     const char *dot = strrchr(file->name, '.');
     char lower[16] = "";

@@ -7,6 +7,3 @@
 
 json_t *suggest_schema(const holdgate_call *call);
 json_t *suggest_table(const holdgate_call *call);
-
-/* Whether the name's extension is one of `extensions`, which are separated by ", ". */
-bool has_extension(const holdgate_file *file, const char *extensions);

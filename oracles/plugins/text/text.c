@@ -86,7 +86,7 @@ static bool read_encoding(const holdgate_call *call, const char **out)
                          value->json);
 }
 
-static bool read_rules(const holdgate_call *call, struct rules *out)
+static bool rules_read(const holdgate_call *call, struct rules *out)
 {
     *out = (struct rules){.lines.max = UINT64_MAX, .words.max = UINT64_MAX};
     bool ok = read_encoding(call, &out->encoding) &&
@@ -242,7 +242,7 @@ static void check_file(const holdgate_call *call, const holdgate_file *file,
 static holdgate_verdict check(const holdgate_call *call)
 {
     ENDS_WITH(rules_free) struct rules rules;
-    if (!read_rules(call, &rules)) {
+    if (!rules_read(call, &rules)) {
         return HOLDGATE_UNKNOWN;
     }
     for (size_t i = 0; i < call->subjects->count; i++) {
@@ -254,7 +254,7 @@ static holdgate_verdict check(const holdgate_call *call)
 static holdgate_verdict validate(const holdgate_call *call)
 {
     ENDS_WITH(rules_free) struct rules rules;
-    return read_rules(call, &rules) ? HOLDGATE_PASS : HOLDGATE_FAIL;
+    return rules_read(call, &rules) ? HOLDGATE_PASS : HOLDGATE_FAIL;
 }
 
 HOLDGATE_ORACLE = {

@@ -1,6 +1,5 @@
 #include "verifiers/active/markup/html.h"
 
-#include "base/text/text.h"
 #include "verifiers/active/markup/html_tree.h"
 
 #include <ctype.h>

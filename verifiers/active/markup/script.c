@@ -57,11 +57,6 @@ bool markup_link_runs_script(const char *url)
     return classify_link(url) != LINK_INERT;
 }
 
-static bool is_blank(const char *text)
-{
-    return text[strspn(text, " \t\r\n")] == '\0';
-}
-
 /* Browsers keep adding events, so this goes by the shape of the name. The shortest is "oncut". */
 static bool is_handler(const char *name)
 {
@@ -76,7 +71,7 @@ static bool is_handler(const char *name)
 /* Any other type makes the element a block of data, such as JSON or a template. */
 static bool is_script_type(const char *type)
 {
-    return is_blank(type) || strcasestr(type, "script") || strcasestr(type, "module") ||
+    return text_is_blank(type) || strcasestr(type, "script") || strcasestr(type, "module") ||
            strcasestr(type, "importmap");
 }
 
@@ -104,10 +99,10 @@ static const char *animation_script(const char *name, const char *value)
 
 static const char *attribute_script(const char *element, const char *name, const char *value)
 {
-    if (is_handler(name) && !is_blank(value)) {
+    if (is_handler(name) && !text_is_blank(value)) {
         return "an event handler";
     }
-    if (text_is_one_of(name, "srcdoc") && !is_blank(value)) {
+    if (text_is_one_of(name, "srcdoc") && !text_is_blank(value)) {
         return "an inline frame";
     }
     if (text_is_one_of(xml_local_name(name), "href src action formaction base")) {

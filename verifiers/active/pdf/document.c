@@ -18,7 +18,8 @@ void pdf_document_note_unread(struct pdf_document *document, const char *reason)
     }
 }
 
-bool pdf_document_charge(struct pdf_document *document, int64_t bytes)
+/* Takes from the work that is left. False once it has run out. */
+static bool charge(struct pdf_document *document, int64_t bytes)
 {
     document->work_left -= bytes;
     if (document->work_left < 0) {
@@ -31,7 +32,7 @@ static struct pdf_object parse_entry(struct pdf_document *document, struct pool 
                                      struct byte_cursor *cursor, struct pdf_entry entry)
 {
     struct pdf_object object = {.entry = entry};
-    if (!pdf_document_charge(document, WORK_PER_OBJECT)) {
+    if (!charge(document, WORK_PER_OBJECT)) {
         return object;
     }
     cursor->offset = entry.offset;
@@ -40,7 +41,7 @@ static struct pdf_object parse_entry(struct pdf_document *document, struct pool 
     }
     pdf_skip_space(cursor);
     object.end = cursor->offset;
-    pdf_document_charge(document, object.end - entry.offset);
+    charge(document, object.end - entry.offset);
     return object;
 }
 
@@ -87,7 +88,7 @@ static struct source find_stream(struct pdf_document *document, const struct pdf
     int64_t start = file->offset;
     file->offset += source_part(file->source, start, length).size;
     pdf_skip_space(file);
-    pdf_document_charge(document, file->offset - object->end);
+    charge(document, file->offset - object->end);
     if (length < 0 || !byte_cursor_take(file, "endstream")) {
         length = pdf_find_word(file->source, start, "endstream") - start;
     }
@@ -106,7 +107,7 @@ static bool apply_filters(struct pdf_document *document, const struct pdf_value 
         AUTO_POOL step = {0};
         is_whole = pdf_filter_apply(resolve(document, &step, item_at(names, i)),
                                     resolve(document, &step, item_at(parameters, i)), data);
-        is_whole &= pdf_document_charge(document, (int64_t)data->size);
+        is_whole &= charge(document, (int64_t)data->size);
     }
     return is_whole;
 }
@@ -116,7 +117,7 @@ void pdf_document_read_stream(struct pdf_document *document, const struct pdf_ob
 {
     buffer_truncate(out, 0);
     struct source stream = find_stream(document, object);
-    if (stream.size == 0 || !pdf_document_charge(document, stream.size)) {
+    if (stream.size == 0 || !charge(document, stream.size)) {
         return;
     }
     source_append(stream, 0, PDF_MAX_STREAM_SIZE, out);

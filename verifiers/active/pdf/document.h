@@ -27,8 +27,6 @@ struct pdf_object {
 void pdf_document_open(struct pdf_document *document, struct source bytes);
 void pdf_document_free(struct pdf_document *document);
 void pdf_document_note_unread(struct pdf_document *document, const char *reason);
-/* Takes from the work that is left. False once it has run out. */
-bool pdf_document_charge(struct pdf_document *document, int64_t bytes);
 
 struct pdf_object pdf_document_load(struct pdf_document *document, struct pool *pool,
                                     struct pdf_entry entry);

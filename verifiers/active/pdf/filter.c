@@ -3,7 +3,6 @@
 #include "base/text/encode.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define ZLIB_CONST
 #include <zlib.h>

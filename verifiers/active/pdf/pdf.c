@@ -1,5 +1,4 @@
 /* Judges every dictionary of a PDF, following references where a value's meaning needs it. */
-#include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/markup/script.h"
 #include "verifiers/active/pdf/document.h"

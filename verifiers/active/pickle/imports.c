@@ -1,6 +1,6 @@
 #include "verifiers/active/pickle/imports.h"
 
-#include "base/text/text.h"
+#include "base/macros.h"
 
 #include <string.h>
 

@@ -1,5 +1,7 @@
 #include "verifiers/type/parse/parse.h"
 
+#include "verifiers/content/byte_count.h"
+
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -56,15 +58,6 @@ static int on_close(void *context)
     return true;
 }
 
-static int64_t count_lines(const char *text, const char *end)
-{
-    int64_t count = 0;
-    for (; text < end; text++) {
-        count += *text == '\n';
-    }
-    return count;
-}
-
 /* yajl stops at the byte that it cannot take, or just after it. */
 static const char *cause_at(const char *text, size_t size, size_t stop)
 {
@@ -96,7 +89,7 @@ static enum parse_status push_piece(struct json_parser *parser, const char *text
         if (yajl_parse(parser->yajl, (const uint8_t *)text, (size_t)(next - text)) !=
             yajl_status_ok) {
             size_t stop = MIN(yajl_get_bytes_consumed(parser->yajl), (size_t)(next - text));
-            parser->line += count_lines(text, text + stop);
+            parser->line += (int64_t)bytes_count(text, stop, '\n');
             parser->cause = cause_at(text, (size_t)(next - text), stop);
             return parser->depth > MAX_DEPTH ? PARSE_BEYOND_US : PARSE_INVALID;
         }
@@ -104,7 +97,7 @@ static enum parse_status push_piece(struct json_parser *parser, const char *text
             parser->cause = "a document goes on over several lines";
             return PARSE_INVALID;
         }
-        parser->line += count_lines(text, next);
+        parser->line += (int64_t)bytes_count(text, (size_t)(next - text), '\n');
         parser->values = newline ? 0 : parser->values;
         text = next;
     }
