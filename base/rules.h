@@ -1,5 +1,4 @@
-/* Every rule that Holdgate itself can report. Findings, `explain` and the manual read this table.
- */
+/* Every rule of Holdgate's own. Findings, `explain` and the manual read this table. */
 #pragma once
 
 #include "base/verdict.h"

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A spelling that began at `start` and has matched so far. Offsets count from the stream's start.
- */
+/* A spelling that has matched from `start` so far. Offsets count from the stream's start. */
 struct attempt {
     const struct spelling_node *node;
     int64_t start;

@@ -19,8 +19,7 @@ static bool is_plain(const char *text)
            !text_is_one_of(text, "true false null yes no on off");
 }
 
-/* The sample's own words go into a file that people will read and trust, so none may hide or break
- * out. */
+/* People will read and trust this file, so none of the sample's words may hide or break out. */
 static void write_text(const char *text, struct buffer *out)
 {
     if (is_plain(text)) {

@@ -14,8 +14,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Beyond this, files are grouped by top folder and extension, and beyond that by extension alone.
- */
+/* Beyond this, files are grouped by top folder and extension, and then by extension alone. */
 enum {
     MOST_OUTPUTS = 16
 };
@@ -172,8 +171,7 @@ first_answer(const struct run *run, const struct draft_output *output, bool only
     return NULL;
 }
 
-/* The suggestion was made by a process that read the sample, so only a shipped oracle's name is
- * taken. */
+/* A process that read the sample made the suggestion, so only a shipped oracle's name is taken. */
 static void take_suggestion(struct inference *self, struct draft_output *output)
 {
     const struct verification *answer = first_answer(&self->attempt->run, output, false);
@@ -224,8 +222,7 @@ static const char *describe_refusal(struct pool *pool, const char *oracle,
     return remark;
 }
 
-/* A policy that would hold its own sample is no use, so each guess is tried, and dropped if wrong.
- */
+/* A policy that holds its own sample is no use, so each guess is tried, and dropped if wrong. */
 static bool drop_wrong_guesses(struct inference *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;

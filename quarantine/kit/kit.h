@@ -33,8 +33,7 @@ struct case_results {
     LIST_OF(struct case_result);
 };
 
-/* Puts each of FOLDER/cases/ to the oracles of the order's policy, or else of FOLDER/policy.yaml.
- */
+/* Puts each of FOLDER/cases/ to the oracles of the order's policy, or else FOLDER/policy.yaml. */
 bool kit_test(const struct gate *gate, const struct order *order, const char *folder,
               struct case_results *out, struct error *err);
 

@@ -10,8 +10,7 @@
  */
 bool confine_self(struct view *view, enum filter filter, struct error *err);
 
-/* The same for an oracle. Its chmod calls wait for an answer on `out_listener`, unless that is -1.
- */
+/* The same for an oracle. Its chmod calls await an answer on `out_listener`, unless that is -1. */
 bool confine_oracle(struct view *view, int *out_listener, struct error *err);
 
 /*

@@ -22,6 +22,5 @@ socklen_t address_to_socket(const struct address *address, uint16_t port,
 struct address_text address_format(const struct address *address);
 
 bool address_equal(const struct address *left, const struct address *right);
-/* False for private, loopback, link-local and reserved ranges, and for IPv6 that wraps one of them.
- */
+/* False for private, loopback, link-local and reserved ranges, and for IPv6 that wraps one. */
 bool address_is_public(const struct address *address);

@@ -24,8 +24,7 @@ enum {
 struct sample {
     struct source bytes;
     enum sample_role role;
-    /* Its path in its archive or folder. Inside x.csv.gz it is x.csv. Empty for leftovers, tails.
-     */
+    /* Its path in its archive or folder: x.csv inside x.csv.gz. Empty for leftovers and tails. */
     const char *name;
     const char *declared_type; /* the media type that the policy wants, or NULL */
 

@@ -6,8 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A secret that is cut off must be seen whole. This holds the longest, all in escapes, in UTF-32.
- */
+/* A secret that is cut off must be seen whole. This holds the longest, all escaped, in UTF-32. */
 #define SEARCHED_BEYOND (2 * MIB)
 
 /* How an encoding spells an ASCII character: zeros, but for one byte. */

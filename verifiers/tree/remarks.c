@@ -5,8 +5,7 @@ enum {
     MOST_LISTED_IN_RUN = 10000
 };
 
-/* An artifact always keeps its first finding of a rule, since what is done with it rests on that.
- */
+/* An artifact always keeps its first finding of a rule, since its fate rests on that. */
 static bool has_room(struct remarks *remarks, const struct finding *finding)
 {
     size_t rule = (size_t)(rule_find(finding->rule) - rules);

@@ -113,8 +113,7 @@ struct holdgate_call {
      */
     void (*also_covers)(const holdgate_call *call, const holdgate_file *artifact);
 
-    /* When the artifacts were taken in, since 1970. Judge age by it, since runs are checked again.
-     */
+    /* When the artifacts were taken in, since 1970. Judge age by it: runs are checked again. */
     int64_t taken_ms;
 };
 

@@ -132,8 +132,7 @@ static holdgate_verdict worse_of(holdgate_verdict left, holdgate_verdict right)
     return left == HOLDGATE_PASS && right == HOLDGATE_PASS ? HOLDGATE_PASS : HOLDGATE_UNKNOWN;
 }
 
-/* The worst of its answers counts. One that we cannot read may have been a FAIL, so it is no PASS.
- */
+/* The worst of its answers counts. An unreadable one may have been a FAIL, so it is no PASS. */
 static holdgate_verdict relay_answers(const holdgate_call *call, const struct output *output)
 {
     holdgate_verdict verdict = HOLDGATE_PASS;

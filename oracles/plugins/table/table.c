@@ -1,5 +1,4 @@
-/* The table oracle: a CSV or TSV file has the columns, cells and totals that the policy asks for.
- */
+/* The table oracle: a CSV or TSV file has the columns, cells and totals that the policy wants. */
 #include "scan.h"
 
 #include <inttypes.h>

@@ -20,8 +20,7 @@ static char *end_of_code(const char *text, char *start)
     return is_closed ? close + ticks : NULL;
 }
 
-/* Backticks may quote nothing inside raw HTML or another fence, so this stops at the first doubt.
- */
+/* Backticks may quote nothing in raw HTML or another fence, so this stops at the first doubt. */
 static void blank_quoted_code(char *text)
 {
     char *at = text;

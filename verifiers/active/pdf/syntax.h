@@ -23,8 +23,7 @@ struct pdf_value {
     LIST_OF(struct pdf_value); /* an array's items, or a dictionary's names and values in turn */
 };
 
-/* Parses the object at the cursor. False if it is too large or deep; `out` then has a part of it.
- */
+/* Parses the object at the cursor. False if it is too large or deep; `out` then has part of it. */
 bool pdf_parse(struct pool *pool, struct byte_cursor *cursor, struct pdf_value *out);
 /* Steps over white space and comments. */
 void pdf_skip_space(struct byte_cursor *cursor);
