@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 from corpus.forge import tar
-from harness import MARKER, rules, sha256
-from test_worker import write_dated_signatures
+from harness import MARKER, PATIENCE, rules, sha256
+from test_worker import malware_check, write_dated_signatures
 
 IN_OPEN = 0x20
 
@@ -170,3 +170,19 @@ def test_bytes_that_the_store_has_are_not_trusted_to_be_sound(gate):
     (gate.store / "blobs" / digest[:2] / digest).write_bytes(b"x" * len(MARKER))
     assert rules(gate.submit(*gate.accepting(), "a.txt")) == {"malware.match"}
     assert gate.json("audit")["faults"] == []
+
+
+def test_signatures_that_change_as_they_load_are_named_as_they_were_used(gate):
+    gate.write("a.txt", "some ordinary words")
+    bulk = gate.write("signatures/bulk.hdb", "".join(
+        f"{sha256(b'%d' % number)[:32]}:9:Bulk\n" for number in range(50_000)))
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init(), "rb") as watch:
+        libc.inotify_add_watch(watch.fileno(), bytes(bulk), IN_OPEN)
+        process = gate.start("submit", "--json", "a.txt")
+        select.select([watch], [], [], PATIENCE)
+        other_signatures(gate)
+    during, after = gate.report_of(process), gate.submit("a.txt")
+    identities = {malware_check(one)["evidence"]["signatures_sha256"] for one in (during, after)}
+    assert rules(after) == {"malware.match"}
+    assert len(identities) == 2 or rules(during) == {"malware.match"}

@@ -52,6 +52,15 @@ static void on_message(enum cl_msg severity, UNUSED const char *full, const char
     }
 }
 
+void engine_hear_failure(int errnum)
+{
+    bool is_shortage = errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG || errnum == EIO ||
+                       errnum == EROFS || errnum == EMFILE || errnum == ENFILE || errnum == ENOMEM;
+    if (is_shortage && current && !current->error) {
+        current->error = strerror(errnum);
+    }
+}
+
 static void on_match(UNUSED int fd, const char *name, UNUSED void *context)
 {
     if (current && name && current->matches.count < MOST_MATCHES) {
@@ -95,6 +104,7 @@ static cl_error_t load_canary(struct engine *engine)
     const char *line = pool_format(&pool, "%s:%d:Holdgate.Canary\n",
                                    digest_of(engine->canary, CANARY_LENGTH).hex, CANARY_LENGTH);
     unsigned count = 0;
+    unlink(path); /* that of an earlier try */
     return file_create(AT_FDCWD, path, 0600, line, strlen(line))
                ? cl_load(path, engine->clamav, &count, CL_DB_STDOPT)
                : CL_ECREAT;
@@ -176,8 +186,8 @@ static const char *load_signatures(struct engine *engine, struct hearing *hearin
     return NULL;
 }
 
-struct engine *engine_load(struct pool *pool, const struct inspection_setup *setup,
-                           struct signature_info *out)
+static struct engine *load_once(struct pool *pool, const struct inspection_setup *setup,
+                                struct signature_info *out)
 {
     *out = (struct signature_info){
         .folder = setup->signatures,
@@ -194,7 +204,30 @@ struct engine *engine_load(struct pool *pool, const struct inspection_setup *set
     out->problem =
         has_started ? load_signatures(engine, &hearing, out) : "libclamav would not start";
     current = NULL;
-    return out->problem ? NULL : engine;
+    return engine;
+}
+
+/* An update half way through would leave an engine that is not the one its identity names. */
+struct engine *engine_load(struct pool *pool, const struct inspection_setup *setup,
+                           struct signature_info *out)
+{
+    enum {
+        MOST_TRIES = 3
+    };
+    for (int i = 0; i < MOST_TRIES; i++) {
+        struct digest before = signatures_fingerprint(setup->signatures);
+        struct engine *engine = load_once(pool, setup, out);
+        struct digest after = signatures_fingerprint(setup->signatures);
+        if (digest_equal(&before, &after)) {
+            return out->problem ? NULL : engine;
+        }
+        if (engine->clamav) {
+            cl_engine_free(engine->clamav);
+        }
+    }
+    *out = (struct signature_info){.folder = setup->signatures,
+                                   .problem = "they kept changing while they were being loaded"};
+    return NULL;
 }
 
 static off_t on_read(void *handle, void *out, size_t size, off_t offset)

@@ -13,3 +13,7 @@ bool engine_move_in(struct engine *engine, const char *scratch, struct error *er
 
 /* Fills in piece->malware and piece->scanned_in_parts. Safe on several threads at once. */
 void engine_scan(const struct engine *engine, struct pool *pool, struct piece *piece);
+
+/* A call has ended with this errno, or 0. For want of room, it leaves this thread's scan
+ * incomplete. */
+void engine_hear_failure(int errnum);

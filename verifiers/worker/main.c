@@ -204,6 +204,8 @@ static struct digest identify_build(void)
     struct hasher hasher = {0};
     dl_iterate_phdr(add_library, &hasher);
     fingerprint_add_file(&hasher, AT_FDCWD, HOLDGATE_MAGIC_DATABASE);
+    /* The engine opens its RAR library only later, and only if that has been installed. */
+    fingerprint_add_file(&hasher, AT_FDCWD, "/etc/ld.so.cache");
     return hasher_finish(&hasher);
 }
 

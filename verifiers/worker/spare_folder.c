@@ -4,7 +4,9 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/worker/engine.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -35,14 +37,21 @@ static bool is_empty(const char *path)
     return fd >= 0 && folder_list(&pool, fd, &names) && names.count == 0;
 }
 
-INTERPOSED int mkdir(const char *path, mode_t mode)
+static bool take_spare(const char *path)
 {
     if (!spare[0] || !is_at_home(path)) {
-        return mkdirat(AT_FDCWD, path, mode);
+        return false;
     }
-    int status = rename(spare, path);
+    bool ok = rename(spare, path) == 0;
     spare[0] = '\0';
-    return status == 0 ? 0 : mkdirat(AT_FDCWD, path, mode);
+    return ok;
+}
+
+INTERPOSED int mkdir(const char *path, mode_t mode)
+{
+    int status = take_spare(path) ? 0 : mkdirat(AT_FDCWD, path, mode);
+    engine_hear_failure(status != 0 ? errno : 0);
+    return status;
 }
 
 INTERPOSED int rmdir(const char *path)
