@@ -1,9 +1,11 @@
 #include "verifiers/conversation.h"
 
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 #include "base/os/progress.h"
 
 #include <errno.h>
+#include <poll.h>
 
 static bool vet_findings(const struct findings *findings, struct error *err)
 {
@@ -40,6 +42,23 @@ bool conversation_survey(const struct conversation *talk, struct survey *out)
     return true;
 }
 
+/* The kernel limits a user's descriptors in transit, and other runs may be sending theirs. */
+static bool send_batch(const struct conversation *talk, const struct batch *batch,
+                       const struct attached_fds *fds)
+{
+    enum {
+        PAUSE_MS = 10
+    };
+    while (!channel_send(talk->channel, &batch_codec, batch, fds, talk->failure)) {
+        if (talk->failure->errnum != ETOOMANYREFS ||
+            clock_ms_until(talk->channel->deadline_ms) == 0 || !interrupt_check(talk->failure)) {
+            return false;
+        }
+        poll(NULL, 0, PAUSE_MS);
+    }
+    return true;
+}
+
 bool conversation_send(const struct conversation *talk, const struct blobs *blobs,
                        const struct indexes *group, bool *out_is_our_fault)
 {
@@ -56,7 +75,7 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
             LIST_ADD(&pool, &batch.files, (struct batch_file){(int64_t)group->items[next]});
         }
         batch.has_more = next < group->count;
-        if (!channel_send(talk->channel, &batch_codec, &batch, &fds, talk->failure)) {
+        if (!send_batch(talk, &batch, &fds)) {
             return false;
         }
     }

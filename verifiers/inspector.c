@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 void inspector_stop(struct inspector *inspector)
 {
@@ -101,7 +102,8 @@ static enum ending hand_over(struct inspector *inspector, const struct conversat
                              struct inspection_order *order, const struct indexes *files,
                              struct inspection *out)
 {
-    size_t step = (size_t)MAX(out->worker.most_files, 1);
+    /* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
+    size_t step = (size_t)MAX(MIN(out->worker.most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
     for (size_t first = 0; first < files->count; first += step) {
         struct indexes group = {files->items + first, MIN(step, files->count - first)};
         bool is_our_fault = false;

@@ -126,9 +126,12 @@ bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, i
         status.st_size > LARGEST_READ_WHOLE) {
         return stage_stream(blobs, fd, out_digest, out_size, err);
     }
-    if (!fd_read_all(fd, 2 * LARGEST_READ_WHOLE, &whole)) {
-        return error_errno(err,
-                           errno == EFBIG ? "it grew while it was being read" : "cannot read it");
+    off_t start = lseek(fd, 0, SEEK_CUR);
+    if (!fd_read_all(fd, LARGEST_READ_WHOLE, &whole)) {
+        /* It is growing, or it is one of those under /proc, which state no size. */
+        return errno == EFBIG && lseek(fd, start, SEEK_SET) == start
+                   ? stage_stream(blobs, fd, out_digest, out_size, err)
+                   : error_errno(err, "cannot read it");
     }
     *out_size = (int64_t)whole.size;
     progress_add(*out_size);

@@ -1,8 +1,10 @@
 """The inspection worker: not checked is never clean, and it is confined wherever it runs."""
 
+import base64
 import bz2
 import hashlib
 import io
+import mmap
 import os
 import shutil
 import signal
@@ -14,6 +16,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, MARKER, descendants, rules, wait_for
 from hosts import NO_USER_NAMESPACES, without_landlock
+from service import Service
 
 CLAMAV_SAMPLES = Path("/usr/share/clamav-testfiles")
 HOSTS = ["usual", "no user namespaces", "no Landlock"]
@@ -202,3 +205,30 @@ def test_files_are_checked_in_groups_that_fit_a_low_limit_on_descriptors(gate):
     report = gate.scan("d")
     found = [finding["path"] for finding in report["findings"] if finding["verdict"] != "NOTE"]
     assert found == [["000.txt"], ["233.txt"], ["466.txt"], ["699.txt"]]
+
+
+def test_a_borrowed_worker_gets_groups_that_fit_the_borrowers_limit(gate):
+    for number in range(200):
+        gate.write(f"d/{number:03}.txt", MARKER if number == 199 else str(number))
+    with Service(gate) as service:
+        service.await_engine()
+        gate.wrapper = ["prlimit", "--nofile=100"]
+        assert rules(gate.scan("d")) == {"malware.match"}
+
+
+def test_what_the_engine_had_no_room_to_unpack_is_not_clean_then_or_later(gate):
+    full = gate.write("full")
+    replace_worker(gate, f"[ -e {full} ] && trap '' XFSZ && ulimit -f 1; exec $real")
+    gate.write("a.eml", b"From: a@example.org\nTo: b@example.org\nSubject: a\nMIME-Version: 1.0\n"
+               b"Content-Type: application/octet-stream\nContent-Transfer-Encoding: base64\n\n"
+               + base64.encodebytes(b"\xee" * 2000 + MARKER))
+    first = gate.submit(*gate.accepting(), "a.eml")
+    full.unlink()
+    second = gate.submit(*gate.accepting(), "a.eml")
+    assert (rules(first), rules(second)) == ({"malware.incomplete"}, {"malware.match"})
+
+
+def test_a_large_file_that_states_no_size_is_taken_in_whole(gate):
+    mappings = [mmap.mmap(-1, 1) for _ in range(14_000)]
+    report = gate.scan("--skip", "malware", f"/proc/{os.getpid()}/smaps")
+    assert report["artifacts"][0]["size"] > 600 * len(mappings)
