@@ -4,6 +4,7 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/os/install.h"
+#include "base/os/progress.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/intake/intake.h"
@@ -250,6 +251,10 @@ bool bundle_gather(struct attempt *attempt, const char *path, struct error *err)
     struct stored_policy *stored = &attempt->run.request.policy;
     struct gatherer gatherer = {attempt, stored, {attempt->pool, err}};
     bool ok = true;
+    /* These files, and the inputs after them, are read before their names have been screened. */
+    if (attempt->policy.job.secrets.count > 0) {
+        progress_hide_names();
+    }
     LIST_EACH(output, &attempt->policy.outputs) {
         LIST_EACH(use, &output->oracles) {
             ok = ok && gather_oracle(&gatherer, use);

@@ -17,12 +17,13 @@ ERASE = "\r\x1b[K"
 class Terminal:
     """Holdgate with a terminal for its output, and a pipe for its input."""
 
-    def __init__(self, gate, *arguments, **env):
+    def __init__(self, gate, *arguments, blocks=True, **env):
         self.ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (24, 60))
         self.process = subprocess.Popen(
             [gate.program, *arguments], cwd=gate.folder, env=gate.env | env, bufsize=0,
-            stdin=subprocess.PIPE, stdout=theirs, stderr=theirs)
+            stdin=subprocess.PIPE, stdout=theirs, stderr=theirs,
+            preexec_fn=lambda: os.set_blocking(0, blocks))
         os.close(theirs)
         self.seen = b""
 
@@ -59,9 +60,10 @@ def test_long_work_shows_its_bytes_and_its_file_on_one_line_that_is_then_erased(
     assert "\x1b" not in "".join(lines) and report.startswith("\x1b[1;31mFAIL")
 
 
-def test_progress_names_no_file_where_a_name_may_hold_a_secret(gate):
+@pytest.mark.parametrize("words", [["scan"], ["submit", "policy.json", "--input"]])
+def test_progress_names_no_file_where_a_name_may_hold_a_secret(gate, words):
     policy = gate.policy(job={"secrets": ["WORD"]})
-    text = feed_until_shown(Terminal(gate, "scan", *policy, "swordfish=-", WORD="swordfish"))
+    text = feed_until_shown(Terminal(gate, *words, "swordfish=-", *policy, WORD="swordfish"))
     assert "swordfish" not in text
 
 
@@ -141,3 +143,35 @@ def test_a_job_that_looks_for_its_input_in_the_wrong_place_is_told_where_it_is(g
     gate.write("job.sh", "exit 0")
     done = gate.call("run", "--input", "job.sh", "--", "sh", "job.sh")
     assert done.returncode == 3 and "its input is /in/job.sh" in done.stdout
+
+
+@pytest.mark.parametrize("words", [["a.txt"], ["--input", "b=a.txt", "b.txt"],
+                                   ["--policy", "./a.txt", "b.txt"]])
+def test_a_report_never_empties_a_file_that_is_to_be_read(gate, words):
+    gate.write("b.txt", "b")
+    file = gate.write("a.txt", MARKER)
+    assert "would replace" in gate.refusal("submit", "--report", "html=a.txt", *words)
+    assert file.read_bytes() == MARKER
+
+
+@pytest.mark.parametrize("place", ["-", "/dev/stdout"])
+def test_a_report_on_standard_output_follows_what_is_there(gate, place):
+    gate.write("a.txt", "a")
+    log = gate.write("log", "earlier\n")
+    gate.wrapper = ["sh", "-c", '"$@" >> log', "-"]
+    assert gate.call("scan", "--report", f"junit={place}", "a.txt").returncode == 0
+    assert log.read_text().startswith("earlier\nPASS") and "</testsuites>" in log.read_text()
+
+
+def test_endless_input_is_read_only_as_far_as_the_policy_allows(gate):
+    gate.wrapper = ["prlimit", "--fsize=20000000", "sh", "-c", 'yes | "$@"', "-"]
+    policy = gate.policy(checks={"contract": {"max_total": "1MB"}})
+    assert rules(gate.scan(*policy, "-")) == {"contract.too_large"}
+
+
+def test_a_silent_pipe_that_does_not_block_is_waited_for_until_an_interrupt(gate):
+    terminal = Terminal(gate, "scan", "-", blocks=False)
+    wait_for(lambda: "reading" in terminal.read() or terminal.process.poll() is not None)
+    terminal.process.terminate()
+    terminal.process.wait(PATIENCE)
+    assert "cancelled" in terminal.finish()
