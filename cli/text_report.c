@@ -200,7 +200,7 @@ void show_list(const struct invocation *call, const struct run_page *page)
     }
     int width = (int)strlen("POLICY");
     LIST_EACH(run, page) {
-        width = MAX(width, (int)strnlen(run->policy ? run->policy : "", WIDEST_POLICY));
+        width = MAX(width, run->policy ? (int)strnlen(run->policy, WIDEST_POLICY) : 0);
     }
     print_safe(STYLE_FAINT, "%-16s  %-20s  %-16s  %-*s  %s", "RUN", "STATE", "CREATED (UTC)", width,
                "POLICY", "CAUSE");

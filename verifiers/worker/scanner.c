@@ -49,16 +49,6 @@ bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *er
     return true;
 }
 
-void scanner_close(struct scanner *scanner)
-{
-    for (size_t i = 0; i < scanner->lane_count; i++) {
-        identifier_close(scanner->lanes[i].identifier);
-        buffer_free(&scanner->lanes[i].head);
-    }
-    free(scanner->lanes);
-    pool_free(&scanner->queue_pool);
-}
-
 void scanner_add(struct scanner *scanner, const struct piece *piece)
 {
     struct pool *pool = &scanner->queue_pool;

@@ -25,7 +25,6 @@ struct scanner {
 
 /* Opens libmagic for each thread, so it comes before confinement. */
 bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err);
-void scanner_close(struct scanner *scanner);
 
 /* The piece's texts are copied; its bytes must stay where they are until the next flush. */
 void scanner_add(struct scanner *scanner, const struct piece *piece);
