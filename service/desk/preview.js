@@ -11,7 +11,7 @@ import { count, sentence, size } from "./format.js";
 import { colourJson, indentJson } from "./json.js";
 import { typeOf } from "./records.js";
 import { fileAddress } from "./router.js";
-import { membersOf, pathOf } from "./tree-model.js";
+import { isInput, membersOf, pathOf } from "./tree-model.js";
 import { awaited, blank, button, copyButton, digest, folded, notice } from "./widgets.js";
 
 export const MOST_BYTES = 8 * 1024 * 1024;
@@ -185,6 +185,7 @@ export function previewPane(run, entry, options) {
         h("h2.mono", name(entry.path), copyButton(entry.path, "path")),
         h(
           "p.muted.run-meta",
+          isInput(entry) && h("span", "An input, which is neither checked nor released"),
           h("span", artifact ? typeOf(artifact) : "member of an archive"),
           entry.size !== undefined && h("span", size(entry.size)),
           artifact?.sha256 && digest(artifact.sha256),

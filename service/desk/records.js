@@ -7,7 +7,7 @@ import { commandLine, count, duration, sentence, size } from "./format.js";
 import { icon } from "./icons.js";
 import { fileAddress } from "./router.js";
 import { DEEDS, blocks, groupBy, isWaitingToRun, newestRound } from "./runs.js";
-import { iconOf, rankOf, treeOf } from "./tree-model.js";
+import { iconOf, inputPath, inputsOf, rankOf, treeOf } from "./tree-model.js";
 import { digest, disclosure, facts, folded, verdictBadge, verdictDot, when } from "./widgets.js";
 
 /** @param {Receipt["usage"]} usage */
@@ -46,14 +46,29 @@ function lines(items, describe) {
   return items.length > 0 && folded(h("ul"), items, line, 5);
 }
 
+/** Links to where each can be read. @param {Run} run */
+export function inputList(run) {
+  const line = (/** @type {Artifact} */ input) =>
+    h(
+      "li",
+      h("a.mono", { href: fileAddress(run, inputPath(input)) }, name(inputPath(input))),
+      " ",
+      h("span.muted", input.kind === "file" ? size(input.size) : typeOf(input)),
+    );
+  return run.job.inputs.length > 0 && folded(h("ul.inputs"), inputsOf(run), line, 5);
+}
+
 /** @param {Run} run */
 export function receiptRecord(run) {
   const { receipt, job } = run;
   if (receipt.source === "not_observed" && !job.command) {
-    return h(
-      "p.nothing",
-      "Not observed. The files were submitted, so nothing is known of how they were made.",
-    );
+    return [
+      h(
+        "p.nothing",
+        "Not observed. The files were submitted, so nothing is known of how they were made.",
+      ),
+      job.inputs.length > 0 && facts([["Inputs", inputList(run)]]),
+    ];
   }
   if (receipt.source === "not_observed" && isWaitingToRun(run))
     return h("p.nothing", "The job has not run.");
@@ -70,7 +85,7 @@ export function receiptRecord(run) {
         ),
     ],
     ["Command", job.command && h("pre.command", commandLine(job.command))],
-    ["Inputs", lines(job.inputs, (input) => [`${input.path} (${size(input.size)})`, false])],
+    ["Inputs", inputList(run)],
     ["End", sentence(receipt.cause ?? receipt.end.replaceAll("_", " "))],
     ["Used", usageLine(receipt.usage)],
     ["Breach", receipt.reported_breach && h("span.alarm", receipt.reported_breach)],

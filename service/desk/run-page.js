@@ -130,7 +130,7 @@ class RunView {
         "a",
         { href: runAddress(run, slug), "data-key": index + 1 },
         label,
-        slug === "files" && h("span.count", digits(run.artifacts.length)),
+        slug === "files" && h("span.count", digits(run.artifacts.length + run.job.inputs.length)),
       ),
     );
     const dock = decisionDock(run, this.session, {

@@ -1,10 +1,11 @@
-// A run's files as a tree that goes into archives. A member is in it once a finding names it, or
-// its archive has been listed.
+// A run's artifacts and inputs as a tree that goes into archives. A member is in it once a finding
+// names it, or its archive has been listed.
 /** @import {IconName} from "./icons.js" */
 /** @import {Artifact, Finding, Preview, Run, Verdict} from "./types.js" */
 import { unspell } from "./text.js";
 
 const INTO = "!/";
+const INPUTS = "/in/";
 const ARCHIVE_NAME =
   /\.(zip|jar|war|whl|egg|apk|nupkg|conda|crate|gem|deb|rpm|7z|cpio|iso|tgz|tar(\.\w+)?)$/i;
 
@@ -21,7 +22,7 @@ const ARCHIVE_NAME =
  * @property {boolean} [isListed]
  * @property {number} [size]
  * @property {number} copies how many files are known to have a path that is spelled like this
- * @property {Artifact} [artifact]
+ * @property {Artifact} [artifact] or input
  */
 
 /** @param {Verdict | null} verdict */
@@ -42,6 +43,23 @@ const withoutDots = (name) => name.replace(/^(\.\/)+(?=.)/s, "");
 /** @param {string[]} steps a finding's path */
 export function pathOf(steps) {
   return steps.map(withoutDots).join(INTO);
+}
+
+/** No artifact's path starts with a slash, so an input goes by its path in the sandbox. @param {Artifact} input */
+export function inputPath(input) {
+  return INPUTS + input.path;
+}
+
+/** Those that the command names come first, so that folding never hides its script. @param {Run} run */
+export function inputsOf({ job }) {
+  const command = job.command?.join(" ") ?? "";
+  const isNamed = (/** @type {Artifact} */ input) => Number(command.includes(inputPath(input)));
+  return job.inputs.toSorted((a, b) => isNamed(b) - isNamed(a));
+}
+
+/** @param {Entry} entry */
+export function isInput(entry) {
+  return entry.path.startsWith(INPUTS);
 }
 
 /** Reads an archive's list: a kind, a size and a name to a line. @param {Preview} list */
@@ -65,11 +83,17 @@ export class Tree {
   /** @param {Run} run */
   constructor(run) {
     this.root = this.#entry(null, "", "", "folder");
-    this.artifacts = run.artifacts.map((artifact) => {
-      const entry = this.place(this.root, artifact.path, artifact.kind);
-      return Object.assign(entry, { artifact, size: artifact.size, copies: entry.copies + 1 });
-    });
+    this.artifacts = run.artifacts.map((artifact) => this.#hold(this.root, artifact));
     for (const finding of run.findings) this.#pin(finding);
+    this.inputs = inputsOf(run).map((input) =>
+      this.#hold(this.#entry(this.root, "/in", INPUTS, "folder"), input),
+    );
+  }
+
+  /** @param {Entry} folder @param {Artifact} artifact */
+  #hold(folder, artifact) {
+    const entry = this.place(folder, artifact.path, artifact.kind);
+    return Object.assign(entry, { artifact, size: artifact.size, copies: entry.copies + 1 });
   }
 
   /** @param {Entry | null} parent @param {string} name @param {string} path @param {string} kind */
@@ -99,7 +123,7 @@ export class Tree {
   }
 
   /**
-   * Finds or adds `name` in an archive or the root. A name that climbs or is absolute is not
+   * Finds or adds `name` in an archive or a folder. A name that climbs or is absolute is not
    * split into folders, so that it is seen for what it is.
    * @param {Entry} holder @param {string} name @param {string} kind
    */
@@ -108,7 +132,7 @@ export class Tree {
     const whole = withoutDots(name).replace(/(?<=.)\/$/s, "");
     const split = whole.split("/");
     const steps = split.some((step) => ["", ".", ".."].includes(step)) ? [whole] : split;
-    let path = holder === this.root ? "" : holder.path + INTO;
+    let path = holder.kind === "folder" ? holder.path : holder.path + INTO;
     return steps.reduce((parent, step, index) => {
       const stepKind = isFolder || index < steps.length - 1 ? "folder" : kind;
       path += stepKind === "folder" ? `${step}/` : step;

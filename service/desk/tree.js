@@ -4,21 +4,25 @@ import { fill, findVisible, h, name } from "./dom.js";
 import { digits, size } from "./format.js";
 import { icon } from "./icons.js";
 import { spell } from "./text.js";
-import { iconOf, lineageOf, rankOf } from "./tree-model.js";
+import { iconOf, isInput, lineageOf, rankOf } from "./tree-model.js";
 import { verdictDot } from "./widgets.js";
 
 const ROWS_AT_A_TIME = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
- * What blocks the run comes first, so that folding never hides it.
+ * What blocks the run comes first, so that folding never hides it. Inputs come last.
  * @param {Entry} a
  * @param {Entry} b
  */
 function inOrder(a, b) {
   const weight = (/** @type {Entry} */ entry) =>
     2 * Math.max(rankOf(entry.worst), 1) + Number(entry.kind === "folder");
-  return weight(b) - weight(a) || collator.compare(a.name, b.name);
+  return (
+    Number(isInput(a)) - Number(isInput(b)) ||
+    weight(b) - weight(a) ||
+    collator.compare(a.name, b.name)
+  );
 }
 
 /** @param {Entry} entry */

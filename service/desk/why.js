@@ -1,10 +1,12 @@
 // The first thing on a run's page: why it stands where it does, and what can be done about it.
+/** @import {Child} from "./dom.js" */
 /** @import {Run, Session} from "./types.js" */
 import { getBoundary } from "./api.js";
 import { h, name } from "./dom.js";
 import { findingList, remedyLine } from "./findings.js";
 import { commandLine, count, sentence } from "./format.js";
 import { causeOf } from "./queue.js";
+import { inputList } from "./records.js";
 import { runAddress } from "./router.js";
 import {
   AWAITING,
@@ -17,6 +19,7 @@ import {
   newestRound,
   withoutOracle,
 } from "./runs.js";
+import { inputPath } from "./tree-model.js";
 import { awaited, copyButton, facts, prose, verdictBadge, when } from "./widgets.js";
 
 /** @param {Run} run */
@@ -127,15 +130,31 @@ function boundaryLines(run, topic, lines) {
   return topic === "limits" ? lines.join(" · ") : lines.map((line) => h("p", name(line)));
 }
 
+/** The inputs have a row of their own, with links. @param {Run} run @param {string[]} lines */
+function withoutInputs(run, lines) {
+  const paths = new Set(run.job.inputs.map(inputPath));
+  const pathIn = (/** @type {string} */ line) => /^(.*), [^,]+, frozen as \w+$/s.exec(line)?.[1];
+  return lines.filter((line) => !paths.has(pathIn(line) ?? ""));
+}
+
+/** @param {Run} run @param {string} topic @param {string[]} lines @returns {[string, Child][]} */
+function boundaryRows(run, topic, lines) {
+  if (topic !== "files") return [[sentence(topic), boundaryLines(run, topic, lines)]];
+  return [
+    ["Inputs", inputList(run)],
+    ["Files", boundaryLines(run, topic, withoutInputs(run, lines))],
+  ];
+}
+
 /** @param {Run} run @param {Session} session */
 function boundary(run, session) {
-  if (!isReviewer(session))
-    return h("p.nothing", "A reviewer or an admin can read what it may do.");
+  if (!isReviewer(session) || run.authority.actor === session.name)
+    return h("p.nothing", "Whoever may approve it can read what it may do.");
   return awaited(async () => {
     const topics = (await getBoundary(run)).boundary;
     return [
       h("h3", "All that the job may do"),
-      facts(topics.map(({ topic, lines }) => [sentence(topic), boundaryLines(run, topic, lines)])),
+      facts(topics.flatMap(({ topic, lines }) => boundaryRows(run, topic, lines))),
     ];
   });
 }

@@ -355,6 +355,38 @@ test("a job runs once it is approved, and its markup stays text everywhere", asy
   assert.doesNotMatch(await page.locator("body").textContent(), /\p{Cf}/u);
 });
 
+test("an approver can read a job's inputs, and so can whoever reviews its output", async () => {
+  gate.write("job.sh", `echo made > job.sh # ${SCRIPT}\n`);
+  gate.write("data/lib.zip", zip({ "helper.py": "print('within')\n" }));
+  const job = await gate.remote(tokens.ci, [
+    ...["run", "--policy", "jobs", "--input", "job.sh", "--input", "data"],
+    ...["--", "sh", "/in/job.sh"],
+  ]);
+  await reader.visitRun(job);
+  await reader.sees(".why .inputs", /^\/in\/job\.sh \d+ B\/in\/data\/lib\.zip/);
+  assert.equal((await reader.texts(".why .facts"))[0].split("/in/data/lib.zip").length, 2);
+  await reader.assertAccessible();
+  await reader.clicks(".why a", "/in/job.sh");
+  await reader.sees(".preview .line", SCRIPT);
+  await reader.sees(".preview header", "An input");
+  await reader.clicks(".tree-row", "data");
+  await reader.clicks(".tree-row", "lib.zip");
+  await reader.clicks(".members a", "helper.py");
+  await page.reload();
+  await reader.sees(".preview .line", "print('within')");
+  await reader.sees(".preview h2", "/in/data/lib.zip!/helper.py");
+
+  await reader.presses("a", "Control+Enter");
+  await reader.sees(".toast", "Approved");
+  await gate.remote(tokens.ci, ["wait", job.run_id]);
+  await reader.visitRun(job, "/files");
+  await reader.sees(".preview .line", /^made$/);
+  assert.deepEqual(await reader.texts(".tree-name"), ["job.sh", "/in"]);
+  await reader.presses("1");
+  await reader.clicks("[aria-label=Receipt] a", "/in/job.sh");
+  await reader.sees(".preview .line", "echo made");
+});
+
 test("a large archive and its findings are folded, and a FAIL cannot be accepted", async () => {
   const names = Array.from(
     { length: 1200 },
@@ -445,6 +477,9 @@ test("the desk says why somebody cannot decide", async () => {
   });
   await reader.visitRun(own);
   await reader.sees(".dock", "This is your own run");
+  const asRunner = await gate.token("reviewer", "runner");
+  await reader.visitRun(await gate.remote(asRunner, ["run", "--policy", "jobs", "--", "true"]));
+  await reader.sees(".why", "Whoever may approve it");
 
   await page.getByRole("button", { name: "Sign out" }).click();
   await reader.sees("h1", "Sign in");
