@@ -155,7 +155,7 @@ paths:
         - {name: state, in: query, schema: {type: string}}
         - {name: q, in: query, description: "The start of an id or digest, or part of a path, label or policy's name.", schema: {type: string}}
         - {name: digest, in: query, description: An artifact's SHA-256., schema: {type: string}}
-        - {name: policy, in: query, description: "As the list gives it: the policy's `name`, or else its file's.", schema: {type: string}}
+        - {name: policy, in: query, description: "As the list gives it, or as it is installed.", schema: {type: string}}
         - {name: label, in: query, description: KEY=VALUE. All must match., schema: {type: array, items: {type: string}}}
         - {name: released, in: query, description: Only those released and not rolled back., schema: {type: boolean}}
         - {name: newer_than, in: query, schema: {type: string, examples: [30s, 7d]}}
@@ -200,10 +200,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: preview
-      summary: A held file or archive member as inert text, with secrets masked
+      summary: A held file, input or archive member as inert text, with secrets masked
       x-roles: [reviewer, admin]
       parameters:
-        - {name: path, in: query, required: true, description: "As findings print it, such as `a.zip!/b.txt`.", schema: {type: string}}
+        - {name: path, in: query, required: true, description: "As findings print it, such as `a.zip!/b.txt`. An input is `/in/NAME`, also before its job has run.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes to read: 64 KiB by default, and 8 MiB of a picture.", schema: {type: integer, minimum: 1, maximum: 8388608}}
         - {name: as, in: query, description: "`picture` gives a raster picture's bytes in base64.", schema: {enum: [text, picture], default: text}}
       responses:
@@ -355,13 +355,20 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: download
-      summary: One file of a run that was released, and still may be
+      summary: The files of a run that was released, and still may be
       x-roles: [submitter, runner, reviewer, admin]
-      parameters: [{name: path, in: query, required: true, schema: {type: string}}]
+      parameters:
+        - {name: path, in: query, description: One file., schema: {type: string}}
+        - name: all
+          in: query
+          description: >
+            In place of `path`, and far quicker for many files: their bytes end to end, in the order of
+            the report's `artifacts`, leaving out each whose `sha256` has come already.
+          schema: {type: boolean}
       responses:
         "200":
           description: An attachment. If the stored bytes are damaged, it breaks off before its end.
-          headers: {ETag: {description: "The file's SHA-256, in quotes.", schema: {type: string}}}
+          headers: {ETag: {description: "With `path`, the file's SHA-256, in quotes.", schema: {type: string}}}
           content: {application/octet-stream: {}}
         "404": {$ref: "#/components/responses/Error"}
         "409": {$ref: "#/components/responses/Error"}
@@ -433,6 +440,7 @@ components:
               blob: {type: array, items: {contentMediaType: application/octet-stream}, description: Bytes that the order names by their digest.}
   schemas:
     Order:
+      description: Its labels, purpose and model may take 64 KiB together, and its origin 2 KiB.
       additionalProperties: false
       properties:
         command: {type: array, items: {type: string}}

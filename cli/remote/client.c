@@ -19,6 +19,8 @@ enum {
     KEEPALIVE_SECONDS = 30,
     FIRST_PAUSE_MS = 200,
     LONGEST_PAUSE_MS = 5000,
+    LAST_MOMENT_MS = 2000,
+    MOST_BREAKS = 1,
 };
 
 static bool is_header_value(const char *text)
@@ -87,7 +89,7 @@ struct transfer {
     struct client *client;
     struct call *call;
     struct buffer reply;
-    struct staging staging;
+    size_t sunk;
     bool has_failed_here;
     struct error *err;
 };
@@ -102,9 +104,11 @@ static long status_of(const struct client *client)
 static size_t on_bytes(const char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
-    if (transfer->call->blobs && status_of(transfer->client) == 200) {
+    const struct reply_sink *sink = &transfer->call->sink;
+    if (sink->take && status_of(transfer->client) == 200) {
         transfer->has_failed_here =
-            !staging_add(&transfer->staging, bytes, size * count, transfer->err);
+            !sink->take(sink->context, transfer->sunk, bytes, size * count, transfer->err);
+        transfer->sunk += size * count;
     } else {
         buffer_add(&transfer->reply, bytes, size * count);
     }
@@ -164,6 +168,10 @@ static CURLcode perform(struct transfer *transfer, char *problem)
     if (environment_get("SSL_CERT_FILE")) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, environment_get("SSL_CERT_FILE"));
     }
+    if (transfer->client->deadline_ms != NO_DEADLINE) {
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                         (long)clock_ms_until(transfer->client->deadline_ms) + LAST_MOMENT_MS);
+    }
     if (call->form) {
         curl_easy_setopt(curl, CURLOPT_MIMEPOST, call->form);
     } else if (body) {
@@ -185,10 +193,15 @@ static bool explain_breakdown(const struct transfer *transfer, CURLcode code, co
     if (transfer->has_failed_here || !interrupt_check(err)) {
         return false;
     }
-    bool never_left = code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST;
-    bool was_cut = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
-                   code == CURLE_SEND_ERROR || code == CURLE_OPERATION_TIMEDOUT ||
-                   (code == CURLE_PARTIAL_FILE && !transfer->call->blobs);
+    bool never_left = code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+                      code == CURLE_SSL_CONNECT_ERROR;
+    /* A download breaks off when the service stops, and also every time at a damaged file. */
+    bool is_hopeless = transfer->call->sink.take && status_of(transfer->client) == 200 &&
+                       ++transfer->call->breaks > MOST_BREAKS;
+    bool was_cut = !is_hopeless && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
+                                    code == CURLE_SEND_ERROR || code == CURLE_OPERATION_TIMEDOUT ||
+                                    code == CURLE_PARTIAL_FILE || code == CURLE_HTTP2 ||
+                                    code == CURLE_HTTP2_STREAM);
     error_record(
         err, never_left || (was_cut && call_may_repeat(transfer->call)) ? ERROR_BUSY : ERROR_SYSTEM,
         "cannot talk to %s: %s", transfer->client->url,
@@ -224,16 +237,13 @@ static bool try_once(struct transfer *transfer)
 {
     struct call *call = transfer->call;
     char problem[CURL_ERROR_SIZE] = "";
-    if (call->blobs && !staging_begin(&transfer->staging, call->blobs, transfer->err)) {
-        return false;
-    }
     CURLcode code = perform(transfer, problem);
     long status = status_of(transfer->client);
     if (code != CURLE_OK) {
         return explain_breakdown(transfer, code, problem);
     }
-    if (call->blobs && status == 200) {
-        return staging_finish(&transfer->staging, &call->staged, transfer->err);
+    if (call->sink.take && status == 200) {
+        return true;
     }
     AUTO_JSON *reply = json_loadb(buffer_text(&transfer->reply), transfer->reply.size, 0, NULL);
     if (status / 100 != 2 || !json_is_object(reply)) {
@@ -262,7 +272,6 @@ bool client_call(struct client *client, struct call *call, struct error *err)
     for (int tries = 0;; tries++) {
         struct transfer transfer = {client, call, .err = err};
         bool ok = try_once(&transfer);
-        staging_abandon(&transfer.staging);
         buffer_free(&transfer.reply);
         failing_since_ms = tries == 0 ? clock_monotonic_ms() : failing_since_ms;
         int64_t deadline_ms =

@@ -1,7 +1,7 @@
 /* Calls to a service. Its errors come back as ours, with their codes, and so exit as ours do. */
 #pragma once
 
-#include "store/blobs/blobs.h"
+#include "base/data/codec.h"
 
 #include <curl/curl.h>
 
@@ -12,11 +12,17 @@ struct client {
     const char *token;
     bool is_quiet;
     bool has_been_answered;
-    int64_t deadline_ms; /* no call is tried again after this */
+    int64_t deadline_ms; /* no call is tried again after this, or waited for much longer */
 };
 
 bool client_open(struct client *client, struct pool *pool, const char *url, struct error *err);
 void client_close(struct client *client);
+
+/* Takes a reply that is not JSON. `offset` goes back to 0 when the call is tried again. */
+struct reply_sink {
+    bool (*take)(void *context, size_t offset, const char *bytes, size_t size, struct error *err);
+    void *context;
+};
 
 struct call {
     const char *path;
@@ -24,11 +30,11 @@ struct call {
     json_t *body;       /* makes it a POST; the reference is taken */
     curl_mime *form;    /* so does this */
     const char *idempotency_key;
-    bool may_repeat;           /* a POST that does no harm if it arrives twice */
-    const struct blobs *blobs; /* stages the reply instead of parsing it */
+    bool may_repeat; /* a POST that does no harm if it arrives twice */
+    struct reply_sink sink;
 
-    json_t *reply;
-    struct digest staged;
+    json_t *reply; /* unless there is a sink */
+    int breaks;    /* in replies that the sink had begun to take */
 };
 
 #define AUTO_CALL CLEANUP(call_free) struct call

@@ -60,6 +60,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
     ok = ok && twin(&remote, err) && reports_finish(call, err);
     client_close(&remote.client);
     workspace_remove(&remote.workspace);
+    pool_free(&remote.run_pool);
     json_decref(call->gate.relayed_report);
     return ok;
 }

@@ -3,13 +3,15 @@
 
 #include "cli/command.h"
 #include "cli/remote/client.h"
+#include "store/blobs/blobs.h"
 
 struct remote {
     struct invocation *call;
     struct client client;
     struct workspace workspace; /* made when it is first needed */
     struct blobs blobs;
-    struct run run; /* as the service last reported it */
+    struct run run;       /* as the service last reported it */
+    struct pool run_pool; /* of that report alone, since a long wait brings thousands */
 };
 
 typedef bool remote_fn(struct remote *remote, struct error *err);

@@ -28,19 +28,23 @@ static bool is_whole(const struct run *run)
 bool remote_call_for_run(struct remote *remote, struct call *call, struct error *err)
 {
     struct gate *gate = &remote->call->gate;
+    AUTO_POOL pool = {0};
     struct run run;
     LIST_ADD(gate->pool, &call->query, (struct pair){"records", "true"});
     if (!client_call(&remote->client, call, err)) {
         return false;
     }
-    if (!codec_decode(gate->pool, &run_codec, json_object_get(call->reply, "records"), &run, err) ||
+    if (!codec_decode(&pool, &run_codec, json_object_get(call->reply, "records"), &run, err) ||
         !is_whole(&run)) {
         return misunderstood(remote, err);
     }
     json_object_del(call->reply, "records");
     json_decref(gate->relayed_report);
     gate->relayed_report = json_incref(call->reply);
+    pool_free(&remote->run_pool);
     remote->run = run;
+    remote->run_pool = pool;
+    pool = (struct pool){0};
     return true;
 }
 

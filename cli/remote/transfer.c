@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "quarantine/hosted/delivery.h"
 #include "quarantine/intake/intake.h"
+#include "quarantine/release/release.h"
 
 #include <unistd.h>
 
@@ -107,24 +108,63 @@ bool transfer_pack(const struct client *client, const struct gate *gate, const s
     return true;
 }
 
+/* Cuts a download into its files, by the sizes that the run's records give. */
+struct unpacker {
+    const struct blobs *blobs;
+    struct artifacts files;
+    size_t done;
+    struct staging staging;
+};
+
+static bool finish_file(struct unpacker *unpacker, struct error *err)
+{
+    const struct artifact *file = &unpacker->files.items[unpacker->done++];
+    struct digest found;
+    return staging_finish(&unpacker->staging, &found, err) &&
+           (digest_equal(&found, &file->sha256) ||
+            error_set(err, ERROR_SYSTEM, "the download of %s has the digest %s, and not %s",
+                      file->path, found.hex, file->sha256.hex));
+}
+
+static bool unpack(void *context, size_t offset, const char *bytes, size_t size, struct error *err)
+{
+    struct unpacker *unpacker = context;
+    struct staging *staging = &unpacker->staging;
+    if (offset == 0) {
+        staging_abandon(staging);
+        unpacker->done = 0;
+    }
+    while (unpacker->done < unpacker->files.count) {
+        if (!staging->blobs && !staging_begin(staging, unpacker->blobs, err)) {
+            return false;
+        }
+        size_t wanted = (size_t)(unpacker->files.items[unpacker->done].size - staging->size);
+        if (!staging_add(staging, bytes, MIN(size, wanted), err)) {
+            return false;
+        }
+        if (size < wanted) {
+            return true;
+        }
+        if (!finish_file(unpacker, err)) {
+            return false;
+        }
+        bytes += wanted;
+        size -= wanted;
+    }
+    return size == 0 || error_set(err, ERROR_SYSTEM, "the download is longer than the run's files");
+}
+
 bool transfer_fetch(struct client *client, const struct blobs *blobs, const struct run *run,
                     struct error *err)
 {
-    const char *route = client_run_path(client, run->request.attempt_id, "/download");
-    struct map fetched = {0};
-    LIST_EACH(file, &run->artifacts) {
-        AUTO_CALL call = {route, {&(struct pair){"path", file->path}, 1}, .blobs = blobs};
-        if (file->kind != ARTIFACT_FILE || map_get(&fetched, file->sha256.hex)) {
-            continue;
-        }
-        if (!client_call(client, &call, err)) {
-            return error_wrap(err, "%s", file->path);
-        }
-        if (!digest_equal(&call.staged, &file->sha256)) {
-            return error_set(err, ERROR_SYSTEM, "the download of %s has the digest %s, and not %s",
-                             file->path, call.staged.hex, file->sha256.hex);
-        }
-        map_put(client->pool, &fetched, file->sha256.hex, file);
-    }
-    return true;
+    struct unpacker unpacker = {blobs, release_distinct_files(client->pool, &run->artifacts)};
+    AUTO_CALL call = {client_run_path(client, run->request.attempt_id, "/download"),
+                      {&(struct pair){"all", "true"}, 1},
+                      .sink = {unpack, &unpacker}};
+    /* Empty files bring no bytes to set them off. */
+    bool ok = unpack(&unpacker, 0, "", 0, err) && client_call(client, &call, err);
+    staging_abandon(&unpacker.staging);
+    return ok && (unpacker.done == unpacker.files.count ||
+                  error_set(err, ERROR_SYSTEM, "the download ends before all of %s has come",
+                            unpacker.files.items[unpacker.done].path));
 }

@@ -3,6 +3,7 @@
 
 #include "cli/remote/client.h"
 #include "quarantine/gate.h"
+#include "store/blobs/blobs.h"
 
 /* Takes the order's paths and inputs in, and makes `call` the upload. It needs `blobs` until it is
  * made. */

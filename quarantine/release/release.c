@@ -1,5 +1,6 @@
 #include "quarantine/release/release.h"
 
+#include "base/data/map.h"
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
@@ -168,6 +169,20 @@ bool release_check_downloadable(const struct gate *gate, const struct run *run, 
            (run_outcome(run, ACTION_RELEASE) ||
             error_set(err, ERROR_REFUSED, "run %s is %s, but has not been released yet",
                       run->request.run_id, state_names[run_state(run)]));
+}
+
+struct artifacts release_distinct_files(struct pool *pool, const struct artifacts *artifacts)
+{
+    AUTO_POOL scratch = {0};
+    struct map seen = {0};
+    struct artifacts files = {0};
+    LIST_EACH(file, artifacts) {
+        if (file->kind == ARTIFACT_FILE && !map_get(&seen, file->sha256.hex)) {
+            map_put(&scratch, &seen, file->sha256.hex, file);
+            LIST_ADD(pool, &files, *file);
+        }
+    }
+    return files;
 }
 
 bool release_copy_out(const struct gate *gate, const struct blobs *blobs,

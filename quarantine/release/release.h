@@ -27,6 +27,8 @@ bool gate_release(const struct gate *gate, const char *name, const struct destin
 bool gate_release_elsewhere(const struct gate *gate, const char *name, const char *host,
                             const char *folder, struct run *out, struct error *err);
 bool release_check_downloadable(const struct gate *gate, const struct run *run, struct error *err);
+/* The files whose bytes make up a download of the whole run: the first with each digest. */
+struct artifacts release_distinct_files(struct pool *pool, const struct artifacts *artifacts);
 bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
                       const struct artifacts *artifacts, const struct destination *destination,
                       struct error *err);

@@ -1,17 +1,20 @@
 """Commands under --server, held against their local forms."""
 
 import base64
+import contextlib
 import copy
 import json
 import os
 import re
 import signal
 import stat
+import threading
+from pathlib import Path
 
 import pytest
-from harness import ACCEPT, MARKER, rules, sha256, wait_for
+from harness import ACCEPT, MARKER, PATIENCE, rules, sha256, wait_for
 from jobs import LINGER, Handler, Mock
-from service import EXEMPT, QUICK, shared_service
+from service import EXEMPT, QUICK, file, shared_service
 
 # What differs between any two runs: ids, times, what was measured, and what was reused.
 CHANCE = re.compile(r"\b[0-9a-f]{16}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\d.]+ ?(?:m?s|[KM]iB)\b")
@@ -234,10 +237,11 @@ def test_an_interrupt_cancels_the_run(service):
 
 @pytest.mark.parametrize("fault, words", [
     (None, None), ("bytes", "has the digest"), ("path", "../escaped"), ("link", "a.txt"),
+    ("short", "ends before"), ("long", "longer than"), ("cut once", None),
     ("records", "makes no sense"), ("page", "not as Holdgate does"),
 ])
 def test_the_client_takes_nothing_on_trust(service, gate, fault, words):
-    report = service.caller().show(service.caller().submit(), records="true")
+    report = service.caller().show(service.caller().submit(file(b"a1")), records="true")
     artifacts = report["records"]["artifacts"]
     if fault == "path":
         artifacts[0]["path"] = "../escaped"
@@ -247,16 +251,18 @@ def test_the_client_takes_nothing_on_trust(service, gate, fault, words):
     elif fault == "records":
         report["records"] = {}
 
+    cuts = [fault] if fault == "cut once" else []
+
     class Impostor(Handler):
         def do_GET(self):
             self.read_body()
             body = b"<html>" if fault == "page" else json.dumps(report).encode()
             if "/download" in self.path:
-                body = b"b" if fault == "bytes" else b"a"
+                body = {"bytes": b"b1", "short": b"a", "long": b"a12"}.get(fault, b"a1")
             self.send_response(200)
             self.send_header("Content-Length", len(body))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body[:1] if "/download" in self.path and cuts and cuts.pop() else body)
 
         do_POST = do_GET
 
@@ -264,5 +270,49 @@ def test_the_client_takes_nothing_on_trust(service, gate, fault, words):
     with Mock() as mock:
         mock.RequestHandlerClass = Impostor
         done = gate.call("release", "--server", mock.url, "last", "--to", "out")
-    assert (done.returncode == 0) == (gate.folder / "out").exists() == (fault is None)
+    assert (done.returncode == 0) == (gate.folder / "out").exists() == (words is None)
     assert (words or "") in done.stderr and not (gate.folder / "escaped").exists()
+
+
+def wait_at_mock(gate, answer, *options):
+    """Runs `wait --reviewed`. `answer` is given the client's pid, and gives each reply's body."""
+    class Scripted(Handler):
+        def do_GET(self):
+            body = answer(wait_for(lambda: gate.started)[-1].pid)
+            with contextlib.suppress(OSError):
+                self.send_response(200)
+                self.send_header("Content-Length", len(body))
+                self.end_headers()
+                self.wfile.write(body)
+
+    gate.env["HOLDGATE_TOKEN"] = "any"
+    with Mock() as mock:
+        mock.RequestHandlerClass = Scripted
+        return gate.finish(gate.start("wait", "--server", mock.url, "last", "--reviewed", *options))
+
+
+def test_a_long_wait_does_not_grow(service, gate):
+    held, passed = (service.caller().show(service.caller().submit(policy=name), records="true")
+                    for name in ("held", "default"))
+    held["records"]["request"]["purpose"] = "x" * 500_000
+    peaks_kib = []
+
+    def answer(pid):
+        status = Path(f"/proc/{pid}/status").read_text()
+        peaks_kib.append(int(re.search(r"VmHWM:\s*(\d+)", status)[1]))
+        return json.dumps(held if len(peaks_kib) < 30 else passed).encode()
+
+    gate.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
+    assert wait_at_mock(gate, answer).returncode == 0
+    assert peaks_kib[-1] - peaks_kib[9] < 5000  # half of what keeping each report would take
+
+
+def test_a_wait_times_out_though_the_service_hangs(service, gate):
+    reports = [service.caller().show(service.caller().submit(policy="held"), records="true")]
+    has_ended = threading.Event()
+
+    def answer(_):
+        return json.dumps(reports.pop() if reports else has_ended.wait(2 * PATIENCE)).encode()
+
+    assert wait_at_mock(gate, answer, "--timeout", "500ms").returncode == 4
+    has_ended.set()
