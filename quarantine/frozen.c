@@ -61,14 +61,19 @@ static bool check_may_start(const struct run *run, struct error *err)
                      run->request.run_id, state_names[state]);
 }
 
+static void block(struct run *run, const char *cause, const char *remedy)
+{
+    run->receipt = receipt_blank(cause);
+    run->receipt.end = END_SETUP_FAILED;
+    run->receipt.remedy = remedy;
+    run->has_receipt = true;
+}
+
 static bool start(struct attempt *attempt, struct run *out, struct error *err)
 {
     const char *objection = frozen_objection(attempt);
     if (objection) {
-        attempt->run.receipt = receipt_blank(objection);
-        attempt->run.receipt.end = END_SETUP_FAILED;
-        attempt->run.receipt.remedy = "make a new run, or retry this one, for a fresh approval";
-        attempt->run.has_receipt = true;
+        block(&attempt->run, objection, "make a new run, or retry this one, for a fresh approval");
     }
     return pipeline_complete(attempt, out, err);
 }
@@ -82,6 +87,24 @@ bool gate_start(const struct gate *gate, const char *name, struct run *out, stru
            check_may_start(&attempt.run, err) && start(&attempt, out, err);
 }
 
+/* A stored policy that is lost or no longer understood would keep its run queued for ever. */
+static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
+{
+    struct run *run = &attempt->run;
+    bool is_temporary = err->errnum != 0 && err->errnum != ENOENT;
+    if (!attempt->is_recorded || is_temporary) {
+        return false;
+    }
+    bool is_waiting = state_is_waiting(run_state(run));
+    if (is_waiting) {
+        block(run, pool_format(attempt->pool, "its policy cannot be read: %s", err->message),
+              "make a new run; `holdgate audit` says what is wrong with the store");
+    }
+    bool ok = is_waiting ? attempt_conclude(attempt, err) : attempt_settle(attempt, err);
+    *out = *run;
+    return ok;
+}
+
 /* Checks that were cut short are run again. A job never is: it may have had effects. */
 bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err)
 {
@@ -91,7 +114,7 @@ bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out,
     struct gate as_maker = *gate;
     AUTO_ATTEMPT attempt = {0};
     if (!attempt_resume(&attempt, &as_maker, attempt_id, err)) {
-        return false;
+        return give_up(&attempt, out, err);
     }
     as_maker.actor = attempt.run.request.actor;
     enum state state = run_state(&attempt.run);

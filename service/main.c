@@ -17,7 +17,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
@@ -64,14 +63,12 @@ static sigset_t block_signals(void)
 static bool check_policies(struct service *service, struct error *err)
 {
     struct settings *settings = &service->settings;
-    char real[PATH_MAX];
-    DIR *folder = realpath(settings->policies, real) ? opendir(real) : NULL;
+    DIR *folder = opendir(settings->policies);
     if (!folder) {
         error_record_errno(err, "cannot read the policies in %s", settings->policies);
         return error_blame(err, ERROR_INPUT);
     }
     closedir(folder);
-    settings->policies = pool_text(&service->pool, real);
 
     AUTO_POOL pool = {0};
     struct shelf_survey survey;
@@ -81,7 +78,8 @@ static bool check_policies(struct service *service, struct error *err)
                   json_pack("{s:o}", "message", json_from_text(*fault)));
     }
     if (survey.count == 0) {
-        log_event(LEVEL_WARNING, "no_policies", json_pack("{s:o}", "folder", json_from_text(real)));
+        log_event(LEVEL_WARNING, "no_policies",
+                  json_pack("{s:o}", "folder", json_from_text(settings->policies)));
     }
     return ok;
 }
@@ -207,6 +205,7 @@ static bool tick(struct clockwork *self)
     if (signal_number == SIGHUP || clock_ms_until(self->survey_at_ms) == 0) {
         engines_survey(self->service->engines);
         engines_refresh(self->service->engines);
+        malloc_trim(0); /* or we would stay as large as the largest report has made us */
         self->survey_at_ms = clock_monotonic_ms() + SURVEY_EVERY_MS;
     }
     server_drop_laggards(self->server);

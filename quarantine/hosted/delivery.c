@@ -10,6 +10,9 @@
 
 #include <string.h>
 
+#define LARGEST_DESCRIPTION (64 * KIB)
+#define LARGEST_ORIGIN (2 * KIB)
+
 #define AT(member) offsetof(struct consignment, member)
 static const struct field consignment_fields[] = {
     FIELD(struct consignment, command),
@@ -106,6 +109,37 @@ static bool check_fits_kind(const struct consignment *consignment, bool is_job, 
            error_set(err, ERROR_USAGE, "a submission has no command");
 }
 
+/* Only a job can be approved, so files sent in its place would pass unasked. */
+static bool check_fits_policy(const struct attempt *attempt, bool is_job, struct error *err)
+{
+    if (is_job || attempt->policy.approval != APPROVAL_REQUIRED) {
+        return true;
+    }
+    error_record(err, ERROR_USAGE,
+                 "the policy %s is for jobs that somebody approves, so it takes no submitted files",
+                 attempt->run.request.policy.name);
+    return error_advise(err, "run the job, or name a policy without `approval: required`");
+}
+
+static bool check_size(const char *what, const struct codec *codec, const void *value, int64_t most,
+                       struct error *err)
+{
+    AUTO_POOL pool = {0};
+    return (int64_t)strlen(codec_dump(&pool, codec, value)) <= most ||
+           error_set(err, ERROR_TOO_LARGE, "%s over %s", what, size_format(most).text);
+}
+
+/* Labels go into every list and webhook, and the origin into a report once for each artifact. */
+static bool check_description(const struct consignment *consignment, struct error *err)
+{
+    struct consignment description = {.labels = consignment->labels,
+                                      .purpose = consignment->purpose,
+                                      .model = consignment->model};
+    return check_size("the labels, purpose and model take", &consignment_codec, &description,
+                      LARGEST_DESCRIPTION, err) &&
+           check_size("the origin takes", &origin_codec, &consignment->origin, LARGEST_ORIGIN, err);
+}
+
 /* An oracle's option may name a file, which is then read with the service's rights. */
 static bool check_parameters(struct pool *pool, const struct pairs *parameters, struct error *err)
 {
@@ -197,12 +231,14 @@ bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
     };
     delivery->gate.origin = consignment->origin;
     bool ok = check_fits_kind(consignment, acceptance->is_job, err) &&
+              check_description(consignment, err) &&
               check_parameters(attempt->pool, &order.parameters, err) &&
               claim_all(delivery, &consignment->manifest.artifacts, err) &&
               claim_all(delivery, &consignment->manifest.inputs, err) &&
               claim_receipt(delivery, &consignment->manifest.receipt, err) &&
               bundle_load(attempt, order.policy_path, &order.parameters, err) &&
               shelf_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
+              check_fits_policy(attempt, acceptance->is_job, err) &&
               order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
     acceptance->is_repeat = !attempt->is_recorded;
     return ok;

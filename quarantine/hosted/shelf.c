@@ -8,6 +8,8 @@
 #include "quarantine/verify/verify.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -41,8 +43,11 @@ static struct texts shelf_projects(struct pool *pool, const char *folder)
 /* By name. A name has no dot, so report.schema.json can lie beside its policy. */
 static struct pairs policies_of(struct pool *pool, const char *folder, const char *project)
 {
+    char real[PATH_MAX];
     const char *own = path_join(pool, folder, project);
     own = text_equal(project, DEFAULT_PROJECT) && !has_type(own, S_IFDIR) ? folder : own;
+    /* Each time, since a deployment may point a link at a new folder. */
+    own = realpath(own, real) ? real : own;
     struct texts entries = entries_of(pool, own);
     struct pairs policies = {0};
     LIST_EACH(entry, &entries) {

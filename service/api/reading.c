@@ -2,6 +2,8 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "quarantine/hosted/shelf.h"
+#include "quarantine/policy/bundle.h"
 #include "quarantine/reading/comparison.h"
 #include "quarantine/report/json.h"
 #include "service/routes.h"
@@ -33,10 +35,36 @@ static bool read_labels(struct exchange *exchange, struct pairs *out, struct err
 }
 
 /* Another project's run is no cursor: the page after it would tell that it exists, and its age. */
-static bool check_cursor(struct exchange *exchange, const char *cursor, struct error *err)
+static bool resolve_cursor(struct exchange *exchange, const char **cursor, struct error *err)
 {
     struct glance glance;
-    return !cursor || ledger_glance(exchange->gate.store, &exchange->pool, cursor, &glance, err);
+    if (!*cursor) {
+        return true;
+    }
+    if (!ledger_glance(exchange->gate.store, &exchange->pool, *cursor, &glance, err)) {
+        return false;
+    }
+    *cursor = pool_bytes(&exchange->pool, glance.attempt_id, strcspn(glance.attempt_id, "."));
+    return true;
+}
+
+/* Clients know a policy as it is installed, but runs go by its `name`, or its file's in full. */
+static bool resolve_policy(struct exchange *exchange, const char **name, struct error *err)
+{
+    struct run_filter named = {.policy = *name, .limit = 1};
+    struct run_page page;
+    struct error lists_nothing;
+    const char *path = NULL;
+    if (!*name) {
+        return true;
+    }
+    if (!ledger_list(exchange->gate.store, &exchange->pool, &named, &page, err)) {
+        return false;
+    }
+    return page.count > 0 ||
+           !shelf_find(&exchange->pool, exchange->service->settings.policies,
+                       exchange->caller.project, *name, &path, &lists_nothing) ||
+           bundle_read_name(&exchange->pool, path, name, err);
 }
 
 bool api_list(struct exchange *exchange, struct error *err)
@@ -53,7 +81,8 @@ bool api_list(struct exchange *exchange, struct error *err)
     struct run_page page;
     int order = 0;
     bool ok = read_labels(exchange, &filter.labels, err) &&
-              check_cursor(exchange, filter.before, err) &&
+              resolve_cursor(exchange, &filter.before, err) &&
+              resolve_policy(exchange, &filter.policy, err) &&
               exchange_flag(exchange, "released", &filter.was_released, err) &&
               exchange_duration(exchange, "newer_than", &filter.newer_than_ms, err) &&
               exchange_duration(exchange, "older_than", &filter.older_than_ms, err) &&

@@ -5,6 +5,7 @@
 #include "base/text/units.h"
 #include "quarantine/hosted/delivery.h"
 #include "quarantine/hosted/shelf.h"
+#include "service/http/guard.h"
 #include "service/http/multipart.h"
 #include "service/routes.h"
 #include "store/queue.h"
@@ -15,6 +16,7 @@
 #define TURN_PATIENCE_MS MINUTE_MS
 enum {
     MOST_PARTS = 1000000,
+    MOST_ORDER_VALUES = 3000000,
     LONGEST_KEY = 255,
 };
 
@@ -39,14 +41,23 @@ struct upload {
     struct delivery *delivery;
     bool is_form; /* or else the whole body is the order */
     struct multipart form;
+    size_t order_values; /* at most */
     struct {
         LIST_OF(struct part);
     } parts;
 };
 
+/* Once parsed, a value takes hundreds of bytes, however few it was written in. */
 static bool add_to_order(struct exchange *exchange, const char *bytes, size_t size,
                          struct error *err)
 {
+    struct upload *upload = exchange->upload;
+    for (size_t i = 0; i < size; i++) {
+        upload->order_values += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
+    }
+    if (upload->order_values > MOST_ORDER_VALUES) {
+        return error_set(err, ERROR_TOO_LARGE, "the order has over %d values", MOST_ORDER_VALUES);
+    }
     buffer_add(&exchange->body, bytes, size);
     return exchange->body.size <= LARGEST_ORDER ||
            error_set(err, ERROR_TOO_LARGE, "the order, with its list of files, is over %s",
@@ -189,6 +200,7 @@ bool api_accept(struct exchange *exchange, struct error *err)
     struct consignment consignment;
     if ((upload->is_form && !multipart_finish(&upload->form, err)) || !finish_part(upload, err) ||
         !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
+        !guard_readmit(exchange, err) ||
         !exchange_read_body(exchange, &consignment_codec, &consignment, err) ||
         !add_parts(exchange, &consignment, err) ||
         !delivery_accept(upload->delivery, &consignment, acceptance, err)) {

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LARGEST_REPLY GIB
+
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
@@ -68,6 +70,20 @@ bool exchange_parameters(struct exchange *exchange, struct pairs *out, struct er
     return !gathering.has_nul || error_set(err, ERROR_USAGE, "the query has a NUL in it");
 }
 
+static bool check_keys(struct pool *pool, const struct codec *codec, json_t *object,
+                       struct error *err);
+
+static bool check_keys_within(const struct field *field, json_t *value, struct error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && field->nested && i < MAX(json_array_size(value), 1); i++) {
+        AUTO_POOL pool = {0};
+        ok = check_keys(&pool, field->nested,
+                        json_is_array(value) ? json_array_get(value, i) : value, err);
+    }
+    return ok || error_wrap(err, "%s", field->key);
+}
+
 /* A key that is passed over in silence would let a client believe that it had been obeyed. */
 static bool check_keys(struct pool *pool, const struct codec *codec, json_t *object,
                        struct error *err)
@@ -76,7 +92,11 @@ static bool check_keys(struct pool *pool, const struct codec *codec, json_t *obj
     const char *key = NULL;
     json_t *value = NULL;
     for (size_t i = 0; i < codec->field_count; i++) {
-        LIST_ADD(pool, &known, codec->fields[i].key);
+        const struct field *field = &codec->fields[i];
+        LIST_ADD(pool, &known, field->key);
+        if (!check_keys_within(field, json_object_get(object, field->key), err)) {
+            return false;
+        }
     }
     json_object_foreach(object, key, value) {
         size_t length = strlen(key) - (text_ends_with(key, "_base64") ? strlen("_base64") : 0);
@@ -139,13 +159,32 @@ bool reply_bytes(struct exchange *exchange, const char *type, const void *bytes,
     return reply_header(exchange, "Content-Type", type);
 }
 
+/* A report repeats the command for each artifact, so it can dwarf the run's records. */
+static int add_to_reply(const char *bytes, size_t size, void *context)
+{
+    struct buffer *text = context;
+    buffer_add(text, bytes, size);
+    return text->size <= LARGEST_REPLY ? 0 : -1;
+}
+
 bool reply_json(struct exchange *exchange, json_t *document)
 {
-    char *text = must_have(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII));
+    struct buffer text = {0};
+    int status =
+        json_dump_callback(document, add_to_reply, &text, JSON_COMPACT | JSON_ENSURE_ASCII);
     json_decref(document);
-    exchange->response_size = strlen(text);
-    exchange->response = must_have(
-        MHD_create_response_from_buffer(exchange->response_size, text, MHD_RESPMEM_MUST_FREE));
+    if (status != 0) {
+        struct error err;
+        buffer_free(&text);
+        error_record(&err, ERROR_SYSTEM, "the reply would be over %s",
+                     size_format(LARGEST_REPLY).text);
+        error_record_remedy(&err, "the service's operator can read the run on the store itself");
+        exchange->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
+        return reply_json(exchange, report_error(&err));
+    }
+    exchange->response_size = text.size;
+    exchange->response =
+        must_have(MHD_create_response_from_buffer(text.size, text.bytes, MHD_RESPMEM_MUST_FREE));
     return reply_header(exchange, "Content-Type", "application/json");
 }
 

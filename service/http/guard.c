@@ -125,11 +125,21 @@ static bool check_query(struct exchange *exchange, struct error *err)
             error_record(err, ERROR_USAGE, "there is no parameter \"%.100s\" here", parameter->key);
             return *known && error_advise(err, "there are these: %s", known);
         }
+        /* Only the first would count. */
+        if (!text_equal(parameter->key, "label") &&
+            parameter->value != exchange_parameter(exchange, parameter->key)) {
+            return error_set(err, ERROR_USAGE, "the parameter %s is given twice", parameter->key);
+        }
         if (!parameter->value) {
             return error_set(err, ERROR_USAGE, "the parameter %s needs a value", parameter->key);
         }
     }
     return exchange_flag(exchange, "records", &(bool){false}, err);
+}
+
+bool guard_readmit(struct exchange *exchange, struct error *err)
+{
+    return identify(exchange, err);
 }
 
 bool guard_admit(struct exchange *exchange, struct error *err)

@@ -9,7 +9,8 @@ import jsonschema
 import pytest
 import yaml
 from harness import MARKER, SOURCE, rules, sha256
-from service import EXEMPT, QUICK, ROLES, Caller, Service, file, order, shared_service
+from service import (EXEMPT, FORM, QUICK, ROLES, Caller, Service, file, form, order, read_reply,
+                     shared_service)
 from stores import blob
 
 SPEC_TEXT = (SOURCE / "service/openapi.yaml").read_bytes()
@@ -60,7 +61,7 @@ def call(caller, method, path, run):
     name = OPERATIONS[method, path]["operationId"]
     if name in ("submit", "runJob"):
         return caller.upload(file() if name == "submit" else order(command=["true"]), route=path,
-                             policy="approved")
+                             policy="held" if name == "submit" else "approved")
     body = {"token": caller.service.caller().token} if name == "signIn" else BODIES.get(name)
     query = {"path": "a.txt"} if name in ("preview", "download") else {}
     return caller.request(method, path.format(run=run, file="main.js"), body, **query)
@@ -252,6 +253,22 @@ def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
     assert "rolled_back" in download().error(409)
 
 
+def test_a_whole_run_comes_in_one_download(service):
+    submitter = service.caller("submitter")
+    run = submitter.submit(*(file(content, name) for name, content in (
+        ("d", b"one"), ("a", b"one"), ("b", b""), ("c", b"two" * 100_000), ("e", b"three"))))
+    route = f"/v1/runs/{run}/download"
+    assert "not been released" in submitter.get(route, all="true").error(409)
+    submitter.cli.json("release", run, "--to", "whole")
+    service.await_requests(f"/v1/runs/{run}.1/download", 1)
+    assert submitter.get(route, all="true").body == b"one" + b"two" * 100_000 + b"three"
+    assert (service.gate.folder / "whole/d").read_bytes() == b"one"
+    assert "either" in submitter.get(route).error(400)
+    assert "either" in submitter.get(route, all="true", path="a").error(400)
+    submitter.cli.json("release", submitter.submit(file(b"")), "--to", "hollow")
+    assert (service.gate.folder / "hollow/a.txt").read_bytes() == b""
+
+
 @pytest.mark.parametrize("ending", ["?", ""], ids=["changed", "cut short"])
 @pytest.mark.parametrize("size", [10, 1_000_000])
 def test_a_damaged_blob_never_arrives_whole(service, size, ending):
@@ -266,6 +283,40 @@ def test_a_damaged_blob_never_arrives_whole(service, size, ending):
     assert admin.cli.call("release", run, "--to", "damaged").returncode == 70
     assert not (service.gate.folder / "damaged").exists()
     assert service.events("blob_damaged")[-1]["sha256"] == sha256(content.encode())
+
+
+def test_files_cannot_be_sent_in_place_of_a_job_that_needs_approval(service):
+    for parts in ([file()], [file(), ("receipt", "r", b'{"exit_code": 0}')]):
+        assert "takes no submitted" in service.caller().upload(*parts, policy="approved").error(400)
+
+
+def test_a_token_that_is_revoked_in_the_middle_of_an_upload_makes_no_run(service):
+    leaver, body = service.caller("submitter", name="leaver"), form(file())
+    asking = FORM | {"Content-Length": str(len(body)), "Expect": "100-continue"}
+    with leaver.begin("POST /v1/runs", asking) as connection:
+        assert b" 100 " in connection.recv(99)
+        service.gate.json("token", "revoke", leaver.token_id)
+        connection.sendall(body)
+        assert "revoked" in read_reply(connection).error(401)
+
+
+def test_nothing_that_a_client_says_is_passed_over(service):
+    admin = service.caller()
+    assert "twice" in admin.upload(file(), policy=["default", "held"]).error(400)
+    assert "twice" in admin.get("/v1/runs", state=["manual", "manual"]).error(400)
+    folder = {"path": "a", "kind": "folder"}
+    for fields in ({"origin": {"z": "a"}}, {"artifacts": [folder, folder | {"z": True}]}):
+        assert '"z"' in admin.upload(order(**fields)).error(400)
+
+
+def test_a_list_takes_a_policy_and_a_run_by_the_names_that_other_routes_take(service):
+    admin = service.caller()
+    service.install("listed", **QUICK)
+    first, second = admin.send(policy="listed"), admin.send(policy="listed")
+    assert admin.runs(policy="listed") == admin.runs(policy="listed.json") == [second, first]
+    for cursor in (second, second[:12], f"{second}.1", "last"):
+        assert admin.runs(policy="listed", before=cursor) == [first]
+    assert admin.runs(policy="unlisted") == []
 
 
 def test_a_client_cannot_choose_its_checks(service):

@@ -60,6 +60,35 @@ def test_accepted_work_survives_a_kill(gate):
     assert_sound(gate)
 
 
+def test_a_queued_run_ends_even_if_its_stored_policy_is_lost(gate):
+    with Service(gate, "--workers", "1") as service:
+        admin = service.caller()
+        blocker = admin.send_job(LINGER)
+        await_sleepers(service)
+        runs = [admin.send(policy="held"), admin.send_job("true", policy="held")]
+        blob(gate, (gate.folder / "policies/default/held.json").read_text()).unlink()
+        admin.act(blocker, "cancel").json()
+        submitted, job = map(admin.wait, runs)
+        assert (submitted["state"], job["state"]) == ("succeeded_unverified", "blocked")
+        assert "policy cannot be read" in job["receipt"]["cause"]
+        assert "cut short" in service.caller("reviewer").act(
+            runs[0], "review", decision="accept", reason="unchecked").error(409)
+        assert service.metrics()["queue_depth"] == 0
+
+
+def test_policies_follow_a_link_that_a_deployment_moves(gate):
+    link = gate.folder / "policies"
+    (gate.folder / "old").mkdir()
+    link.symlink_to("old")
+    with Service(gate) as service:
+        admin = service.caller()
+        assert admin.wait(admin.send())["state"] == "manual"
+        gate.policy("new/default.json", **QUICK)
+        link.unlink()
+        link.symlink_to("new")
+        assert admin.wait(admin.send())["state"] == "succeeded_unverified"
+
+
 def test_a_full_queue_turns_clients_away_until_there_is_room(gate):
     with Service(gate, "--workers", "1", "--queue", "2") as service:
         admin = service.caller()

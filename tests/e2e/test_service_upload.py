@@ -146,6 +146,19 @@ def test_a_bad_upload_is_refused_with_its_cause(unchanged, parts, words):
     assert words in unchanged.upload(*parts).error(400)
 
 
+@pytest.mark.parametrize("fields", [
+    {"labels": {str(number): "x" * 100 for number in range(1000)}},
+    {"origin": {"commit": "x" * 3000}}, {"purpose": "x" * 70_000},
+], ids=lambda fields: [*fields][0])
+def test_what_describes_a_run_has_a_limit(unchanged, fields):
+    assert " KiB" in unchanged.upload(order(**fields), file()).error(413)
+
+
+def test_an_order_that_would_swell_as_it_is_parsed_is_refused(unchanged):
+    swelling = b'{"artifacts": [' + b"{}," * 1_500_000 + b"{}]}"
+    assert "values" in unchanged.upload(("order", None, swelling)).error(413)
+
+
 def test_bodies_of_other_kinds_are_refused(unchanged):
     for kind in ("text/plain", "multipart/form-data", 'multipart/form-data; boundary=""'):
         reply = unchanged.request("POST", "/v1/runs", b"a", {"Content-Type": kind})
