@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "quarantine/report/json.h"
-#include "quarantine/selection.h"
+#include "quarantine/review/selection.h"
 
 static bool has_filter(const struct arguments *arguments)
 {

@@ -9,8 +9,8 @@
 #include "quarantine/verify/decide.h"
 #include "store/capacity.h"
 #include "store/ledger.h"
-#include "store/queue.h"
 #include "store/references.h"
+#include "store/serving/queue.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,5 +1,4 @@
-/* Runs that belong to other processes: waiting for them, cancelling them, finishing for the dead.
- */
+/* Other processes' runs: waiting for them, cancelling them, finishing for the dead. */
 #include "quarantine/gate.h"
 
 #include "base/os/clock.h"

@@ -3,7 +3,6 @@
 #include "base/os/clock.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 void log_event(enum level level, const char *event, json_t *fields)
 {
@@ -14,9 +13,9 @@ void log_event(enum level level, const char *event, json_t *fields)
     if (fields) {
         json_object_update_new(line, fields);
     }
-    char *text = must_have(json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII));
-    fprintf(stderr, "%s\n", text);
-    free(text);
+    AUTO_BUFFER text = {0};
+    json_write(line, JSON_STYLE_ASCII, &text);
+    fprintf(stderr, "%s\n", text.bytes);
 }
 
 void log_error(enum level level, const char *event, const struct error *err)

@@ -11,8 +11,8 @@
 #include "service/work/clerks.h"
 #include "service/work/engines.h"
 #include "service/work/webhook.h"
-#include "store/events.h"
-#include "store/tokens.h"
+#include "store/serving/events.h"
+#include "store/serving/tokens.h"
 #include "verifiers/loader.h"
 
 #include <dirent.h>

@@ -3,7 +3,7 @@ holdgate_sources(sources records)
 add_library(records STATIC ${sources})
 target_link_libraries(records PUBLIC base)
 
-holdgate_sources(sources . blobs)
+holdgate_sources(sources . blobs serving)
 add_library(store STATIC ${sources})
 target_link_libraries(store PUBLIC records)
 holdgate_use(store sqlite3)

@@ -68,7 +68,7 @@ static const char schema[] =
 
     "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, time INTEGER NOT NULL) WITHOUT ROWID;"
 
-    /* The service's: see queue.h, tokens.h and events.h. */
+    /* The service's: see serving/. */
     "CREATE TABLE queue (seq INTEGER PRIMARY KEY, attempt_id TEXT NOT NULL UNIQUE);"
     "CREATE TABLE tokens (sha256 TEXT NOT NULL UNIQUE, token TEXT NOT NULL);"
     "CREATE TABLE bookmarks (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"

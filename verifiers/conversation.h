@@ -26,6 +26,5 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
 bool conversation_receive(const struct conversation *talk, const struct indexes *group,
                           struct file_result *out);
 
-/* A worker that has been taken over can lie about content, but not make up rules or blame others.
- */
+/* A worker that is taken over can lie about content, but not make up rules or blame others. */
 bool result_vet(const struct artifact *artifact, struct file_result *result, struct error *err);

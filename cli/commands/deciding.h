@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "quarantine/report/boundary.h"
-#include "quarantine/review.h"
+#include "quarantine/review/review.h"
 
 bool review_from_arguments(const struct arguments *arguments, struct review *out,
                            struct error *err);

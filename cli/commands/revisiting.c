@@ -4,7 +4,7 @@
 #include "cli/print.h"
 #include "cli/text_report.h"
 #include "quarantine/report/json.h"
-#include "quarantine/reverify.h"
+#include "quarantine/review/reverify.h"
 #include "verifiers/inspector.h"
 
 static bool reverify(const struct invocation *call, const struct gate *gate, const char *name,

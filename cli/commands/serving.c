@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "quarantine/report/json.h"
-#include "store/tokens.h"
+#include "store/serving/tokens.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-/* Taking files in: walking by descriptor, never following a link, copying and hashing in one pass.
- */
+/* Taking files in: walking by descriptor, following no link, copying and hashing in one pass. */
 #pragma once
 
 #include "base/text/glob.h"
@@ -35,8 +34,7 @@ bool intake_input(struct intake *intake, const char *folder, const char *input,
 bool intake_finish_inputs(struct intake *intake, struct error *err);
 /* Artifacts whose bytes are staged already. Their names are a stranger's, and are checked. */
 bool intake_listed(struct intake *intake, const struct artifacts *listed, struct error *err);
-/* What the intake that made such a list had noted. It can count against the run, and never for it.
- */
+/* What the intake that made such a list had noted. It can count only against the run. */
 bool intake_noted(struct intake *intake, const struct findings *noted, struct error *err);
 /* Sorts the artifacts by name, and fails if two of them cannot share one tree. */
 bool intake_finish(struct intake *intake, struct error *err);

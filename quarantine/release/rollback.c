@@ -1,4 +1,4 @@
-#include "quarantine/reverify.h"
+#include "quarantine/review/reverify.h"
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
@@ -82,8 +82,7 @@ static enum removal remove_beneath(int dir_fd, char *path, const struct artifact
     return removal;
 }
 
-/* The files of a run that has taken the folder over since, and stands. They are not ours to remove.
- */
+/* The files of a run that has taken the folder over since, and stands: not ours to remove. */
 static bool find_successor(const struct gate *gate, const char *destination, struct artifacts *out,
                            struct error *err)
 {

@@ -4,7 +4,7 @@
 #include "service/routes.h"
 #include "service/work/engines.h"
 #include "store/ledger.h"
-#include "store/queue.h"
+#include "store/serving/queue.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -8,7 +8,7 @@
 #include "service/http/guard.h"
 #include "service/http/multipart.h"
 #include "service/routes.h"
-#include "store/queue.h"
+#include "store/serving/queue.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "runner/helper.h"
 #include "service/log.h"
 #include "service/work/engines.h"
-#include "store/queue.h"
+#include "store/serving/queue.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -17,8 +17,7 @@ enum {
     MOST_CLAIMS = 1024
 };
 
-/* An attempt that a thread is at work on, or that is left alone for now because its clerk failed.
- */
+/* An attempt that a thread is at work on, or that is left for now because its clerk failed. */
 struct claim {
     char attempt_id[64];
     int64_t until_ms;

@@ -9,8 +9,7 @@
 struct engines *engines_new(struct service *service);
 /* Reads the policies, to learn which folders are in use. Only for the main thread. */
 void engines_survey(struct engines *engines);
-/* Starts and retires loaders. Only for threads that never end, since a loader dies with its thread.
- */
+/* Starts and retires loaders. Only for threads that never end: a loader dies with its thread. */
 void engines_refresh(struct engines *engines);
 void engines_stop(struct engines *engines);
 

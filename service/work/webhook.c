@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "quarantine/report/json.h"
 #include "service/log.h"
-#include "store/events.h"
+#include "store/serving/events.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -14,7 +14,6 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define BOOKMARK "webhook"
@@ -89,15 +88,15 @@ static bool post(const struct webhook *webhook, const struct event *event, struc
     json_object_set_new(
         document, "url",
         json_sprintf("%s/#/runs/%s", webhook->service->listener.url, event->run_id));
-    char *body = must_have(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII));
-    struct curl_slist *headers = sign(webhook, &pool, event, body);
+    AUTO_BUFFER body = {0};
+    json_write(document, JSON_STYLE_ASCII, &body);
+    struct curl_slist *headers = sign(webhook, &pool, event, body.bytes);
     long status = 0;
     curl_easy_setopt(webhook->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, body);
+    curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, body.bytes);
     CURLcode code = curl_easy_perform(webhook->curl);
     curl_easy_getinfo(webhook->curl, CURLINFO_RESPONSE_CODE, &status);
     curl_slist_free_all(headers);
-    free(body);
     if (code != CURLE_OK) {
         return error_set(err, ERROR_SYSTEM, "%s", curl_easy_strerror(code));
     }

@@ -62,8 +62,7 @@ void blobs_unlock_shelves(const struct store *store);
 /* Every blob in the store. */
 bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
                 struct error *err);
-/* One that has gone already is fine; one that somebody may be staging stays. Needs a transaction.
- */
+/* One that has gone is fine; one that somebody may be staging stays. Needs a transaction. */
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err);
 

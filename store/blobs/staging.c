@@ -78,8 +78,7 @@ static bool file_holds(int dir_fd, const char *path, const void *bytes, size_t s
            memcmp(buffer_text(&found), bytes, size) == 0;
 }
 
-/* One that is counted is on disk for good. It is compared too, so that a damaged one gets mended.
- */
+/* One that is counted is on disk for good. It is compared, so that a damaged one is mended. */
 static bool is_kept(const struct store *store, const struct digest *digest, const void *bytes,
                     size_t size)
 {

@@ -17,8 +17,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* It takes nothing larger. Above it we scan windows that overlap by more than any signature spans.
- */
+/* It takes nothing larger. Above it we scan windows that overlap by more than a signature. */
 #define ENGINE_CEILING ((int64_t)INT_MAX - 2)
 #define LARGEST_COPIED MIB
 #define WINDOW_SIZE GIB

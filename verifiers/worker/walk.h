@@ -1,5 +1,4 @@
-/* Walking one artifact through every archive and layer in it, and queueing each piece for scanning.
- */
+/* Walking one artifact through every archive and layer in it, and queueing each piece. */
 #pragma once
 
 #include "verifiers/unpack/spool.h"

@@ -1,4 +1,4 @@
-#include "quarantine/review.h"
+#include "quarantine/review/review.h"
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
@@ -7,7 +7,7 @@
 #include "quarantine/report/summary.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger.h"
-#include "store/queue.h"
+#include "store/serving/queue.h"
 
 enum {
     APPROVAL_ID_LENGTH = 16

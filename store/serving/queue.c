@@ -1,4 +1,4 @@
-#include "store/queue.h"
+#include "store/serving/queue.h"
 
 #include "store/sql.h"
 
@@ -11,16 +11,6 @@ bool queue_add(const struct store *store, const char *attempt_id, struct error *
 bool queue_remove(const struct store *store, const char *attempt_id, struct error *err)
 {
     return sql_change(store, "DELETE FROM queue WHERE attempt_id = ?1", SQL_TEXTS(attempt_id), err);
-}
-
-bool queue_has(const struct store *store, const char *attempt_id, bool *out, struct error *err)
-{
-    AUTO_POOL pool = {0};
-    const char *found = NULL;
-    bool ok = sql_text(store, &pool, "SELECT 1 FROM queue WHERE attempt_id = ?1",
-                       SQL_TEXTS(attempt_id), &found, err);
-    *out = found != NULL;
-    return ok;
 }
 
 bool queue_count(const struct store *store, int64_t *out, struct error *err)

@@ -1,4 +1,4 @@
-#include "store/tokens.h"
+#include "store/serving/tokens.h"
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"

@@ -1,4 +1,4 @@
-#include "store/events.h"
+#include "store/serving/events.h"
 
 #include "base/text/units.h"
 #include "store/ledger.h"

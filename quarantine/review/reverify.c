@@ -1,8 +1,8 @@
-#include "quarantine/reverify.h"
+#include "quarantine/review/reverify.h"
 
 #include "quarantine/intake/fit.h"
 #include "quarantine/policy/bundle.h"
-#include "quarantine/review.h"
+#include "quarantine/review/review.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger.h"

@@ -11,7 +11,6 @@
 bool queue_add(const struct store *store, const char *attempt_id, struct error *err);
 bool queue_remove(const struct store *store, const char *attempt_id, struct error *err);
 
-bool queue_has(const struct store *store, const char *attempt_id, bool *out, struct error *err);
 bool queue_count(const struct store *store, int64_t *out, struct error *err);
 /* The `count` that have waited longest. */
 bool queue_list(const struct store *store, struct pool *pool, size_t count, struct texts *out,

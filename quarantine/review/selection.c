@@ -1,4 +1,4 @@
-#include "quarantine/selection.h"
+#include "quarantine/review/selection.h"
 
 #include "base/text/text.h"
 #include "quarantine/report/summary.h"
