@@ -140,7 +140,7 @@ static bool commit(struct attempt *attempt, struct error *err)
 {
     struct store *store = attempt->gate->store;
     const struct run *run = &attempt->run;
-    bool has_ended = !state_is_active(run_state(run)) && !state_is_waiting(run_state(run));
+    bool has_ended = state_has_ended(run_state(run));
     bool ok = ledger_save(store, run, err) && cache_put(store, &attempt->to_cache, err) &&
               (!attempt->joins_queue || queue_add(store, run->request.attempt_id, err)) &&
               (!has_ended || queue_remove(store, run->request.attempt_id, err));

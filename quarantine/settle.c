@@ -101,7 +101,7 @@ static bool request_cancel(const struct gate *gate, const char *name, struct run
     }
     enum state state = run_state(run);
     const char *reason = pool_format(gate->pool, "%s cancelled it", gate->actor);
-    if (!state_is_active(state) && !state_is_waiting(state) && state != STATE_CANCELLED) {
+    if (state_has_ended(state) && state != STATE_CANCELLED) {
         return error_set(err, ERROR_CONFLICT, "run %s has ended already, as %s",
                          run->request.run_id, state_names[state]);
     }

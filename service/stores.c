@@ -5,10 +5,7 @@ bool stores_take(struct stores *stores, struct store **out, struct error *err)
     pthread_mutex_lock(&stores->lock);
     *out = stores->idle_count > 0 ? stores->idle[--stores->idle_count] : NULL;
     pthread_mutex_unlock(&stores->lock);
-    if (*out) {
-        return true;
-    }
-    return store_open(stores->path, out, err);
+    return *out || store_open(stores->path, out, err);
 }
 
 void stores_give_back(struct stores *stores, struct store *store)

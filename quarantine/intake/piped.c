@@ -21,8 +21,7 @@ const char *intake_piped_name(struct pool *pool, const char *word)
     return name && path_is_plain(name) ? name : NULL;
 }
 
-/* A stream states no size and may have no end, so it is read only until it is larger than `room`.
- */
+/* A stream states no size and may have no end, so it is read only until it exceeds `room`. */
 static bool copy_stream(const struct blobs *blobs, int64_t room, struct artifact *file,
                         struct error *err)
 {

@@ -2,6 +2,7 @@
 #include "quarantine/report/summary.h"
 
 #include "base/os/clock.h"
+#include "base/text/text.h"
 #include "quarantine/job/credentials.h"
 
 static const struct field recovery_fields[] = {
@@ -84,52 +85,66 @@ static const char *evidence_for(struct pool *pool, const struct transition *now)
                                      time_format(now->time).text);
 }
 
-struct recovery recovery_for(struct pool *pool, const struct run *run)
+/* The state's advice, unless something else about the run calls for other. */
+static struct advice advice_for(struct pool *pool, const struct run *run)
 {
     enum state state = run_state(run);
-    const struct advice *usual = &advice[state];
-    bool has_ended = !state_is_active(state) && !state_is_waiting(state);
-    struct recovery recovery = {
-        .owner = usual->owner,
-        .evidence = evidence_for(pool, LIST_LAST(&run->history)),
-        .action = run->receipt.remedy ? run->receipt.remedy : usual->action,
-        .next_command = pool_format(pool, "holdgate %s %s%s", usual->command, run->request.run_id,
-                                    usual->arguments ? usual->arguments : ""),
-        .retry_is_safe = has_ended && !run_may_have_remote_effects(run),
-    };
+    struct advice usual = advice[state];
     bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
+    /* A service's clients have neither `retry` nor `rollback --remove`. */
+    bool is_served = run->request.project != NULL;
+    usual.action = run->receipt.remedy ? run->receipt.remedy : usual.action;
     if (run_awaits_service(run)) {
-        recovery.owner = "holdgate";
-        recovery.action = "wait for the service to start it";
-        recovery.next_command = pool_format(pool, "holdgate wait %s", run->request.run_id);
-    } else if (state_is_releasable(state) && was_released) {
-        recovery.action = recovery.next_command = NULL;
-    } else if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
-        recovery.owner = "operator";
-        recovery.action = "run the checks again, since they were cut short";
-        recovery.next_command = pool_format(pool, "holdgate reverify %s", run->request.run_id);
-    } else if (state == STATE_ARTIFACT_REJECTED && was_released) {
-        recovery.owner = "operator";
-        recovery.action = "withdraw it: it was released before this was found";
-        recovery.next_command =
-            pool_format(pool, "holdgate rollback %s --reason TEXT --remove", run->request.run_id);
-    } else if (state == STATE_FAILED && input_named_bare(&run->request)) {
-        recovery.action = pool_format(pool, "%s; it starts in /out, and its input is /in/%s",
-                                      recovery.action, input_named_bare(&run->request));
-    } else if (run->request.route != ROUTE_LOCAL_RUN && run_ended_badly(run) && has_ended) {
-        recovery.action = "run the job again where it ran, and submit its new output";
-        recovery.next_command = pool_format(pool, "holdgate show %s --all", run->request.run_id);
+        return (struct advice){"holdgate", "wait for the service to start it", "wait"};
     }
-    if (run->expiry.time != 0 && recovery.action) {
-        recovery.owner = "submitter";
-        recovery.action = "its bytes have expired, so make a new run if it is still wanted";
-        recovery.next_command = pool_format(pool, "holdgate show %s --all", run->request.run_id);
+    if (state_is_releasable(state) && was_released) {
+        return (struct advice){0};
+    }
+    if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
+        return (struct advice){"operator", "run the checks again, since they were cut short",
+                               "reverify"};
+    }
+    if (state == STATE_ARTIFACT_REJECTED && was_released) {
+        return (struct advice){"operator", "withdraw it: it was released before this was found",
+                               "rollback",
+                               is_served ? " --reason TEXT" : " --reason TEXT --remove"};
+    }
+    if (state == STATE_FAILED && input_named_bare(&run->request)) {
+        usual.action = pool_format(pool, "%s; it starts in /out, and its input is /in/%s",
+                                   usual.action, input_named_bare(&run->request));
+    } else if (run->request.route != ROUTE_LOCAL_RUN && run_ended_badly(run) &&
+               state_has_ended(state)) {
+        return (struct advice){usual.owner,
+                               "run the job again where it ran, and submit its new output", "show",
+                               " --all"};
+    } else if (is_served && text_equal(usual.command, "retry")) {
+        return (struct advice){usual.owner, usual.action, "show", " --all"};
+    }
+    return usual;
+}
+
+struct recovery recovery_for(struct pool *pool, const struct run *run)
+{
+    bool has_ended = state_has_ended(run_state(run));
+    struct advice next = advice_for(pool, run);
+    if (run->expiry.time != 0 && next.action) {
+        next = (struct advice){"submitter",
+                               "its bytes have expired, so make a new run if it is still wanted",
+                               "show", " --all"};
     }
     const char *urgent = has_ended ? urgent_action(pool, run) : NULL;
     if (urgent) {
-        recovery.owner = "operator";
-        recovery.action =
-            recovery.action ? pool_format(pool, "%s; then %s", urgent, recovery.action) : urgent;
+        next.owner = "operator";
+        next.action = next.action ? pool_format(pool, "%s; then %s", urgent, next.action) : urgent;
     }
-    return recovery;
+    return (struct recovery){
+        .owner = next.owner,
+        .evidence = evidence_for(pool, LIST_LAST(&run->history)),
+        .action = next.action,
+        .next_command = next.command
+                            ? pool_format(pool, "holdgate %s %s%s", next.command,
+                                          run->request.run_id, next.arguments ? next.arguments : "")
+                            : NULL,
+        .retry_is_safe = has_ended && !run_may_have_remote_effects(run),
+    };
 }

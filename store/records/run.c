@@ -165,6 +165,11 @@ bool state_is_waiting(enum state state)
     return state == STATE_DRAFT || state == STATE_AWAITING_APPROVAL || state == STATE_APPROVED;
 }
 
+bool state_has_ended(enum state state)
+{
+    return !state_is_active(state) && !state_is_waiting(state);
+}
+
 bool state_is_releasable(enum state state)
 {
     return state == STATE_VERIFIED || state == STATE_MANUAL;

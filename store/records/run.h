@@ -98,4 +98,6 @@ bool run_awaits_service(const struct run *run);
 bool state_is_active(enum state state);
 /* Whether it is frozen, and has not been started. */
 bool state_is_waiting(enum state state);
+/* Neither of those. A review, a new round or a rollback can still move it. */
+bool state_has_ended(enum state state);
 bool state_is_releasable(enum state state);

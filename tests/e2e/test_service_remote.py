@@ -232,7 +232,10 @@ def test_an_interrupt_cancels_the_run(service):
     process = runner.cli.start("run", "--json", "--", "sh", "-c", LINGER)
     wait_for(lambda: runner.runs(state="running"), "the job")
     process.send_signal(signal.SIGINT)
-    assert service.gate.report_of(process)["state"] == "cancelled"
+    report = service.gate.report_of(process)
+    assert report["state"] == "cancelled"
+    # The advice is something that a client can do, which `retry` is not.
+    assert runner.cli.call(*report["recovery"]["next_command"].split()[1:]).returncode == 0
 
 
 @pytest.mark.parametrize("fault, words", [
