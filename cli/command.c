@@ -91,7 +91,7 @@ const struct command commands[] = {
      command_cancel, 1, 1, {OPTION_SERVER}, true, "",
      "holdgate cancel last\n"},
     {"retry", "RUN", "run a job again, as a new attempt with the same policy and inputs",
-     command_retry, 1, 1, {OPTION_RECONCILED, OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true,
+     command_retry, 1, 1, {OPTION_RECONCILED, OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT, OPTION_SERVER}, true,
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
     {"serve", "--policies DIR", "take runs over HTTP, and offer a review desk in the browser",

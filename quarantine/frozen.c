@@ -12,15 +12,17 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* The frozen copy is what would run. A source that differs shows that somebody now wants something
- * else. */
-static bool has_changed(const struct source_record *source)
+/*
+ * The frozen copy is what would run. A source that differs shows that somebody now wants something
+ * else. A checkout may be gone for any reason, but a service's policy is gone when it is withdrawn.
+ */
+static bool has_changed(const struct request *request, const struct source_record *source)
 {
     AUTO_POOL pool = {0};
     struct intake now = {&pool};
     struct error unreadable;
     if (access(source->path, F_OK) != 0 && errno == ENOENT) {
-        return false;
+        return request->project != NULL;
     }
     if (!intake_named(&now, source->name, source->path, &unreadable)) {
         return true;
@@ -45,7 +47,7 @@ static const char *frozen_objection(const struct attempt *attempt)
         }
     }
     LIST_EACH(source, &request->sources) {
-        if (has_changed(source)) {
+        if (has_changed(request, source)) {
             return pool_format(attempt->pool, "%s has changed since the request was frozen",
                                source->path);
         }
@@ -73,7 +75,7 @@ static bool start(struct attempt *attempt, struct run *out, struct error *err)
 {
     const char *objection = frozen_objection(attempt);
     if (objection) {
-        block(&attempt->run, objection, "make a new run, or retry this one, for a fresh approval");
+        block(&attempt->run, objection, "make a new run, or mend the cause and retry this one");
     }
     return pipeline_complete(attempt, out, err);
 }
@@ -175,5 +177,6 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
         return false;
     }
     request_stamp(&attempt);
-    return pipeline_proceed(&attempt, false, out, err);
+    return gate->store->project ? pipeline_enqueue(&attempt, out, err)
+                                : pipeline_proceed(&attempt, false, out, err);
 }

@@ -63,7 +63,10 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
 /* Executes a frozen request, once. ERROR_REFUSED, with the run in `out`, if its state does not
  * allow it. */
 bool gate_start(const struct gate *gate, const char *name, struct run *out, struct error *err);
-/* A new attempt. After one that may have had remote effects, it needs `is_reconciled`. */
+/*
+ * A new attempt. After one that may have had remote effects, it needs `is_reconciled`. For a client
+ * of the service it is only queued.
+ */
 bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
                 struct error *err);
 

@@ -71,3 +71,13 @@ bool pipeline_proceed(struct attempt *attempt, bool is_draft, struct run *out, s
     *out = attempt->run;
     return ok;
 }
+
+bool pipeline_enqueue(struct attempt *attempt, struct run *out, struct error *err)
+{
+    bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
+    attempt->joins_queue = !is_job || attempt->policy.approval != APPROVAL_REQUIRED;
+    bool ok = is_job ? pipeline_proceed(attempt, true, out, err)
+                     : attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err);
+    *out = attempt->run;
+    return ok;
+}

@@ -221,7 +221,7 @@ static void drain(struct clockwork *clockwork)
     service->phase = PHASE_DRAINING;
     log_event(LEVEL_INFO, "draining",
               json_pack("{s:i}", "runs_at_work", (int)service->runs_at_work));
-    while (is_patient && service->runs_at_work + service->uploads > 0) {
+    while (is_patient && service->runs_at_work + service->arrivals > 0) {
         is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
     }
     service->phase = PHASE_CLOSING;

@@ -334,6 +334,28 @@ paths:
       x-roles: [submitter, runner, reviewer, admin]
       parameters: [{$ref: "#/components/parameters/records"}]
       responses: *deciding
+  /v1/runs/{run}/retry:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      operationId: retry
+      summary: Run a job of one's own again, as a new attempt with the same policy and inputs
+      description: The attempt is `blocked` if the installed policy has changed, or is gone.
+      x-roles: [runner, admin]
+      parameters: [{$ref: "#/components/parameters/records"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              additionalProperties: false
+              properties:
+                reconciled: {type: boolean, description: "The last attempt's remote effects have been dealt with."}
+      responses:
+        "202": {$ref: "#/components/responses/Run"}
+        "404": {$ref: "#/components/responses/Error"}
+        "409": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/release:
     parameters: [{$ref: "#/components/parameters/run"}]
     post:

@@ -29,6 +29,7 @@ const struct endpoint routes[] = {
     {"POST",   "/v1/runs/{run}/reverify", REVIEWERS,  api_reverify, "records"},
     {"POST",   "/v1/runs/{run}/rollback", REVIEWERS,  api_rollback, "records"},
     {"POST",   "/v1/runs/{run}/cancel",   MEMBERS,    api_cancel, "records"},
+    {"POST",   "/v1/runs/{run}/retry",    RUNNERS,    api_retry, "records"},
     {"POST",   "/v1/runs/{run}/release",  MEMBERS,    api_release, "records"},
     {"GET",    "/v1/runs/{run}/download", MEMBERS,    api_download, "path all"},
     {"POST",   "/v1/runs/{run}/attest",   MEMBERS,    api_attest},

@@ -41,7 +41,7 @@ struct service {
     sem_t helper_turns;   /* for requests that start short-lived helpers */
     sem_t reverify_turns; /* for those that need a clerk for long */
     atomic_int runs_at_work;
-    atomic_int uploads;
+    atomic_int arrivals; /* requests that have a place in the queue kept for them */
     atomic_int requests;
     atomic_llong replies[6]; /* by the first digit of their status */
     atomic_llong webhook_failures;

@@ -91,7 +91,8 @@ static bool send_order(struct remote *remote, bool is_job, struct error *err)
     AUTO_CALL call = {is_job ? "/v1/jobs" : "/v1/runs", .idempotency_key = order->idempotency_key};
     pairs_set(gate->pool, &call.query, "policy", order->policy_path);
     /* With a key, the folder may hold this run's release already. */
-    bool ok = (is_job && !order->idempotency_key
+    bool ok = arguments_check_awaiting(&remote->call->arguments, err) &&
+              (is_job && !order->idempotency_key
                    ? release_check_destination(gate, &order->destination, NULL, err)
                    : release_check_site(gate, &order->destination, err)) &&
               open_staging(remote, err) &&
@@ -105,9 +106,6 @@ static bool send_order(struct remote *remote, bool is_job, struct error *err)
 static bool see_through(struct remote *remote, bool is_job, struct error *err)
 {
     const struct arguments *arguments = &remote->call->arguments;
-    if (!arguments_check_awaiting(arguments, err) || !send_order(remote, is_job, err)) {
-        return false;
-    }
     if (!await(remote, (struct patience){NO_DEADLINE}, err)) {
         interrupt_clear();
         if (err->code != ERROR_CANCELLED ||
@@ -127,14 +125,26 @@ bool remote_run(struct remote *remote, struct error *err)
 {
     struct arguments *arguments = &remote->call->arguments;
     arguments->order.command = arguments->operands;
-    return see_through(remote, true, err);
+    return send_order(remote, true, err) && see_through(remote, true, err);
 }
 
 bool remote_submit(struct remote *remote, struct error *err)
 {
     struct arguments *arguments = &remote->call->arguments;
     arguments->order.paths = arguments->operands;
-    return see_through(remote, false, err);
+    return send_order(remote, false, err) && see_through(remote, false, err);
+}
+
+bool remote_retry(struct remote *remote, struct error *err)
+{
+    const struct arguments *arguments = &remote->call->arguments;
+    const char *name = arguments->operands.items[0];
+    return release_check_destination(&remote->call->gate, &arguments->order.destination, NULL,
+                                     err) &&
+           (remote_ask(remote, name, "/retry",
+                       json_pack("{s:b}", "reconciled", arguments->is_reconciled), err) ||
+            remote_fail_by_state(remote, name, err)) &&
+           see_through(remote, true, err);
 }
 
 bool remote_wait(struct remote *remote, struct error *err)

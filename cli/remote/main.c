@@ -15,7 +15,7 @@ static const struct {
     {command_diff, remote_diff},         {command_review, remote_review},
     {command_approve, remote_approve},   {command_cancel, remote_cancel},
     {command_reverify, remote_reverify}, {command_rollback, remote_rollback},
-    {command_attest, remote_attest},
+    {command_attest, remote_attest},     {command_retry, remote_retry},
 };
 
 static bool check_options(const struct arguments *arguments, struct error *err)

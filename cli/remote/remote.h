@@ -16,7 +16,7 @@ struct remote {
 
 typedef bool remote_fn(struct remote *remote, struct error *err);
 
-remote_fn remote_run, remote_submit, remote_wait, remote_release;
+remote_fn remote_run, remote_submit, remote_retry, remote_wait, remote_release;
 remote_fn remote_list, remote_show, remote_logs, remote_cat, remote_diff;
 remote_fn remote_review, remote_approve, remote_cancel, remote_reverify, remote_rollback,
     remote_attest;

@@ -208,11 +208,7 @@ static bool join_queue(struct attempt *attempt, const struct order *order, struc
         !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
         return false;
     }
-    attempt->joins_queue = !is_job || attempt->policy.approval != APPROVAL_REQUIRED;
-    bool ok = is_job ? pipeline_proceed(attempt, true, out, err)
-                     : attempt_enter(attempt, STATE_ARTIFACT_PENDING, NULL, err);
-    *out = attempt->run;
-    return ok;
+    return pipeline_enqueue(attempt, out, err);
 }
 
 bool delivery_accept(struct delivery *delivery, struct consignment *consignment,

@@ -2,7 +2,6 @@
 #include "quarantine/report/summary.h"
 
 #include "base/os/clock.h"
-#include "base/text/text.h"
 #include "quarantine/job/credentials.h"
 
 static const struct field recovery_fields[] = {
@@ -91,8 +90,6 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
     enum state state = run_state(run);
     struct advice usual = advice[state];
     bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
-    /* A service's clients have neither `retry` nor `rollback --remove`. */
-    bool is_served = run->request.project != NULL;
     usual.action = run->receipt.remedy ? run->receipt.remedy : usual.action;
     if (run_awaits_service(run)) {
         return (struct advice){"holdgate", "wait for the service to start it", "wait"};
@@ -105,9 +102,10 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
                                "reverify"};
     }
     if (state == STATE_ARTIFACT_REJECTED && was_released) {
+        bool is_out_of_reach = run->request.project != NULL;
         return (struct advice){"operator", "withdraw it: it was released before this was found",
                                "rollback",
-                               is_served ? " --reason TEXT" : " --reason TEXT --remove"};
+                               is_out_of_reach ? " --reason TEXT" : " --reason TEXT --remove"};
     }
     if (state == STATE_FAILED && input_named_bare(&run->request)) {
         usual.action = pool_format(pool, "%s; it starts in /out, and its input is /in/%s",
@@ -117,8 +115,6 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
         return (struct advice){usual.owner,
                                "run the job again where it ran, and submit its new output", "show",
                                " --all"};
-    } else if (is_served && text_equal(usual.command, "retry")) {
-        return (struct advice){usual.owner, usual.action, "show", " --all"};
     }
     return usual;
 }

@@ -18,6 +18,7 @@ struct say {
     const char *decision;
     const char *reason;
     bool pilot;
+    bool reconciled;
     int64_t round;
     const char *policy;
 };
@@ -104,12 +105,17 @@ bool api_reverify(struct exchange *exchange, struct error *err)
            reply_run_after(exchange, glance.attempt_id, (struct patience){0}, err);
 }
 
+static bool is_callers(const struct exchange *exchange, const struct run *run)
+{
+    return run->request.project && text_equal(run->request.actor, exchange->caller.name);
+}
+
 static bool check_may_cancel(const struct exchange *exchange, const struct run *run,
                              struct error *err)
 {
     const struct token *caller = &exchange->caller;
-    bool is_maker = run->request.project && text_equal(run->request.actor, caller->name);
-    return is_maker || caller->role == ROLE_REVIEWER || caller->role == ROLE_ADMIN ||
+    return is_callers(exchange, run) || caller->role == ROLE_REVIEWER ||
+           caller->role == ROLE_ADMIN ||
            error_set(err, ERROR_FORBIDDEN,
                      "run %s is %s's, so only they or a reviewer may cancel it",
                      run->request.run_id, run->request.actor);
@@ -130,4 +136,28 @@ bool api_cancel(struct exchange *exchange, struct error *err)
     return (has_owner || send_clerk(exchange, (struct errand){ERRAND_SETTLE}, err)) &&
            reply_run_after(exchange, attempt_id,
                            (struct patience){clock_monotonic_ms() + CANCEL_PATIENCE_MS}, err);
+}
+
+/* An attempt is its caller's. Were that somebody else, the maker could approve their own job. */
+bool api_retry(struct exchange *exchange, struct error *err)
+{
+    static const struct field fields[] = {FIELD(struct say, reconciled)};
+    struct gate *gate = &exchange->gate;
+    struct say say;
+    struct run run;
+    if (!READ_SAY(exchange, fields, &say, err) ||
+        !ledger_load(gate->store, gate->pool, exchange->operand, &run, err)) {
+        return false;
+    }
+    if (!is_callers(exchange, &run)) {
+        return error_set(err, ERROR_FORBIDDEN, "only whoever sent run %s here may retry it",
+                         run.request.run_id);
+    }
+    gate->origin = run.request.origin;
+    if (!exchange_take_place(exchange, err) ||
+        !gate_retry(gate, run.request.attempt_id, say.reconciled, &run, err)) {
+        return false;
+    }
+    exchange->status = MHD_HTTP_ACCEPTED;
+    return reply_run(exchange, &run);
 }

@@ -8,7 +8,6 @@
 #include "service/http/guard.h"
 #include "service/http/multipart.h"
 #include "service/routes.h"
-#include "store/serving/queue.h"
 
 #include <string.h>
 
@@ -112,22 +111,7 @@ void upload_close(struct exchange *exchange)
         multipart_close(&exchange->upload->form);
         delivery_closep(&exchange->upload->delivery);
         exchange->upload = NULL;
-        exchange->service->uploads--;
     }
-}
-
-/* Uploads count as well as runs, so that one that has been let in always finds room. */
-static bool check_room(const struct exchange *exchange, struct error *err)
-{
-    struct service *service = exchange->service;
-    int uploads = service->uploads;
-    int64_t depth = 0;
-    if (service->phase != PHASE_OPEN) {
-        return error_set(err, ERROR_BUSY, "the service is stopping");
-    }
-    return queue_count(exchange->gate.store, &depth, err) &&
-           (depth + uploads <= service->settings.queue ||
-            error_set(err, ERROR_BUSY, "the service's queue is full"));
 }
 
 static bool read_key(struct exchange *exchange, const char **out, struct error *err)
@@ -156,12 +140,12 @@ static bool prepare(struct exchange *exchange, bool is_job, struct error *err)
     struct acceptance *acceptance = &upload->acceptance;
     const char *policy = exchange_parameter(exchange, "policy");
     acceptance->is_job = is_job;
-    exchange->service->uploads++;
     return shelf_find(&exchange->pool, exchange->service->settings.policies,
                       exchange->caller.project, policy ? policy : "default",
                       &acceptance->policy_path, err) &&
            read_key(exchange, &acceptance->idempotency_key, err) && open_body(exchange, err) &&
-           check_room(exchange, err) && delivery_open(&exchange->gate, &upload->delivery, err);
+           exchange_take_place(exchange, err) &&
+           delivery_open(&exchange->gate, &upload->delivery, err);
 }
 
 bool api_prepare_submission(struct exchange *exchange, struct error *err)

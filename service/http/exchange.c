@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "quarantine/report/json.h"
+#include "store/serving/queue.h"
 
 #include <inttypes.h>
 #include <netdb.h>
@@ -143,6 +144,21 @@ bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t patienc
     exchange->turn = sem_clockwait(turns, CLOCK_MONOTONIC, &deadline) == 0 ? turns : NULL;
     return exchange->turn ||
            error_set(err, ERROR_BUSY, "the service is busy with other requests of this kind");
+}
+
+/* Uploads count as well as runs, so that one that has been let in always finds room. */
+bool exchange_take_place(struct exchange *exchange, struct error *err)
+{
+    struct service *service = exchange->service;
+    int arrivals = ++service->arrivals;
+    int64_t depth = 0;
+    exchange->has_place = true;
+    if (service->phase != PHASE_OPEN) {
+        return error_set(err, ERROR_BUSY, "the service is stopping");
+    }
+    return queue_count(exchange->gate.store, &depth, err) &&
+           (depth + arrivals <= service->settings.queue ||
+            error_set(err, ERROR_BUSY, "the service's queue is full"));
 }
 
 bool reply_header(struct exchange *exchange, const char *name, const char *value)

@@ -21,6 +21,7 @@ struct exchange {
     struct buffer body;
     struct upload *upload; /* which takes the body instead, if the route has one */
     sem_t *turn;
+    bool has_place;
 
     unsigned status;
     struct MHD_Response *response;
@@ -50,6 +51,8 @@ const char *exchange_peer(struct exchange *exchange);
 /* Waits for one of a limited number of turns, and keeps it until the handler has returned. */
 bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t patience_ms,
                         struct error *err);
+/* The same for a place in the queue, but it does not wait. */
+bool exchange_take_place(struct exchange *exchange, struct error *err);
 
 /* Each of these is true, for `return reply_json(...)`. reply_json takes the reference. */
 bool reply_header(struct exchange *exchange, const char *name, const char *value);

@@ -89,6 +89,8 @@ static void let_go(struct exchange *exchange)
     upload_close(exchange);
     stores_give_back(&exchange->service->stores, exchange->gate.store);
     exchange->gate.store = NULL;
+    exchange->service->arrivals -= exchange->has_place;
+    exchange->has_place = false;
     if (exchange->turn) {
         sem_post(exchange->turn);
         exchange->turn = NULL;

@@ -70,8 +70,11 @@ def call(caller, method, path, run):
 def run_fit_for(service, name, caller):
     """A run that `caller` can do that operation on."""
     maker = service.caller("runner", name="maker")
-    if name == "cancel" and caller in (service.caller("submitter"), service.caller("runner")):
+    makers = {"cancel": ["submitter", "runner"], "retry": ["runner", "admin"]}.get(name, [])
+    if caller in map(service.caller, makers):
         maker = service.caller("runner", name=caller.get("/v1/session").json()["name"])
+    if name == "retry":
+        return maker.wait(maker.send_job("false"))["run_id"]
     if name in ("boundary", "approve", "cancel"):
         return maker.send_job("echo a > a.txt", policy="approved")
     if name == "logs":
@@ -150,8 +153,8 @@ def test_every_route_with_every_role_and_with_no_valid_token(service, strangers,
         assert "unsafe" not in reply.headers["Content-Security-Policy"]
         assert "Access-Control-Allow-Origin" not in reply.headers
         assert (reply.headers["WWW-Authenticate"] == "Bearer") == (refusal == 401)
-        is_spent = name in ("approve", "review", "rollback", "cancel") and not refusal
-        run = None if is_spent or (name == "cancel" and refusal) else run
+        is_spent = name in ("approve", "review", "rollback") and not refusal
+        run = None if is_spent or name in ("cancel", "retry") else run
 
 
 def test_another_projects_run_cannot_be_named_in_any_way(service):
@@ -225,6 +228,25 @@ def test_nobody_decides_on_their_own_run(service):
     assert "verified again" in other.act(held, "review", round=1, **ACCEPTANCE).error(409)
     assert other.act(held, "review", round=2, **ACCEPTANCE).json()["state"] == "manual"
     assert other.act(job, "approve", decision="approve").status == 200
+
+
+def test_a_retry_is_its_makers_and_needs_the_policy_as_installed(service):
+    maker = service.caller("runner")
+    service.install("fleeting")
+    run = maker.wait(maker.send_job("exit 1", policy="fleeting"))["run_id"]
+    assert "only whoever sent" in service.caller("admin").act(run, "retry").error(403)
+    assert maker.act(run, "retry").json(202)["attempt_id"] == f"{run}.2"
+    assert maker.wait(run)["state"] == "failed"
+
+    (service.gate.folder / "policies/default/fleeting.json").unlink()
+    maker.act(run, "retry").json(202)
+    report = maker.wait(run)
+    assert report["state"] == "blocked"
+    assert "fleeting.json has changed" in report["recovery"]["evidence"]
+
+    local = service.gate.run("exit 1")
+    namesake = service.caller("runner", name=local["authority"]["actor"])
+    assert "only whoever sent" in namesake.act(local["run_id"], "retry").error(403)
 
 
 def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
