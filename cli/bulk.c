@@ -56,14 +56,14 @@ static enum exit_code worse_of(enum exit_code left, enum exit_code right)
     return left == EXIT_DONE || (right != EXIT_DONE && right < left) ? right : left;
 }
 
-struct progress {
+struct tally {
     json_t *lines;
     size_t failures;
     enum exit_code worst;
 };
 
 static bool apply_to(const struct invocation *call, const char *attempt_id,
-                     const struct bulk_task *task, struct progress *progress, struct error *err)
+                     const struct bulk_task *task, struct tally *tally, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct gate gate = call->gate;
@@ -83,13 +83,13 @@ static bool apply_to(const struct invocation *call, const char *attempt_id,
         return false;
     } else {
         line.error = err->message;
-        progress->failures++;
+        tally->failures++;
     }
     line.state = run_state(&run);
     line.reason = LIST_LAST(&run.history)->reason;
-    progress->worst = worse_of(progress->worst, exit_code_for_state(line.state));
-    json_array_append_new(progress->lines, codec_encode(&line_codec, &line));
-    if (!call->arguments.wants_json && !call->arguments.is_quiet) {
+    tally->worst = worse_of(tally->worst, exit_code_for_state(line.state));
+    json_array_append_new(tally->lines, codec_encode(&line_codec, &line));
+    if (wants_text(call)) {
         print_line(&line);
         fflush(stdout);
     }
@@ -109,9 +109,9 @@ bool bulk_apply(struct invocation *call, const struct texts *names, const struct
         return false;
     }
     AUTO_JSON *lines = json_array();
-    struct progress progress = {lines};
+    struct tally tally = {lines};
     LIST_EACH(attempt_id, &chosen) {
-        if (!apply_to(call, *attempt_id, task, &progress, err)) {
+        if (!apply_to(call, *attempt_id, task, &tally, err)) {
             return false;
         }
     }
@@ -123,7 +123,7 @@ bool bulk_apply(struct invocation *call, const struct texts *names, const struct
                arguments->is_dry_run ? " would be taken; nothing was done" : "");
     }
     /* A run that could not be dealt with must not pass for one that was. */
-    call->exit_code = progress.failures > 0 ? EXIT_UNFINISHED : EXIT_DONE;
-    *out_worst = arguments->is_dry_run ? EXIT_DONE : worse_of(progress.worst, call->exit_code);
+    call->exit_code = tally.failures > 0 ? EXIT_UNFINISHED : EXIT_DONE;
+    *out_worst = arguments->is_dry_run ? EXIT_DONE : worse_of(tally.worst, call->exit_code);
     return true;
 }

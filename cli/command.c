@@ -1,11 +1,5 @@
 #include "cli/command.h"
 
-#include "base/os/environment.h"
-#include "base/os/install.h"
-#include "base/text/path.h"
-
-#include <unistd.h>
-
 #define CHECKING \
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
 #define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
@@ -178,28 +172,6 @@ const struct command commands[] = {
 };
 // clang-format on
 
-enum exit_code exit_code_for_state(enum state state)
-{
-    if (state_is_releasable(state)) {
-        return EXIT_DONE;
-    }
-    if (state == STATE_ARTIFACT_REJECTED || state == STATE_ROLLED_BACK) {
-        return EXIT_REJECTED;
-    }
-    if (state == STATE_SUCCEEDED_UNVERIFIED) {
-        return EXIT_UNVERIFIED;
-    }
-    return state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED
-               ? EXIT_UNFINISHED
-               : EXIT_JOB_FAILED;
-}
-
-bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
-{
-    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
-    return false;
-}
-
 struct option_set command_options(const struct command *command)
 {
     struct option_set set = {
@@ -208,40 +180,4 @@ struct option_set command_options(const struct command *command)
         set.has[*id] = true;
     }
     return set;
-}
-
-enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
-{
-    bool is_unreviewed =
-        call->arguments.waits_for_review && run_state(run) == STATE_SUCCEEDED_UNVERIFIED;
-    return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
-}
-
-bool fail_to_release(struct invocation *call, const struct run *run, struct error *err)
-{
-    /* 64 would say that nothing was recorded. */
-    call->exit_code = err->code == ERROR_INPUT ? EXIT_BROKEN : EXIT_DONE;
-    return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
-                      state_names[run_state(run)]);
-}
-
-bool store_path_for(const struct invocation *call, const char **out, struct error *err)
-{
-    const char *state = environment_get("XDG_STATE_HOME");
-    *out = call->arguments.store ? call->arguments.store : environment_get("HOLDGATE_STORE");
-    if (!*out && state && state[0] == '/') {
-        *out = path_join(call->pool, state, "holdgate");
-    }
-    if (!*out && environment_get("HOME")) {
-        *out = path_join(call->pool, environment_get("HOME"), ".local/state/holdgate");
-    }
-    return *out || error_set(err, ERROR_USAGE,
-                             "HOME is not set, so name a store with --store or HOLDGATE_STORE");
-}
-
-bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err)
-{
-    const char *path = install_helper_path(pool, program);
-    execv(path, argv);
-    return error_errno(err, "cannot start %s", path);
 }

@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include "base/text/text.h"
+#include "quarantine/report/json.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -45,6 +46,11 @@ void print_json(json_t *document)
     json_write(document, JSON_STYLE_INDENTED, &text);
     puts(text.bytes);
     json_decref(document);
+}
+
+void print_json_under(const char *key, json_t *value)
+{
+    print_json(json_pack("{s:i, s:o}", "format", REPORT_FORMAT, key, value));
 }
 
 void print_error(const struct error *err)

@@ -21,6 +21,8 @@ enum style style_of_verdict(enum verdict verdict);
 void print_safe(enum style style, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Takes the reference. */
 void print_json(json_t *document);
+/* A document with this one field besides `format`. Takes the reference. */
+void print_json_under(const char *key, json_t *value);
 void print_error(const struct error *err);
 /* Whether everything written has arrived, or its reader has left. */
 bool print_finish(void);

@@ -2,7 +2,6 @@
 
 #include "cli/print.h"
 #include "quarantine/doctor.h"
-#include "quarantine/report/json.h"
 
 #include <string.h>
 
@@ -32,12 +31,12 @@ bool command_doctor(struct invocation *call, struct error *err)
     LIST_EACH(diagnosis, &diagnoses) {
         json_array_append_new(controls, codec_encode(&diagnosis_codec, diagnosis));
         call->exit_code = diagnosis->status == HEALTH_MISSING ? EXIT_REJECTED : call->exit_code;
-        if (!call->arguments.wants_json && !call->arguments.is_quiet) {
+        if (wants_text(call)) {
             print_diagnosis(diagnosis);
         }
     }
     if (call->arguments.wants_json) {
-        print_json(json_pack("{s:i, s:O}", "format", REPORT_FORMAT, "controls", controls));
+        print_json_under("controls", json_incref(controls));
     }
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/report/json.h"
 
 static const char *waiver_advice(const struct rule *rule)
 {
@@ -56,7 +55,7 @@ bool command_explain(struct invocation *call, struct error *err)
                    : unknown_word("rule", wanted, &known, err);
     }
     if (call->arguments.wants_json) {
-        print_json(json_pack("{s:i, s:O}", "format", REPORT_FORMAT, "rules", found));
+        print_json_under("rules", json_incref(found));
     }
     return true;
 }

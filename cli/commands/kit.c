@@ -4,20 +4,9 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "quarantine/kit/kit.h"
-#include "quarantine/report/json.h"
 
 #include <holdgate/oracle.h>
 #include <string.h>
-
-static void print_json_under(const char *key, json_t *value)
-{
-    print_json(json_pack("{s:i, s:o}", "format", REPORT_FORMAT, key, value));
-}
-
-static bool wants_text(const struct invocation *call)
-{
-    return !call->arguments.wants_json && !call->arguments.is_quiet;
-}
 
 bool command_init(struct invocation *call, struct error *err)
 {

@@ -98,7 +98,7 @@ bool command_token_list(struct invocation *call, struct error *err)
         LIST_EACH(token, &tokens) {
             json_array_append_new(array, report_token(token));
         }
-        print_json(json_pack("{s:i, s:o}", "format", REPORT_FORMAT, "tokens", array));
+        print_json_under("tokens", array);
     } else if (tokens.count > 0) {
         print_tokens(&tokens);
     } else {
@@ -115,7 +115,7 @@ bool command_token_revoke(struct invocation *call, struct error *err)
                error_advise(err, "`holdgate token list` shows the ids");
     }
     if (call->arguments.wants_json) {
-        print_json(json_pack("{s:i, s:s}", "format", REPORT_FORMAT, "revoked", id));
+        print_json_under("revoked", json_from_text(id));
     } else if (!call->arguments.is_quiet) {
         printf("Revoked %s.\n", id);
     }

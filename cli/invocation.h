@@ -1,0 +1,38 @@
+/* One call of the program: what it was given, and how it is to end. */
+#pragma once
+
+#include "cli/options.h"
+
+enum exit_code {
+    EXIT_DONE = 0,
+    EXIT_REJECTED = 1,
+    EXIT_UNVERIFIED = 2,
+    EXIT_JOB_FAILED = 3,
+    EXIT_UNFINISHED = 4,
+    EXIT_WRONG_CALL = 64,
+    EXIT_BROKEN = 70,
+};
+
+struct invocation {
+    struct pool *pool;
+    char **argv;
+    struct arguments arguments;
+    struct gate gate;
+    struct run shown;         /* the run that the command has shown, if any, for --report */
+    enum exit_code exit_code; /* after a failure, left zero for the error's own */
+};
+
+/* Whether the report for people is to be printed. */
+bool wants_text(const struct invocation *call);
+
+enum exit_code exit_code_for_state(enum state state);
+/* For a failure: what a run's state does not allow exits by that state, though never with 0. */
+bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err);
+/* For a run that a command has waited for. */
+enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run);
+/* Fails for a run that was to be released, and was not. */
+bool fail_to_release(struct invocation *call, const struct run *run, struct error *err);
+/* Replaces this process. */
+bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
+/* The store that --store, the environment or the default names. */
+bool store_path_for(const struct invocation *call, const char **out, struct error *err);
