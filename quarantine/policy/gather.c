@@ -76,6 +76,11 @@ static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *u
     struct texts shipped = shipped_oracles(gatherer->attempt->pool);
     reader_fail_unknown(&gatherer->reader, &(struct value){.line = use->line}, "oracle", use->use,
                         &shipped);
+    if (text_is_one_of(use->use, "none")) {
+        return error_advise(
+            gatherer->reader.err,
+            "to accept the files on the safety checks alone, write `oracles: none`");
+    }
     return error_advise(gatherer->reader.err, "for a plugin of your own, give its path: ./%s.so",
                         use->use);
 }

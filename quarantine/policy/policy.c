@@ -108,6 +108,10 @@ static bool finish_waiver(struct reader *reader, const struct value *value, void
 {
     const struct waiver *waiver = object;
     const struct rule *rule = rule_find(waiver->rule);
+    if (!rule && text_starts_with(waiver->rule, "oracle.")) {
+        reader_record(reader, value, "what an oracle finds cannot be waived");
+        return error_advise(reader->err, "change its options, or make it `advisory: true`");
+    }
     if (!rule) {
         struct texts known = rule_names(reader->pool, "");
         return reader_fail_unknown(reader, value, "rule", waiver->rule, &known);
@@ -119,7 +123,7 @@ static bool finish_waiver(struct reader *reader, const struct value *value, void
     if (!digest_is_set(&waiver->sha256) && (!waiver->path.text || waiver->expires_at == 0)) {
         return reader_fail(reader, value, "a waiver needs either sha256, or both path and expires");
     }
-    return waiver->reason[0] || reader_fail(reader, value, "a waiver needs a reason");
+    return !text_is_blank(waiver->reason) || reader_fail(reader, value, "a waiver needs a reason");
 }
 
 #define AT(member) offsetof(struct waiver, member)
@@ -204,6 +208,31 @@ static bool read_version(struct reader *reader, UNUSED const struct key *key,
            reader_fail(reader, value, "this Holdgate reads only `version: 1`");
 }
 
+static bool read_name(struct reader *reader, const struct key *key, const struct value *value,
+                      void *member)
+{
+    return read_text(reader, key, value, member) &&
+           (!text_is_blank(value->text) || reader_fail(reader, value, "name is empty"));
+}
+
+/* In .gitignore a leading ! makes an exception. Taken as a letter, it would leave that unchecked.
+ */
+static bool read_ignore(struct reader *reader, const struct key *key, const struct value *value,
+                        void *member)
+{
+    if (!read_globs(reader, key, value, member)) {
+        return false;
+    }
+    LIST_EACH(glob, (struct globs *)member) {
+        if (glob->text[0] == '!') {
+            reader_record(reader, value, "ignore takes no exceptions, such as \"%s\"", glob->text);
+            return error_advise(reader->err,
+                                "narrow the other globs; for a name with !, write \\!");
+        }
+    }
+    return true;
+}
+
 static bool finish_policy(struct reader *reader, const struct value *value, void *object)
 {
     struct policy *policy = object;
@@ -223,10 +252,10 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
 #define AT(member) offsetof(struct policy, member)
 static const struct key policy_keys[] = {
     {"version", read_version, AT(version), .is_required = true},
-    {"name", read_text, AT(name)},
+    {"name", read_name, AT(name)},
     {"parameters", read_texts, AT(parameters)},
     {"job", read_section, AT(job), &job_section},
-    {"ignore", read_globs, AT(ignore)},
+    {"ignore", read_ignore, AT(ignore)},
     {"outputs", read_sections, AT(outputs), &output_section},
     {"checks", read_section, AT(checks), &checks_section},
     {"waivers", read_sections, AT(waivers), &waiver_section},

@@ -154,3 +154,25 @@ const char *spelling_slip_before(const char *text, size_t *line)
     }
     return nearest;
 }
+
+static bool ends_a_line(const char *start, const char *end)
+{
+    static const char *const breaks[] = {"\n", "\r", "\xc2\x85", "\xe2\x80\xa8", "\xe2\x80\xa9"};
+    for (size_t i = 0; i < COUNT_OF(breaks); i++) {
+        size_t length = strlen(breaks[i]);
+        if ((size_t)(end - start) >= length && text_starts_with(end - length, breaks[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *spelling_find_tag_directive(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "%TAG")); at++) {
+        if (at == text || ends_a_line(text, at)) {
+            return at;
+        }
+    }
+    return NULL;
+}

@@ -11,3 +11,5 @@ const char *spelling_slip_in_scalar(const char *text);
 
 /* A likely cause of a syntax error on `*line`, or NULL. Moves `*line` back to where it lies. */
 const char *spelling_slip_before(const char *text, size_t *line);
+/* The first line that begins with %TAG, or NULL. */
+const char *spelling_find_tag_directive(const char *text);

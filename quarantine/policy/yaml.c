@@ -54,12 +54,27 @@ static bool complain(const struct builder *builder, const char *problem, const c
                      problem, subject);
 }
 
-static bool explain_bad_byte(const struct builder *builder)
+static size_t line_at(const struct builder *builder, size_t offset)
 {
     size_t line = 1;
-    for (size_t i = 0; i < builder->parser.problem_offset; i++) {
+    for (size_t i = 0; i < offset; i++) {
         line += builder->text[i] == '\n';
     }
+    return line;
+}
+
+/* libyaml compares each with all before it, inside one event. We take no custom tags anyway. */
+static bool refuse_tag_directives(const struct builder *builder)
+{
+    const char *directive = spelling_find_tag_directive(builder->text);
+    return !directive ||
+           error_set(builder->err, ERROR_POLICY, "line %zu: remove %%TAG; custom tags are not read",
+                     line_at(builder, (size_t)(directive - builder->text)));
+}
+
+static bool explain_bad_byte(const struct builder *builder)
+{
+    size_t line = line_at(builder, builder->parser.problem_offset);
     return error_set(builder->err, ERROR_POLICY, "line %zu: %s; save it as plain text in UTF-8",
                      line, builder->parser.problem);
 }
@@ -307,7 +322,7 @@ static bool skip_events(struct builder *builder, int count)
 
 static bool build_document(struct builder *builder, struct value *out)
 {
-    if (!skip_events(builder, 2)) {
+    if (!refuse_tag_directives(builder) || !skip_events(builder, 2)) {
         return false;
     }
     if (builder->event.type != YAML_DOCUMENT_START_EVENT) {

@@ -44,6 +44,17 @@ def tar(members):
     ("version: 1\nwaivers: [{rule: secret.token, path: a, reason: x}]\n", "path and expires"),
     ("version: 1\nwaivers: [{rule: archive.ratio, path: a, reason: x, expires: 2999-01-01}]\n",
      "archive.ratio cannot be waived"),
+    ("version: 1\nwaivers: [{rule: oracle.failed, reason: x}]\n", "oracle finds cannot be waived"),
+    ("version: 1\nwaivers: [{rule: secret.token, path: a, reason: ' ', expires: 2999-01-01}]\n",
+     "needs a reason"),
+    ("version: 1\nname: ''\n", "name is empty"),
+    ("version: 1\nignore: ['*.txt', '!a.txt']\n", "takes no exceptions"),
+    ("version: 1\noutputs: [{path: a, oracles: None}]\n", "write `oracles: none`"),
+    ("%TAG !a! b\n---\nversion: 1\n", "line 1: remove %TAG"),
+    ("version: 1\n...\u2028%TAG !a! b\n---\n", "line 2: remove %TAG"),
+    ("version: 1\nparameters: [word]\n"
+     "outputs: [{path: a.txt, oracles: [{use: text, with: {must_not_match: '${wrod}'}}]}]\n",
+     'line 3: unknown parameter "wrod" (did you mean "word"?)'),
 ])
 def test_a_broken_policy_names_its_line_and_cause(gate, text, words):
     gate.write("a.txt")
@@ -151,6 +162,15 @@ def test_a_parameter_fills_one_word_and_is_recorded(gate):
     assert (report["state"], report["job"]["parameters"]) == ("verified", {"tag": "1, x: y"})
     assert gate.submit(*policy, "--set", "tag=2", "a.txt")["state"] == "artifact_rejected"
     assert "--set tag=" in gate.refusal("submit", *policy, "a.txt")
+
+
+def test_what_only_looks_like_a_parameter_a_directive_or_an_exception_is_left_alone(gate):
+    gate.write("d/a.txt"), gate.write("d/!b")
+    script = 'tags=x; test "${tags}${tag}" = x1 # %TAG '
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", script]}}
+    policy = gate.policy(parameters=["tag", "unused"], ignore=["\\!b"],
+                         outputs=[{"path": "a.txt", "oracles": [oracle]}])
+    assert gate.submit(*policy, "--set", "tag=1", "d")["state"] == "verified"
 
 
 def test_the_policy_digest_covers_its_scripts(gate):
