@@ -33,6 +33,9 @@ outputs:
   json:
     description: The path of the JSON report
     value: ${{ steps.gate.outputs.json }}
+  signatures:
+    description: The folder of signatures that was used, for --signatures in later steps
+    value: ${{ inputs.signatures || format('{0}/holdgate/signatures', runner.temp) }}
 
 # Inputs reach the scripts only through the environment, so that none can become code.
 runs:

@@ -32,3 +32,4 @@ jobs:
         with:
           name: release
           path: publish
+          include-hidden-files: true
