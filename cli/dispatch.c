@@ -8,6 +8,7 @@
 #include "quarantine/report/json.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static const struct command *find_command(struct pool *pool, const char *name, struct error *err)
 {
@@ -23,12 +24,32 @@ static const struct command *find_command(struct pool *pool, const char *name, s
     return NULL;
 }
 
+/* In `holdgate scan *`, a job's file called --help or --skip=malware would make it pass. */
+static bool check_no_file_is_an_option(const struct texts *words, struct error *err)
+{
+    LIST_EACH(word, words) {
+        struct stat status;
+        if (**word == '-' && (*word)[1] && lstat(*word, &status) == 0) {
+            error_record(err, ERROR_USAGE, "%s is both an option and a file here", *word);
+            return error_advise(err, "write ./%s for the file, or ./* for *", *word);
+        }
+        if (text_equal(*word, "--")) {
+            break;
+        }
+    }
+    return true;
+}
+
 static bool read_arguments(struct invocation *call, const struct command *command,
                            const struct texts *words, struct error *err)
 {
     const struct texts *operands = &call->arguments.operands;
     bool ok = arguments_parse(call->pool, words, command_options(command),
                               command->run == command_run, &call->arguments, err);
+    call->keeps_files = command->run == command_submit;
+    if (call->keeps_files || command->run == command_scan) {
+        call->arguments.order.paths = *operands;
+    }
     if (ok && !call->arguments.wants_help && operands->count < command->min_operands) {
         ok = error_set(err, ERROR_USAGE, "%s needs %s", command->name, command->operands);
     } else if (ok && operands->count > command->max_operands) {
@@ -68,16 +89,16 @@ static struct texts group_members(struct pool *pool, const char *word)
     return members;
 }
 
-/* Takes the word that names the command out of `words`. Common options may come before it. */
+/* Takes the word that names the command out of `words`, or NULL. Options may precede it. */
 static const char *take_command_word(struct texts *words)
 {
     size_t at = 0;
     while (at + 1 < words->count && text_starts_with(words->items[at], "--") &&
-           !text_equal(words->items[at], "--help")) {
-        at += text_is_one_of(words->items[at], "--store --signatures --server") ? 2 : 1;
+           !text_is_one_of(words->items[at], "--help --version")) {
+        at += option_takes_value(words->items[at]) ? 2 : 1;
     }
     if (at >= words->count) {
-        return "--help";
+        return NULL;
     }
     const char *word = words->items[at];
     memmove(words->items + at, words->items + at + 1, (--words->count - at) * sizeof(word));
@@ -86,7 +107,30 @@ static const char *take_command_word(struct texts *words)
 
 static bool is_help(const char *word)
 {
-    return text_is_one_of(word, "--help -h help");
+    return word && text_is_one_of(word, "--help -h help");
+}
+
+static bool carry_out(struct invocation *call, const struct command *command,
+                      const struct texts *words, executor *execute, struct error *err)
+{
+    struct error first_one_matters;
+    /* Nothing in such a call can be trusted, not even a --report. */
+    if (strstr(command->operands, "PATH...") && !check_no_file_is_an_option(words, err)) {
+        return false;
+    }
+    if (!read_arguments(call, command, words, err)) {
+        reports_prepare(call, &first_one_matters);
+        return false;
+    }
+    if (call->arguments.wants_help) {
+        help_print_command(command);
+        return true;
+    }
+    if (!call->arguments.is_quiet) {
+        progress_line_enable();
+    }
+    return reports_prepare(call, err) && choose_server(&call->arguments, command, err) &&
+           execute(call, command, err);
 }
 
 static bool dispatch(struct invocation *call, struct texts words, executor *execute,
@@ -96,10 +140,16 @@ static bool dispatch(struct invocation *call, struct texts words, executor *exec
     const char *name = take_command_word(&words);
     bool asks_for_help = is_help(name);
     name = asks_for_help ? take_command_word(&words) : name;
+    name = !name && asks_for_help ? "help" : name;
+    if (!name) {
+        error_record(err, ERROR_USAGE, "there are options, but no command");
+        return error_advise(err, "`holdgate --help` lists the commands");
+    }
     struct texts members = group_members(call->pool, name);
     if (members.count > 0) {
-        const char *second = words.count > 0 || asks_for_help ? take_command_word(&words) : "-";
-        if (second[0] == '-' && !is_help(second)) {
+        const char *second = take_command_word(&words);
+        second = !second && asks_for_help ? "help" : second;
+        if (!second || (second[0] == '-' && !is_help(second))) {
             error_record(err, ERROR_USAGE, "%s needs a second word", name);
             return error_advise(err, "choose from %s", texts_join(call->pool, &members, ", "));
         }
@@ -114,18 +164,11 @@ static bool dispatch(struct invocation *call, struct texts words, executor *exec
         return true;
     }
     const struct command *command = find_command(call->pool, name, err);
-    if (!command || (!asks_for_help && !read_arguments(call, command, &words, err))) {
-        return false;
-    }
-    if (asks_for_help || call->arguments.wants_help) {
+    if (command && asks_for_help) {
         help_print_command(command);
         return true;
     }
-    if (!call->arguments.is_quiet) {
-        progress_line_enable();
-    }
-    return choose_server(&call->arguments, command, err) && reports_check(call, err) &&
-           execute(call, command, err);
+    return command && carry_out(call, command, &words, execute, err);
 }
 
 /* Looked for apart from the parser, so that the parser's own errors come as JSON too. */

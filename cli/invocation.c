@@ -8,7 +8,7 @@
 
 bool wants_text(const struct invocation *call)
 {
-    return !call->arguments.wants_json && !call->arguments.is_quiet;
+    return !call->arguments.wants_json && !call->arguments.is_quiet && !call->has_report_on_output;
 }
 
 enum exit_code exit_code_for_state(enum state state)

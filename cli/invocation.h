@@ -18,8 +18,10 @@ struct invocation {
     char **argv;
     struct arguments arguments;
     struct gate gate;
-    struct run shown;         /* the run that the command has shown, if any, for --report */
-    enum exit_code exit_code; /* after a failure, left zero for the error's own */
+    struct run shown;          /* the run that the command has shown, if any, for --report */
+    bool keeps_files;          /* the operands go into quarantine */
+    bool has_report_on_output; /* which then takes the place of the text */
+    enum exit_code exit_code;  /* after a failure, left zero for the error's own */
 };
 
 /* Whether the report for people is to be printed. */

@@ -153,17 +153,30 @@ static bool take_option(struct pool *pool, const struct texts *words, size_t *in
         *(bool *)member = true;
         return !value || error_set(err, ERROR_USAGE, "%s takes no value", option->name);
     }
-    if (!value && (++*index == words->count || text_starts_with(words->items[*index], "--"))) {
+    if (!value &&
+        (*index + 1 == words->count || text_starts_with(words->items[*index + 1], "--"))) {
         return error_set(err, ERROR_USAGE, "%s needs a value: %s", option->name,
                          option->value_name);
     }
-    return store_value(pool, option, value ? value : words->items[*index], member, err);
+    return store_value(pool, option, value ? value : words->items[++*index], member, err);
+}
+
+bool option_takes_value(const char *name)
+{
+    for (const struct option *option = options; option < options + OPTION_COUNT; option++) {
+        if (text_equal(option->name, name)) {
+            return option->value_name != NULL;
+        }
+    }
+    return false;
 }
 
 bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err)
 {
     bool takes_options = true;
+    bool ok = true;
+    struct error later;
     *out = (struct arguments){.filter.limit = USUAL_PAGE,
                               .service = settings_default(),
                               .lifetime_ms = 90 * DAY_MS,
@@ -174,12 +187,13 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
             takes_options = false;
         } else if (!takes_options || word[0] != '-' || word[1] == '\0') {
             LIST_ADD(pool, &out->operands, word);
-            takes_options = takes_options && !ends_at_operand;
-        } else if (!take_option(pool, words, &i, accepted, out, err)) {
-            return false;
+            /* After a wrong option this may be its value, so only "--" shows where they end. */
+            takes_options &= !ends_at_operand || (!ok && texts_have(words, "--"));
+        } else {
+            ok = take_option(pool, words, &i, accepted, out, ok ? err : &later) && ok;
         }
     }
-    return true;
+    return ok;
 }
 
 struct patience arguments_patience(const struct arguments *arguments)

@@ -139,7 +139,10 @@ struct option {
 
 extern const struct option options[OPTION_COUNT];
 
-/* With `ends_at_operand`, the first operand and all after it are a command's own words. */
+bool option_takes_value(const char *name);
+
+/* With `ends_at_operand`, the first operand and all after it are a command's own words. The error
+ * is the first; `out` then still has all that could be read. */
 bool arguments_parse(struct pool *pool, const struct texts *words, struct option_set accepted,
                      bool ends_at_operand, struct arguments *out, struct error *err);
 

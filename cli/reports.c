@@ -1,16 +1,12 @@
 #include "cli/reports.h"
 
 #include "base/os/fd.h"
-#include "base/text/path.h"
 #include "base/text/text.h"
+#include "cli/report_place.h"
 #include "quarantine/report/formats/formats.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct wish {
     const struct report_format *format;
@@ -36,103 +32,37 @@ static bool read_wish(struct pool *pool, const char *text, struct wish *out, str
     return error_advise(err, "choose from %s", texts_join(pool, &known, ", "));
 }
 
-static bool is_writable(struct pool *pool, const char *path)
+/* `places` has those of the call's earlier reports. */
+static bool prepare_one(struct invocation *call, const char *text, struct texts *places,
+                        struct error *err)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return errno == ENOENT && access(path_parent(pool, path), W_OK | X_OK) == 0;
-    }
-    errno = EISDIR;
-    return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
-}
-
-static bool is_same_file(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
-
-/* Our own output or error, or -1. Opening that anew would wipe a log that it is appended to. */
-static int own_stream_at(const char *path)
-{
-    struct stat named;
-    struct stat own;
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (text_equal(path, "-") ||
-            (stat(path, &named) == 0 && fstat(fd, &own) == 0 && is_same_file(&named, &own))) {
-            return fd;
-        }
-    }
-    return -1;
-}
-
-static bool leads_to(const char *word, const struct stat *file)
-{
-    struct stat status;
-    return word &&
-           (text_equal(word, "-") ? fstat(STDIN_FILENO, &status) : stat(word, &status)) == 0 &&
-           is_same_file(&status, file);
-}
-
-/* It would be emptied before it was read, and then pass. Each word is a PATH or a NAME=PATH. */
-static bool is_to_be_read(const struct arguments *arguments, const char *path)
-{
-    const struct order *order = &arguments->order;
-    const struct texts *const lists[] = {&arguments->operands, &order->inputs};
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) {
+    struct wish wish = {0};
+    if (!read_wish(call->pool, text, &wish, err)) {
         return false;
     }
-    bool found = leads_to(order->policy_path, &file) || leads_to(order->receipt_path, &file);
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        LIST_EACH(word, lists[i]) {
-            const char *equals = strchr(*word, '=');
-            found |= leads_to(*word, &file) || (equals && leads_to(equals + 1, &file));
-        }
+    const char *place = report_place_name(call->pool, wish.path);
+    if (texts_have(places, place)) {
+        return error_set(err, ERROR_USAGE, "two reports would go to %s", wish.path);
     }
-    return found;
+    LIST_ADD(call->pool, places, place);
+    if (report_place_is_output(wish.path)) {
+        call->has_report_on_output = true;
+        return !call->arguments.wants_json ||
+               error_set(err, ERROR_USAGE, "--json and --report %s would share standard output",
+                         text);
+    }
+    return report_place_clear(call, wish.path, err);
 }
 
-static bool check_place(const struct invocation *call, const char *path, struct error *err)
+bool reports_prepare(struct invocation *call, struct error *err)
 {
-    if (own_stream_at(path) >= 0) {
-        return true;
-    }
-    if (is_to_be_read(&call->arguments, path)) {
-        error_record(err, ERROR_USAGE, "the report %s would replace a file that is to be read",
-                     path);
-        return error_advise(err, "write the report somewhere else");
-    }
-    if (!is_writable(call->pool, path)) {
-        error_record_errno(err, "cannot write the report %s", path);
-        return error_blame(err, ERROR_INPUT);
-    }
-    return true;
-}
-
-bool reports_check(const struct invocation *call, struct error *err)
-{
-    struct texts paths = {0};
+    struct texts places = {0};
+    struct error later;
+    bool ok = true;
     LIST_EACH(text, &call->arguments.reports) {
-        struct wish wish = {0};
-        if (!read_wish(call->pool, *text, &wish, err)) {
-            return false;
-        }
-        if (texts_have(&paths, wish.path)) {
-            return error_set(err, ERROR_USAGE, "two reports would go to %s", wish.path);
-        }
-        if (!check_place(call, wish.path, err)) {
-            return false;
-        }
-        LIST_ADD(call->pool, &paths, wish.path);
+        ok = prepare_one(call, *text, &places, ok ? err : &later) && ok;
     }
-    /* If this call fails, an earlier call's report must not be taken for its own. */
-    LIST_EACH(path, &paths) {
-        if (own_stream_at(*path) < 0 && truncate(*path, 0) != 0 && errno != ENOENT &&
-            errno != EINVAL) {
-            return error_errno(err, "cannot write the report %s", *path);
-        }
-    }
-    return true;
+    return ok;
 }
 
 static bool write_report(const struct invocation *call, const char *text, struct error *err)
@@ -142,12 +72,10 @@ static bool write_report(const struct invocation *call, const char *text, struct
     if (!read_wish(call->pool, text, &wish, err)) {
         return false;
     }
-    wish.format->write(&call->gate, &call->shown, &report);
-    int own = own_stream_at(wish.path);
+    wish.format->write(
+        &(struct report_subject){&call->gate, &call->shown, call->arguments.order.paths}, &report);
     fflush(stdout);
-    AUTO_CLOSE int fd =
-        own >= 0 ? dup(own)
-                 : open(wish.path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    AUTO_CLOSE int fd = report_place_open(wish.path);
     return (fd >= 0 && fd_write_all(fd, report.bytes, report.size)) ||
            error_errno(err, "cannot write the report %s", wish.path);
 }

@@ -73,9 +73,16 @@ static void print_group(const struct invocation *call, const struct finding_grou
     }
 }
 
+static void print_folded(struct pool *pool, const char *label, const struct texts *names)
+{
+    if (names->count > 0) {
+        print_row(label, pool_format(pool, "%s (--all lists them)", texts_join(pool, names, ", ")));
+    }
+}
+
 static void print_findings(const struct invocation *call, const struct outline *outline)
 {
-    struct texts folded = {0};
+    struct texts folded[VERDICT_NOTE + 1] = {0};
     size_t shown = 0;
     LIST_EACH(group, &outline->groups) {
         bool matters = verdict_blocks(group->verdict) || group->is_waived;
@@ -83,14 +90,13 @@ static void print_findings(const struct invocation *call, const struct outline *
             fputs(shown++ == 0 ? "\n" : "", stdout);
             print_group(call, group);
         } else {
-            texts_add_once(call->pool, &folded, group->rule);
+            texts_add_once(call->pool, &folded[group->verdict], group->rule);
         }
     }
     putchar('\n');
-    if (folded.count > 0) {
-        print_row("also noted", pool_format(call->pool, "%s (--all lists them)",
-                                            texts_join(call->pool, &folded, ", ")));
-    }
+    print_folded(call->pool, "also FAIL", &folded[VERDICT_FAIL]);
+    print_folded(call->pool, "also UNKNOWN", &folded[VERDICT_UNKNOWN]);
+    print_folded(call->pool, "also noted", &folded[VERDICT_NOTE]);
 }
 
 static void print_not_covered(const struct summary *summary)
@@ -138,9 +144,9 @@ static void print_run(const struct invocation *call, const struct run *run)
 {
     struct pool *pool = call->pool;
     struct outline outline = outline_of(pool, run);
-    const struct transition *now = LIST_LAST(&run->history);
-    print_safe(style_of_state(now->state), "%s", state_names[now->state]);
-    print_safe(STYLE_PLAIN, "%s%s", now->reason ? ": " : "", now->reason ? now->reason : "");
+    print_safe(style_of_verdict(outline.verdict), "%s", outline.state);
+    print_safe(STYLE_PLAIN, "%s%s", outline.reason ? ": " : "",
+               outline.reason ? outline.reason : "");
     putchar('\n');
     print_safe(STYLE_FAINT, "run %s, attempt %" PRId64 ", policy %s", run->request.run_id,
                run->request.attempt, run_policy(run)->name);
@@ -159,7 +165,7 @@ void show_run(struct invocation *call, const struct run *run)
     call->shown = *run;
     if (call->arguments.wants_json) {
         print_json(report_run(&call->gate, run));
-    } else if (!call->arguments.is_quiet) {
+    } else if (wants_text(call)) {
         print_run(call, run);
     }
 }
@@ -168,7 +174,8 @@ static void print_scan(const struct invocation *call, const struct run *run)
 {
     struct outline outline = outline_of(call->pool, run);
     print_safe(style_of_verdict(outline.verdict), "%s", outline.state);
-    printf(": %s, %zu checks\n", outline_artifacts(call->pool, run), outline.checks.count);
+    printf(": %s, %zu check%s\n", outline_artifacts(call->pool, run), outline.checks.count,
+           text_plural(outline.checks.count));
     if (call->arguments.wants_all) {
         print_details(call->pool, run, &outline);
     }
@@ -183,7 +190,7 @@ void show_scan(struct invocation *call, const struct run *run)
     call->shown = *run;
     if (call->arguments.wants_json) {
         print_json(report_scan(call->pool, run));
-    } else if (!call->arguments.is_quiet) {
+    } else if (wants_text(call)) {
         print_scan(call, run);
     }
 }

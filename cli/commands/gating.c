@@ -38,7 +38,6 @@ bool command_run(struct invocation *call, struct error *err)
 
 bool command_submit(struct invocation *call, struct error *err)
 {
-    call->arguments.order.paths = call->arguments.operands;
     return see_through(call, false, err);
 }
 
@@ -79,10 +78,8 @@ bool command_wait(struct invocation *call, struct error *err)
 
 bool command_scan(struct invocation *call, struct error *err)
 {
-    struct order *order = &call->arguments.order;
     struct run run;
-    order->paths = call->arguments.operands;
-    if (!gate_scan(&call->gate, order, &run, err)) {
+    if (!gate_scan(&call->gate, &call->arguments.order, &run, err)) {
         return false;
     }
     show_scan(call, &run);

@@ -104,8 +104,9 @@ static void print_case(struct pool *pool, const struct case_result *result)
     printf("%s%s\n", result->verdict == result->expected ? "" : ", expected ",
            result->verdict == result->expected ? "" : verdict_names[result->expected]);
     LIST_EACH(finding, &result->findings) {
-        print_safe(result->is_right ? STYLE_FAINT : STYLE_PLAIN, "        %s %s: %s", finding->rule,
-                   finding_place(pool, finding), finding->message);
+        print_safe(result->is_right ? STYLE_FAINT : STYLE_PLAIN, "        %s%s%s: %s",
+                   finding->rule, finding->path.count > 0 ? " " : "", finding_place(pool, finding),
+                   finding->message);
         putchar('\n');
     }
     for (size_t i = 0; !result->is_right && i < result->logs.count; i++) {

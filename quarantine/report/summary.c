@@ -18,7 +18,7 @@ static struct findings gather_findings(struct pool *pool, const struct run *run)
                                               verdict_names[finding.verdict]);
                 finding.verdict = VERDICT_NOTE;
             }
-            const char *key = pool_format(pool, "%s %s %s", finding.rule,
+            const char *key = pool_format(pool, "%d %s %s %s", finding.verdict, finding.rule,
                                           finding_place(pool, &finding), finding.message);
             if (!map_get(&seen, key)) {
                 map_put(pool, &seen, key, key);
@@ -98,6 +98,17 @@ static void add_unobserved(struct pool *pool, const struct run *run, struct text
     }
 }
 
+/* What a run leaves out is not released. What a scan leaves out is still there, to be published. */
+static void add_unscanned(struct pool *pool, const struct run *run, struct texts *out)
+{
+    size_t ignored = (size_t)run->intake.ignored;
+    if (ignored > 0) {
+        LIST_ADD(pool, out,
+                 pool_format(pool, "ignore: %zu file%s that nothing read", ignored,
+                             text_plural(ignored)));
+    }
+}
+
 /* A decision to ship does not outlast a later round that holds the run. */
 static const char *standing_decision(const struct run *run)
 {
@@ -126,6 +137,8 @@ struct summary summarise(struct pool *pool, const struct run *run)
                      &summary.not_covered);
         add_unobserved(pool, run, &summary.not_covered);
         summary.recovery = recovery_for(pool, run);
+    } else {
+        add_unscanned(pool, run, &summary.not_covered);
     }
     return summary;
 }

@@ -310,14 +310,43 @@ def test_sarif_places_each_result_and_knows_it_again(gate):
                 for place in [location["physicalLocation"]]}
 
     before, after = scan_with("a,b\n"), scan_with("a,b\nc,d\n")
-    assert places(before) == {("active.formula", "my%20sums/a%23b.csv", 3),
-                              ("active.formula", "bundle.zip", 1, "bundle.zip!/in.csv"),
+    assert places(before) == {("active.formula", "out/my%20sums/a%23b.csv", 3),
+                              ("active.formula", "out/bundle.zip", 1, "bundle.zip!/in.csv"),
                               ("malware.undated", "ci/policy.json", 1)}
-    assert ("active.formula", "my%20sums/a%23b.csv", 4) in places(after)
+    assert ("active.formula", "out/my%20sums/a%23b.csv", 4) in places(after)
     assert list(map(fingerprint, before.sarif["results"])) == \
         list(map(fingerprint, after.sarif["results"]))
     [explained] = gate.json("explain", "active.formula")["rules"]
     assert explained["remedy"] in before.sarif["tool"]["driver"]["rules"][0]["help"]["text"]
+
+
+def test_sarif_paths_lead_from_the_current_folder(gate):
+    for name in ("repo/one/a", "repo/two/sub/b", "repo/three/c", "elsewhere/d", "e"):
+        gate.write(name, MARKER)
+    gate.wrapper = ["env", "--chdir=repo"]
+    done = gate.call("scan", "--report", "sarif=-", "./one/", gate.folder / "repo/two", "three/c",
+                     "../elsewhere", "../e")
+    assert {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+            for result in read_sarif(done.stdout)["results"] if result["level"] == "error"} == {
+        "one/a", "two/sub/b", "three/c", "d", "e"}
+
+
+def test_a_scan_says_what_it_did_not_read(gate):
+    gate.write("d/a.log", MARKER)
+    reports = Reports(gate, "scan", *gate.policy(ignore=["*.log"]), "d")
+    assert reports.json["not_covered"] == ["ignore: 1 file that nothing read"]
+    assert "no files to check" in reports.markdown.text and "no files to check" in reports.html.text
+
+
+def test_a_doubt_does_not_hide_a_failure_in_the_same_words(gate):
+    finding = {"rule": "r", "message": "same"}
+    answers = [json.dumps({"verdict": verdict, "findings": [finding]})
+               for verdict in ("UNKNOWN", "FAIL")]
+    oracles = [{"use": "command", "with": {"run": ["sh", "-c", 'echo "$0"', answer]}}
+               for answer in answers]
+    report = gate.submit(*gate.policy(outputs=[{"path": "*", "oracles": oracles}]),
+                         gate.write("a", "a"))
+    assert [found["verdict"] for found in report["findings"]] == ["FAIL", "UNKNOWN", "NOTE"]
 
 
 def hostile_reports(gate):

@@ -132,11 +132,48 @@ def test_standard_input_is_never_passed_by_mistake(gate, data, words, cause):
     assert rules(gate.scan("./taken=-")) == {"malware.match"}
 
 
-def test_a_call_that_fails_leaves_no_earlier_report_to_be_taken_for_its_own(gate):
+@pytest.mark.parametrize("call", [
+    "scan REPORT absent", "scan REPORT", "scan --polcy p REPORT a.txt", "scan --policy REPORT a.txt",
+    "scan --report sarf=x REPORT a.txt", "run --polcy p REPORT -- true", "show REPORT one two",
+])
+def test_a_call_that_fails_leaves_no_earlier_report_to_be_taken_for_its_own(gate, call):
     gate.write("a.txt", "a")
-    assert gate.call("scan", "--report", "junit=r.xml", "a.txt").returncode == 0
-    assert gate.call("scan", "--report", "junit=r.xml", "absent").returncode == 64
-    assert (gate.folder / "r.xml").read_text() == ""
+    report = gate.write("r.xml", "<testsuites/>")
+    assert gate.call(*call.replace("REPORT", "--report junit=r.xml").split()).returncode == 64
+    assert report.read_text() == ""
+
+
+@pytest.mark.parametrize("command", ["scan", "submit"])
+@pytest.mark.parametrize("name", ["--help", "--skip=malware", "--report=json=a.txt", "--"])
+def test_a_file_that_a_glob_picks_is_never_taken_for_an_option(gate, command, name):
+    gate.write(name)
+    file = gate.write("a.txt", MARKER)
+    assert f"write ./{name} for the file" in gate.refusal(command, name, "a.txt")
+    assert file.read_bytes() == MARKER
+    assert rules(gate.report(command, f"./{name}", "a.txt")) == {"malware.match"}
+
+
+def test_options_may_come_before_the_command_but_not_instead_of_it(gate):
+    gate.write("a.txt", MARKER)
+    assert gate.call("--skip", "malware", "scan", "a.txt").returncode == 0
+    for words in (["--store", "audit"], ["--store", "x", "oracle"]):
+        assert gate.call(*words).returncode == 64
+
+
+def test_a_failure_that_is_folded_away_is_not_called_a_note(gate):
+    failures = [{"rule": f"r{number}", "message": "wrong"} for number in range(5)]
+    answer = json.dumps({"verdict": "FAIL", "findings": failures})
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", 'echo "$0"', answer]}}
+    text = gate.call("submit", *gate.policy(outputs=[{"path": "*", "oracles": [oracle]}]),
+                     gate.write("a.txt", "a")).stdout
+    assert "also FAIL    oracle.r4 (" in text and "also noted   malware.undated (" in text
+
+
+def test_a_run_whose_bytes_have_expired_is_not_green(gate):
+    gate.submit(*gate.accepting(retention="1ms"), gate.write("a.txt", "a"))
+    gate.json("gc")
+    text = Terminal(gate, "show", "last").finish()
+    assert text.startswith("\x1b[1;33mverified\x1b[0m: its bytes have expired")
 
 
 def test_a_job_that_looks_for_its_input_in_the_wrong_place_is_told_where_it_is(gate):
@@ -146,7 +183,7 @@ def test_a_job_that_looks_for_its_input_in_the_wrong_place_is_told_where_it_is(g
 
 
 @pytest.mark.parametrize("words", [["a.txt"], ["--input", "b=a.txt", "b.txt"],
-                                   ["--policy", "./a.txt", "b.txt"]])
+                                   ["--policy", "./a.txt", "b.txt"], ["."]])
 def test_a_report_never_empties_a_file_that_is_to_be_read(gate, words):
     gate.write("b.txt", "b")
     file = gate.write("a.txt", MARKER)
@@ -154,13 +191,36 @@ def test_a_report_never_empties_a_file_that_is_to_be_read(gate, words):
     assert file.read_bytes() == MARKER
 
 
+def test_a_report_can_be_written_again_where_nothing_would_release_it(gate):
+    gate.write("d/r.json", "old")
+    assert gate.call("scan", "--report", "json=d/r.json", "d").returncode == 0
+    assert gate.call("run", "--report", "json=d/r.json", "--", "echo", "d/r.json").returncode == 2
+
+
+@pytest.mark.parametrize("place", ["out/a.txt", "link/new.json", "d/../out"])
+def test_a_report_never_goes_into_the_release(gate, place):
+    gate.write("d/a.txt", "a")
+    (gate.folder / "out").mkdir()
+    (gate.folder / "link").symlink_to("out")
+    assert "would be in the release" in gate.refusal(
+        "submit", *gate.accepting(), "--release-to", "out", "--report", f"json={place}", "d")
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["--report", "sarif=-"], "share standard output"),
+    (["--report", "sarif=r", "--report", "html=./r"], "two reports"),
+])
+def test_two_documents_never_share_a_place(gate, words, cause):
+    assert cause in gate.refusal("scan", *words, gate.write("a.txt", "a"))
+
+
 @pytest.mark.parametrize("place", ["-", "/dev/stdout"])
-def test_a_report_on_standard_output_follows_what_is_there(gate, place):
+def test_a_report_on_standard_output_follows_what_is_there_and_stands_alone(gate, place):
     gate.write("a.txt", "a")
     log = gate.write("log", "earlier\n")
     gate.wrapper = ["sh", "-c", '"$@" >> log', "-"]
     assert gate.call("scan", "--report", f"junit={place}", "a.txt").returncode == 0
-    assert log.read_text().startswith("earlier\nPASS") and "</testsuites>" in log.read_text()
+    assert log.read_text().startswith("earlier\n<?xml") and "</testsuites>" in log.read_text()
 
 
 def test_endless_input_is_read_only_as_far_as_the_policy_allows(gate):

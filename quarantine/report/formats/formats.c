@@ -3,8 +3,10 @@
 #include "quarantine/report/formats/writers.h"
 #include "quarantine/report/json.h"
 
-static void write_json(const struct gate *gate, const struct run *run, struct buffer *out)
+static void write_json(const struct report_subject *subject, struct buffer *out)
 {
+    const struct gate *gate = subject->gate;
+    const struct run *run = subject->run;
     AUTO_JSON *report =
         run->history.count > 0 ? report_run(gate, run) : report_scan(gate->pool, run);
     json_write(report, JSON_STYLE_INDENTED, out);

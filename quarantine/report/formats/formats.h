@@ -4,10 +4,15 @@
 #include "base/data/buffer.h"
 #include "quarantine/gate.h"
 
+struct report_subject {
+    const struct gate *gate; /* may have no store */
+    const struct run *run;   /* for a scan, it has no history */
+    struct texts paths;      /* as they were given, if this call took the files in */
+};
+
 struct report_format {
     const char *name;
-    /* For a scan, `run` has no history. The gate may have no store. */
-    void (*write)(const struct gate *gate, const struct run *run, struct buffer *out);
+    void (*write)(const struct report_subject *subject, struct buffer *out);
 };
 
 /* Ends with a NULL name. */

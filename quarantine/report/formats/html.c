@@ -182,9 +182,10 @@ static void write_facts(const struct pairs *facts, struct buffer *out)
     close_table(facts->count, out);
 }
 
-void html_write(const struct gate *gate, const struct run *run, struct buffer *out)
+void html_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = gate->pool;
+    struct pool *pool = subject->gate->pool;
+    const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     write_head(pool, run, &outline, out);
     markup_format(out, "<body>\n<main>\n");

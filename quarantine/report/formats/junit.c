@@ -154,10 +154,12 @@ static void write_case(struct pool *pool, const struct test_case *test, struct b
     markup_format(out, "</testcase>\n");
 }
 
-void junit_write(const struct gate *gate, const struct run *run, struct buffer *out)
+void junit_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct outline outline = outline_of(gate->pool, run);
-    struct test_cases cases = gather_cases(gate->pool, &outline);
+    struct pool *pool = subject->gate->pool;
+    const struct run *run = subject->run;
+    struct outline outline = outline_of(pool, run);
+    struct test_cases cases = gather_cases(pool, &outline);
     size_t counts[RESULT_COUNT] = {0};
     LIST_EACH(test, &cases) {
         counts[test->result]++;
@@ -173,11 +175,11 @@ void junit_write(const struct gate *gate, const struct run *run, struct buffer *
                   counts[RESULT_SKIPPED]);
     LIST_EACH(fact, &outline.facts) {
         markup_format(out, "      <property name=\"%s\" value=\"%s\"/>\n", fact->key,
-                      inert_text(gate->pool, fact->value, LONGEST_TEXT));
+                      inert_text(pool, fact->value, LONGEST_TEXT));
     }
     markup_format(out, "    </properties>\n");
     LIST_EACH(test, &cases) {
-        write_case(gate->pool, test, out);
+        write_case(pool, test, out);
     }
     markup_format(out, "  </testsuite>\n</testsuites>\n");
 }

@@ -169,9 +169,10 @@ static void write_artifacts(struct pool *pool, const struct run *run, struct buf
     close_fold(out);
 }
 
-void markdown_write(const struct gate *gate, const struct run *run, struct buffer *out)
+void markdown_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = gate->pool;
+    struct pool *pool = subject->gate->pool;
+    const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     size_t check_count = outline.checks.count;
     write_head(pool, run, &outline, out);

@@ -36,7 +36,8 @@ static void judge_scan(struct pool *pool, const struct run *run, struct outline 
     };
     outline->verdict = outline->summary.judgement.verdicts.validity;
     outline->state = verdict_names[outline->verdict];
-    outline->headline = headlines[outline->verdict];
+    bool is_idle = outline->verdict == VERDICT_PASS && run->artifacts.count == 0;
+    outline->headline = is_idle ? "There were no files to check" : headlines[outline->verdict];
     outline->reason = pool_format(pool, "%s; no oracle was asked whether the content is right",
                                   outline_artifacts(pool, run));
 }

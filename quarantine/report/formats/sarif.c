@@ -10,6 +10,7 @@
 #include "base/data/map.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/report/formats/checkout.h"
 #include "quarantine/report/formats/inert.h"
 #include "quarantine/report/formats/outline.h"
 
@@ -17,7 +18,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* GitHub shows 5,000 results, and refuses a file of over 10 MB once it is compressed. */
 enum {
@@ -39,7 +39,7 @@ static const struct rule no_oracle = {
 struct sarif {
     struct pool *pool;
     const struct outline *outline;
-    const char *anchor; /* the file that stands for the run as a whole */
+    struct checkout checkout;
     json_t *rules;
     json_t *rule_indexes; /* by name */
     json_t *results;
@@ -74,19 +74,6 @@ static json_t *encode_uri(struct pool *pool, const char *path)
         }
     }
     return json_pack("{s:s}", "uri", buffer_text(&uri));
-}
-
-/* The policy's file, from the current folder, which in a pipeline is the repository's root. */
-static const char *find_anchor(struct pool *pool, const struct run *run)
-{
-    const struct source_record *first = run->request.sources.items;
-    char here[PATH_MAX];
-    if (run->request.sources.count == 0 || !text_equal(first->name, "policy")) {
-        return "holdgate-run";
-    }
-    const char *folder = getcwd(here, sizeof(here)) ? path_join(pool, here, "") : "";
-    return folder[0] && text_starts_with(first->path, folder) ? first->path + strlen(folder)
-                                                              : path_base(first->path);
 }
 
 static struct rule rule_of(struct pool *pool, const struct finding *finding)
@@ -133,11 +120,13 @@ static json_t *encode_location(const struct sarif *sarif, const struct finding *
     bool has_file = finding->path.count > 0 && path_is_plain(finding->path.items[0]);
     bool has_line =
         has_file && finding->path.count == 1 && finding->line > 0 && finding->line <= INT32_MAX;
+    const char *file =
+        has_file ? checkout_find(&sarif->checkout, finding->path.items[0]) : sarif->checkout.anchor;
     int line = has_line ? (int)finding->line : 1;
     json_t *location =
         json_pack("{s:{s:o, s:{s:i, s:i, s:i, s:i}}}", "physicalLocation", "artifactLocation",
-                  encode_uri(sarif->pool, has_file ? finding->path.items[0] : sarif->anchor),
-                  "region", "startLine", line, "startColumn", 1, "endLine", line, "endColumn", 1);
+                  encode_uri(sarif->pool, file), "region", "startLine", line, "startColumn", 1,
+                  "endLine", line, "endColumn", 1);
     if (finding->path.count > 1) {
         const char *member = finding_location(sarif->pool, finding);
         json_object_set_new(location, "logicalLocations",
@@ -274,12 +263,13 @@ static json_t *encode_properties(struct pool *pool, const struct outline *outlin
     return properties;
 }
 
-void sarif_write(const struct gate *gate, const struct run *run, struct buffer *out)
+void sarif_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = gate->pool;
+    struct pool *pool = subject->gate->pool;
+    const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     AUTO_JSON *rule_indexes = json_object();
-    struct sarif sarif = {pool,         &outline,     find_anchor(pool, run),
+    struct sarif sarif = {pool,         &outline,     checkout_of(subject),
                           json_array(), rule_indexes, json_array()};
     add_run_results(&sarif);
     LIST_EACH(finding, &outline.summary.findings) {
