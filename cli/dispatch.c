@@ -110,6 +110,31 @@ static bool is_help(const char *word)
     return word && text_is_one_of(word, "--help -h help");
 }
 
+/* One word or two, perhaps after "help". Help with no one command in mind is named "help". */
+static bool take_command_name(struct pool *pool, struct texts *words, const char **out,
+                              bool *out_asks_for_help, struct error *err)
+{
+    const char *first = take_command_word(words);
+    *out_asks_for_help = is_help(first);
+    first = *out_asks_for_help ? take_command_word(words) : first;
+    struct texts members = first ? group_members(pool, first) : (struct texts){0};
+    const char *last = members.count > 0 ? take_command_word(words) : first;
+    if (is_help(last) || (!last && *out_asks_for_help)) {
+        *out = "help";
+        return true;
+    }
+    if (members.count > 0 && (!last || last[0] == '-')) {
+        error_record(err, ERROR_USAGE, "%s needs a second word", first);
+        return error_advise(err, "choose from %s", texts_join(pool, &members, ", "));
+    }
+    if (!last) {
+        error_record(err, ERROR_USAGE, "there are options, but no command");
+        return error_advise(err, "`holdgate --help` lists the commands");
+    }
+    *out = members.count > 0 ? pool_format(pool, "%s %s", first, last) : first;
+    return true;
+}
+
 static bool carry_out(struct invocation *call, const struct command *command,
                       const struct texts *words, executor *execute, struct error *err)
 {
@@ -136,24 +161,11 @@ static bool carry_out(struct invocation *call, const struct command *command,
 static bool dispatch(struct invocation *call, struct texts words, executor *execute,
                      struct error *err)
 {
+    const char *name = NULL;
+    bool asks_for_help = false;
     words.items = (const char **)texts_to_argv(call->pool, &words);
-    const char *name = take_command_word(&words);
-    bool asks_for_help = is_help(name);
-    name = asks_for_help ? take_command_word(&words) : name;
-    name = !name && asks_for_help ? "help" : name;
-    if (!name) {
-        error_record(err, ERROR_USAGE, "there are options, but no command");
-        return error_advise(err, "`holdgate --help` lists the commands");
-    }
-    struct texts members = group_members(call->pool, name);
-    if (members.count > 0) {
-        const char *second = take_command_word(&words);
-        second = !second && asks_for_help ? "help" : second;
-        if (!second || (second[0] == '-' && !is_help(second))) {
-            error_record(err, ERROR_USAGE, "%s needs a second word", name);
-            return error_advise(err, "choose from %s", texts_join(call->pool, &members, ", "));
-        }
-        name = is_help(second) ? second : pool_format(call->pool, "%s %s", name, second);
+    if (!take_command_name(call->pool, &words, &name, &asks_for_help, err)) {
+        return false;
     }
     if (text_is_one_of(name, "--version version")) {
         puts("holdgate " HOLDGATE_VERSION);

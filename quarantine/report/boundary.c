@@ -77,6 +77,16 @@ static struct texts describe_network(struct pool *pool, const struct job_policy 
     return lines;
 }
 
+/* A variable such as LD_PRELOAD or BASH_ENV changes what the command does. */
+static struct texts describe_variables(struct pool *pool, const struct job_policy *job)
+{
+    struct texts lines = {0};
+    LIST_EACH(variable, &job->environment) {
+        LIST_ADD(pool, &lines, pool_format(pool, "%s=%s", variable->key, variable->value));
+    }
+    return lines;
+}
+
 static struct texts describe_secrets(struct pool *pool, const struct job_policy *job)
 {
     struct texts lines = {0};
@@ -111,6 +121,7 @@ struct boundary boundary_of(struct pool *pool, const struct request *request,
         {"request",
          one_line(pool, pool_format(pool, "%s, by %s", request->sha256.hex, request->actor))},
         {"command", describe_command(pool, request)},
+        {"variables", describe_variables(pool, &policy->job)},
         {"runtime", one_line(pool, runtime)},
         {"files", describe_files(pool, request, &policy->job)},
         {"network", describe_network(pool, &policy->job)},

@@ -274,6 +274,12 @@ def test_an_unknown_is_an_error_until_it_is_accepted_and_never_a_pass(gate):
     assert "UNKNOWN" in accepted.markdown.text and "UNKNOWN" in accepted.html.text
 
 
+def test_a_pilot_is_not_shown_as_a_full_release(gate):
+    reports = job(GOOD, ["review", "last", "accept", "--pilot", *REASON])(gate)
+    assert "as a pilot" in text_of(reports.markdown.root.find("h2"))
+    assert "as a pilot" in text_of(reports.html.root.find(".//h1"))
+
+
 def test_a_failure_of_an_earlier_round_still_shows(gate):
     gate.submit(gate.write("a.txt", MARKER))
     gate.report("reverify", "last", *gate.accepting(checks={"malware": False}))

@@ -60,10 +60,12 @@ def freeze(gate, **keys):
 
 
 def test_an_approved_job_runs_once_from_its_frozen_bytes(anyone):
-    freeze(anyone, job={"network": [{"host": "example.org", "methods": ["GET"]}]})
+    freeze(anyone, job={"network": [{"host": "example.org", "methods": ["GET"]}],
+                        "env": {"MODE": "fast"}})
     anyone.refusal("start", "last", code=4)
     boundary = anyone.call("approve", "last").stderr
     assert "example.org, port 80 and 443, GET" in boundary and "data.txt, frozen" in boundary
+    assert "MODE=fast" in boundary
     (anyone.folder / "data.txt").unlink()
 
     report = anyone.report("start", "last", "--release-to", "out")

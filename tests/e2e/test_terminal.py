@@ -133,8 +133,9 @@ def test_standard_input_is_never_passed_by_mistake(gate, data, words, cause):
 
 
 @pytest.mark.parametrize("call", [
-    "scan REPORT absent", "scan REPORT", "scan --polcy p REPORT a.txt", "scan --policy REPORT a.txt",
-    "scan --report sarf=x REPORT a.txt", "run --polcy p REPORT -- true", "show REPORT one two",
+    "scan REPORT absent", "scan REPORT", "scan --polcy p REPORT a.txt",
+    "scan --policy REPORT a.txt", "scan --report sarf=x REPORT a.txt",
+    "run --polcy p REPORT -- true", "show REPORT one two",
 ])
 def test_a_call_that_fails_leaves_no_earlier_report_to_be_taken_for_its_own(gate, call):
     gate.write("a.txt", "a")

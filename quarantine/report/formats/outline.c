@@ -54,6 +54,9 @@ static void judge_run(const struct run *run, struct outline *outline)
     } else if (state_is_releasable(state)) {
         outline->verdict = VERDICT_PASS;
         outline->headline = was_released ? "Released" : "May be released";
+        if (run_release_decision(run) == DECISION_PILOT) {
+            outline->headline = was_released ? "Released as a pilot" : "May be released as a pilot";
+        }
     } else if (state == STATE_SUCCEEDED_UNVERIFIED) {
         outline->headline = "Held for review";
     } else if (state_is_active(state)) {
