@@ -130,8 +130,6 @@ bool remote_run(struct remote *remote, struct error *err)
 
 bool remote_submit(struct remote *remote, struct error *err)
 {
-    struct arguments *arguments = &remote->call->arguments;
-    arguments->order.paths = arguments->operands;
     return send_order(remote, false, err) && see_through(remote, false, err);
 }
 

@@ -215,8 +215,7 @@ static bool read_name(struct reader *reader, const struct key *key, const struct
            (!text_is_blank(value->text) || reader_fail(reader, value, "name is empty"));
 }
 
-/* In .gitignore a leading ! makes an exception. Taken as a letter, it would leave that unchecked.
- */
+/* In .gitignore a leading ! makes an exception, which as a letter it would leave unchecked. */
 static bool read_ignore(struct reader *reader, const struct key *key, const struct value *value,
                         void *member)
 {

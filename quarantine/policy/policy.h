@@ -130,7 +130,7 @@ struct policy {
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;
-    int64_t release_within_ms; /* of the newest round */
+    int64_t release_within_ms;
     int64_t retention_ms;
 };
 

@@ -5,7 +5,6 @@
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
 #include "quarantine/release/site.h"
 #include "store/departures.h"
 #include "store/ledger.h"
@@ -42,26 +41,21 @@ static bool check_releasable(const struct run *run, struct error *err)
                      now->reason ? now->reason : "");
 }
 
-static bool check_fresh(const struct gate *gate, const struct run *run, struct error *err)
+static bool check_fresh(const struct run *run, struct error *err)
 {
-    struct policy policy;
-    if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
-        return false;
+    if (!run_is_stale(run)) {
+        return true;
     }
-    int64_t age_ms = clock_now_ms() - run_verified_at(run);
-    if (age_ms > policy.release_within_ms) {
-        error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
-                     run->request.run_id, duration_format(age_ms).text,
-                     duration_format(policy.release_within_ms).text);
-        return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
-    }
-    return true;
+    error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
+                 run->request.run_id, duration_format(clock_now_ms() - run_verified_at(run)).text,
+                 duration_format(LIST_LAST(&run->rounds)->release_within_ms).text);
+    return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
 }
 
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
 {
     return check_releasable(run, err) && ledger_check_newest(gate->store, run, err) &&
-           run_check_bytes_kept(run, err) && check_fresh(gate, run, err);
+           run_check_bytes_kept(run, err) && check_fresh(run, err);
 }
 
 static bool record(const struct gate *gate, struct run *run, const char *path, struct error *err)

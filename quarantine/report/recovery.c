@@ -97,6 +97,10 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
     if (state_is_releasable(state) && was_released) {
         return (struct advice){0};
     }
+    if (state_is_releasable(state) && run_is_stale(run)) {
+        return (struct advice){"reviewer", "run the checks again: they are too old for a release",
+                               "reverify"};
+    }
     if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
         return (struct advice){"operator", "run the checks again, since they were cut short",
                                "reverify"};

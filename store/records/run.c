@@ -88,6 +88,12 @@ int64_t run_verified_at(const struct run *run)
                                         : run->request.created_at;
 }
 
+bool run_is_stale(const struct run *run)
+{
+    return run->rounds.count > 0 &&
+           clock_now_ms() - run_verified_at(run) > LIST_LAST(&run->rounds)->release_within_ms;
+}
+
 enum decision run_release_decision(const struct run *run)
 {
     const struct outcome *acceptance = run_outcome(run, ACTION_ACCEPT);

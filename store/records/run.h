@@ -76,6 +76,8 @@ int64_t run_round(const struct run *run);
 const struct stored_policy *run_policy(const struct run *run);
 /* When its newest verification was made. */
 int64_t run_verified_at(const struct run *run);
+/* Whether that is too long ago for a release. */
+bool run_is_stale(const struct run *run);
 /* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */
 enum decision run_release_decision(const struct run *run);
 /* Where it has been released to, each place once. */

@@ -48,5 +48,6 @@ static const struct field round_fields[] = {
     FIELD(struct round, actor),
     FIELD(struct round, verifiers),
     LIST_FIELD(struct round, expectations, expectation_codec),
+    FIELD(struct round, release_within_ms),
 };
 const struct codec round_codec = CODEC(struct round, round_fields);

@@ -63,6 +63,7 @@ struct round {
     struct {
         LIST_OF(struct expectation);
     } expectations;
+    int64_t release_within_ms; /* how long its verifications are good for */
 };
 
 extern const struct codec verification_codec;

@@ -176,7 +176,10 @@ def test_an_old_verification_is_not_released(gate):
     gate.write("a.txt", "a")
     gate.submit(*gate.accepting(release_within="1ms"), "a.txt")
     assert "reverify" in gate.refusal("release", "last", "--to", "out", code=4)
+    assert "reverify" in gate.json("show", "last")["recovery"]["next_command"]
+    assert "Must be verified again" in gate.call("show", "last", "--report", "markdown=-").stdout
     gate.report("reverify", "last", *gate.accepting(release_within="1h"))
+    assert "May be released" in gate.call("show", "last", "--report", "markdown=-").stdout
     gate.json("release", "last", "--to", "out")
 
 

@@ -51,6 +51,9 @@ static void judge_run(const struct run *run, struct outline *outline)
     if (state_is_releasable(state) && !was_released && run->expiry.time != 0) {
         outline->headline = "Can no longer be released";
         outline->reason = "its bytes have expired";
+    } else if (state_is_releasable(state) && !was_released && run_is_stale(run)) {
+        outline->headline = "Must be verified again";
+        outline->reason = "its checks are too old for a release";
     } else if (state_is_releasable(state)) {
         outline->verdict = VERDICT_PASS;
         outline->headline = was_released ? "Released" : "May be released";
