@@ -1,6 +1,6 @@
 /*
- * Behaviour hidden in documents. Each check is given every sample, and decides whether the file is
- * its business by content first and by name second.
+ * Behaviour hidden in documents. Each check is given every sample that is no container, and decides
+ * whether the file is its business by content first and by name second.
  */
 #pragma once
 

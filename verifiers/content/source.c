@@ -48,6 +48,28 @@ void source_append(struct source source, int64_t offset, size_t size, struct buf
     source_read(source, offset, buffer_extend(out, size), size);
 }
 
+bool source_starts_with(struct source source, const char *text)
+{
+    char head[32];
+    size_t size = strlen(text);
+    return size <= sizeof(head) && source_read_exact(source, 0, head, size) &&
+           memcmp(head, text, size) == 0;
+}
+
+int64_t source_find(struct source source, int64_t offset, const char *text)
+{
+    char chunk[8 * 1024];
+    size_t length = strlen(text);
+    for (size_t got = 0; (got = source_read(source, offset, chunk, sizeof(chunk))) >= length;) {
+        const char *found = memmem(chunk, got, text, length);
+        if (found) {
+            return offset + (found - chunk);
+        }
+        offset += (int64_t)(got - length + 1);
+    }
+    return source.size;
+}
+
 int64_t source_skip_zeros(struct source source, int64_t offset)
 {
     uint8_t chunk[16 * 1024];

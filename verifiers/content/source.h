@@ -27,6 +27,10 @@ bool source_read_exact(struct source source, int64_t offset, void *out, size_t s
 /* Appends up to `size` bytes. */
 void source_append(struct source source, int64_t offset, size_t size, struct buffer *out);
 
+/* `text` is at most 32 bytes long. */
+bool source_starts_with(struct source source, const char *text);
+/* The offset of the next `text` from `offset` on, or the size of the source. */
+int64_t source_find(struct source source, int64_t offset, const char *text);
 /* The offset of the first byte that is not zero, or the size of the source. */
 int64_t source_skip_zeros(struct source source, int64_t offset);
 

@@ -33,7 +33,7 @@ static bool is_lzma(const uint8_t *head)
     uint64_t window = little_endian(head + 1, 4);
     uint64_t size = little_endian(head + 5, 8);
     bool is_round = window >= 4096 && (window >> __builtin_ctzll(window)) <= 3;
-    bool is_usual = head[0] == 0x5d ? size > 0 && size < UINT64_C(1) << 38 : false;
+    bool is_usual = head[0] == 0x5d && size > 0 && size < UINT64_C(1) << 38;
     return head[0] < 9 * 5 * 5 && is_round && head[13] == 0 && (is_usual || size == UINT64_MAX);
 }
 
@@ -144,14 +144,6 @@ static const struct signature {
     {0, MAGIC(""), {CONTAINER_LZMA, .confirming_extensions = "lzma tlz"}, is_lzma},
 };
 // clang-format on
-
-bool source_starts_with(struct source bytes, const char *text)
-{
-    char head[32];
-    size_t size = strlen(text);
-    return size <= sizeof(head) && source_read_exact(bytes, 0, head, size) &&
-           memcmp(head, text, size) == 0;
-}
 
 /* zstd and lz4 share a kind of frame that holds no data. What follows those decides. */
 static struct sniffed sniff_past_skippable_frames(struct source bytes)

@@ -14,5 +14,3 @@ struct sniffed {
 };
 
 struct sniffed sniff(struct source bytes);
-/* Whether `bytes` begin with the literal `text`. */
-bool source_starts_with(struct source bytes, const char *text);

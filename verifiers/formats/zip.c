@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 
 enum {
-    FLAG_ENCRYPTED = 1,
-    FLAG_DESCRIPTOR = 8,
     LONGEST_TARGET = 32 * 1024
 };
 
@@ -66,7 +64,7 @@ static void compare_names(struct listing *listing, const struct zip_header *cent
 static bool values_agree(const struct zip_header *central, const struct zip_header *local)
 {
     /* With a descriptor to follow, the local header may leave these open. */
-    bool may_be_open = local->flags & FLAG_DESCRIPTOR;
+    bool may_be_open = local->flags & ZIP_DESCRIPTOR;
     const int64_t pairs[][2] = {
         {central->crc, local->crc},
         {central->packed_size, local->packed_size},
@@ -74,13 +72,12 @@ static bool values_agree(const struct zip_header *central, const struct zip_head
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         bool is_open = may_be_open && (pairs[i][1] == 0 || pairs[i][1] == 0xffffffff ||
-                                       (local->flags & FLAG_ENCRYPTED));
+                                       (local->flags & ZIP_ENCRYPTED));
         if (pairs[i][0] != pairs[i][1] && !is_open) {
             return false;
         }
     }
-    return central->method == local->method &&
-           !((central->flags ^ local->flags) & FLAG_ENCRYPTED) &&
+    return central->method == local->method && !((central->flags ^ local->flags) & ZIP_ENCRYPTED) &&
            (local->mode == 0 || (local->mode & S_IFMT) == (central->mode & S_IFMT)) &&
            !central->repeats_a_field && !local->repeats_a_field;
 }
@@ -132,7 +129,7 @@ static struct member describe(struct listing *listing, const struct zip_header *
     if (member.data.size < central->packed_size) {
         remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, member.name, "it is cut short");
         member.packing = PACKING_NONE;
-    } else if (central->flags & FLAG_ENCRYPTED) {
+    } else if (central->flags & ZIP_ENCRYPTED) {
         remarks_add(&listing->remarks, RULE_ARCHIVE_ENCRYPTED, member.name, NULL);
         member.packing = PACKING_NONE;
     }
@@ -162,7 +159,7 @@ static bool take_entry(struct listing *listing, struct pool *pool, const struct 
     struct member member = describe(listing, central, &local);
     int64_t end = central->local_offset + local.length + central->packed_size;
     int64_t descriptor =
-        local.flags & FLAG_DESCRIPTOR ? match_descriptor(listing->source, end, central) : 0;
+        local.flags & ZIP_DESCRIPTOR ? match_descriptor(listing->source, end, central) : 0;
     if (descriptor < 0) {
         ambiguous(listing, member.name, "its data descriptor and central header disagree");
     }
@@ -198,25 +195,12 @@ static bool take_entries(struct listing *listing, struct pool *pool,
     return true;
 }
 
-static bool holds_local_header(struct source gap)
-{
-    char chunk[16 * 1024];
-    size_t got = 0;
-    for (int64_t at = 0; (got = source_read(gap, at, chunk, sizeof(chunk))) > 3;
-         at += (int64_t)got - 3) {
-        if (memmem(chunk, got, "PK\3\4", 4)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void account_for_gap(struct listing *listing, int64_t from, int64_t to)
 {
     struct source gap = source_part(listing->source, from, to - from);
     struct zip_span other;
     /* A program in front may well hold the signature, as a constant. */
-    bool hides_entries = from > 0 ? holds_local_header(gap)
+    bool hides_entries = from > 0 ? source_find(gap, 0, "PK\3\4") < gap.size
                                   : sniff(gap).container == CONTAINER_ZIP ||
                                         (zip_find(gap, &other) && other.end == gap.size);
     if (hides_entries) {

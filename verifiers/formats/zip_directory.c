@@ -1,7 +1,5 @@
 #include "verifiers/formats/zip_directory.h"
 
-#include "verifiers/formats/sniff.h"
-
 #include <isa-l/crc.h>
 #include <string.h>
 

@@ -18,6 +18,12 @@ struct zip_directory {
 /* Looks for the last end record that has a central directory before it. */
 bool zip_locate(struct source source, struct zip_directory *out);
 
+enum zip_flag {
+    ZIP_ENCRYPTED = 1,
+    ZIP_LZMA_END_MARKER = 2,
+    ZIP_DESCRIPTOR = 8,
+};
+
 /* What the central and the local header both say. */
 struct zip_header {
     const char *name;

@@ -1,6 +1,8 @@
 /* One zip entry's content, held against what its headers declare. */
 #include "verifiers/formats/listing.h"
 
+#include "verifiers/formats/zip_directory.h"
+
 #include <isa-l/crc.h>
 #include <string.h>
 
@@ -15,8 +17,6 @@ enum method {
 };
 
 enum {
-    FLAG_LZMA_END_MARKER = 2,
-    FLAG_DESCRIPTOR = 8,
     DESCRIPTOR_SIZE = 16
 };
 
@@ -44,7 +44,7 @@ static uint32_t check_stored(struct listing *listing, const struct member *membe
     for (int64_t at = 0; at < member->data.size; at += STEP) {
         size_t got = source_read(member->data, at, chunk, sizeof(chunk));
         crc = crc32_gzip_refl(crc, chunk, MIN(got, STEP));
-        ends_early |= (member->zip.flags & FLAG_DESCRIPTOR) && holds_own_descriptor(chunk, got, at);
+        ends_early |= (member->zip.flags & ZIP_DESCRIPTOR) && holds_own_descriptor(chunk, got, at);
     }
     if (ends_early) {
         remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, member->name,
@@ -63,7 +63,7 @@ static enum decoded decode_zip_lzma(const struct member *member, int64_t *offset
     if (!source_read_exact(member->data, VERSION_SIZE, header, PROPERTIES_SIZE)) {
         return DECODED_CUT_SHORT;
     }
-    uint64_t size = member->zip.flags & FLAG_LZMA_END_MARKER ? UINT64_MAX : (uint64_t)member->size;
+    uint64_t size = member->zip.flags & ZIP_LZMA_END_MARKER ? UINT64_MAX : (uint64_t)member->size;
     for (size_t i = PROPERTIES_SIZE; i < sizeof(header); i++, size >>= 8) {
         header[i] = (uint8_t)size;
     }

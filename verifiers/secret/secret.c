@@ -1,7 +1,7 @@
 #include "verifiers/secret/secret.h"
 
-#include "verifiers/secret/scanner.h"
 #include "verifiers/secret/shapes/key_format.h"
+#include "verifiers/secret/sieve.h"
 #include "verifiers/secret/wide_text.h"
 
 struct search {
@@ -10,11 +10,11 @@ struct search {
 };
 
 /* Counts back from the chunk's end, since a byte order mark is missing from its start. */
-static void trace_characters(struct scanner *scanner, const struct text_reader *reader)
+static void trace_characters(struct sieve *sieve, const struct text_reader *reader)
 {
     int64_t unit = reader->encoding >= ENCODING_UTF32LE ? 4 : 2;
-    int64_t at = scanner->end - reader->source.size + reader->offset / unit * unit;
-    int64_t *origins = scanner_add_origins(scanner, reader->chunk.size);
+    int64_t at = sieve->end - reader->source.size + reader->offset / unit * unit;
+    int64_t *origins = sieve_add_origins(sieve, reader->chunk.size);
     for (size_t i = reader->chunk.size; i-- > 0;) {
         uint8_t byte = (uint8_t)reader->chunk.bytes[i];
         bool starts_character = (byte & 0xc0) != 0x80;
@@ -23,9 +23,9 @@ static void trace_characters(struct scanner *scanner, const struct text_reader *
     }
 }
 
-static void trace_bytes(struct scanner *scanner, int64_t offset, size_t size)
+static void trace_bytes(struct sieve *sieve, int64_t offset, size_t size)
 {
-    int64_t *origins = scanner_add_origins(scanner, size);
+    int64_t *origins = sieve_add_origins(sieve, size);
     for (size_t i = 0; i < size; i++) {
         origins[i] = offset + (int64_t)i;
     }
@@ -34,7 +34,7 @@ static void trace_bytes(struct scanner *scanner, int64_t offset, size_t size)
 static void scan_text(struct search search, struct source text, enum text_encoding encoding,
                       int64_t first_line)
 {
-    struct scanner scanner = {
+    struct sieve sieve = {
         .sample = search.sample,
         .line = first_line,
         .witness = search.witness,
@@ -43,11 +43,11 @@ static void scan_text(struct search search, struct source text, enum text_encodi
     AUTO_TEXT_READER reader = {.source = text, .encoding = encoding};
     while (text_reader_next(&reader)) {
         if (search.witness) {
-            trace_characters(&scanner, &reader);
+            trace_characters(&sieve, &reader);
         }
-        scanner_feed(&scanner, reader.chunk.bytes, reader.chunk.size);
+        sieve_feed(&sieve, reader.chunk.bytes, reader.chunk.size);
     }
-    scanner_finish(&scanner);
+    sieve_finish(&sieve);
 }
 
 /* The two byte orders differ only in which neighbour of the run completes a character. */
@@ -68,7 +68,7 @@ static void scan_wide_run(struct search search, struct wide_run run)
 static void scan_bytes(struct search search)
 {
     struct sample *sample = search.sample;
-    struct scanner scanner = {
+    struct sieve sieve = {
         .sample = sample,
         .line = sample->encoding == ENCODING_BYTES ? 1 : NOT_OBSERVED,
         .witness = search.witness,
@@ -80,14 +80,14 @@ static void scan_bytes(struct search search)
     for (int64_t offset = 0; offset < bytes.size; offset += (int64_t)sizeof(chunk)) {
         size_t size = source_read(bytes, offset, chunk, sizeof(chunk));
         if (search.witness) {
-            trace_bytes(&scanner, offset, size);
+            trace_bytes(&sieve, offset, size);
         }
-        scanner_feed(&scanner, chunk, size);
+        sieve_feed(&sieve, chunk, size);
         while (wide_run_next(bytes, offset, chunk, size, &run)) {
             scan_wide_run(search, run);
         }
     }
-    scanner_finish(&scanner);
+    sieve_finish(&sieve);
 }
 
 static void scan(struct search search)

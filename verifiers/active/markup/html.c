@@ -75,7 +75,6 @@ static bool hides_end_of_noscript(const char *text)
 
 static const char *node_script(enum markup_kind kind, const GumboNode *node)
 {
-    static const char *const disguise = "markup that is disguised by a noscript element";
     if (!html_node_is_element(node)) {
         return NULL;
     }
@@ -85,7 +84,7 @@ static const char *node_script(enum markup_kind kind, const GumboNode *node)
     for (size_t i = 0; i < parsed->length; i++) {
         const GumboAttribute *attribute = parsed->data[i];
         if (hides_end_of_noscript(attribute->value)) {
-            return disguise;
+            return "markup that is disguised by a noscript element";
         }
         attributes[2 * i] = attribute->name;
         attributes[2 * i + 1] = attribute->value;

@@ -73,9 +73,6 @@ static void check_by_content(struct sample *sample)
 
 void markup_check(struct sample *sample)
 {
-    if (sample->container != CONTAINER_NONE) {
-        return;
-    }
     if (sample_is_named(sample, "svg svgz")) {
         check_picture(sample);
     } else if (sample->encoding != ENCODING_BINARY && xml_could_be(sample)) {

@@ -141,7 +141,7 @@ static int on_number(UNUSED void *context, UNUSED const char *digits, UNUSED siz
 
 static bool could_be_notebook(const struct sample *sample)
 {
-    if (sample->encoding == ENCODING_BINARY || sample->container != CONTAINER_NONE) {
+    if (sample->encoding == ENCODING_BINARY) {
         return false;
     }
     const char *head = (const char *)sample->head;

@@ -90,7 +90,7 @@ static struct source find_stream(struct pdf_document *document, const struct pdf
     pdf_skip_space(file);
     charge(document, file->offset - object->end);
     if (length < 0 || !byte_cursor_take(file, "endstream")) {
-        length = pdf_find_word(file->source, start, "endstream") - start;
+        length = source_find(file->source, start, "endstream") - start;
     }
     return source_part(file->source, start, length);
 }

@@ -124,17 +124,3 @@ struct pdf_index pdf_index_find(const struct pdf_index *by_number, int64_t numbe
     size_t count = count_below(by_number, number, true) - first;
     return (struct pdf_index){count > 0 ? by_number->items + first : NULL, count};
 }
-
-int64_t pdf_find_word(struct source bytes, int64_t offset, const char *word)
-{
-    char chunk[4096];
-    size_t length = strlen(word);
-    for (size_t got = 0; (got = source_read(bytes, offset, chunk, sizeof(chunk))) >= length;) {
-        const char *found = memmem(chunk, got, word, length);
-        if (found) {
-            return offset + (found - chunk);
-        }
-        offset += (int64_t)(got - length + 1);
-    }
-    return bytes.size;
-}

@@ -24,5 +24,3 @@ bool pdf_index_add(struct pool *pool, struct pdf_index *index, struct pdf_entry 
 struct pdf_index pdf_index_by_number(struct pool *pool, const struct pdf_index *index);
 /* The entries with this number, oldest first: a view into `by_number`. */
 struct pdf_index pdf_index_find(const struct pdf_index *by_number, int64_t number);
-/* The offset of the next `word` from `offset` on, or the size of the source. */
-int64_t pdf_find_word(struct source bytes, int64_t offset, const char *word);

@@ -195,13 +195,11 @@ static void judge_entries(struct judge *judge, struct pdf_index entries, enum ro
     }
 }
 
-/* Some viewers need no header. An archive may begin with a stored PDF, which is its own sample. */
+/* Some viewers need no header. */
 static bool is_pdf(const struct sample *sample)
 {
     size_t window = MIN(sample->head_size, HEADER_WINDOW + strlen("%PDF-"));
-    const uint8_t *header = memmem(sample->head, window, "%PDF-", strlen("%PDF-"));
-    return header == sample->head || sample_is_named(sample, "pdf") ||
-           (header && sample->container == CONTAINER_NONE);
+    return memmem(sample->head, window, "%PDF-", strlen("%PDF-")) || sample_is_named(sample, "pdf");
 }
 
 void pdf_check(struct sample *sample)

@@ -21,5 +21,5 @@ struct pickle_run {
     bool has_call;
 };
 
-/* Reads from the cursor, which must be on a source, to the end of the pickle. */
+/* Reads from the cursor to the end of the pickle. */
 struct pickle_run pickle_machine_run(struct pool *pool, struct byte_cursor *cursor);

@@ -174,8 +174,7 @@ static size_t plan_readings(struct sample *sample, const char *text, struct read
 
 static bool is_table(const struct sample *sample)
 {
-    return sample->container == CONTAINER_NONE &&
-           (sample_is_named(sample, "csv tsv tab psv") ||
+    return (sample_is_named(sample, "csv tsv tab psv") ||
             (sample->declared_type &&
              text_is_one_of(sample->declared_type,
                             "text/csv text/tab-separated-values text/tsv application/csv")));

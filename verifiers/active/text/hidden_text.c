@@ -182,7 +182,7 @@ void hidden_text_check(struct sample *sample)
     struct survey survey = {.escape = escape_of(sample), .line = 1};
     /* A few control bytes in front must not excuse a file that will be read as text. */
     bool is_text = sample->encoding != ENCODING_BINARY || is_named_as_text(sample, &survey);
-    if (!is_text || sample->container != CONTAINER_NONE) {
+    if (!is_text) {
         return;
     }
     AUTO_BUFFER text = {0};

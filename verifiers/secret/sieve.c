@@ -1,4 +1,4 @@
-#include "verifiers/secret/scanner.h"
+#include "verifiers/secret/sieve.h"
 
 #include "base/text/encode.h"
 #include "verifiers/content/byte_count.h"
@@ -78,57 +78,57 @@ static size_t read_escape(const char *text, char *out)
     return LONGEST_ESCAPE;
 }
 
-static int64_t *origins_of(const struct scanner *scanner)
+static int64_t *origins_of(const struct sieve *sieve)
 {
-    return (void *)scanner->origins.bytes;
+    return (void *)sieve->origins.bytes;
 }
 
-static void move_in_window(struct scanner *scanner, size_t to, size_t from, size_t size)
+static void move_in_window(struct sieve *sieve, size_t to, size_t from, size_t size)
 {
-    memmove(scanner->window.bytes + to, scanner->window.bytes + from, size);
-    if (scanner->witness) {
-        memmove(origins_of(scanner) + to, origins_of(scanner) + from, size * sizeof(int64_t));
+    memmove(sieve->window.bytes + to, sieve->window.bytes + from, size);
+    if (sieve->witness) {
+        memmove(origins_of(sieve) + to, origins_of(sieve) + from, size * sizeof(int64_t));
     }
 }
 
-static void truncate_window(struct scanner *scanner, size_t size)
+static void truncate_window(struct sieve *sieve, size_t size)
 {
-    buffer_truncate(&scanner->window, size);
-    buffer_truncate(&scanner->origins, size * sizeof(int64_t));
+    buffer_truncate(&sieve->window, size);
+    buffer_truncate(&sieve->origins, size * sizeof(int64_t));
 }
 
 /* Undoes, in place, the escapes that start before `stop`. */
-static void unescape(struct scanner *scanner, size_t stop)
+static void unescape(struct sieve *sieve, size_t stop)
 {
-    char *text = scanner->window.bytes;
-    size_t from = scanner->unescaped;
+    char *text = sieve->window.bytes;
+    size_t from = sieve->unescaped;
     size_t to = from;
     while (from < stop) {
         const char *backslash = memchr(text + from, '\\', stop - from);
         size_t plain = backslash ? (size_t)(backslash - text) - from : stop - from;
-        move_in_window(scanner, to, from, plain);
+        move_in_window(sieve, to, from, plain);
         from += plain;
         to += plain;
         if (backslash && backslash[1] == '\\') {
             from++; /* JSON inside JSON doubles them */
         } else if (backslash) {
-            move_in_window(scanner, to, from, 1);
+            move_in_window(sieve, to, from, 1);
             from += read_escape(backslash, &text[to++]);
         }
     }
-    size_t rest = scanner->window.size - from;
-    move_in_window(scanner, to, from, rest);
-    truncate_window(scanner, to + rest);
-    scanner->unescaped = to;
+    size_t rest = sieve->window.size - from;
+    move_in_window(sieve, to, from, rest);
+    truncate_window(sieve, to + rest);
+    sieve->unescaped = to;
 }
 
-static void count_lines(struct scanner *scanner, size_t stop)
+static void count_lines(struct sieve *sieve, size_t stop)
 {
-    if (scanner->line != NOT_OBSERVED) {
-        const char *uncounted = scanner->window.bytes + scanner->counted;
-        scanner->line += (int64_t)bytes_count(uncounted, stop - scanner->counted, '\n');
+    if (sieve->line != NOT_OBSERVED) {
+        const char *uncounted = sieve->window.bytes + sieve->counted;
+        sieve->line += (int64_t)bytes_count(uncounted, stop - sieve->counted, '\n');
     }
-    scanner->counted = stop;
+    sieve->counted = stop;
 }
 
 static bool may_start_in_group(const char *text)
@@ -157,72 +157,72 @@ static size_t find_start(const char *text, size_t at, size_t stop)
     return stop;
 }
 
-static int64_t origin_at(const struct scanner *scanner, const char *place)
+static int64_t origin_at(const struct sieve *sieve, const char *place)
 {
-    size_t at = (size_t)(place - scanner->window.bytes);
-    return at < scanner->window.size ? origins_of(scanner)[at] : scanner->end;
+    size_t at = (size_t)(place - sieve->window.bytes);
+    return at < sieve->window.size ? origins_of(sieve)[at] : sieve->end;
 }
 
-static void tell(struct scanner *scanner, const struct secret *secret, size_t at)
+static void tell(struct sieve *sieve, const struct secret *secret, size_t at)
 {
-    const struct secret_witness *witness = scanner->witness;
+    const struct secret_witness *witness = sieve->witness;
     if (witness) {
-        witness->see(witness->context, origin_at(scanner, secret->start),
-                     origin_at(scanner, secret->end));
+        witness->see(witness->context, origin_at(sieve, secret->start),
+                     origin_at(sieve, secret->end));
     } else {
-        count_lines(scanner, at);
-        secret_report(scanner->sample, secret, scanner->line);
+        count_lines(sieve, at);
+        secret_report(sieve->sample, secret, sieve->line);
     }
 }
 
 /* Tries each place before `stop`, which is at least three bytes from the window's end. */
-static void search(struct scanner *scanner, size_t stop)
+static void search(struct sieve *sieve, size_t stop)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, learn_starts);
 
-    const char *text = scanner->window.bytes;
-    for (size_t at = scanner->searched; (at = find_start(text, at, stop)) < stop; at++) {
-        size_t end = MIN(scanner->unescaped, at + LOOK_AHEAD);
+    const char *text = sieve->window.bytes;
+    for (size_t at = sieve->searched; (at = find_start(text, at, stop)) < stop; at++) {
+        size_t end = MIN(sieve->unescaped, at + LOOK_AHEAD);
         struct secret secret = {0};
         if (token_parse(text, at, end, &secret) || key_armor_parse(text, at, end, &secret)) {
-            tell(scanner, &secret, at);
+            tell(sieve, &secret, at);
         }
     }
 }
 
-int64_t *scanner_add_origins(struct scanner *scanner, size_t size)
+int64_t *sieve_add_origins(struct sieve *sieve, size_t size)
 {
-    return buffer_extend(&scanner->origins, size * sizeof(int64_t));
+    return buffer_extend(&sieve->origins, size * sizeof(int64_t));
 }
 
-void scanner_feed(struct scanner *scanner, const void *bytes, size_t size)
+void sieve_feed(struct sieve *sieve, const void *bytes, size_t size)
 {
-    buffer_add(&scanner->window, bytes, size);
-    if (scanner->window.size < WINDOW_SIZE) {
+    buffer_add(&sieve->window, bytes, size);
+    if (sieve->window.size < WINDOW_SIZE) {
         return;
     }
-    unescape(scanner, scanner->window.size - LONGEST_ESCAPE);
-    if (scanner->unescaped < 2 * LOOK_AHEAD) {
+    unescape(sieve, sieve->window.size - LONGEST_ESCAPE);
+    if (sieve->unescaped < 2 * LOOK_AHEAD) {
         return;
     }
-    size_t stop = scanner->unescaped - LOOK_AHEAD;
-    search(scanner, stop);
-    count_lines(scanner, stop);
+    size_t stop = sieve->unescaped - LOOK_AHEAD;
+    search(sieve, stop);
+    count_lines(sieve, stop);
 
-    size_t kept = scanner->window.size - (stop - LOOK_BEHIND);
-    move_in_window(scanner, 0, stop - LOOK_BEHIND, kept);
-    truncate_window(scanner, kept);
-    scanner->unescaped -= stop - LOOK_BEHIND;
-    scanner->searched = scanner->counted = LOOK_BEHIND;
+    size_t kept = sieve->window.size - (stop - LOOK_BEHIND);
+    move_in_window(sieve, 0, stop - LOOK_BEHIND, kept);
+    truncate_window(sieve, kept);
+    sieve->unescaped -= stop - LOOK_BEHIND;
+    sieve->searched = sieve->counted = LOOK_BEHIND;
 }
 
-void scanner_finish(struct scanner *scanner)
+void sieve_finish(struct sieve *sieve)
 {
-    if (scanner->window.size > 0) {
-        unescape(scanner, scanner->window.size);
-        search(scanner, MAX(scanner->unescaped, 3) - 3);
+    if (sieve->window.size > 0) {
+        unescape(sieve, sieve->window.size);
+        search(sieve, MAX(sieve->unescaped, 3) - 3);
     }
-    buffer_free(&scanner->window);
-    buffer_free(&scanner->origins);
+    buffer_free(&sieve->window);
+    buffer_free(&sieve->origins);
 }

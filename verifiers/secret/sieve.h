@@ -3,11 +3,11 @@
 
 #include "verifiers/secret/found.h"
 
-struct scanner {
+struct sieve {
     struct sample *sample;
     int64_t line; /* at `counted`. Start at 1, or at NOT_OBSERVED if the stream has no lines */
 
-    /* If it is set, it hears of secrets instead of the sample, and needs scanner_add_origins. */
+    /* If it is set, it hears of secrets instead of the sample, and needs sieve_add_origins. */
     const struct secret_witness *witness;
     struct buffer origins; /* an int64_t for each byte of the window: its offset in the file */
     int64_t end;           /* the offset at which the stream will end */
@@ -20,7 +20,7 @@ struct scanner {
 };
 
 /* Room for the offsets of the `size` bytes that are fed next, for the caller to fill. */
-int64_t *scanner_add_origins(struct scanner *scanner, size_t size);
-void scanner_feed(struct scanner *scanner, const void *bytes, size_t size);
+int64_t *sieve_add_origins(struct sieve *sieve, size_t size);
+void sieve_feed(struct sieve *sieve, const void *bytes, size_t size);
 /* Searches the rest, and frees the window. */
-void scanner_finish(struct scanner *scanner);
+void sieve_finish(struct sieve *sieve);
