@@ -11,6 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const starts[] = {
         "",
         "ghp_",
+        "{\"kty\":\"EC\",\"d\":\"",
         "LS0tLS1CRUdJTi",
         "-----BEGIN PRIVATE KEY-----\n",
         "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEA",

@@ -4,6 +4,11 @@
 #include "base/data/digest.h"
 #include "verifiers/content/sample.h"
 
+/* How much of the text before a place is there to look at: more than the members of any JWK. */
+enum {
+    SECRET_LOOK_BEHIND = 16 * KIB
+};
+
 struct secret {
     enum rule_id rule;
     const char *kind; /* with its article: "an RSA private key" */

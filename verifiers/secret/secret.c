@@ -1,6 +1,7 @@
 #include "verifiers/secret/secret.h"
 
 #include "verifiers/secret/shapes/key_format.h"
+#include "verifiers/secret/shapes/key_store.h"
 #include "verifiers/secret/sieve.h"
 #include "verifiers/secret/wide_text.h"
 
@@ -90,8 +91,27 @@ static void scan_bytes(struct search search)
     sieve_finish(&sieve);
 }
 
+/* A binary key has nothing to be found by, so it counts only at the start of a file. */
+static void check_start(struct search search)
+{
+    struct sample *sample = search.sample;
+    struct secret key = {0};
+    int64_t size = 0;
+    if (key_parse_der(sample->head, sample->head_size, &key)) {
+        size = key.end - key.start;
+    } else if (!key_store_parse(sample, &key, &size)) {
+        return;
+    }
+    if (search.witness) {
+        search.witness->see(search.witness->context, 0, size);
+    } else {
+        secret_report(sample, &key, NOT_OBSERVED);
+    }
+}
+
 static void scan(struct search search)
 {
+    check_start(search);
     if (search.sample->encoding >= ENCODING_UTF16LE) {
         scan_text(search, search.sample->bytes, search.sample->encoding, 1);
     }
@@ -100,18 +120,10 @@ static void scan(struct search search)
 
 void secret_check(struct sample *sample)
 {
-    struct secret key = {0};
-    if (key_parse_der(sample->head, sample->head_size, &key)) {
-        secret_report(sample, &key, NOT_OBSERVED);
-    }
     scan((struct search){sample});
 }
 
 void secret_locate(struct sample *sample, const struct secret_witness *witness)
 {
-    struct secret key = {0};
-    if (key_parse_der(sample->head, sample->head_size, &key)) {
-        witness->see(witness->context, 0, key.end - key.start);
-    }
     scan((struct search){sample, witness});
 }

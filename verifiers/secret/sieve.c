@@ -3,18 +3,27 @@
 #include "base/text/encode.h"
 #include "verifiers/content/byte_count.h"
 #include "verifiers/secret/shapes/key_armor.h"
+#include "verifiers/secret/shapes/key_jwk.h"
 #include "verifiers/secret/shapes/token.h"
 
 #include <pthread.h>
 #include <string.h>
 
 enum {
-    LOOK_BEHIND = 16,
     LOOK_AHEAD = 64 * KIB, /* five times the PEM of a 16,384-bit RSA key */
     WINDOW_SIZE = 256 * KIB,
     LONGEST_ESCAPE = sizeof("\\u0000") - 1,
     HASH_BITS = 15,
     GROUP_SIZE = 16,
+};
+
+static const struct {
+    const char *(*prefix)(size_t index);
+    bool (*parse)(const char *text, size_t at, size_t end, struct secret *out);
+} kinds[] = {
+    {token_prefix, token_parse},
+    {key_armor_prefix, key_armor_parse},
+    {key_jwk_prefix, key_jwk_parse},
 };
 
 /* By the hash of three bytes: whether a secret may start with them. */
@@ -42,11 +51,10 @@ static void learn_start(const char *prefix)
 
 static void learn_starts(void)
 {
-    for (size_t i = 0; token_prefix(i); i++) {
-        learn_start(token_prefix(i));
-    }
-    for (size_t i = 0; key_armor_prefix(i); i++) {
-        learn_start(key_armor_prefix(i));
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        for (size_t i = 0; kinds[kind].prefix(i); i++) {
+            learn_start(kinds[kind].prefix(i));
+        }
     }
 }
 
@@ -185,8 +193,11 @@ static void search(struct sieve *sieve, size_t stop)
     for (size_t at = sieve->searched; (at = find_start(text, at, stop)) < stop; at++) {
         size_t end = MIN(sieve->unescaped, at + LOOK_AHEAD);
         struct secret secret = {0};
-        if (token_parse(text, at, end, &secret) || key_armor_parse(text, at, end, &secret)) {
-            tell(sieve, &secret, at);
+        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+            if (kinds[kind].parse(text, at, end, &secret)) {
+                tell(sieve, &secret, at);
+                break;
+            }
         }
     }
 }
@@ -210,11 +221,11 @@ void sieve_feed(struct sieve *sieve, const void *bytes, size_t size)
     search(sieve, stop);
     count_lines(sieve, stop);
 
-    size_t kept = sieve->window.size - (stop - LOOK_BEHIND);
-    move_in_window(sieve, 0, stop - LOOK_BEHIND, kept);
+    size_t kept = sieve->window.size - (stop - SECRET_LOOK_BEHIND);
+    move_in_window(sieve, 0, stop - SECRET_LOOK_BEHIND, kept);
     truncate_window(sieve, kept);
-    sieve->unescaped -= stop - LOOK_BEHIND;
-    sieve->searched = sieve->counted = LOOK_BEHIND;
+    sieve->unescaped -= stop - SECRET_LOOK_BEHIND;
+    sieve->searched = sieve->counted = SECRET_LOOK_BEHIND;
 }
 
 void sieve_finish(struct sieve *sieve)

@@ -1,4 +1,4 @@
-/* Searches a stream for tokens and armoured keys, in one pass, with backslash escapes undone. */
+/* Searches a stream for tokens and keys in text, in one pass, with backslash escapes undone. */
 #pragma once
 
 #include "verifiers/secret/found.h"
