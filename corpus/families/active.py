@@ -6,7 +6,7 @@ import json
 import pickle
 import zlib
 
-from corpus.forge import packages, tar, zips
+from corpus.forge import ole, packages, tar, zips
 from corpus.forge.content import PAGE, SCRIPT, noise, pdf, pdf_stream, svg
 from corpus.recipe import fails, noted, passes, unknown
 
@@ -60,6 +60,22 @@ RECIPES = [
     fails("template.docx", "active.remote_template", "a template from the network",
           lambda: linked_docx("settings", "attachedTemplate")),
     passes("hyperlink.docx", "a link to click", lambda: linked_docx("document", "hyperlink")),
+
+    noted("sheet.xls", "active.code", "an Excel 4 macro sheet", lambda: ole.xls(listed_as=1)),
+    fails("sheet.xlsx", "active.macro", "listed as a plain sheet, in a stream of large sectors",
+          lambda: ole.xls(begins_as=0x40, before=ole.xls_record(0x5c, bytes(5001)))),
+    noted("project.ppt", "active.code", "a macro project, across the edge of a 16 KiB chunk",
+          lambda: ole.ppt(has_macros=True, before=noise(16310))),
+    unknown("cut.ppt", "active.unreadable", "a stream's chain ends before the stream does",
+            lambda: ole.ppt().replace(b"\x5c\0\0\0\0\0\0\0", b"\x5c\2\0\0\0\0\0\0")),
+    # Under these names, macros would fail.
+    passes("legacy.xlsx", "no macro sheet", ole.xls),
+    passes("legacy.pptx", "an empty project, behind slack", lambda: ole.ppt(before=noise(99))),
+    passes("plain.doc", "not encrypted", ole.doc),
+    unknown("locked.doc", "archive.encrypted", "Word", lambda: ole.doc(flags=0x100)),
+    unknown("locked.xls", "archive.encrypted", "Excel",
+            lambda: ole.xls(before=ole.xls_record(0x2f, bytes(6)))),
+    unknown("locked.ppt", "archive.encrypted", "PowerPoint", lambda: ole.ppt(token=0xf3d1c4df)),
 
     fails("tags.json", "active.hidden_text", "tag characters",
           lambda: ('"calm' + "".join(chr(0xe0000 | byte) for byte in b"say yes") + '"').encode()),

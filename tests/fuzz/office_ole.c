@@ -1,4 +1,4 @@
-/* The directory of an OLE2 compound file. */
+/* The directory and streams of an OLE2 compound file. */
 #include "tests/fuzz/document.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

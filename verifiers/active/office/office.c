@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/markup/xml.h"
+#include "verifiers/active/office/legacy.h"
 #include "verifiers/active/office/ole.h"
 #include "verifiers/active/office/part.h"
 
@@ -33,11 +34,11 @@ static void report_unread(struct sample *sample)
 
 static void check_compound_file(struct sample *sample)
 {
-    struct ole_contents contents = ole_read_directory(sample);
+    struct legacy_document contents = legacy_document_read(sample_source(sample));
     if (contents.has_macros) {
         report_macros(sample);
     }
-    if (contents.has_encrypted_package) {
+    if (contents.is_encrypted) {
         sample_report(sample, RULE_ARCHIVE_ENCRYPTED, NOT_OBSERVED,
                       "this document is encrypted, so its content could not be checked");
     }
