@@ -60,3 +60,14 @@ def test_recipe(recipe, scanner, written, shared_findings):
 
 def test_no_two_recipes_share_a_name():
     assert len({recipe.name.lower() for recipe in RECIPES}) == len(RECIPES)
+
+
+@pytest.mark.parametrize("declared, text, rule", [
+    ("text/csv; charset=utf-8", "a\n=SUM(A1:A2)\n", "active.formula"),
+    ("text/x-csv", "a\n=SUM(A1:A2)\n", "active.formula"),
+    ("Application/JSON; charset=utf-8", '"a\\udb40\\udc61"', "active.hidden_text"),
+    ("application/jsonl", '"a\\udb40\\udc61"\n', "active.hidden_text"),
+])
+def test_a_declared_type_chooses_the_checks_in_any_spelling(gate, declared, text, rule):
+    policy = gate.policy(outputs=[{"path": "a", "type": declared}])
+    assert rules(gate.scan(*policy, gate.write("a", text)), "FAIL") == {rule}

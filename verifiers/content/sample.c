@@ -62,6 +62,17 @@ bool sample_is_named(const struct sample *sample, const char *extensions)
     return text_is_one_of(sample->extension, extensions);
 }
 
+const char *sample_declared_type(struct pool *pool, const struct sample *sample)
+{
+    const char *media_type = sample->declared_type ? sample->declared_type : "";
+    media_type += strspn(media_type, " \t");
+    char *bare = pool_bytes(pool, media_type, strcspn(media_type, "; \t"));
+    for (char *at = bare; *at; at++) {
+        *at = (char)tolower((uint8_t)*at);
+    }
+    return bare;
+}
+
 struct source sample_source(const struct sample *sample)
 {
     bool is_whole = (int64_t)sample->head_size == sample->bytes.size;

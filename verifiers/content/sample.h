@@ -55,6 +55,8 @@ void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const
 
 /* Whether the name's extension is one of the space-separated `extensions`, in any case. */
 bool sample_is_named(const struct sample *sample, const char *extensions);
+/* In lower case and without parameters, or "". */
+const char *sample_declared_type(struct pool *pool, const struct sample *sample);
 /* The same as sample->bytes, but read from the head where that holds them all. */
 struct source sample_source(const struct sample *sample);
 struct text_reader sample_text(const struct sample *sample);

@@ -4,7 +4,6 @@
 #include "verifiers/type/clues/pdf_shape.h"
 #include "verifiers/type/parse/parse.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum answer {
@@ -14,17 +13,6 @@ enum answer {
     ANSWER_BEYOND_US,
     ANSWER_UNKNOWN_TYPE,
 };
-
-/* In lower case, without parameters. */
-static const char *essence(struct pool *pool, const char *media_type)
-{
-    media_type += strspn(media_type, " \t");
-    char *bare = pool_bytes(pool, media_type, strcspn(media_type, "; \t"));
-    for (char *at = bare; *at; at++) {
-        *at = (char)tolower((uint8_t)*at);
-    }
-    return bare;
-}
 
 /* A type that the table lacks may still say what it is built on, as application/ld+json does. */
 static const struct format *wanted_format(struct pool *pool, const char *declared)
@@ -130,7 +118,7 @@ const struct format *declared_check(struct sample *sample, const struct content 
         [ANSWER_UNKNOWN_TYPE] = {RULE_CHECK_INCOMPLETE, "Holdgate cannot confirm that type"},
     };
     AUTO_POOL pool = {0};
-    const char *declared = essence(&pool, sample->declared_type);
+    const char *declared = sample_declared_type(&pool, sample);
     enum answer answer = judge(&pool, sample, content, declared);
     const struct format *wanted = wanted_format(&pool, declared);
     if (answer != ANSWER_YES) {

@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/active/text/formula_cell.h"
+#include "verifiers/type/format.h"
 
 #include <string.h>
 
@@ -174,10 +175,10 @@ static size_t plan_readings(struct sample *sample, const char *text, struct read
 
 static bool is_table(const struct sample *sample)
 {
-    return (sample_is_named(sample, "csv tsv tab psv") ||
-            (sample->declared_type &&
-             text_is_one_of(sample->declared_type,
-                            "text/csv text/tab-separated-values text/tsv application/csv")));
+    AUTO_POOL pool = {0};
+    return sample_is_named(sample, "csv tsv tab psv") ||
+           (sample->declared_type &&
+            format_is_table(format_of_media_type(sample_declared_type(&pool, sample))));
 }
 
 void formula_check(struct sample *sample)

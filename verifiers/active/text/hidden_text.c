@@ -167,13 +167,14 @@ static void report(struct sample *sample, const struct survey *survey)
 
 static char escape_of(const struct sample *sample)
 {
-    const char *type = sample->declared_type ? sample->declared_type : "";
-    if (sample_is_named(sample, "json jsonl ndjson geojson ipynb") ||
-        text_ends_with(type, "json")) {
+    AUTO_POOL pool = {0};
+    const char *type = sample->declared_type ? sample_declared_type(&pool, sample) : "";
+    if (sample_is_named(sample, "json jsonl ndjson geojson ipynb") || strstr(type, "json")) {
         return '\\';
     }
     bool is_markup = sample_is_named(sample, "html htm xhtml xml svg rels md markdown mdx") ||
-                     text_ends_with(type, "xml") || text_is_one_of(type, "text/html text/markdown");
+                     text_ends_with(type, "xml") ||
+                     text_is_one_of(type, "text/html text/markdown text/x-markdown image/svg");
     return is_markup ? '&' : '\n';
 }
 
