@@ -1,4 +1,4 @@
-"""Packages, documents, images and RAR, forged from their parts."""
+"""Packages, documents, images, RAR and LHA, forged from their parts."""
 
 import gzip
 import hashlib
@@ -92,3 +92,14 @@ def rar5(name: str, data: bytes, is_volume: bool = False) -> bytes:
               + b"\0\1" + number(len(name)) + name.encode())
     return (b"Rar!\x1a\7\1\0" + block(bytes([1, 0, is_volume])) + block(fields) + data
             + block(b"\5\0\0"))
+
+
+def lha(name: str, data: bytes, method: bytes = b"-lh0-") -> bytes:
+    crc = 0
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0xa001 if crc & 1 else 0)
+    fields = (method + struct.pack("<3I3B", len(data), len(data), 33 << 16, 32, 0, len(name))
+              + name.encode() + struct.pack("<H", crc))
+    return bytes([len(fields), sum(fields) & 255]) + fields + data + b"\0"

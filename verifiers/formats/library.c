@@ -266,7 +266,21 @@ static bool take_member(struct listing *listing, const struct reader *reader,
     return listing_add(listing, member) && status == DECODED_WHOLE;
 }
 
-/* libarchive does not say where an archive ends, but these formats do. */
+/* libarchive stops in front of the block that ends a RAR 4 archive. */
+static int64_t end_of_reading(const struct reader *reader)
+{
+    enum {
+        RAR_END_BLOCK = 0x7b
+    };
+    int64_t at = archive_filter_bytes(reader->archive, 0);
+    uint8_t block[7];
+    bool is_at_end_block = archive_format(reader->archive) == ARCHIVE_FORMAT_RAR &&
+                           source_read_exact(reader->source, at, block, sizeof(block)) &&
+                           block[2] == RAR_END_BLOCK;
+    return at + (is_at_end_block ? (int64_t)little_endian(block + 5, 2) : 0);
+}
+
+/* Three formats state where they end. Others end where reading stopped, which xar does not show. */
 static void account_for_tail(struct listing *listing, const struct reader *reader,
                              enum container container)
 {
@@ -284,11 +298,10 @@ static void account_for_tail(struct listing *listing, const struct reader *reade
         listing_end_at(listing, (int64_t)little_endian(field + 8, 4));
     } else if (container == CONTAINER_ISO) {
         listing_end_at(listing, (int64_t)little_endian(field, 4) * ISO_BLOCK_SIZE);
-    } else if (container == CONTAINER_CPIO) {
-        /* An initramfs is several of them in a row, which is no polyglot. */
-        listing->end = listing->source.size;
-        listing_add_leftover(listing, MEMBER_GAP, archive_filter_bytes(reader->archive, 0),
-                             listing->end);
+    } else if (container != CONTAINER_XAR) {
+        /* An initramfs is several cpio archives in a row, which is no polyglot. */
+        listing->end = container == CONTAINER_CPIO ? listing->source.size : -1;
+        listing_add_leftover(listing, MEMBER_GAP, end_of_reading(reader), listing->source.size);
     }
 }
 

@@ -10,6 +10,8 @@ enum {
 };
 
 #define MAGIC(literal) literal, sizeof(literal) - 1
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+#define LZ4_MAGIC "\x04\x22\x4d\x18"
 
 static bool has_no_reserved_gzip_flags(const uint8_t *head)
 {
@@ -114,8 +116,8 @@ static const struct signature {
     {0, MAGIC("\x1f\x8b\x08"), {CONTAINER_GZIP}, has_no_reserved_gzip_flags},
     {0, MAGIC("BZh"), {CONTAINER_BZIP2}, is_bzip2},
     {0, MAGIC("\xfd" "7zXZ\0"), {CONTAINER_XZ}},
-    {0, MAGIC("\x28\xb5\x2f\xfd"), {CONTAINER_ZSTD}},
-    {0, MAGIC("\x04\x22\x4d\x18"), {CONTAINER_LZ4}},
+    {0, MAGIC(ZSTD_MAGIC), {CONTAINER_ZSTD}},
+    {0, MAGIC(LZ4_MAGIC), {CONTAINER_LZ4}},
     {0, MAGIC("\x02\x21\x4c\x18"), {CONTAINER_LZ4}},
     {0, MAGIC("LZIP\1"), {CONTAINER_LZIP}},
     {0, MAGIC("\x1f\x9d"), {CONTAINER_COMPRESS, .confirming_extensions = "z taz"}, is_compress},
@@ -154,9 +156,13 @@ static struct sniffed sniff_past_skippable_frames(struct source bytes)
            little_endian(frame, 4) >> 4 == 0x184d2a5) {
         at += (int64_t)(sizeof(frame) + little_endian(frame + 4, 4));
     }
-    bool is_lz4 = source_starts_with(source_part(bytes, at, 4), "\x04\x22\x4d\x18");
-    return (struct sniffed){is_lz4 ? CONTAINER_LZ4 : CONTAINER_ZSTD,
-                            .confirming_extensions = "zst lz4"};
+    struct source next = source_part(bytes, at, 4);
+    if (source_starts_with(next, LZ4_MAGIC)) {
+        return (struct sniffed){CONTAINER_LZ4};
+    }
+    return (struct sniffed){CONTAINER_ZSTD,
+                            .confirming_extensions =
+                                source_starts_with(next, ZSTD_MAGIC) ? NULL : "zst lz4"};
 }
 
 /* An end marker can come first, and some tools read on past it. */

@@ -41,11 +41,28 @@ static bool was_a_coincidence(const struct listing *listing, const struct sniffe
         return false;
     }
     LIST_EACH(member, &listing->members) {
-        if (member->data.size > 4 * KIB || listing->members.count > 1) {
+        /* An LHA member was listed only if its header had the right checksum. */
+        if (member->data.size > 4 * KIB || listing->members.count > 1 ||
+            sniffed->container == CONTAINER_LHA) {
             return false;
         }
     }
     return findings_verdict(&listing->remarks.findings) != VERDICT_PASS;
+}
+
+/* It may yet be a real one that was cut short, so what did come out of it is still checked. */
+static void take_back(struct listing *listing)
+{
+    struct members *members = &listing->members;
+    listing->remarks = (struct remarks){.pool = listing->pool};
+    if (members->count > 0 && members->items[0].data.size > 0) {
+        members->items[0] = (struct member){.name = "(bytes that it decodes to)",
+                                            .kind = MEMBER_GAP,
+                                            .packing = PACKING_SPOOLED,
+                                            .data = members->items[0].data};
+    } else {
+        members->count = 0;
+    }
 }
 
 static const struct member *member_around(const struct listing *listing, const struct zip_span *zip)
@@ -105,9 +122,10 @@ static enum container open_other_file(struct listing *listing, struct source sou
         listing_end_at(listing, end_of_picture >= 0 ? end_of_picture : source.size);
         return CONTAINER_NONE;
     }
-    bool is_ole = source_starts_with(source, "\xd0\xcf\x11\xe0");
+    /* A compound file's last stream can be a zip, whose offsets then count from that stream. */
+    bool is_in_ole = zip.base > 0 && source_starts_with(source, "\xd0\xcf\x11\xe0");
     if (end_of_picture >= 0 || is_pdf_with_zip_outside_a_stream(source, &zip) ||
-        (!is_ole && source_skip_zeros(source, zip.end) == source.size)) {
+        (!is_in_ole && source_skip_zeros(source, zip.end) == source.size)) {
         zip_list(listing);
         return CONTAINER_ZIP;
     }
@@ -131,8 +149,7 @@ enum container container_open(struct listing *listing, const char *name)
     }
     list(listing, &sniffed);
     if (was_a_coincidence(listing, &sniffed, name)) {
-        listing->remarks = (struct remarks){.pool = listing->pool};
-        listing->members.count = 0;
+        take_back(listing);
         return open_other_file(listing, source);
     }
     check_for_second_reading(listing, sniffed.container);
