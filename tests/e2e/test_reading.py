@@ -14,6 +14,8 @@ import zipfile
 import pytest
 from harness import sha256
 
+from corpus.families.secret import jwk
+
 RANDOM_PART = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=20))
 TOKEN = "glpat-" + RANDOM_PART
 HIDDEN = "*" * len(TOKEN)
@@ -122,6 +124,13 @@ def test_private_keys_are_masked(gate):
     assert cat(gate, "yaml")["text"].rstrip("*=\n") == "key: "
     assert {cell for row in cat(gate, "der")["text"].splitlines()
             for cell in row[9:58].split()} == {"**"}
+
+
+def test_every_private_number_of_a_jwk_is_masked(gate):
+    key = jwk("RSA", d=342, dp=171, dq=171, p=171, q=171, qi=171)
+    hold(gate, {"jwk": json.dumps({"kid": "shown", **key})})
+    text = cat(gate, "jwk")["text"]
+    assert "shown" in text and not [name for name in key.keys() - {"kty"} if key[name][-9:] in text]
 
 
 def test_paths_go_into_archives(gate):

@@ -42,7 +42,8 @@ static void unpack_members(struct listing *listing)
 {
     LIST_EACH(member, &listing->members) {
         /* A leftover is opened in its turn, so it must be smaller than what left it over. */
-        if (member->kind > MEMBER_LAYER && member->data.size >= listing->source.size) {
+        if (member->kind > MEMBER_LAYER && member->packing == PACKING_STORED &&
+            member->data.size >= listing->source.size) {
             abort();
         }
         if (member->packing != PACKING_NONE) {
