@@ -87,6 +87,12 @@ RECIPES = [
     fails("hook.tar", "active.startup", "a git hook",
           lambda: tar.of({".git/hooks/post-checkout": SCRIPT})),
     fails("early.pth", "active.startup", "Python runs it at start", lambda: b"import sys\n"),
+    fails("zipped-hook.tar", "active.startup", "a hook with a zip behind it",
+          lambda: tar.of({".git/hooks/post-checkout": SCRIPT + zips.of({"a": b"a"})})),
+    fails("zipped.pth", "active.startup", "a path file with a zip behind it",
+          lambda: b"import sys\n" + zips.of({"a": b"a"})),
+    passes("weights.pth", "a checkpoint that quotes code",
+           lambda: zips.archive(zips.entry("m/code.txt", b"\nimport torch\n"))),
     passes("sample-hook.tar", "git ignores it", lambda: tar.of({".git/hooks/a.sample": SCRIPT})),
 
     fails("eval.pkl", "active.pickle", "it calls eval", lambda: CALLS_EVAL),

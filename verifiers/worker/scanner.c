@@ -33,7 +33,7 @@ struct lane {
 
 static void (*const active_checks[])(struct sample *) = {
     markup_check, notebook_check, office_check,      pdf_check,
-    pickle_check, formula_check,  hidden_text_check, startup_check,
+    pickle_check, formula_check,  hidden_text_check,
 };
 
 bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err)
@@ -103,6 +103,10 @@ static void check_content(struct lane *lane, struct piece *piece)
     bool is_document = scanner->checks_active && sample->container == CONTAINER_NONE;
     for (size_t i = 0; is_document && i < COUNT_OF(active_checks); i++) {
         active_checks[i](sample);
+    }
+    /* It goes by the name, and a script with an archive behind it runs all the same. */
+    if (scanner->checks_active) {
+        startup_check(sample);
     }
     if (scanner->checks_secrets) {
         secret_check(sample);

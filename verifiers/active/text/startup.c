@@ -145,10 +145,12 @@ static void check_path_file(struct sample *sample)
     }
 }
 
-/* PyTorch saves a zip or a pickle under the same extension. */
+/* PyTorch saves an archive or a pickle under the same extension. */
 static bool is_checkpoint(const struct sample *sample)
 {
-    return sample->container != CONTAINER_NONE || sample->head[0] == 0x80;
+    bool is_zip_behind_text =
+        sample->container == CONTAINER_ZIP && !text_starts_with((const char *)sample->head, "PK");
+    return (sample->container != CONTAINER_NONE && !is_zip_behind_text) || sample->head[0] == 0x80;
 }
 
 /* The name as the most forgiving file system reads it, with a slash in front. */
