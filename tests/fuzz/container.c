@@ -2,7 +2,7 @@
 #include "base/os/fd.h"
 #include "tests/unit/verifiers/samples.h"
 #include "verifiers/formats/sniff.h"
-#include "verifiers/formats/tar_header.h"
+#include "verifiers/formats/tar/header.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
 #include "verifiers/unpack/open.h"

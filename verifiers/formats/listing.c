@@ -1,7 +1,7 @@
 #include "verifiers/formats/listing.h"
 
 #include "verifiers/formats/sniff.h"
-#include "verifiers/formats/zip_directory.h"
+#include "verifiers/formats/zip/directory.h"
 
 #include <inttypes.h>
 #include <string.h>

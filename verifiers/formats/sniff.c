@@ -1,6 +1,6 @@
 #include "verifiers/formats/sniff.h"
 
-#include "verifiers/formats/tar_header.h"
+#include "verifiers/formats/tar/header.h"
 
 #include <string.h>
 

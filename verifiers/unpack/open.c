@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 #include "verifiers/formats/payload.h"
 #include "verifiers/formats/sniff.h"
-#include "verifiers/formats/zip_directory.h"
+#include "verifiers/formats/zip/directory.h"
 #include "verifiers/type/picture.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* One zip entry's content, held against what its headers declare. */
 #include "verifiers/formats/listing.h"
 
-#include "verifiers/formats/zip_directory.h"
+#include "verifiers/formats/zip/directory.h"
 
 #include <isa-l/crc.h>
 #include <string.h>

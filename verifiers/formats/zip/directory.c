@@ -1,4 +1,4 @@
-#include "verifiers/formats/zip_directory.h"
+#include "verifiers/formats/zip/directory.h"
 
 #include <isa-l/crc.h>
 #include <string.h>

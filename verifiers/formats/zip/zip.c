@@ -6,7 +6,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/formats/sniff.h"
-#include "verifiers/formats/zip_directory.h"
+#include "verifiers/formats/zip/directory.h"
 #include "verifiers/tree/names.h"
 
 #include <string.h>

@@ -7,7 +7,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "verifiers/formats/tar_header.h"
+#include "verifiers/formats/tar/header.h"
 #include "verifiers/tree/names.h"
 
 #include <string.h>

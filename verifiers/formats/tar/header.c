@@ -1,4 +1,4 @@
-#include "verifiers/formats/tar_header.h"
+#include "verifiers/formats/tar/header.h"
 
 #include "base/text/text.h"
 
