@@ -2,6 +2,7 @@
  * The command oracle: any program, given the artifacts' paths. It answers by its exit code, or by
  * JSON objects with a "verdict" that begin a line of its standard output.
  */
+#include "mention.h"
 #include "process.h"
 
 #include <errno.h>

@@ -1,5 +1,7 @@
 #include "process.h"
 
+#include "mention.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,19 +17,13 @@ enum {
     LOOK_INTERVAL_MS = 20
 };
 
-bool mentions_verdict(const char *text, size_t size)
-{
-    static const char json[] = "\"verdict\":";
-    static const char python[] = "'verdict':";
-    return memmem(text, size, json, strlen(json)) || memmem(text, size, python, strlen(python));
-}
-
 /* Returns whether there was anything to read. */
 static bool read_some(struct pollfd *pipe, struct output *output)
 {
     if (output->size > KEPT_SIZE) {
-        output->dropped_a_verdict |= mentions_verdict(output->text, output->size);
-        memmove(output->text, output->text + output->size - KEPT_SIZE / 2, KEPT_SIZE / 2);
+        size_t dropped = output->size - KEPT_SIZE / 2;
+        output->dropped_a_verdict |= mentions_verdict(output->text, dropped);
+        memmove(output->text, output->text + dropped, KEPT_SIZE / 2);
         output->size = KEPT_SIZE / 2;
     }
     ssize_t got = pipe->fd >= 0 ? read(pipe->fd, output->text + output->size, READ_SIZE) : -1;

@@ -19,6 +19,3 @@ struct process {
 /* Fails through errno if the program could not be started. */
 bool process_run(char *const *argv, struct process *out);
 void process_free(struct process *process);
-
-/* Whether the text holds the key of an answer, quoted as JSON or Python would. */
-bool mentions_verdict(const char *text, size_t size);
