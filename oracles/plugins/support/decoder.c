@@ -160,16 +160,19 @@ static size_t read_utf8(struct decoder *decoder, char *out, size_t size)
     return length;
 }
 
+/* Some bytes only change the converter's state, and it may hold a letter back until the end. */
 static size_t read_converted(struct decoder *decoder, char *out, size_t size)
 {
     char chunk[CHUNK_SIZE];
-    ssize_t got = pread(decoder->fd, chunk, sizeof(chunk), decoder->offset);
-    char *in = chunk;
-    size_t in_left = got > 0 ? (size_t)got : 0;
     size_t out_left = size;
-    iconv(decoder->converter, &in, &in_left, &out, &out_left);
-    decoder->offset += in - chunk;
-    decoder->has_failed = got != 0 && in == chunk;
+    for (ssize_t got = 1; got > 0 && out_left == size && !decoder->has_failed;) {
+        got = pread(decoder->fd, chunk, sizeof(chunk), decoder->offset);
+        char *in = chunk;
+        size_t in_left = got > 0 ? (size_t)got : 0;
+        iconv(decoder->converter, got == 0 ? NULL : &in, &in_left, &out, &out_left);
+        decoder->offset += in - chunk;
+        decoder->has_failed = got != 0 && in == chunk;
+    }
     return size - out_left;
 }
 
