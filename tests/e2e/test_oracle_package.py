@@ -26,7 +26,16 @@ def tarball(files, root=""):
     return out.getvalue()
 
 
-def wheel(after=None, edit=lambda record: record, algorithm="sha256", metadata=METADATA):
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def wheel(after=None, edit=lambda record: record, algorithm="sha256", metadata=METADATA,
+          pack=zipped):
     """`after` changes files once RECORD is written; None removes one."""
     files = {"tool.py": "x = 1\n", "é, too.txt": "", f"{INFO}/METADATA": metadata,
              f"{INFO}/WHEEL": "Wheel-Version: 1.0\n"}
@@ -34,12 +43,8 @@ def wheel(after=None, edit=lambda record: record, algorithm="sha256", metadata=M
     for name, content in files.items():
         digest = base64.urlsafe_b64encode(hashlib.new(algorithm, content.encode()).digest())
         record += f'"{name}",{algorithm}={digest.decode().rstrip("=")},{len(content)}\r\n'
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, content in {**files, f"{INFO}/RECORD": edit(record), **(after or {})}.items():
-            if content is not None:
-                archive.writestr(name, content)
-    return out.getvalue()
+    files |= {f"{INFO}/RECORD": edit(record), **(after or {})}
+    return pack({name: content for name, content in files.items() if content is not None})
 
 
 def npm(*names, **fields):
@@ -71,6 +76,9 @@ def test_wheels(gate):
         (wheel({"other-1.dist-info/METADATA": ""}), "FAIL manifest"),
         (wheel(algorithm="md5"), "FAIL manifest"),
         (wheel(metadata=METADATA.replace("rc1", "")), "FAIL file_name manifest"),
+        (wheel(pack=tarball), "FAIL format"),
+        (wheel(edit=lambda record: record + "\0\ngone.py,sha256=x,1\n"), "FAIL manifest missing"),
+        (wheel(metadata=METADATA + "\0"), "PASS"),
         (b"not an archive", "UNKNOWN unreadable"),
     ]
     named = {f"{i}/{WHEEL_NAME}": case for i, case in enumerate(cases)}
@@ -113,6 +121,10 @@ def test_npm_entry_points(gate):
         (npm("a.js", exports={".": {"import": "./a.mjs"}}), "FAIL entry_point"),
         (npm("a.js", exports="a.js"), "FAIL entry_point"),
         (npm("binding.gyp", main="build/addon"), "UNKNOWN entry_point"),
+        (zipped({"package/package.json": '{"name": "a", "version": "1"}'}),
+         "UNKNOWN unrecognised"),
+        (tarball({"package.json": '{"name": "a", "version": "1"}\0\0'}, "package/"),
+         "FAIL manifest"),
         (npm(version=None), "FAIL manifest"),
         (tarball({"package.json": "{,}"}, "package/"), "FAIL manifest"),
     ]

@@ -26,6 +26,16 @@ static bool give_up(struct archive *archive, struct contents *contents)
     return false;
 }
 
+/* A NUL would hide the rest of a manifest. This control character is wrong wherever that is. */
+static void replace_nuls(struct bytes *manifest)
+{
+    for (size_t i = 0; i < manifest->size; i++) {
+        if (manifest->text[i] == '\0') {
+            manifest->text[i] = '\x1a';
+        }
+    }
+}
+
 static bool read_data(struct archive *archive, const EVP_MD *digest, struct member *member)
 {
     char block[BLOCK_SIZE];
@@ -43,6 +53,7 @@ static bool read_data(struct archive *archive, const EVP_MD *digest, struct memb
             bytes_free(&member->manifest);
         }
     }
+    replace_nuls(&member->manifest);
     ok = ok && EVP_DigestFinal_ex(hash, member->digest, &member->digest_size);
     EVP_MD_CTX_free(hash);
     return ok;
@@ -120,6 +131,7 @@ static bool read_members(struct archive *archive, const EVP_MD *digest, struct c
             return give_up(archive, out);
         }
     }
+    out->is_zip = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
     sort_and_merge(out);
     return true;
 }

@@ -22,6 +22,7 @@ struct contents {
     struct member *members;
     size_t count;
     size_t capacity;
+    bool is_zip;
     bool has_twins; /* one name with two contents */
     char problem[256];
 };

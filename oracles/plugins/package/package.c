@@ -95,7 +95,8 @@ static void check_tarball(const struct package *package)
     const char *name = package->file->name;
     bool is_python = has_at_root(&contents, root, "PKG-INFO");
     /* A source archive may have a package.json too, but is named as npm never names its own. */
-    bool is_npm = has_at_root(&contents, root, "package.json") && !ends_with(name, ".zip") &&
+    bool is_npm = has_at_root(&contents, root, "package.json") && !contents.is_zip &&
+                  !ends_with(name, ".zip") &&
                   (strcmp(root, "package/") == 0 || (!is_python && ends_with(name, ".tgz")));
     if (is_npm) {
         npm_check(package, &contents, root);

@@ -253,6 +253,9 @@ void wheel_check(const struct package *package)
     if (!folder) {
         return;
     }
+    if (!contents.is_zip) {
+        package_fail(package, "format", "it is a tar archive, and a wheel must be a zip");
+    }
     const char *algorithm = algorithm_of(&contents, folder);
     if (strcmp(algorithm, "sha256") != 0) {
         contents_free(&contents);
