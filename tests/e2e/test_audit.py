@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import SOURCE, sha256
+from jobs import Mock
 from stores import assert_sound, blob, ledger, policy, submit_text, tamper
 
 
@@ -98,8 +99,10 @@ def test_every_blob_of_a_job_is_missed_and_hashed(gate):
     gate.write("in.txt", "input")
     gate.write("check.sh", "true")
     oracle = {"use": "command", "with": {"run": ["sh", "check.sh"]}}
-    options = policy(gate, outputs=[{"path": "**", "oracles": [oracle]}])
-    gate.run("echo out; echo err >&2; echo made > a.txt", "--input", "in.txt", *options)
+    with Mock() as server:
+        job = {"fetch": [{"url": server.url, "sha256": sha256(b"hello\n"), "name": "d.txt"}]}
+        options = policy(gate, outputs=[{"path": "**", "oracles": [oracle]}], job=job)
+        gate.run("echo out; echo err >&2; echo made > a.txt", "--input", "in.txt", *options)
     roles = set()
     for path in list(gate.store.glob("blobs/*/*")):
         intact = path.read_bytes()
@@ -108,7 +111,7 @@ def test_every_blob_of_a_job_is_missed_and_hashed(gate):
         path.unlink()
         roles.add(re.fullmatch(r"the (.+) \S+ of \S+: .* missing", faults(gate).split("\n")[0])[1])
         path.write_bytes(intact)
-    assert roles == {"policy", "policy file", "plugin", "input", "log", "artifact"}
+    assert roles == {"policy", "policy file", "plugin", "input", "download", "log", "artifact"}
     assert_sound(gate)
 
 

@@ -6,7 +6,9 @@ import os
 from pathlib import Path
 
 from harness import sha256, wait_for
+from jobs import Mock, await_line
 from stores import assert_sound, blob, policy, reviewed_policy, submit_text, tamper
+from test_job_runtime import write_image
 
 
 def retention(gate, run_id):
@@ -109,6 +111,28 @@ def test_images_and_downloads_stay_while_a_run_pins_them(gate):
     gate.json("cancel", "last")
     gate.json("gc")
     assert not pinned.exists() and not download.exists() and os.listdir(gate.store / "work") == []
+
+
+def test_a_running_job_keeps_its_image_and_download(gate):
+    script = "echo ready; read go < $0; read a < /in/d; read b < /etc/edition; echo $a $b > a.txt"
+    go = gate.write("signals/empty").with_name("go")
+    os.mkfifo(go)
+    go.chmod(0o644)
+    with Mock() as server:
+        job = {"image": write_image(gate), "mounts": [str(go.parent)],
+               "fetch": [{"url": server.url, "sha256": sha256(b"hello\n"), "name": "d"}]}
+        options = policy(gate, "1ms", job=job)
+        # The only record that names them is now due to expire.
+        gate.run("true", *options)
+        process = await_line(gate.start("run", "--json", *options, "--", "sh", "-c", script, go))
+        assert len(server.requests) == 1
+    during = gate.json("gc")
+    assert (len(during["expired"]), during["images"]) == (1, 0) and blob(gate, "hello\n").exists()
+    assert_sound(gate)
+    go.write_text("\n")
+    assert gate.report_of(process)["artifacts"][0]["sha256"] == sha256(b"hello first\n")
+    assert_sound(gate)
+    assert gate.json("gc")["images"] == 1 and not blob(gate, "hello\n").exists()
 
 
 def test_nothing_is_deleted_while_a_record_cannot_be_read(gate):
