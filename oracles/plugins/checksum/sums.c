@@ -1,8 +1,8 @@
 #include "sums.h"
 
-#include "support/config.h"
+#include "support/bytes.h"
+#include "support/call.h"
 #include "support/decoder.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -19,15 +19,8 @@ bool starts_with_sha256(const char *text)
 static char *read_text(const holdgate_call *call, const holdgate_file *file)
 {
     ENDS_WITH(close_descriptor) int fd = file->size <= LARGEST_LIST ? call_open(call, file) : -1;
-    ENDS_WITH(decoder_close) struct decoder decoder;
-    decoder_open(&decoder, fd, encoding_resolve(fd, NULL));
-    char chunk[64 * 1024];
     struct bytes text = {0};
-    bytes_add(&text, "", 0);
-    for (size_t size = 0; (size = decoder_read(&decoder, chunk, sizeof(chunk)));) {
-        bytes_add(&text, chunk, size);
-    }
-    if (decoder.has_failed) {
+    if (!decode_file(fd, &text)) {
         bytes_free(&text);
     }
     return text.text;

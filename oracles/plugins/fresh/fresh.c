@@ -1,5 +1,5 @@
 /* The fresh oracle: a file is new work, neither a copy of an input nor left from an earlier run. */
-#include "support/config.h"
+#include "support/call.h"
 #include "support/duration.h"
 #include "support/memory.h"
 

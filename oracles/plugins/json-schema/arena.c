@@ -1,6 +1,5 @@
 #include "arena.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,12 +38,12 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
-    AUTO_TEXT text = {0};
+    AUTO_BYTES text = {0};
     va_list args;
     va_start(args, format);
-    text_vformat(&text, format, args);
+    bytes_vformat(&text, format, args);
     va_end(args);
-    return arena_copy(arena, text.bytes, text.size);
+    return arena_copy(arena, text.text, text.size);
 }
 
 void arena_free(struct arena *arena)
@@ -55,68 +54,4 @@ void arena_free(struct arena *arena)
         free(block);
     }
     arena->room = 0;
-}
-
-/* Returns the end of the text, which has room for `size` bytes and a NUL. */
-static char *reserve(struct text *text, size_t size)
-{
-    if (text->size + size >= text->capacity) {
-        text->capacity = 2 * (text->size + size) + 64;
-        text->bytes = memory_resize(text->bytes, text->capacity);
-    }
-    return text->bytes + text->size;
-}
-
-void text_add(struct text *text, const char *bytes, size_t size)
-{
-    memcpy(reserve(text, size), bytes, size);
-    text->size += size;
-}
-
-void text_add_char(struct text *text, char byte)
-{
-    *reserve(text, 1) = byte;
-    text->size++;
-}
-
-void text_add_code_point(struct text *text, uint32_t code)
-{
-    static const uint32_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    text_add_char(text, (char)(leads[tail] | code >> (6 * tail)));
-    while (tail-- > 0) {
-        text_add_char(text, (char)(0x80 | ((code >> (6 * tail)) & 0x3f)));
-    }
-}
-
-void text_vformat(struct text *text, const char *format, va_list args)
-{
-    va_list again;
-    va_copy(again, args);
-    int size = vsnprintf(NULL, 0, format, again);
-    va_end(again);
-    if (size > 0) {
-        vsnprintf(reserve(text, (size_t)size), (size_t)size + 1, format, args);
-        text->size += (size_t)size;
-    }
-}
-
-void text_format(struct text *text, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    text_vformat(text, format, args);
-    va_end(args);
-}
-
-const char *text_string(struct text *text)
-{
-    *reserve(text, 0) = '\0';
-    return text->bytes;
-}
-
-void text_free(struct text *text)
-{
-    free(text->bytes);
-    *text = (struct text){0};
 }

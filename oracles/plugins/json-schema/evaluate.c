@@ -22,7 +22,7 @@ void evaluation_report(struct evaluation *evaluation, holdgate_verdict verdict, 
     }
 }
 
-static void write_pointer(struct text *out, const struct frame *frame)
+static void write_pointer(struct bytes *out, const struct frame *frame)
 {
     if (frame->parent) {
         write_pointer(out, frame->parent);
@@ -34,29 +34,29 @@ static void write_pointer(struct text *out, const struct frame *frame)
 
 /* `out` is empty. */
 PRINTF(3, 0)
-static void describe(struct text *out, const struct frame *frame, const char *format, va_list args)
+static void describe(struct bytes *out, const struct frame *frame, const char *format, va_list args)
 {
     write_pointer(out, frame);
     if (out->size > LONGEST_POINTER) {
         out->size = LONGEST_POINTER;
-        text_format(out, "...");
+        bytes_format(out, "...");
     }
-    text_format(out, "%s", out->size > 0 ? ": " : "");
-    text_vformat(out, format, args);
+    bytes_format(out, "%s", out->size > 0 ? ": " : "");
+    bytes_vformat(out, format, args);
 }
 
 enum truth frame_complain(struct frame *frame, const char *format, ...)
 {
-    AUTO_TEXT message = {0};
+    AUTO_BYTES message = {0};
     va_list args;
     va_start(args, format);
     describe(&message, frame, format, args);
     va_end(args);
     if (frame->is_binding) {
         evaluation_report(frame->evaluation, HOLDGATE_FAIL, "invalid", frame->value->line,
-                          text_string(&message));
+                          bytes_string(&message));
     } else if (frame->reason->size == 0) {
-        text_add(frame->reason, message.bytes, message.size);
+        bytes_add(frame->reason, message.text, message.size);
     }
     return NO;
 }
@@ -183,7 +183,7 @@ enum truth frame_try(struct frame *frame, const struct schema *schema, const str
     return run_and_cover(frame, &inner, false);
 }
 
-enum truth frame_probe(struct frame *frame, const struct schema *schema, struct text *reason)
+enum truth frame_probe(struct frame *frame, const struct schema *schema, struct bytes *reason)
 {
     struct frame inner = beneath(frame, schema, frame->value);
     inner.reason = reason;
@@ -199,9 +199,9 @@ enum truth evaluate_document(struct evaluation *evaluation, const struct schema 
     enum truth truth = run(&frame, false);
     if (truth == MAYBE) {
         evaluation_report(evaluation, HOLDGATE_UNKNOWN, "undecided", evaluation->doubt_line,
-                          text_string(&evaluation->doubt));
+                          bytes_string(&evaluation->doubt));
     }
     free(frame.coverage);
-    text_free(&evaluation->doubt);
+    bytes_free(&evaluation->doubt);
     return truth;
 }

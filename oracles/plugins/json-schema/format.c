@@ -65,10 +65,10 @@ static bool is_real_moment(const char *moment)
 
 static bool is_ipv6(const char *text)
 {
-    AUTO_TEXT bare = {0};
+    AUTO_BYTES bare = {0};
     struct in6_addr address;
-    text_add(&bare, text, strcspn(text, "]"));
-    return inet_pton(AF_INET6, text_string(&bare), &address) == 1;
+    bytes_add(&bare, text, strcspn(text, "]"));
+    return inet_pton(AF_INET6, bytes_string(&bare), &address) == 1;
 }
 
 static bool has_sound_host(const char *uri)

@@ -89,45 +89,45 @@ int json_compare(const struct json *left, const struct json *right)
     return order;
 }
 
-static void write_scalar(struct text *out, const struct json *value)
+static void write_scalar(struct bytes *out, const struct json *value)
 {
     const char *quote = value->kind == JSON_STRING ? "\"" : "";
-    text_format(out, "%s", quote);
+    bytes_format(out, "%s", quote);
     for (size_t i = 0; i < value->size && out->size <= LONGEST_EXCERPT; i++) {
         unsigned char byte = (unsigned char)value->text[i];
-        text_format(out,
-                    byte < ' '                    ? "\\u%04x"
-                    : byte == '"' || byte == '\\' ? "\\%c"
-                                                  : "%c",
-                    byte);
+        bytes_format(out,
+                     byte < ' '                    ? "\\u%04x"
+                     : byte == '"' || byte == '\\' ? "\\%c"
+                                                   : "%c",
+                     byte);
     }
-    text_format(out, "%s", quote);
+    bytes_format(out, "%s", quote);
 }
 
-static void write_value(struct text *out, const struct json *value)
+static void write_value(struct bytes *out, const struct json *value)
 {
     if (value->kind < JSON_ARRAY) {
         write_scalar(out, value);
         return;
     }
-    text_add_char(out, value->kind == JSON_ARRAY ? '[' : '{');
+    bytes_add_char(out, value->kind == JSON_ARRAY ? '[' : '{');
     for (size_t i = 0; i < value->size && out->size <= LONGEST_EXCERPT; i++) {
-        text_format(out, "%s", i > 0 ? ", " : "");
+        bytes_format(out, "%s", i > 0 ? ", " : "");
         if (value->kind == JSON_OBJECT) {
             struct json key = json_key(&value->items[i]);
             write_scalar(out, &key);
-            text_format(out, ": ");
+            bytes_format(out, ": ");
         }
         write_value(out, &value->items[i]);
     }
-    text_add_char(out, value->kind == JSON_ARRAY ? ']' : '}');
+    bytes_add_char(out, value->kind == JSON_ARRAY ? ']' : '}');
 }
 
 struct excerpt json_excerpt(const struct json *value)
 {
-    AUTO_TEXT text = {0};
+    AUTO_BYTES text = {0};
     write_value(&text, value);
-    const char *whole = text_string(&text);
+    const char *whole = bytes_string(&text);
     size_t size = text.size > LONGEST_EXCERPT ? LONGEST_EXCERPT : text.size;
     while (is_continuation_byte(whole[size])) {
         size--;
@@ -144,36 +144,36 @@ struct excerpt json_key_excerpt(const struct json *member)
     return json_excerpt(&key);
 }
 
-void json_add_step(struct text *pointer, const struct json *container, const struct json *item)
+void json_add_step(struct bytes *pointer, const struct json *container, const struct json *item)
 {
     if (container->kind == JSON_ARRAY) {
-        text_format(pointer, "/%td", item - container->items);
+        bytes_format(pointer, "/%td", item - container->items);
         return;
     }
-    text_add_char(pointer, '/');
+    bytes_add_char(pointer, '/');
     for (size_t i = 0; i < item->key_size; i++) {
         unsigned char byte = (unsigned char)item->key[i];
         if (byte == '~' || byte == '/') {
-            text_format(pointer, "~%d", byte == '/');
+            bytes_format(pointer, "~%d", byte == '/');
         } else {
-            text_format(pointer, byte < ' ' ? "\\u%04x" : "%c", byte);
+            bytes_format(pointer, byte < ' ' ? "\\u%04x" : "%c", byte);
         }
     }
 }
 
 const struct json *json_take_step(const struct json *container, const char **pointer)
 {
-    AUTO_TEXT step = {0};
+    AUTO_BYTES step = {0};
     const char *at = *pointer + 1;
     for (; *at && *at != '/'; at++) {
         if (at[0] == '~' && (at[1] == '0' || at[1] == '1')) {
-            text_add_char(&step, *++at == '0' ? '~' : '/');
+            bytes_add_char(&step, *++at == '0' ? '~' : '/');
         } else {
-            text_add_char(&step, *at);
+            bytes_add_char(&step, *at);
         }
     }
     *pointer = at;
-    const char *key = text_string(&step);
+    const char *key = bytes_string(&step);
     if (container->kind != JSON_ARRAY) {
         return json_get(container, key);
     }

@@ -37,7 +37,7 @@ static enum truth judge_piece(struct evaluation *evaluation, const struct schema
     AUTO_ARENA arena = {0};
     struct parse_problem problem;
     const struct json *document =
-        parse_json(&arena, text_string(&source->piece), source->piece.size, &problem);
+        parse_json(&arena, bytes_string(&source->piece), source->piece.size, &problem);
     if (document) {
         return evaluate_document(evaluation, schema, document);
     }
@@ -51,13 +51,13 @@ static enum truth judge_piece(struct evaluation *evaluation, const struct schema
 
 static bool is_blank(struct source *source)
 {
-    return !source->problem && strspn(text_string(&source->piece), " \t\r") == source->piece.size;
+    return !source->problem && strspn(bytes_string(&source->piece), " \t\r") == source->piece.size;
 }
 
 /* As the first line of an indented document does. */
 static bool only_opens(struct source *source)
 {
-    const char *text = text_string(&source->piece);
+    const char *text = bytes_string(&source->piece);
     size_t length = strspn(text, "[{");
     return length > 0 && length + strspn(text + length, " \t\r") == source->piece.size;
 }

@@ -48,14 +48,14 @@ enum truth apply_all_of(struct frame *frame, const struct rule *rule)
 
 static enum truth none_matches(struct frame *frame, const struct rule *rule)
 {
-    AUTO_TEXT reasons = {0};
+    AUTO_BYTES reasons = {0};
     for (size_t i = 0; frame->is_binding && i < rule->value->size && i < MOST_REASONS; i++) {
-        AUTO_TEXT reason = {0};
+        AUTO_BYTES reason = {0};
         frame_probe(frame, rule->subschemas[i], &reason);
-        text_format(&reasons, "%s (%zu) %s", i == 0 ? ":" : ";", i + 1, text_string(&reason));
+        bytes_format(&reasons, "%s (%zu) %s", i == 0 ? ":" : ";", i + 1, bytes_string(&reason));
     }
     return FRAME_FAIL(frame, "it matches none of the %u alternatives of %s%s", rule->value->size,
-                      rule->keyword->name, text_string(&reasons));
+                      rule->keyword->name, bytes_string(&reasons));
 }
 
 enum truth apply_any_of(struct frame *frame, const struct rule *rule)

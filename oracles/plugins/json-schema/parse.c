@@ -3,6 +3,8 @@
 #include "number.h"
 #include "unicode.h"
 
+#include "support/utf8.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +22,8 @@ struct parser {
     uint32_t line;
     int depth;
     size_t values;
-    struct text string;  /* the one being read */
-    struct text pending; /* the items of the containers that are still open */
+    struct bytes string;  /* the one being read */
+    struct bytes pending; /* the items of the containers that are still open */
     struct parse_problem *problem;
 };
 
@@ -152,36 +154,16 @@ static bool parse_escape(struct parser *parser)
     static const char meanings[] = "\"\\/\b\f\n\r\t";
     int32_t code = take_unicode_escape(&parser->at);
     if (code >= 0) {
-        text_add_code_point(&parser->string, (uint32_t)code);
+        bytes_add_code_point(&parser->string, (uint32_t)code);
         return true;
     }
     const char *letter = memchr(letters, *++parser->at, sizeof(letters) - 1);
     if (!letter) {
         return expected(parser, "an escape such as \\n or \\u00e9 after the backslash");
     }
-    text_add_char(&parser->string, meanings[letter - letters]);
+    bytes_add_char(&parser->string, meanings[letter - letters]);
     parser->at++;
     return true;
-}
-
-/* The size of the UTF-8 character at `at`, or 0 if it is broken, overlong or a surrogate. */
-static size_t character_size(const char *at)
-{
-    static const int32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    unsigned char lead = (unsigned char)at[0];
-    if (lead < 0xc0 || lead >= 0xf8) {
-        return lead < 0x80;
-    }
-    size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    int32_t code = lead & (0x7f >> size);
-    for (size_t i = 1; i < size; i++) {
-        if (!is_continuation_byte(at[i])) {
-            return 0;
-        }
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    bool is_surrogate = is_high_surrogate(code) || is_low_surrogate(code);
-    return code >= smallest[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
 /* Starts after the opening quote. */
@@ -189,20 +171,21 @@ static bool parse_string(struct parser *parser, const char **out_text, uint32_t 
 {
     parser->string.size = 0;
     while (!accept(parser, '"')) {
-        size_t size = character_size(parser->at);
-        if (size == 0 || (unsigned char)*parser->at < ' ') {
+        const unsigned char *at = (const unsigned char *)parser->at;
+        size_t size = *at < 0x80 ? 1 : utf8_sequence_length(at, (size_t)(parser->end - parser->at));
+        if (size == 0 || *at < ' ') {
             return expected(parser,
                             size == 0 ? "valid Unicode text, such as UTF-8" : "the closing quote");
         }
         if (*parser->at != '\\') {
-            text_add(&parser->string, parser->at, size);
+            bytes_add(&parser->string, parser->at, size);
             parser->at += size;
         } else if (!parse_escape(parser)) {
             return false;
         }
     }
     *out_size = (uint32_t)parser->string.size;
-    *out_text = arena_copy(parser->arena, parser->string.bytes, parser->string.size);
+    *out_text = arena_copy(parser->arena, parser->string.text, parser->string.size);
     return true;
 }
 
@@ -237,7 +220,7 @@ static bool parse_items(struct parser *parser, bool has_keys)
         if ((has_keys && !parse_key(parser, &item)) || !parse_value(parser, &item)) {
             return false;
         }
-        text_add(&parser->pending, (const char *)&item, sizeof(item));
+        bytes_add(&parser->pending, (const char *)&item, sizeof(item));
     } while (accept_token(parser, ','));
     return accept(parser, closer) || expected(parser, has_keys ? "',' or '}'" : "',' or ']'");
 }
@@ -252,7 +235,7 @@ static bool parse_container(struct parser *parser, enum json_kind kind, struct j
         return false;
     }
     size_t size = parser->pending.size - start;
-    struct json *items = arena_copy(parser->arena, text_string(&parser->pending) + start, size);
+    struct json *items = arena_copy(parser->arena, bytes_string(&parser->pending) + start, size);
     out->kind = kind;
     out->items = items;
     out->size = (uint32_t)(size / sizeof(*items));
@@ -313,7 +296,7 @@ const struct json *parse_json(struct arena *arena, const char *text, size_t size
             expected(&parser, "nothing after the value");
         }
     }
-    text_free(&parser.string);
-    text_free(&parser.pending);
+    bytes_free(&parser.string);
+    bytes_free(&parser.pending);
     return problem->message[0] ? NULL : root;
 }

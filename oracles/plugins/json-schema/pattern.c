@@ -37,7 +37,7 @@ static const char categories[] =
 struct translation {
     const char *at;
     bool is_in_class;
-    struct text out;
+    struct bytes out;
 };
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -50,34 +50,34 @@ static void translate_property(struct translation *translation)
 {
     const char *name = after_prefix(after_prefix(translation->at, "General_Category="), "gc=");
     size_t size = strcspn(name, "}");
-    AUTO_TEXT key = {0};
-    text_format(&key, " %.*s=", (int)size, name);
-    const char *entry = strstr(categories, text_string(&key));
+    AUTO_BYTES key = {0};
+    bytes_format(&key, " %.*s=", (int)size, name);
+    const char *entry = strstr(categories, bytes_string(&key));
     if (entry) {
-        text_add(&translation->out, entry + key.size, strcspn(entry + key.size, " "));
+        bytes_add(&translation->out, entry + key.size, strcspn(entry + key.size, " "));
     } else {
-        text_add(&translation->out, name, size);
+        bytes_add(&translation->out, name, size);
     }
     translation->at = name + size + (name[size] == '}');
-    text_add(&translation->out, name + size, name[size] == '}');
+    bytes_add(&translation->out, name + size, name[size] == '}');
 }
 
 /* Starts after the letter of an escape that stands for a set, such as \d. */
 static void translate_set(struct translation *translation, char letter)
 {
     if (letter == 's' || letter == 'S') {
-        text_format(&translation->out, translation->is_in_class ? "%s" : "[%s]",
-                    letter == 's' ? spaces : non_spaces);
+        bytes_format(&translation->out, translation->is_in_class ? "%s" : "[%s]",
+                     letter == 's' ? spaces : non_spaces);
     } else {
-        text_format(&translation->out, "\\%c", letter);
+        bytes_format(&translation->out, "\\%c", letter);
     }
     if ((letter == 'p' || letter == 'P') && *translation->at == '{') {
-        text_add_char(&translation->out, *translation->at++);
+        bytes_add_char(&translation->out, *translation->at++);
         translate_property(translation);
     }
     /* In [\w-.] the hyphen is itself, where PCRE2 would see a faulty range. */
     if (translation->is_in_class && *translation->at == '-') {
-        text_format(&translation->out, "\\%c", *translation->at++);
+        bytes_format(&translation->out, "\\%c", *translation->at++);
     }
 }
 
@@ -86,7 +86,7 @@ static bool translate_escape(struct translation *translation)
 {
     int32_t code = take_unicode_escape(&translation->at);
     if (code >= 0) {
-        text_format(&translation->out, "\\u{%x}", (unsigned)code);
+        bytes_format(&translation->out, "\\u{%x}", (unsigned)code);
         return true;
     }
     char letter = translation->at[1];
@@ -97,9 +97,9 @@ static bool translate_escape(struct translation *translation)
     if (strchr("dDpPsSwW", letter)) {
         translate_set(translation, letter);
     } else if (letter == 'v') {
-        text_format(&translation->out, "\\x0b");
+        bytes_format(&translation->out, "\\x0b");
     } else {
-        text_format(&translation->out, "\\%c", letter);
+        bytes_format(&translation->out, "\\%c", letter);
     }
     return true;
 }
@@ -109,13 +109,13 @@ static void translate_character(struct translation *translation)
     char character = *translation->at++;
     if (translation->is_in_class) {
         /* Unescaped, these could be read as a POSIX class such as [:alpha:]. */
-        text_add(&translation->out, "\\", character && strchr("[:.=", character));
-        text_add_char(&translation->out, character);
+        bytes_add(&translation->out, "\\", character && strchr("[:.=", character));
+        bytes_add_char(&translation->out, character);
         translation->is_in_class = character != ']';
     } else if (character == '.') {
-        text_format(&translation->out, "[^\\n\\r\\u2028\\u2029]");
+        bytes_format(&translation->out, "[^\\n\\r\\u2028\\u2029]");
     } else {
-        text_add_char(&translation->out, character);
+        bytes_add_char(&translation->out, character);
         translation->is_in_class = character == '[';
     }
 }
@@ -159,7 +159,7 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, size_t 
         int error = 0;
         size_t offset = 0;
         pattern->code = pcre2_compile(
-            (PCRE2_SPTR)text_string(&translation.out), translation.out.size,
+            (PCRE2_SPTR)bytes_string(&translation.out), translation.out.size,
             PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF,
             &error, &offset, context);
         if (!pattern->code) {
@@ -169,7 +169,7 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, size_t 
         snprintf(pattern->problem, sizeof(pattern->problem), "ECMA-262 has no escape %.2s",
                  translation.at);
     }
-    text_free(&translation.out);
+    bytes_free(&translation.out);
     return pattern;
 }
 

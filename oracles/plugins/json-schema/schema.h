@@ -70,7 +70,7 @@ struct library {
     struct schema *root;
 };
 
-#define AUTO_LIBRARY __attribute__((cleanup(library_free))) struct library
+#define AUTO_LIBRARY ENDS_WITH(library_free) struct library
 
 /* library.c */
 

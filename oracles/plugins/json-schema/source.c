@@ -72,14 +72,14 @@ static int32_t read_unit(struct source *source)
 static void add_unit(struct source *source, int32_t unit)
 {
     if (source->unit_size == 1) {
-        text_add_char(&source->piece, (char)unit);
+        bytes_add_char(&source->piece, (char)unit);
         return;
     }
     if (source->unit_size == 2 && is_high_surrogate(unit)) {
         int32_t low = read_unit(source);
         unit = is_low_surrogate(low) ? join_surrogates(unit, low) : BROKEN_UNIT;
     }
-    text_add_code_point(&source->piece, (uint32_t)unit);
+    bytes_add_code_point(&source->piece, (uint32_t)unit);
 }
 
 static void read_until(struct source *source, int32_t end)
@@ -117,5 +117,5 @@ void source_close(struct source *source)
     if (source->stream) {
         fclose(source->stream);
     }
-    text_free(&source->piece);
+    bytes_free(&source->piece);
 }

@@ -9,11 +9,11 @@ struct source {
     FILE *stream;
     int unit_size;
     bool is_big_endian;
-    struct text piece;   /* what was last read. Broken UTF-16 becomes broken UTF-8. */
+    struct bytes piece;  /* what was last read. Broken UTF-16 becomes broken UTF-8. */
     const char *problem; /* why `piece` is not all there, or NULL */
 };
 
-#define AUTO_SOURCE __attribute__((cleanup(source_close))) struct source
+#define AUTO_SOURCE ENDS_WITH(source_close) struct source
 
 /* False with errno set. A byte order mark is skipped. */
 bool source_open(struct source *source, const holdgate_call *call, const holdgate_file *file);

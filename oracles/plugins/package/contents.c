@@ -86,7 +86,7 @@ static bool add_member(struct archive *archive, struct archive_entry *entry, con
     contents->members = make_room(contents->members, &contents->capacity, contents->count + 1,
                                   sizeof(*contents->members));
     struct member *member = &contents->members[contents->count++];
-    *member = (struct member){or_abort(strdup(without_dot_slash(name))),
+    *member = (struct member){copy_text(without_dot_slash(name)),
                               .is_link = archive_entry_filetype(entry) == AE_IFLNK};
     const char *target = archive_entry_hardlink(entry);
     return target ? copy_from_target(contents, target, member) : read_data(archive, digest, member);

@@ -1,7 +1,7 @@
 /* The files in an archive: each one's name, size and digest, and the text of its manifests. */
 #pragma once
 
-#include "support/memory.h"
+#include "support/bytes.h"
 
 #include <archive.h>
 #include <openssl/evp.h>

@@ -7,7 +7,7 @@ enum {
     MD5_HEX_LENGTH = 32
 };
 
-static const struct ecosystem debs = {"deb", exact_name, debian_version};
+static const struct ecosystem debs = {"deb", copy_text, debian_version};
 
 static bool read_parts(const struct package *package, struct contents *control,
                        struct contents *data)

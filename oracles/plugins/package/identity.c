@@ -1,20 +1,15 @@
 #include "identity.h"
 
 #include "fields.h"
-#include "support/memory.h"
+#include "support/bytes.h"
 
 #include <ctype.h>
 
 static const char digits[] = "0123456789";
 
-char *exact_name(const char *text)
-{
-    return or_abort(strdup(text));
-}
-
 char *python_name(const char *text)
 {
-    char *name = exact_name(text);
+    char *name = copy_text(text);
     char *out = name;
     while (*text) {
         size_t separators = strspn(text, "-_.");

@@ -3,10 +3,9 @@
 
 #include <stdbool.h>
 
-/* Gives the spelling that is compared, for the caller to free. */
+/* Gives the spelling that is compared, for the caller to free. copy_text compares exactly. */
 typedef char *normalizer(const char *text);
 
-normalizer exact_name;
 normalizer python_name;    /* PEP 503 */
 normalizer python_version; /* PEP 440 */
 normalizer npm_version;    /* without a leading v and build metadata */

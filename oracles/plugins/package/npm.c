@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-static const struct ecosystem tarballs = {"npm", exact_name, npm_version};
+static const struct ecosystem tarballs = {"npm", copy_text, npm_version};
 
 static const char *const as_written[] = {"", NULL};
 static const char *const as_required[] = {"",          ".js",         ".json",       ".node",
@@ -23,7 +23,7 @@ static char *locate(const struct tarball *tarball, const char *path)
 {
     struct bytes name = {0};
     size_t root_size = strlen(tarball->root) - 1;
-    OWNED char *copy = exact_name(path);
+    OWNED char *copy = copy_text(path);
     char *rest = copy;
     bytes_add(&name, tarball->root, root_size);
     for (const char *part = NULL; (part = strsep(&rest, "/\\"));) {

@@ -4,6 +4,7 @@
 #include "contents.h"
 #include "fields.h"
 #include "identity.h"
+#include "support/call.h"
 #include "support/config.h"
 
 struct package {

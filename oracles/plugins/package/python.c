@@ -22,7 +22,7 @@ static const char *base_name(const char *path)
 /* Whether `label` is NAME-VERSION. Either part may hold dashes in an old sdist. */
 static bool label_fits(const char *label, const char *name, const char *version)
 {
-    OWNED char *copy = exact_name(label);
+    OWNED char *copy = copy_text(label);
     for (char *dash = strchr(copy, '-'); dash; dash = strchr(dash + 1, '-')) {
         *dash = '\0';
         if (are_same(python_name, copy, name) && (are_same(python_version, dash + 1, version) ||
@@ -62,7 +62,7 @@ void sdist_check(const struct package *package, const struct contents *contents,
 {
     const char *metadata = package_manifest(package, contents, root, "PKG-INFO");
     OWNED char *folder_label = or_abort(strndup(root, strlen(root) - 1));
-    OWNED char *file_label = exact_name(base_name(package->file->name));
+    OWNED char *file_label = copy_text(base_name(package->file->name));
     for (char *dot = NULL; (dot = strrchr(file_label, '.')) &&
                            word_is_among(dot + 1, "tar, gz, tgz, bz2, xz, zst, zip");) {
         *dot = '\0';
@@ -202,7 +202,7 @@ static char *find_dist_info(const struct package *package, const struct contents
             free(found);
             return NULL;
         }
-        found = exact_name(folder);
+        found = copy_text(folder);
     }
     if (!found) {
         package_fail(package, "missing", "it has no .dist-info folder");
@@ -214,7 +214,7 @@ static char *find_dist_info(const struct package *package, const struct contents
 static void check_wheel_metadata(const struct package *package, const struct contents *contents,
                                  const char *folder)
 {
-    OWNED char *file_label = exact_name(base_name(package->file->name));
+    OWNED char *file_label = copy_text(base_name(package->file->name));
     OWNED char *folder_label = or_abort(strndup(folder, strlen(folder) - strlen(".dist-info/")));
     size_t dashes = 0;
     for (char *at = file_label; *at; at++) {

@@ -1,9 +1,9 @@
 /* A JSON Schema that all the samples meet: their types, and the keys that none of them lacks. */
 #include "suggest.h"
 
-#include "support/config.h"
+#include "support/bytes.h"
+#include "support/call.h"
 #include "support/decoder.h"
-#include "support/memory.h"
 
 /* Deeper or wider than this, a structure is more likely data than shape. */
 enum {
@@ -105,18 +105,11 @@ static void finish(json_t *schema)
 static bool add_sample(const holdgate_call *call, const holdgate_file *file, json_t *schema)
 {
     ENDS_WITH(close_descriptor) int fd = file->size <= LARGEST_SAMPLE ? call_open(call, file) : -1;
-    ENDS_WITH(bytes_free) struct bytes text = {0};
+    AUTO_BYTES text = {0};
     if (fd < 0) {
         return false;
     }
-    struct decoder decoder;
-    char chunk[64 * 1024];
-    decoder_open(&decoder, fd, encoding_detect(fd));
-    for (size_t got = 1; got > 0;) {
-        got = decoder_read(&decoder, chunk, sizeof(chunk));
-        bytes_add(&text, chunk, got);
-    }
-    decoder_close(&decoder);
+    decode_file(fd, &text);
 
     /* One document after another, which covers JSON Lines too. */
     json_error_t progress;

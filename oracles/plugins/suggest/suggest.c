@@ -4,6 +4,7 @@
  */
 #include "suggest.h"
 
+#include "support/call.h"
 #include "support/config.h"
 #include "support/decoder.h"
 #include "support/memory.h"

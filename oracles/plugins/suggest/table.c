@@ -1,7 +1,7 @@
 /* A table's columns, each with the narrowest type that all of its cells fit. */
 #include "suggest.h"
 
-#include "support/config.h"
+#include "support/call.h"
 #include "support/csv/cell.h"
 #include "support/csv/layout.h"
 
@@ -45,8 +45,7 @@ static json_t *describe_columns(struct csv_reader *reader, const struct csv_layo
     OWNED struct column *columns = or_abort(calloc(count + 1, sizeof(*columns)));
     for (size_t i = 0; i < count; i++) {
         char mark = csv_find_decimal_mark(layout, i);
-        columns[i] =
-            (struct column){format_text("%s", reader->cells[i].text), (char)(mark ? mark : '.')};
+        columns[i] = (struct column){copy_text(reader->cells[i].text), (char)(mark ? mark : '.')};
     }
     for (; csv_next(reader); ++*out_rows) {
         for (size_t i = 0; i < count; i++) {

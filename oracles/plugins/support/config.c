@@ -3,11 +3,8 @@
 #include "support/csv/decimal.h"
 #include "support/memory.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 bool word_is_among(const char *word, const char *words)
 {
@@ -62,7 +59,7 @@ bool config_flag(const holdgate_call *call, const holdgate_value *map, const cha
 /* 1000, 1_000, 1000.0 or 1e3. Not 1,000 or 1.000, which each have two readings. */
 static bool parse_count(const char *text, uint64_t *out)
 {
-    OWNED char *plain = format_text("%s", text);
+    OWNED char *plain = copy_text(text);
     for (char *gap = NULL; plain[0] && (gap = strchr(plain + 1, '_'));) {
         memmove(gap, gap + 1, strlen(gap));
     }
@@ -91,44 +88,4 @@ bool config_range(const holdgate_call *call, const holdgate_value *map, const ch
     return config_count(call, map, min_key, &out->min) &&
            config_count(call, map, max_key, &out->max) &&
            (out->min <= out->max || config_refuse(call, "%s is above %s", min_key, max_key));
-}
-
-void call_check_count(const holdgate_call *call, const holdgate_file *file, const char *things,
-                      uint64_t count, struct count_range range)
-{
-    bool is_low = count < range.min;
-    const char *bound = range.min == range.max ? "exactly" : is_low ? "at least" : "at most";
-    if (is_low || count > range.max) {
-        holdgate_report(call, HOLDGATE_FAIL, things, file, 0,
-                        "the number of %s is %" PRIu64 ", and must be %s %" PRIu64, things, count,
-                        bound, is_low ? range.min : range.max);
-    }
-}
-
-void call_note(const holdgate_call *call, const holdgate_file *file, const char *key,
-               const char *format, ...)
-{
-    char value[1024];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(value, sizeof(value), format, args);
-    va_end(args);
-    OWNED char *full_key = format_text("%s: %s", file->name, key);
-    call->add_evidence(call, call->subjects->count > 1 ? full_key : key, value);
-}
-
-int call_open(const holdgate_call *call, const holdgate_file *file)
-{
-    int fd = call->open_file(call, file);
-    if (fd < 0) {
-        holdgate_unknown(call, file, 0, "it cannot be opened: %s", strerror(errno));
-    }
-    return fd;
-}
-
-void close_descriptor(const int *fd)
-{
-    if (*fd >= 0) {
-        close(*fd);
-    }
 }

@@ -1,6 +1,7 @@
 #include "support/decoder.h"
 
 #include "support/memory.h"
+#include "support/utf8.h"
 
 #include <stdint.h>
 #include <strings.h>
@@ -35,28 +36,10 @@ static size_t ascii_length(const unsigned char *bytes, size_t size)
     return at;
 }
 
-/* Of the character beyond ASCII that starts here; 0 if it is cut, overlong or a surrogate. */
-static size_t sequence_length(const unsigned char *bytes, size_t size)
-{
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > size) {
-        return 0;
-    }
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    return code >= lowest[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
-}
-
 static size_t utf8_length(const unsigned char *bytes, size_t size)
 {
     size_t at = ascii_length(bytes, size);
-    for (size_t length = 0; at < size && (length = sequence_length(bytes + at, size - at));) {
+    for (size_t length = 0; at < size && (length = utf8_sequence_length(bytes + at, size - at));) {
         at += length;
         at += ascii_length(bytes + at, size - at);
     }
@@ -93,7 +76,7 @@ static const char *narrow_encoding(int fd)
         size_t plain = ascii_length(chunk, size);
         if (plain < size) {
             size = read_at(fd, chunk, LONGEST_CHARACTER, offset + (off_t)plain);
-            return sequence_length(chunk, size) ? "utf-8" : ENCODING_LATIN1;
+            return utf8_sequence_length(chunk, size) ? "utf-8" : ENCODING_LATIN1;
         }
     }
     return "ascii";
@@ -193,4 +176,16 @@ size_t decoder_read(struct decoder *decoder, char *out, size_t size)
     const char *nul = memchr(out, '\0', length);
     decoder->has_failed |= nul != NULL;
     return nul ? (size_t)(nul - out) : length;
+}
+
+bool decode_file(int fd, struct bytes *out)
+{
+    char chunk[CHUNK_SIZE];
+    ENDS_WITH(decoder_close) struct decoder decoder;
+    decoder_open(&decoder, fd, encoding_resolve(fd, NULL));
+    for (size_t size = 1; size > 0;) {
+        size = decoder_read(&decoder, chunk, sizeof(chunk));
+        bytes_add(out, chunk, size);
+    }
+    return !decoder.has_failed;
 }

@@ -1,6 +1,8 @@
 /* Reading a file as UTF-8, whatever its encoding, in constant memory. */
 #pragma once
 
+#include "support/bytes.h"
+
 #include <iconv.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -33,3 +35,7 @@ void decoder_close(struct decoder *decoder);
  * end, and also, with `has_failed` set, at a NUL or at bytes that are not in the encoding.
  */
 size_t decoder_read(struct decoder *decoder, char *out, size_t size);
+
+/* Appends a whole file, in the encoding that it is found to have. False where decoder_read fails.
+ */
+bool decode_file(int fd, struct bytes *out);

@@ -18,6 +18,11 @@ void free_pointer(void *address_of_pointer)
     free(*(void **)address_of_pointer);
 }
 
+char *copy_text(const char *text)
+{
+    return or_abort(strdup(text));
+}
+
 char *format_text(const char *format, ...)
 {
     char *text = NULL;
@@ -35,10 +40,4 @@ void *make_room(void *items, size_t *capacity, size_t count, size_t item_size)
     }
     *capacity = count + count / 2 + 16;
     return or_abort(reallocarray(items, *capacity, item_size));
-}
-
-void bytes_free(struct bytes *bytes)
-{
-    free(bytes->text);
-    *bytes = (struct bytes){0};
 }

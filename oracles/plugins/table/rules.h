@@ -1,6 +1,7 @@
 /* What the policy asks of a table. */
 #pragma once
 
+#include "support/call.h"
 #include "support/config.h"
 #include "support/csv/cell.h"
 #include "support/csv/layout.h"

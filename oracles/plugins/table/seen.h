@@ -1,7 +1,7 @@
 /* A set of texts, each with the line where it first stood. All zero is an empty one. */
 #pragma once
 
-#include "support/memory.h"
+#include "support/bytes.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,8 @@
 /* The text oracle: a file is text in the right encoding, of the right length and content. */
+#include "support/bytes.h"
+#include "support/call.h"
 #include "support/config.h"
 #include "support/decoder.h"
-#include "support/memory.h"
 #include "support/pattern.h"
 
 #include <inttypes.h>

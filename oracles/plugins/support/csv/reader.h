@@ -1,8 +1,8 @@
 /* Reading CSV records from a descriptor. Memory grows only with the longest record. */
 #pragma once
 
+#include "support/bytes.h"
 #include "support/decoder.h"
-#include "support/memory.h"
 
 #include <stdint.h>
 
