@@ -1,6 +1,7 @@
 /* The checksum oracle: a file has the SHA-256 that the policy, or a list of sums, says it has. */
 #include "sums.h"
 
+#include "support/bytes.h"
 #include "support/config.h"
 #include "support/lookalike.h"
 #include "support/memory.h"
@@ -88,15 +89,22 @@ static bool is_artifact(const holdgate_call *call, const holdgate_file *file)
  * Names in a list that is an artifact start from the list's own folder. A digest alone is for the
  * file that the list is named after, as app.zip.sha256 is.
  */
-static const holdgate_file *artifact_of(const holdgate_call *call, const struct sums *sums,
-                                        const struct sum *sum)
+static void find_artifacts(const holdgate_call *call, struct sums *sums)
 {
     const char *list = sums->file->name;
     const char *slash = is_artifact(call, sums->file) ? strrchr(list, '/') : NULL;
     const char *dot = strrchr(list, '.');
-    const char *end = sum->name ? (slash ? slash + 1 : list) : (dot ? dot : list);
-    OWNED char *name = format_text("%.*s%s", (int)(end - list), list, sum->name ? sum->name : "");
-    return find(call->artifacts, name);
+    size_t folder_size = slash ? (size_t)(slash + 1 - list) : 0;
+    size_t stem_size = dot ? (size_t)(dot - list) : 0;
+    AUTO_BYTES name = {0};
+    for (struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
+        name.size = 0;
+        bytes_add(&name, list, sum->name ? folder_size : stem_size);
+        if (sum->name) {
+            bytes_add(&name, sum->name, strlen(sum->name));
+        }
+        sum->artifact = find(call->artifacts, name.text);
+    }
 }
 
 /* One pass over the list, however many subjects there are. */
@@ -106,7 +114,7 @@ static void check_against_list(const holdgate_call *call, const struct sums *sum
     OWNED bool *is_listed = or_abort(calloc(subjects->count, sizeof(bool)));
     bool is_for_any = sums->count == 1 && !sums->items[0].name;
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        const holdgate_file *file = sum->name ? artifact_of(call, sums, sum) : NULL;
+        const holdgate_file *file = sum->name ? sum->artifact : NULL;
         const holdgate_file *const *found = file ? locate(subjects, file->name) : NULL;
         if (found) {
             is_listed[found - subjects->items] = true;
@@ -130,7 +138,7 @@ static void check_list_itself(const holdgate_call *call, const struct sums *sums
 {
     bool lists_others = false;
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        const holdgate_file *file = artifact_of(call, sums, sum);
+        const holdgate_file *file = sum->artifact;
         lists_others |= file != sums->file;
         if (!file) {
             const char *name = sum->name ? sum->name : "a file without a name";
@@ -148,10 +156,10 @@ static void check_list_itself(const holdgate_call *call, const struct sums *sums
     }
 }
 
-static bool is_list_right(const holdgate_call *call, const struct sums *sums)
+static bool is_list_right(const struct sums *sums)
 {
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        const holdgate_file *file = artifact_of(call, sums, sum);
+        const holdgate_file *file = sum->artifact;
         if (!file || (file != sums->file && !has_digest(file, sum->sha256))) {
             return false;
         }
@@ -162,12 +170,12 @@ static bool is_list_right(const holdgate_call *call, const struct sums *sums)
 /* Any call may vouch for the list, but only the one for its first file says what is wrong. */
 static void cover_list(const holdgate_call *call, const struct sums *sums)
 {
-    const holdgate_file *first = artifact_of(call, sums, &sums->items[0]);
+    const holdgate_file *first = sums->items[0].artifact;
     bool is_first_missing = !first && sums->items[0].name;
     if (is_first_missing || (first && find(call->subjects, first->name))) {
         check_list_itself(call, sums);
     }
-    if (is_list_right(call, sums)) {
+    if (is_list_right(sums)) {
         call->also_covers(call, sums->file);
     }
 }
@@ -206,6 +214,7 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
     if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
         return HOLDGATE_UNKNOWN;
     }
+    find_artifacts(call, &sums);
     check_against_list(call, &sums);
     if (find(call->subjects, list->name) == list) {
         check_list_itself(call, &sums);

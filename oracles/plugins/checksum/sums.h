@@ -12,6 +12,7 @@ struct sum {
     const char *sha256; /* in either case */
     const char *name;   /* NULL for a digest alone, which may be any file's */
     uint64_t line;
+    const holdgate_file *artifact; /* for the caller: the one that it names, or NULL */
 };
 
 struct sums {
