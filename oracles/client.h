@@ -26,7 +26,7 @@ bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct art
 bool oracle_client_start(struct oracle_client *out, struct pool *pool, const struct blobs *blobs,
                          const struct digest *plugin, struct oracle_setting *setting,
                          const struct texts *debug_wrapper, struct error *err);
-/* Fails only on an interrupt. */
+/* Fails only on an interrupt, or if a call under `debug_wrapper` cannot be started. */
 bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
                        const struct question *question, struct answer *out, struct error *err);
 void oracle_client_stop(struct oracle_client *client);

@@ -63,8 +63,8 @@ static void set_environment(struct host *host)
     setenv("TMPDIR", host->temporary_folder, true);
     setenv("USER", "oracle", true);
     setenv("LANG", "C.UTF-8", true);
-    setenv("GIT_CONFIG_NOSYSTEM", "1",
-           true); /* git gives up on a file that it sees but cannot read */
+    /* git gives up on a file that it sees but cannot read. */
+    setenv("GIT_CONFIG_NOSYSTEM", "1", true);
     setenv("HOLDGATE_OUT", setting->artifacts.path, true);
     setenv("HOLDGATE_IN", setting->inputs.path, true);
     LIST_EACH(variable, &setting->environment) {

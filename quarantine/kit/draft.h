@@ -7,8 +7,8 @@
 struct draft_output {
     const char *glob;
     struct texts paths; /* of the sample's files that it matches */
-    const char *type;   /* NULL if they differ, or if it matches a link */
-    bool has_links;
+    const char *type;   /* NULL if they differ */
+    bool has_links;     /* then no type is written, since a link has none */
     int64_t largest;
     struct texts allow;
     const char *oracle; /* NULL for none */

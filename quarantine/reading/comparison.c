@@ -111,7 +111,7 @@ static struct texts aspects_of(struct pool *pool, const struct artifact *before,
     } table[] = {
         /* Nothing is left to show that purged bytes were the same. */
         {"content",
-         before->purged || after->purged || strcmp(before->sha256.hex, after->sha256.hex) != 0},
+         before->purged || after->purged || !digest_equal(&before->sha256, &after->sha256)},
         {"mode", before->executable != after->executable},
         {"target", !text_equal(before->target, after->target)},
     };

@@ -12,14 +12,12 @@ struct range {
     unsigned bits;
 };
 
-/* From IANA's special-purpose registries. */
+/* From IANA's special-purpose registries. The last is where Azure answers inside every machine. */
 static const struct range reserved_v4[] = {
     {"0.0.0.0", 8},      {"10.0.0.0", 8},     {"100.64.0.0", 10},    {"127.0.0.0", 8},
     {"169.254.0.0", 16}, {"172.16.0.0", 12},  {"192.0.0.0", 24},     {"192.0.2.0", 24},
     {"192.88.99.0", 24}, {"192.168.0.0", 16}, {"198.18.0.0", 15},    {"198.51.100.0", 24},
-    {"203.0.113.0", 24}, {"224.0.0.0", 3},    {"168.63.129.16", 32}, /* a public address that Azure
-                                                                        answers at inside every
-                                                                        machine */
+    {"203.0.113.0", 24}, {"224.0.0.0", 3},    {"168.63.129.16", 32},
 };
 static const struct range reserved_v6[] = {{"2001::", 23}, {"2001:db8::", 32}, {"3fff::", 20}};
 static const struct range global_unicast = {"2000::", 3};
