@@ -29,8 +29,7 @@ static bool take_separator(const char **at)
 static bool starts_answer(const char *at)
 {
     bool is_quoted = take_quote(&at);
-    if ((*at != 'v' && *at != 'V') || !take(&at, "verdict") || take_quote(&at) != is_quoted ||
-        !take_separator(&at)) {
+    if (!take(&at, "verdict") || take_quote(&at) != is_quoted || !take_separator(&at)) {
         return false;
     }
     return is_quoted ||
@@ -39,8 +38,11 @@ static bool starts_answer(const char *at)
 
 bool mentions_verdict(const char *text, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (starts_answer(text + i)) {
+    static const char tail[] = "erdict"; /* after either case of its first letter */
+    const char *end = text + size + strnlen(text + size, strlen("verdict"));
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), tail, strlen(tail))); at++) {
+        if ((at - text >= 1 && starts_answer(at - 1)) ||
+            (at - text >= 2 && starts_answer(at - 2))) {
             return true;
         }
     }
