@@ -69,8 +69,8 @@ def test_a_file_is_read_to_its_end_whatever_the_encoding(gate):
     # iconv holds back a letter of this code page until it knows that no accent follows.
     expect(gate, "table", {"columns": {"a": "integer"}, "encoding": "windows-1258"},
            {"bad.csv": ("a\n12A", "FAIL type"), "good.csv": ("a\n12", "PASS")})
-    # Here escape sequences can fill a whole read, which then yields no character.
-    shifts = "\x1b(B" * 50_000
+    # Here escape sequences fill whole reads, which then yield no character.
+    shifts = "\x1b(B" * 300_000
     expect(gate, "table", {"columns": {"a": "integer"}, "encoding": "iso-2022-jp"},
            {"bad.csv": (f"a\n1\n{shifts}x\n", "FAIL type"), "good.csv": (f"a\n{shifts}1", "PASS")})
 
