@@ -22,9 +22,7 @@ enum exit_code exit_code_for_state(enum state state)
     if (state == STATE_SUCCEEDED_UNVERIFIED) {
         return EXIT_UNVERIFIED;
     }
-    return state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED
-               ? EXIT_UNFINISHED
-               : EXIT_JOB_FAILED;
+    return !state_has_ended(state) || state == STATE_BLOCKED ? EXIT_UNFINISHED : EXIT_JOB_FAILED;
 }
 
 bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)

@@ -3,6 +3,7 @@
 
 #include "cli/print.h"
 #include "cli/text_report.h"
+#include "quarantine/release/rollback.h"
 #include "quarantine/report/json.h"
 #include "quarantine/review/reverify.h"
 #include "verifiers/inspector.h"

@@ -36,7 +36,7 @@ static bool check_attestable(const struct gate *gate, const struct run *run,
                              enum predicate predicate, struct error *err)
 {
     enum state state = run_state(run);
-    if (state_is_active(state) || state_is_waiting(state) || state == STATE_BLOCKED) {
+    if (!state_has_ended(state) || state == STATE_BLOCKED) {
         return error_set(err, ERROR_REFUSED, "run %s is %s, so there is no result to attest",
                          run->request.run_id, state_names[state]);
     }

@@ -1,4 +1,4 @@
-#include "quarantine/review/reverify.h"
+#include "quarantine/release/rollback.h"
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"

@@ -52,7 +52,7 @@ static bool is_due(const struct collector *self, const struct run *run)
 {
     int64_t until = run->request.retain_until;
     return run->expiry.time == 0 && until != 0 && until <= self->now &&
-           !state_is_active(run_state(run)) && !state_is_waiting(run_state(run));
+           state_has_ended(run_state(run));
 }
 
 /* Marks the attempts that have new records. Given `out_due`, it lists the due ones instead. */

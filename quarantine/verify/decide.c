@@ -52,8 +52,10 @@ static const char *find_breach(struct pool *pool, const struct run *run)
 
 static enum verdict judge_policy(const struct run *run, const char *breach)
 {
-    bool was_watched =
-        run->request.route == ROUTE_LOCAL_RUN && judge_execution(&run->receipt) != VERDICT_UNKNOWN;
+    /* Without the broker's whole log, the job may have made a request that its rules refuse. */
+    bool has_gap = run->request.has_network && run->receipt.cleanup_failures.count > 0;
+    bool was_watched = run->request.route == ROUTE_LOCAL_RUN && !has_gap &&
+                       judge_execution(&run->receipt) != VERDICT_UNKNOWN;
     return breach ? VERDICT_FAIL : was_watched ? VERDICT_PASS : VERDICT_UNKNOWN;
 }
 
@@ -245,6 +247,12 @@ static const char *reason_for_rejection(struct pool *pool, const struct run *run
                : finding;
 }
 
+/* For submitted files the verdict is always UNKNOWN, and holds nothing. */
+static bool went_unwatched(const struct run *run, const struct judgement *judgement)
+{
+    return run->request.route == ROUTE_LOCAL_RUN && judgement->verdicts.policy == VERDICT_UNKNOWN;
+}
+
 static const char *reason_for_doubt(struct pool *pool, const struct run *run,
                                     const struct judgement *judgement)
 {
@@ -257,6 +265,9 @@ static const char *reason_for_doubt(struct pool *pool, const struct run *run,
     size_t count = judgement->without_oracle.count;
     if (finding) {
         return finding;
+    }
+    if (went_unwatched(run, judgement)) {
+        return "the record of the job's requests to the network is not whole";
     }
     if (run->artifacts.count == 0) {
         return "there are no artifacts";
@@ -342,7 +353,8 @@ struct judgement decide(struct pool *pool, const struct run *run)
         return ruling(judgement, STATE_ARTIFACT_REJECTED,
                       judgement.breach ? judgement.breach : reason_for_rejection(pool, run));
     }
-    if (judgement.verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS) {
+    if (judgement.verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS ||
+        went_unwatched(run, &judgement)) {
         return doubts_are_accepted(run, doubts_of)
                    ? ruling(judgement, STATE_MANUAL,
                             pool_format(pool, "accepted by %s",

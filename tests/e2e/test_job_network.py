@@ -172,13 +172,17 @@ def test_without_a_broker_the_job_does_not_start(anyone, mock, script):
     assert_verified(run(anyone, "echo done > done.txt"))
 
 
-def test_a_broker_that_dies_cuts_the_job_off_and_is_recorded(gate, mock):
-    script = f"{CURL} {mock.url}; for i in $(seq 999); do {CURL} {mock.url} || exit; done"
+@pytest.mark.parametrize("status, state", [(1, "partial"), (0, "succeeded_unverified")])
+def test_a_broker_that_dies_cuts_the_job_off_and_is_recorded(gate, mock, status, state):
+    script = (f"echo done > done.txt; {CURL} {mock.url};"
+              f"for i in $(seq 999); do {CURL} {mock.url} || exit {status}; done")
     process = await_line(start(gate, script, network=[mock.rule()]), "hello")
     (broker,) = [pid for pid, name in descendants(process.pid).items() if name == "holdgate-broker"]
     os.kill(broker, signal.SIGKILL)
     report = assert_tidy(gate, gate.report_of(process))
-    assert report["state"] == "failed" and not report["recovery"]["retry_is_safe"]
+    assert report["state"] == state and not report["recovery"]["retry_is_safe"]
+    assert report["verdicts"]["policy"] == "UNKNOWN"
+    assert status or report["verdicts"]["correctness"] == "PASS"
     assert "network broker was killed" in report["receipt"]["cleanup_failures"][0]
     assert len(report["receipt"]["network"]) >= len(mock.requests)
 

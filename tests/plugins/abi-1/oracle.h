@@ -11,8 +11,7 @@
  *         return file->size > 0 ? HOLDGATE_PASS : holdgate_fail(call, file, 0, "it is empty");
  *     }
  *
- *     HOLDGATE_ORACLE = {HOLDGATE_ORACLE_HEAD, "not-empty", "1.0", "Has some bytes", check, NULL,
- * NULL};
+ *     HOLDGATE_ORACLE = {HOLDGATE_ORACLE_HEAD, "not-empty", "1.0", "Has bytes", check, NULL, NULL};
  *
  * Each call is a confined process of its own, with no network. It starts in a writable scratch
  * folder that holds the oracle's `files`, and it can read the system's libraries and the files
