@@ -6,4 +6,5 @@ target_compile_definitions(base PUBLIC
     HOLDGATE_HELPER_DIR="${HOLDGATE_HELPER_DIR}"
     HOLDGATE_DATA_DIR="${HOLDGATE_DATA_DIR}"
     HOLDGATE_ORACLE_DIR="${HOLDGATE_ORACLE_DIR}")
+target_link_libraries(base PUBLIC Threads::Threads)
 holdgate_use(base libcrypto jansson)

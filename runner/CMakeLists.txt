@@ -12,7 +12,7 @@ target_link_libraries(runner PUBLIC store)
 
 holdgate_sources(sources network/broker)
 add_executable(holdgate-broker ${sources})
-target_link_libraries(holdgate-broker PRIVATE runner Threads::Threads)
+target_link_libraries(holdgate-broker PRIVATE runner)
 holdgate_program(holdgate-broker ${HOLDGATE_HELPER_DIR})
 
 add_executable(holdgate-fetch network/fetch/main.c)

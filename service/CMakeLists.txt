@@ -11,7 +11,7 @@ add_custom_command(OUTPUT embedded_assets.c
 holdgate_sources(sources . api http work)
 list(FILTER sources EXCLUDE REGEX /settings.c$)
 add_executable(holdgate-serve ${sources} embedded_assets.c)
-target_link_libraries(holdgate-serve PRIVATE quarantine service-settings Threads::Threads)
+target_link_libraries(holdgate-serve PRIVATE quarantine service-settings)
 holdgate_use(holdgate-serve libmicrohttpd libcurl)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 

@@ -59,9 +59,11 @@ bool capacity_discount(const struct store *store, const struct digest *digest, s
 
 bool capacity_has(const struct store *store, const struct digest *digest)
 {
+    sqlite3_mutex_enter(sqlite3_db_mutex(store->db));
     sqlite3_bind_text(store->size_query, 1, digest->hex, -1, SQLITE_STATIC);
     bool is_counted = sqlite3_step(store->size_query) == SQLITE_ROW;
     sqlite3_reset(store->size_query);
+    sqlite3_mutex_leave(sqlite3_db_mutex(store->db));
     return is_counted;
 }
 

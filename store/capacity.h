@@ -19,7 +19,7 @@ bool capacity_check(const struct store *store, struct error *err);
 /* A blob counts once, however often it is added. */
 bool capacity_count(const struct store *store, const struct sized_blobs *added, struct error *err);
 bool capacity_discount(const struct store *store, const struct digest *digest, struct error *err);
-/* False too if the ledger cannot be read. Needs no transaction. */
+/* False too if the ledger cannot be read. Needs no transaction, and threads may share it. */
 bool capacity_has(const struct store *store, const struct digest *digest);
 /* The digests that are counted. After a crash, some may have no blob. */
 bool capacity_list(const struct store *store, struct pool *pool, struct texts *out,

@@ -39,7 +39,8 @@ static bool open_folder(struct store *store, const char *path, struct error *err
 static bool connect_ledger(struct store *store, struct error *err)
 {
     const char *path = path_join(&store->pool, store->path, "ledger.db");
-    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_FULLMUTEX, NULL) !=
+        SQLITE_OK) {
         return sql_error(store, err);
     }
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);

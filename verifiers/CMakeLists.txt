@@ -10,7 +10,7 @@ holdgate_sources(sources content tree formats formats/tar formats/zip unpack wor
     active active/markup active/notebook active/office active/pdf active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")
 add_library(checks STATIC ${sources})
-target_link_libraries(checks PUBLIC base m BZip2::BZip2 Threads::Threads)
+target_link_libraries(checks PUBLIC base m BZip2::BZip2)
 holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd liblz4
     yajl expat gumbo libpcre2-8 libutf8proc)
 

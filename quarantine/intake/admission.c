@@ -1,7 +1,6 @@
 #include "quarantine/intake/admission.h"
 
 #include "base/os/clock.h"
-#include "base/os/progress.h"
 #include "base/text/text.h"
 
 #include <inttypes.h>
@@ -116,12 +115,4 @@ bool intake_finish(struct intake *intake, struct error *err)
         }
     }
     return true;
-}
-
-bool intake_copy(const struct intake *intake, int fd, const char *path, struct artifact *file,
-                 struct error *err)
-{
-    progress_at("reading", path);
-    return intake->blobs ? blobs_stage(intake->blobs, fd, &file->sha256, &file->size, err)
-                         : digest_copy(fd, -1, &file->sha256, &file->size, err);
 }

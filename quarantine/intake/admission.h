@@ -10,9 +10,6 @@ bool intake_admits(struct intake *intake, const char *path, bool is_folder);
 bool intake_has_room_for(struct intake *intake, const char *path, int64_t size);
 /* Whether `ignore` names this entry itself, whatever it says of the folders above. */
 bool ignore_names_entry(const struct globs *ignore, const char *path, bool is_folder);
-/* Copies the rest of `fd`, or only hashes it, and fills in the file's digest and size. */
-bool intake_copy(const struct intake *intake, int fd, const char *path, struct artifact *file,
-                 struct error *err);
 
 /* For "-" and NAME=-, what standard input is to be named. Otherwise NULL. */
 const char *intake_piped_name(struct pool *pool, const char *word);

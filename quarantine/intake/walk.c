@@ -9,6 +9,7 @@
 #include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/intake/backlog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@
 
 /* One name in the tree being walked. */
 struct entry {
+    struct backlog *backlog;
     int dir_fd;
     const char *name;   /* in dir_fd */
     const char *path;   /* as an artifact */
@@ -80,13 +82,11 @@ static bool take_file(struct intake *intake, struct entry *entry, struct error *
     if ((mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP))) {
         intake_note(intake, RULE_ENTRY_SETUID, entry->path, "this file is setuid or setgid");
     }
-    struct artifact file = {.kind = ARTIFACT_FILE, .executable = mode & S_IXUSR};
-    if (!intake_copy(intake, fd, entry->path, &file, err)) {
-        return error_wrap(err, "%s", entry->origin);
-    }
+    struct artifact file = {
+        .kind = ARTIFACT_FILE, .size = entry->status.st_size, .executable = mode & S_IXUSR};
     intake->bytes += file.size;
     add(intake, entry, file);
-    return true;
+    return backlog_take(entry->backlog, fd_take(&fd), entry->origin, err);
 }
 
 static bool take_link(struct intake *intake, const struct entry *entry, struct error *err)
@@ -135,7 +135,8 @@ static bool take_folder(struct intake *intake, struct entry *entry, struct error
     }
     for (size_t i = 0; i < names.count && !intake->has_given_up; i++) {
         AUTO_POOL scratch = {0};
-        struct entry child = {fd,
+        struct entry child = {entry->backlog,
+                              fd,
                               names.items[i],
                               path_join(&scratch, entry->path, names.items[i]),
                               path_join(&scratch, entry->origin, names.items[i]),
@@ -188,19 +189,21 @@ static bool take(struct intake *intake, struct entry *entry, struct error *err)
 bool intake_folder(struct intake *intake, int folder_fd, struct error *err)
 {
     PROGRESS_SCOPE;
+    AUTO_BACKLOG backlog = {intake};
     if (intake->may_unlock) {
         fchmod(folder_fd, S_IRWXU);
     }
-    return take(intake, &(struct entry){folder_fd, ".", "", "."}, err);
+    return take(intake, &(struct entry){&backlog, folder_fd, ".", "", "."}, err) &&
+           backlog_flush(&backlog, err);
 }
 
 bool intake_named(struct intake *intake, const char *name, const char *path, struct error *err)
 {
     PROGRESS_SCOPE;
-    return names_standard_input(path)
-               ? intake_piped(intake, name, path, err)
-               : take(intake, &(struct entry){AT_FDCWD, path, name, path, .follows_link = true},
-                      err);
+    AUTO_BACKLOG backlog = {intake};
+    struct entry entry = {&backlog, AT_FDCWD, path, name, path, .follows_link = true};
+    return names_standard_input(path) ? intake_piped(intake, name, path, err)
+                                      : take(intake, &entry, err) && backlog_flush(&backlog, err);
 }
 
 /*
@@ -221,27 +224,30 @@ static bool check_named_link(const struct intake *intake, const char *path, stru
     return error_advise(err, "name what it points to");
 }
 
-static bool take_submitted(struct intake *intake, const char *path, struct error *err)
+static bool take_submitted(struct backlog *backlog, const char *path, struct error *err)
 {
+    struct intake *intake = backlog->intake;
     const char *piped_name = intake_piped_name(intake->pool, path);
     struct stat status;
     if (piped_name) {
         return intake_piped(intake, piped_name, path, err);
     }
     bool is_folder = lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    return take(intake, &(struct entry){AT_FDCWD, path, is_folder ? "" : path_base(path), path},
+    return take(intake,
+                &(struct entry){backlog, AT_FDCWD, path, is_folder ? "" : path_base(path), path},
                 err);
 }
 
 bool intake_submitted(struct intake *intake, const struct texts *paths, struct error *err)
 {
     PROGRESS_SCOPE;
+    AUTO_BACKLOG backlog = {intake};
     LIST_EACH(path, paths) {
-        if (!take_submitted(intake, *path, err)) {
+        if (!take_submitted(&backlog, *path, err)) {
             return false;
         }
     }
-    bool ok = intake_finish(intake, err);
+    bool ok = backlog_flush(&backlog, err) && intake_finish(intake, err);
     LIST_EACH(path, paths) {
         ok = ok && check_named_link(intake, *path, err);
     }

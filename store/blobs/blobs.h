@@ -18,6 +18,11 @@ bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, i
                  struct error *err);
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
                        struct digest *out_digest, struct error *err);
+/*
+ * The same for a whole file that is small and has exactly that size. Threads may call this at
+ * once. It leaves the file's offset alone, so that where it fails blobs_stage can try.
+ */
+bool blobs_stage_small(const struct blobs *blobs, int fd, int64_t size, struct digest *out_digest);
 
 /* The same for bytes that arrive in pieces. A workspace takes one blob at a time. */
 struct staging {

@@ -116,23 +116,25 @@ static bool stage_stream(const struct blobs *blobs, int fd, struct digest *out_d
            error_errno(err, "cannot write to %s", blobs->workspace->path);
 }
 
+bool blobs_stage_small(const struct blobs *blobs, int fd, int64_t size, struct digest *out_digest)
+{
+    AUTO_BUFFER whole = {0};
+    struct error left_to_the_stream;
+    /* A byte more shows a file that is growing, or one under /proc, which states no size. */
+    return size <= LARGEST_READ_WHOLE &&
+           pread(fd, buffer_extend(&whole, (size_t)size + 1), (size_t)size + 1, 0) == size &&
+           blobs_stage_bytes(blobs, whole.bytes, (size_t)size, out_digest, &left_to_the_stream);
+}
+
 bool blobs_stage(const struct blobs *blobs, int fd, struct digest *out_digest, int64_t *out_size,
                  struct error *err)
 {
-    AUTO_BUFFER whole = {0};
     struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > LARGEST_READ_WHOLE) {
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_CUR) != 0 ||
+        !blobs_stage_small(blobs, fd, status.st_size, out_digest)) {
         return stage_stream(blobs, fd, out_digest, out_size, err);
     }
-    off_t start = lseek(fd, 0, SEEK_CUR);
-    if (!fd_read_all(fd, LARGEST_READ_WHOLE, &whole)) {
-        /* It is growing, or it is one of those under /proc, which state no size. */
-        return errno == EFBIG && lseek(fd, start, SEEK_SET) == start
-                   ? stage_stream(blobs, fd, out_digest, out_size, err)
-                   : error_errno(err, "cannot read it");
-    }
-    *out_size = (int64_t)whole.size;
+    *out_size = status.st_size;
     progress_add(*out_size);
-    return blobs_stage_bytes(blobs, whole.bytes, whole.size, out_digest, err);
+    return true;
 }

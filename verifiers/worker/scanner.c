@@ -1,13 +1,12 @@
 #include "verifiers/worker/scanner.h"
 
+#include "base/os/parallel.h"
 #include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/plain_text.h"
 #include "verifiers/secret/secret.h"
 #include "verifiers/type/type.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* A piece is two tasks, so that one large file keeps two cores busy. */
@@ -18,17 +17,14 @@ struct task {
 
 struct tasks {
     LIST_OF(struct task);
-    atomic_size_t next;
+    struct scanner *scanner;
 };
 
 struct lane {
     struct scanner *scanner;
-    struct tasks *tasks;
     struct identifier *identifier;
     struct pool pool;
     struct buffer head;
-    pthread_t thread;
-    bool has_thread;
 };
 
 static void (*const active_checks[])(struct sample *) = {
@@ -36,8 +32,9 @@ static void (*const active_checks[])(struct sample *) = {
     pickle_check, formula_check,  hidden_text_check,
 };
 
-bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err)
+bool scanner_open(struct scanner *scanner, struct error *err)
 {
+    size_t thread_count = parallel_lane_count();
     scanner->lanes = must_have(calloc(thread_count, sizeof(*scanner->lanes)));
     for (; scanner->lane_count < thread_count; scanner->lane_count++) {
         struct lane *lane = &scanner->lanes[scanner->lane_count];
@@ -124,20 +121,17 @@ static void note_headway(const struct lane *lane, const struct task *task)
     }
 }
 
-static void *work(void *context)
+static void do_task(void *context, size_t lane_number, size_t index)
 {
-    struct lane *lane = context;
-    struct tasks *tasks = lane->tasks;
-    for (size_t i = 0; (i = atomic_fetch_add(&tasks->next, 1)) < tasks->count;) {
-        struct piece *piece = tasks->items[i].piece;
-        note_headway(lane, &tasks->items[i]);
-        if (tasks->items[i].is_malware_scan) {
-            engine_scan(lane->scanner->engine, &lane->pool, piece);
-        } else {
-            check_content(lane, piece);
-        }
+    const struct tasks *tasks = context;
+    const struct task *task = &tasks->items[index];
+    struct lane *lane = &tasks->scanner->lanes[lane_number];
+    note_headway(lane, task);
+    if (task->is_malware_scan) {
+        engine_scan(lane->scanner->engine, &lane->pool, task->piece);
+    } else {
+        check_content(lane, task->piece);
     }
-    return NULL;
 }
 
 static int64_t effort(const struct task *task)
@@ -155,7 +149,7 @@ static int longest_first(const void *left, const void *right)
 
 static void run_tasks(struct scanner *scanner)
 {
-    struct tasks tasks = {0};
+    struct tasks tasks = {.scanner = scanner};
     LIST_EACH(piece, &scanner->queue) {
         LIST_ADD(&scanner->queue_pool, &tasks, (struct task){piece, false});
         if (scanner->engine) {
@@ -163,21 +157,7 @@ static void run_tasks(struct scanner *scanner)
         }
     }
     LIST_SORT(&tasks, longest_first);
-
-    /* The first lane is this thread. If others cannot be started, it does their share. */
-    for (size_t i = 0; i < scanner->lane_count; i++) {
-        struct lane *lane = &scanner->lanes[i];
-        lane->tasks = &tasks;
-        lane->has_thread =
-            i > 0 && i < tasks.count && pthread_create(&lane->thread, NULL, work, lane) == 0;
-    }
-    work(&scanner->lanes[0]);
-    for (size_t i = 0; i < scanner->lane_count; i++) {
-        if (scanner->lanes[i].has_thread) {
-            pthread_join(scanner->lanes[i].thread, NULL);
-        }
-        scanner->lanes[i].tasks = NULL;
-    }
+    parallel_for(tasks.count, scanner->lane_count, do_task, &tasks);
 }
 
 /* Members come before their container, whose own bytes can show the same thing a second time. */

@@ -24,7 +24,7 @@ struct scanner {
 };
 
 /* Opens libmagic for each thread, so it comes before confinement. */
-bool scanner_open(struct scanner *scanner, size_t thread_count, struct error *err);
+bool scanner_open(struct scanner *scanner, struct error *err);
 
 /* The piece's texts are copied; its bytes must stay where they are until the next flush. */
 void scanner_add(struct scanner *scanner, const struct piece *piece);

@@ -14,14 +14,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <magic.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    MOST_THREADS = 8
-};
 
 struct worker {
     struct channel channel;
@@ -36,13 +31,6 @@ struct worker {
     int64_t tell_at_ms;
     struct remark_counts listed;
 };
-
-static size_t thread_count(void)
-{
-    cpu_set_t allowed;
-    int count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return (size_t)MIN(count, MOST_THREADS);
-}
 
 /* The threads fall idle once for each such group, as the slowest of its files is finished. */
 static int64_t most_files_at_once(void)
@@ -101,7 +89,7 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
         .libraries =
             pool_format(pool, "%s, libmagic %d", archive_version_string(), magic_version()),
     };
-    if (!scanner_open(&worker->scanner, thread_count(), err)) {
+    if (!scanner_open(&worker->scanner, err)) {
         return false;
     }
     if (!confine(worker, err)) {

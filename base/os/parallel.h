@@ -1,0 +1,19 @@
+/* Spreading tasks over the cores, with threads that are gone again when the call returns. */
+#pragma once
+
+#include <stddef.h>
+
+enum {
+    MOST_LANES = 8
+};
+
+/* One for each core that this process may use, up to MOST_LANES. */
+size_t parallel_lane_count(void);
+
+typedef void parallel_task(void *context, size_t lane, size_t index);
+
+/*
+ * Calls `task` with each index under `count`, beginning them in order. A lane does one at a time.
+ * Lane 0 is the caller's thread, which does the share of any that cannot be started.
+ */
+void parallel_for(size_t count, size_t lane_count, parallel_task *task, void *context);
