@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 Command = Sequence[str | Path]
 Process = subprocess.Popen[bytes]
@@ -71,8 +71,9 @@ def on_cores(count: int | None) -> Command:
 
 
 @contextmanager
-def daemon(command: Command) -> Iterator[Process]:
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+def daemon(command: Command, errors: BinaryIO | None = None) -> Iterator[Process]:
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=errors) as process:
         try:
             yield process
         finally:

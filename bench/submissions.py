@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -25,10 +24,6 @@ outputs:
         with: {schema: {type: object, required: [total], properties: {total: {type: number}}}}
   - {path: "**", allow: [code], oracles: none}
 """
-
-
-def has_service() -> bool:
-    return subprocess.run([HOLDGATE, "serve", "--help"], capture_output=True).returncode == 0
 
 
 def engine_is_ready(url: str) -> bool:
@@ -74,11 +69,12 @@ class Gate:
     @contextmanager
     def service(self) -> Iterator[None]:
         command = self.command("serve", "--policies", self.policy.parent, "--listen", "127.0.0.1:0")
-        with daemon(command) as process:
+        log = self.folder / "service.log"
+        with log.open("wb") as errors, daemon(command, errors) as process:
             assert process.stdout
             greeting = process.stdout.readline()
             if b'"url"' not in greeting:
-                raise SystemExit(f"the service did not start: {greeting!r}")
+                raise SystemExit(f"the service did not start: {greeting!r}\n{log.read_text()}")
             wait_until(lambda: engine_is_ready(json.loads(greeting)["url"]), process)
             yield
 
