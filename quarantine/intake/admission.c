@@ -66,6 +66,17 @@ bool intake_has_room_for(struct intake *intake, const char *path, int64_t size)
     return false;
 }
 
+void intake_recount(struct intake *intake, const struct artifact *file, int64_t stated_size)
+{
+    intake->bytes += file->size - stated_size;
+    if (file->size > stated_size && intake->max_bytes > 0 && intake->bytes > intake->max_bytes) {
+        intake_note(intake, RULE_CONTRACT_TOO_LARGE, file->path,
+                    pool_format(intake->pool,
+                                "it is larger than it stated, and its %s bring the total over %s",
+                                size_format(file->size).text, size_format(intake->max_bytes).text));
+    }
+}
+
 bool ignore_names_entry(const struct globs *ignore, const char *path, bool is_folder)
 {
     AUTO_POOL pool = {0};

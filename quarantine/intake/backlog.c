@@ -3,6 +3,7 @@
 #include "base/os/fd.h"
 #include "base/os/parallel.h"
 #include "base/os/progress.h"
+#include "quarantine/intake/admission.h"
 
 #include <unistd.h>
 
@@ -39,11 +40,11 @@ static bool finish(struct intake *intake, const struct waiting_file *waiting, st
         progress_add(file->size);
         return true;
     }
-    intake->bytes -= file->size;
+    int64_t stated_size = file->size;
     bool ok = intake->blobs
                   ? blobs_stage(intake->blobs, waiting->fd, &file->sha256, &file->size, err)
                   : digest_copy(waiting->fd, -1, &file->sha256, &file->size, err);
-    intake->bytes += file->size;
+    intake_recount(intake, file, stated_size);
     return ok || error_wrap(err, "%s", waiting->origin);
 }
 

@@ -2,7 +2,7 @@
 
 import os
 
-from harness import sha256
+from harness import rules, sha256
 from stores import assert_sound
 
 
@@ -42,3 +42,14 @@ def test_a_file_that_states_no_size_is_whole_in_a_crowd(gate):
     with open("/proc/self/cmdline", "rb") as file:
         content = file.read()
     assert digests(report)["cmdline"] == (sha256(content), len(content))
+
+
+def test_max_total_counts_the_bytes_that_were_read(gate):
+    unsized = f"/proc/{os.getpid()}/cmdline"
+    with open(unsized, "rb") as file:
+        total = len(file.read()) + 1
+    one_byte = gate.write("a.txt", "a")
+    for limit, expected in ((total, set()), (total - 1, {"contract.too_large"})):
+        policy = gate.policy(checks={"contract": {"max_total": limit}})
+        for paths in ((unsized, one_byte), (one_byte, unsized)):
+            assert rules(gate.scan(*policy, *paths)) == expected
