@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "base/os/environment.h"
 #include "base/os/interrupt.h"
+#include "base/os/parallel.h"
 #include "base/text/text.h"
 #include "quarantine/hosted/shelf.h"
 #include "quarantine/report/json.h"
@@ -18,7 +19,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <malloc.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,10 +98,9 @@ static bool claim_store(struct service *service, struct store **out, struct erro
 
 static void count_workers(struct service *service)
 {
-    cpu_set_t cores;
     if (service->settings.workers == 0) {
-        service->settings.workers =
-            sched_getaffinity(0, sizeof(cores), &cores) == 0 ? MIN(CPU_COUNT(&cores), 256) : 1;
+        int cores = parallel_core_count();
+        service->settings.workers = MIN(cores, 256);
     }
     sem_init(&service->reverify_turns, false, (unsigned)service->settings.workers);
     sem_init(&service->helper_turns, false, 2 * (unsigned)service->settings.workers + 2);

@@ -21,11 +21,16 @@ struct runner {
     bool has_thread;
 };
 
-size_t parallel_lane_count(void)
+int parallel_core_count(void)
 {
     cpu_set_t allowed;
-    int count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return (size_t)MIN(count, MOST_LANES);
+    return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+size_t parallel_lane_count(void)
+{
+    int cores = parallel_core_count();
+    return (size_t)MIN(cores, MOST_LANES);
 }
 
 static void *run(void *context)

@@ -7,7 +7,9 @@ enum {
     MOST_LANES = 8
 };
 
-/* One for each core that this process may use, up to MOST_LANES. */
+/* Those that this process may use. */
+int parallel_core_count(void);
+/* One for each of them, up to MOST_LANES. */
 size_t parallel_lane_count(void);
 
 typedef void parallel_task(void *context, size_t lane, size_t index);
