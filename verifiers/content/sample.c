@@ -64,8 +64,10 @@ bool sample_is_named(const struct sample *sample, const char *extensions)
 
 const char *sample_declared_type(struct pool *pool, const struct sample *sample)
 {
-    const char *media_type = sample->declared_type ? sample->declared_type : "";
-    media_type += strspn(media_type, " \t");
+    if (!sample->declared_type) {
+        return "";
+    }
+    const char *media_type = sample->declared_type + strspn(sample->declared_type, " \t");
     char *bare = pool_bytes(pool, media_type, strcspn(media_type, "; \t"));
     for (char *at = bare; *at; at++) {
         *at = (char)tolower((uint8_t)*at);

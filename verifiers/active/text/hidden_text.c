@@ -168,7 +168,7 @@ static void report(struct sample *sample, const struct survey *survey)
 static char escape_of(const struct sample *sample)
 {
     AUTO_POOL pool = {0};
-    const char *type = sample->declared_type ? sample_declared_type(&pool, sample) : "";
+    const char *type = sample_declared_type(&pool, sample);
     if (sample_is_named(sample, "json jsonl ndjson geojson ipynb") || strstr(type, "json")) {
         return '\\';
     }
