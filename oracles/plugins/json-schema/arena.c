@@ -12,9 +12,9 @@ struct block {
     char bytes[];
 };
 
-void *memory_resize(void *memory, size_t size)
+void *memory_take(size_t size)
 {
-    return or_abort(realloc(memory, size ? size : 1));
+    return or_abort(malloc(size ? size : 1));
 }
 
 void *arena_take(struct arena *arena, size_t size)
@@ -22,7 +22,7 @@ void *arena_take(struct arena *arena, size_t size)
     size = (size / sizeof(void *) + 1) * sizeof(void *);
     if (size > arena->room) {
         arena->room = size > BLOCK_SIZE ? size : BLOCK_SIZE;
-        struct block *block = memory_resize(NULL, sizeof(*block) + arena->room);
+        struct block *block = memory_take(sizeof(*block) + arena->room);
         block->next = arena->blocks;
         arena->blocks = block;
     }

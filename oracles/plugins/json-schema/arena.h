@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* realloc, but never NULL. */
-void *memory_resize(void *memory, size_t size);
+/* malloc, but never NULL. */
+void *memory_take(size_t size);
 
 /* Zero is an empty arena. What it hands out is zeroed, and lasts until arena_free. */
 struct arena {

@@ -155,7 +155,7 @@ enum truth check_unique(struct frame *frame, const struct rule *rule)
     if (!json_is_true(rule->value)) {
         return YES;
     }
-    const struct json **sorted = memory_resize(NULL, array->size * sizeof(*sorted));
+    const struct json **sorted = memory_take(array->size * sizeof(*sorted));
     for (size_t i = 0; i < array->size; i++) {
         sorted[i] = &array->items[i];
     }

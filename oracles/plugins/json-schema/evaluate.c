@@ -133,7 +133,7 @@ static enum truth run(struct frame *frame, bool wants_coverage)
 {
     size_t count = json_count(frame->value);
     if (count > 0 && (wants_coverage || frame->schema->needs_coverage)) {
-        frame->coverage = memset(memory_resize(NULL, count), NO, count);
+        frame->coverage = memset(memory_take(count), NO, count);
     }
     size_t doubt_before = frame->evaluation->doubt.size;
     enum truth truth = apply_schema(frame);

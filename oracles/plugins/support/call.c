@@ -1,7 +1,5 @@
 #include "support/call.h"
 
-#include "support/memory.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>

@@ -1,6 +1,8 @@
 /* What most checks do with a call: open a file, hold a count to its range, record evidence. */
 #pragma once
 
+#include "support/memory.h"
+
 #include <holdgate/oracle.h>
 
 struct count_range {
@@ -14,7 +16,7 @@ void call_check_count(const holdgate_call *call, const holdgate_file *file, cons
 
 /* Records evidence, under the file's name too if the call is about several. */
 void call_note(const holdgate_call *call, const holdgate_file *file, const char *key,
-               const char *format, ...) __attribute__((format(printf, 4, 5)));
+               const char *format, ...) PRINTF(4, 5);
 
 /* A descriptor, or -1 after an UNKNOWN finding. */
 int call_open(const holdgate_call *call, const holdgate_file *file);

@@ -36,6 +36,5 @@ void decoder_close(struct decoder *decoder);
  */
 size_t decoder_read(struct decoder *decoder, char *out, size_t size);
 
-/* Appends a whole file, in the encoding that it is found to have. False where decoder_read fails.
- */
+/* Appends a whole file, whose encoding it finds out. False where decoder_read fails. */
 bool decode_file(int fd, struct bytes *out);

@@ -43,5 +43,4 @@ void scan_free(struct scan *scan);
 
 /* A fault in an input leaves the subject UNKNOWN, whatever `verdict` says. */
 void scan_report(const struct scan *scan, struct tally *tally, holdgate_verdict verdict,
-                 const char *rule, uint64_t line, const char *format, ...)
-    __attribute__((format(printf, 6, 7)));
+                 const char *rule, uint64_t line, const char *format, ...) PRINTF(6, 7);
