@@ -5,11 +5,12 @@ import hashlib
 import io
 import json
 import tarfile
-import zipfile
 from pathlib import Path
 
 import pytest
 from shipped import expect, findings, refusal, submit
+
+from corpus.forge import zips
 
 METADATA = "Metadata-Version: 2.1\nName: My.Tool\nVersion: 1.0rc1\n\nName: prose\n"
 WHEEL_NAME = "my_tool-1.0rc1-py3-none-any.whl"
@@ -26,16 +27,8 @@ def tarball(files, root=""):
     return out.getvalue()
 
 
-def zipped(files):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
-
-
 def wheel(after=None, edit=lambda record: record, algorithm="sha256", metadata=METADATA,
-          pack=zipped):
+          pack=zips.of):
     """`after` changes files once RECORD is written; None removes one."""
     files = {"tool.py": "x = 1\n", "é, too.txt": "", f"{INFO}/METADATA": metadata,
              f"{INFO}/WHEEL": "Wheel-Version: 1.0\n"}
@@ -121,7 +114,7 @@ def test_npm_entry_points(gate):
         (npm("a.js", exports={".": {"import": "./a.mjs"}}), "FAIL entry_point"),
         (npm("a.js", exports="a.js"), "FAIL entry_point"),
         (npm("binding.gyp", main="build/addon"), "UNKNOWN entry_point"),
-        (zipped({"package/package.json": '{"name": "a", "version": "1"}'}),
+        (zips.of({"package/package.json": '{"name": "a", "version": "1"}'}),
          "UNKNOWN unrecognised"),
         (tarball({"package.json": '{"name": "a", "version": "1"}\0\0'}, "package/"),
          "FAIL manifest"),

@@ -9,25 +9,17 @@ import shutil
 import string
 import subprocess
 import tarfile
-import zipfile
 
 import pytest
 from harness import sha256
 
 from corpus.families.secret import jwk
+from corpus.forge import zips
 
 RANDOM_PART = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=20))
 TOKEN = "glpat-" + RANDOM_PART
 HIDDEN = "*" * len(TOKEN)
 ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
-
-
-def zipped(files):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return out.getvalue()
 
 
 def tarball(files):
@@ -134,7 +126,7 @@ def test_every_private_number_of_a_jwk_is_masked(gate):
 
 
 def test_paths_go_into_archives(gate):
-    inner = zipped({"a.txt": "deep\n", "odd!/b.txt": "odd\n", "\x1b[2J": "", TOKEN: ""})
+    inner = zips.of({"a.txt": "deep\n", "odd!/b.txt": "odd\n", "\x1b[2J": "", TOKEN: ""})
     hold(gate, {"b.tar.gz": tarball({"./inner.zip": inner, "./link": "inner.zip"}),
                 "log.gz": gzip.compress(b"line\n")})
     assert cat(gate, "b.tar.gz!/inner.zip!/a.txt")["text"] == "deep\n"
@@ -149,10 +141,10 @@ def test_paths_go_into_archives(gate):
 
 
 def test_what_cannot_be_shown_is_explained(gate):
-    locked = bytearray(zipped({"a.txt": "text"}))
+    locked = bytearray(zips.of({"a.txt": "text"}))
     locked[6] |= 1
     locked[locked.index(b"PK\1\2") + 8] |= 1
-    hold(gate, {"good.zip": zipped({"notes.txt": "text"}), "locked.zip": bytes(locked),
+    hold(gate, {"good.zip": zips.of({"notes.txt": "text"}), "locked.zip": bytes(locked),
                 "plain.txt": "text"})
     assert 'did you mean "good.zip"' in gate.refusal("cat", "last", "god.zip!/notes.txt")
     assert 'did you mean "notes.txt"' in gate.refusal("cat", "last", "good.zip!/note.txt")
@@ -169,7 +161,7 @@ def test_a_purged_artifact_is_explained(gate):
 
 def test_the_policy_limits_unpacking(gate):
     policy = gate.policy(checks={"archives": {"max_expanded": "1MiB"}})
-    hold(gate, {"a.zip": zipped({"large": bytes(4 << 20), "small": "text"})}, *policy)
+    hold(gate, {"a.zip": zips.of({"large": bytes(4 << 20), "small": "text"})}, *policy)
     large = cat(gate, "a.zip!/large")
     assert large["size"] <= 1 << 20 and "archive limits" in large["notes"][0]
     assert cat(gate, "a.zip!/small")["text"] == "text"
@@ -186,10 +178,10 @@ def test_a_damaged_blob_is_not_shown(gate):
 def test_diff_by_file_and_by_line(gate):
     old = {"same": "1\n", "text": "a\nb\n", "gone": "x\n", "mode": "m\n", "kind": "k\n",
            "binary": b"\0\1\2", "token": TOKEN, "coding": "some text\n",
-           "a.zip": zipped({"kept": "1", "edited": "2"})}
+           "a.zip": zips.of({"kept": "1", "edited": "2"})}
     new = {"same": "1\n", "text": "a\n\x1bc\n", "new": "y\n", "binary": b"\0\1\3",
            "token": "glpat-" + RANDOM_PART[::-1], "coding": "some text\n".encode("utf-16"),
-           "a.zip": zipped({"kept": "1", "edited": "3"})}
+           "a.zip": zips.of({"kept": "1", "edited": "3"})}
     gate.write("old/same")
     gate.write("new/mode", "m\n", 0o755)
     (gate.folder / "old/link").symlink_to("same")

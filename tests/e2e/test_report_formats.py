@@ -4,20 +4,21 @@ import base64
 import functools
 import hashlib
 import html.parser
-import io
 import json
 import os
 import random
 import re
 import subprocess
 import urllib.parse
-import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
+from zipfile import ZIP_STORED
 
 import jsonschema
 import pytest
 from harness import ACCEPT, MARKER, SOURCE
+
+from corpus.forge import zips
 
 FORMATS = ["json", "sarif", "junit", "markdown", "html"]
 OPTIONS = [word for name in FORMATS for word in ("--report", f"{name}=report.{name}")]
@@ -190,14 +191,6 @@ class Reports:
         }
 
 
-def zip_of(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
 def answering(gate, verdict, findings, **keys):
     """An oracle that gives this answer."""
     gate.write("answer.json", json.dumps({"verdict": verdict, "findings": findings}))
@@ -306,7 +299,7 @@ def test_sarif_places_each_result_and_knows_it_again(gate):
     def scan_with(padding):
         formulas = padding + "name,total\n" + "=HYPERLINK(A1),1\n"
         gate.write("out/my sums/a#b.csv", formulas)
-        gate.write("out/bundle.zip", zip_of({"in.csv": formulas, "pad": padding}))
+        gate.write("out/bundle.zip", zips.of({"in.csv": formulas, "pad": padding}, ZIP_STORED))
         return Reports(gate, "scan", *gate.policy("ci/policy.json"), "out")
 
     def places(reports):
@@ -361,7 +354,7 @@ def hostile_reports(gate):
     everything = "".join(valid)
     for name in HOSTILE:
         gate.write(f"out/{name}", MARKER)
-    gate.write("out/a.zip", zip_of({f"../{name}": "a" for name in valid}))
+    gate.write("out/a.zip", zips.of({f"../{name}": "a" for name in valid}, ZIP_STORED))
     gate.write("out/b.txt", "b")
     oracle = answering(gate, "FAIL", [{"rule": text, "message": f"said {text}"} for text in valid])
     gate.write("p.json", json.dumps({
@@ -369,7 +362,7 @@ def hostile_reports(gate):
         "outputs": [{"path": "b.txt", "oracles": [oracle]}, {"path": "*"}],
         "waivers": [{"rule": "type.disguised", "path": "*", "reason": everything,
                      "expires": "2999-01-01"}]}))
-    gate.write("out/c.png", zip_of({"a": "a"}))
+    gate.write("out/c.png", zips.of({"a": "a"}, ZIP_STORED))
     gate.env["HOLDGATE_ACTOR"] = gate.env["GITHUB_SHA"] = "".join(HOSTILE)
     return Reports(gate, "submit", "--policy", "p.json", "--purpose", "".join(HOSTILE), "out")
 
