@@ -5,7 +5,7 @@ target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
-holdgate_sources(sources content tree formats formats/tar formats/zip unpack worker
+holdgate_sources(sources content tree formats formats/tar formats/zip unpack worker malware
     type type/clues type/parse secret secret/shapes
     active active/markup active/notebook active/office active/pdf active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")

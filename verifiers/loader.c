@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -17,6 +18,18 @@
 #define PROGRAM "holdgate-inspect"
 #define ROLE "the inspection worker"
 #define LARGEST_REPLY (256 * MIB)
+
+/* ClamAV 1.5 loads nothing without its certificates, which this variable says where to find. */
+static bool start_program(struct helper *out, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct pairs environment = {0};
+    const char *certificates = getenv("CVD_CERTS_DIR");
+    if (certificates) {
+        pairs_set(&pool, &environment, "CVD_CERTS_DIR", certificates);
+    }
+    return helper_start(out, PROGRAM, pairs_to_environ(&pool, &environment), err);
+}
 
 /*
  * The name is the fingerprint, so whoever finds the socket has the same program and signatures.
@@ -43,7 +56,7 @@ bool loader_start_resident(const struct workspace *service, const char *signatur
         return error_errno(err, "cannot listen in %s", service->path);
     }
     return workspace_make_folder(service, &pool, "engine", &setup.scratch, err) &&
-           helper_start(out, PROGRAM, NULL, err) &&
+           start_program(out, err) &&
            channel_send(&out->channel, &inspection_setup_codec, &setup,
                         &(struct attached_fds){{fd}, 1}, err);
 }
@@ -89,7 +102,7 @@ static bool connect_loader(struct loader_link *link, const struct engine_wish *w
     if (borrow(link, wish->store_path)) {
         return true;
     }
-    bool ok = helper_start(&link->own, PROGRAM, NULL, err);
+    bool ok = start_program(&link->own, err);
     link->control = link->own.channel;
     return ok;
 }

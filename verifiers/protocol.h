@@ -33,6 +33,8 @@ struct worker_end {
 struct signature_info {
     const char *folder;
     const char *problem; /* why there is no engine, if there is none */
+    const char *missing; /* those of the official databases that are not there, if some are */
+    bool is_official;    /* all of them are there */
     int64_t count;
     int64_t built_at; /* 0 if they carry no date */
     int64_t daily_version;

@@ -36,6 +36,10 @@ static void check_signatures(struct tally *tally)
             pool_format(tally->pool,
                         "nothing was scanned for malware: cannot load signatures from %s: %s",
                         signatures->folder, signatures->problem ? signatures->problem : "none"));
+    } else if (signatures->missing) {
+        findings_add(tally->pool, &tally->findings, RULE_MALWARE_PARTIAL_SIGNATURES, NULL,
+                     pool_format(tally->pool, "%s has only part of ClamAV's databases: it lacks %s",
+                                 signatures->folder, signatures->missing));
     } else if (signatures->built_at == 0) {
         findings_add(tally->pool, &tally->findings, RULE_MALWARE_UNDATED, NULL, NULL);
     } else if (age_ms > max_age_ms) {
@@ -138,6 +142,7 @@ static void describe_malware_scan(struct tally *tally, struct verification *veri
     pairs_set(pool, evidence, "signatures", signatures->folder);
     pairs_set(pool, evidence, "signatures_sha256", pool_text(pool, signatures->identity.hex));
     pairs_set(pool, evidence, "signature_count", pool_format(pool, "%" PRId64, signatures->count));
+    pairs_set(pool, evidence, "signatures_official", signatures->is_official ? "yes" : "no");
     pairs_set(pool, evidence, "signatures_age", "unknown");
     if (signatures->built_at != 0) {
         pairs_set(pool, evidence, "signatures_age",

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -82,6 +83,32 @@ int64_t source_skip_zeros(struct source source, int64_t offset)
         offset += (int64_t)got;
     }
     return source.size;
+}
+
+bool source_map(struct source source, struct mapping *out)
+{
+    /* Unmapping interrupts every thread, which costs a small file more than a copy does. */
+    if (source.memory || source.size <= MIB) {
+        source_append(source, 0, (size_t)source.size, &out->copy);
+        out->bytes = out->copy.bytes;
+        return true;
+    }
+    int64_t lead = source.start % sysconf(_SC_PAGESIZE);
+    size_t size = (size_t)(lead + source.size);
+    void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE, source.fd, source.start - lead);
+    if (pages == MAP_FAILED) {
+        return false;
+    }
+    *out = (struct mapping){(const uint8_t *)pages + lead, .pages = pages, .pages_size = size};
+    return true;
+}
+
+void mapping_free(struct mapping *mapping)
+{
+    buffer_free(&mapping->copy);
+    if (mapping->pages) {
+        munmap(mapping->pages, mapping->pages_size);
+    }
 }
 
 struct digest source_digest(struct source source)

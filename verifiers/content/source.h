@@ -34,6 +34,20 @@ int64_t source_find(struct source source, int64_t offset, const char *text);
 /* The offset of the first byte that is not zero, or the size of the source. */
 int64_t source_skip_zeros(struct source source, int64_t offset);
 
+/* All of a source, in memory at once. */
+struct mapping {
+    const uint8_t *bytes;
+    struct buffer copy;
+    void *pages;
+    size_t pages_size;
+};
+
+#define AUTO_MAPPING CLEANUP(mapping_free) struct mapping
+
+/* False with errno set. The source must not be empty. */
+bool source_map(struct source source, struct mapping *out);
+void mapping_free(struct mapping *mapping);
+
 struct digest source_digest(struct source source);
 
 /* Unsigned integers of `size` bytes, at most eight. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/data/map.h"
+#include "verifiers/malware/engine.h"
 #include "verifiers/protocol.h"
 #include "verifiers/tree/member.h"
 #include "verifiers/tree/remarks.h"
@@ -13,18 +14,26 @@ struct dossier {
     struct map messages; /* of malware and secret findings, to tell a container's echo of them */
 };
 
+/* An archive around a piece. The signatures can list it as harmless, with all that it holds. */
+struct enclosure {
+    struct source bytes;
+    struct enclosure *outer;
+    bool was_looked_up;
+    bool is_allowed;
+};
+
 struct piece {
     struct dossier *dossier;
+    struct enclosure *enclosure;
     struct texts path;
     struct sample sample;
     bool is_artifact;
     bool is_in_package;
     bool is_fixture; /* among the tests or examples that a built package ships */
     bool is_zip_prefix;
-    bool has_parts;  /* its bytes are also scanned as members or leftovers */
-    bool was_opened; /* in full, so that the malware engine need not unpack it again */
+    bool has_parts; /* its bytes are also scanned as members or leftovers */
+    enum opened opened;
 
     const char *media_type;
-    struct findings malware;
-    bool scanned_in_parts;
+    struct malware_result malware;
 };

@@ -126,11 +126,13 @@ static void do_task(void *context, size_t lane_number, size_t index)
     const struct tasks *tasks = context;
     const struct task *task = &tasks->items[index];
     struct lane *lane = &tasks->scanner->lanes[lane_number];
+    struct piece *piece = task->piece;
     note_headway(lane, task);
     if (task->is_malware_scan) {
-        engine_scan(lane->scanner->engine, &lane->pool, task->piece);
+        piece->malware =
+            engine_scan(lane->scanner->engine, &lane->pool, &piece->sample, piece->opened);
     } else {
-        check_content(lane, task->piece);
+        check_content(lane, piece);
     }
 }
 
@@ -177,6 +179,30 @@ static bool is_echo(const struct piece *piece, const struct finding *finding)
     return false;
 }
 
+static bool is_allow_listed(const struct engine *engine, struct enclosure *enclosure)
+{
+    if (enclosure && !enclosure->was_looked_up) {
+        enclosure->was_looked_up = true;
+        enclosure->is_allowed =
+            is_allow_listed(engine, enclosure->outer) || engine_allows(engine, enclosure->bytes);
+    }
+    return enclosure && enclosure->is_allowed;
+}
+
+/* The engine does this by itself only for what it unpacked by itself. */
+static void apply_allow_list(struct scanner *scanner, struct piece *piece)
+{
+    struct enclosure itself = {piece->sample.bytes, piece->enclosure};
+    LIST_EACH(finding, &piece->malware.findings) {
+        if (finding_is(finding, RULE_MALWARE_MATCH) && is_allow_listed(scanner->engine, &itself)) {
+            finding->verdict = VERDICT_NOTE;
+            finding->message =
+                pool_format(&scanner->queue_pool,
+                            "%s, in a file that the signatures list as harmless", finding->message);
+        }
+    }
+}
+
 static void file_findings(const struct piece *piece, struct findings *findings,
                           struct digest *digest)
 {
@@ -207,9 +233,10 @@ void scanner_flush(struct scanner *scanner)
     LIST_EACH(piece, &scanner->queue) {
         struct dossier *dossier = piece->dossier;
         struct digest digest = {0};
-        file_findings(piece, &piece->malware, &digest);
+        apply_allow_list(scanner, piece);
+        file_findings(piece, &piece->malware.findings, &digest);
         file_findings(piece, &piece->sample.findings, &digest);
-        dossier->result.scanned_in_parts |= piece->scanned_in_parts;
+        dossier->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
             dossier->result.media_type = pool_text(dossier->remarks.pool, piece->media_type);
         }

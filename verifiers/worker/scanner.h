@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text/redactor.h"
-#include "verifiers/worker/engine.h"
+#include "verifiers/malware/engine.h"
 #include "verifiers/worker/piece.h"
 
 struct scanner {

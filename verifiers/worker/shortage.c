@@ -3,7 +3,7 @@
  * written, and the file is then called clean. So the library's calls pass through here on their way
  * to the C library, and their failures are heard.
  */
-#include "verifiers/worker/engine.h"
+#include "verifiers/malware/log.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -33,7 +33,7 @@ ssize_t heard_write(int fd, const void *bytes, size_t size)
 {
     FIND_REAL(heard_write, "write")
     ssize_t written = real(fd, bytes, size);
-    engine_hear_failure(written < 0 ? errno : (size_t)written < size ? ENOSPC : 0);
+    engine_log_errno(written < 0 ? errno : (size_t)written < size ? ENOSPC : 0);
     return written;
 }
 
@@ -44,7 +44,7 @@ int heard_open(const char *path, int flags, ...)
     mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     int fd = openat(AT_FDCWD, path, flags, mode);
-    engine_hear_failure(fd < 0 ? errno : 0);
+    engine_log_errno(fd < 0 ? errno : 0);
     return fd;
 }
 
@@ -52,7 +52,7 @@ int heard_dup(int fd)
 {
     FIND_REAL(heard_dup, "dup")
     int copy = real(fd);
-    engine_hear_failure(copy < 0 ? errno : 0);
+    engine_log_errno(copy < 0 ? errno : 0);
     return copy;
 }
 
@@ -60,7 +60,7 @@ DIR *heard_opendir(const char *path)
 {
     FIND_REAL(heard_opendir, "opendir")
     DIR *folder = real(path);
-    engine_hear_failure(folder ? 0 : errno);
+    engine_log_errno(folder ? 0 : errno);
     return folder;
 }
 
@@ -68,7 +68,7 @@ FILE *heard_fopen(const char *path, const char *mode)
 {
     FIND_REAL(heard_fopen, "fopen64")
     FILE *stream = real(path, mode);
-    engine_hear_failure(stream ? 0 : errno);
+    engine_log_errno(stream ? 0 : errno);
     return stream;
 }
 
@@ -78,6 +78,6 @@ int heard_fclose(FILE *stream)
     FIND_REAL(heard_fclose, "fclose")
     bool has_lost_bytes = __fwritable(stream) && ferror(stream);
     int status = real(stream);
-    engine_hear_failure(status != 0 ? errno : has_lost_bytes ? ENOSPC : 0);
+    engine_log_errno(status != 0 ? errno : has_lost_bytes ? ENOSPC : 0);
     return status;
 }

@@ -4,7 +4,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "verifiers/worker/engine.h"
+#include "verifiers/malware/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +50,7 @@ static bool take_spare(const char *path)
 INTERPOSED int mkdir(const char *path, mode_t mode)
 {
     int status = take_spare(path) ? 0 : mkdirat(AT_FDCWD, path, mode);
-    engine_hear_failure(status != 0 ? errno : 0);
+    engine_log_errno(status != 0 ? errno : 0);
     return status;
 }
 

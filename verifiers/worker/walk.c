@@ -34,8 +34,9 @@ struct visit {
     int64_t depth;
     bool is_in_built_package;
     bool is_layer;
-    bool is_inner;      /* inside an archive, not just under compression */
-    bool is_root_image; /* so are the archives that it unpacks to */
+    bool is_inner;                  /* inside an archive, not just under compression */
+    bool is_root_image;             /* so are the archives that it unpacks to */
+    struct enclosure *as_enclosure; /* for its members */
     int64_t prepaid; /* its bytes were charged as a layer, so its members are not charged again */
 };
 
@@ -81,6 +82,7 @@ static struct visit visit_for(struct pool *pool, const struct visit *parent,
     const struct sample *outer = &parent->piece.sample;
     struct visit visit = {
         .piece = {.dossier = parent->piece.dossier,
+                  .enclosure = parent->as_enclosure,
                   .is_in_package = parent->piece.is_in_package || package_is_code(outer->package),
                   .is_zip_prefix = member->kind == MEMBER_PREFIX,
                   .sample = {.name = "",
@@ -183,8 +185,9 @@ static void visit_members(struct walk *walk, struct visit *visit, struct listing
     walk->spool_in_use = in_use_before;
 }
 
-/* Returns whether the engine should leave the container closed, since it has nothing to add. */
-static bool file_remarks(struct walk *walk, const struct visit *visit, struct listing *listing)
+/* Returns how far the container could be read. */
+static enum opened file_remarks(struct walk *walk, const struct visit *visit,
+                                struct listing *listing)
 {
     struct digest digest = {0};
     bool is_unread = false;
@@ -207,16 +210,14 @@ static bool file_remarks(struct walk *walk, const struct visit *visit, struct li
         is_forgery |= finding_is(finding, RULE_ARCHIVE_OVERLAP);
         remarks_keep(&walk->dossier->remarks, &walk->path, finding);
     }
-    return !is_unread || is_forgery || walk->budget.is_spent;
+    return is_forgery ? OPENED_UNSAFE : is_unread ? OPENED_NOT_FULLY : OPENED_FULLY;
 }
 
 static void queue(struct walk *walk, struct visit *visit, struct listing *listing)
 {
     struct piece *piece = &visit->piece;
-    bool was_read = file_remarks(walk, visit, listing);
-    /* Some signatures match a part only inside an Office file that the engine opened itself. */
-    piece->was_opened = piece->sample.container != CONTAINER_NONE && was_read &&
-                        (piece->sample.package != PACKAGE_OFFICE || walk->budget.is_spent);
+    enum opened opened = file_remarks(walk, visit, listing);
+    piece->opened = piece->sample.container == CONTAINER_NONE ? OPENED_NOT_FULLY : opened;
     /* The compressed file around it stands for the package. */
     piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
     piece->has_parts = listing->members.count > 0;
@@ -242,6 +243,8 @@ static void visit_file(struct walk *walk, struct visit *visit)
         sample->package = package_recognise(sample->container, &listing->members);
         if (walk->dossier) {
             tree_check(&listing->members, visit->is_root_image, &listing->remarks);
+            visit->as_enclosure = POOL_NEW(walk->dossier->remarks.pool, struct enclosure);
+            *visit->as_enclosure = (struct enclosure){sample->bytes, visit->piece.enclosure};
         }
         visit_members(walk, visit, listing);
     }
@@ -294,7 +297,7 @@ static void give_up(struct walk *walk, struct visit *visit)
     scanner_cancel(walk->walker->scanner, walk->dossier);
     remarks_add(&walk->dossier->remarks, walk->budget.excess, walk->subject->name,
                 budget_describe_excess(&walk->budget, &walk->pool));
-    visit->piece.was_opened = true;
+    visit->piece.opened = OPENED_UNSAFE;
     scanner_add(walk->walker->scanner, &visit->piece);
 }
 

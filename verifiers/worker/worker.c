@@ -11,8 +11,10 @@
 #include "verifiers/worker/walk.h"
 
 #include <archive.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <magic.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -60,11 +62,20 @@ static void limit_memory(size_t threads)
     (void)threads;
 }
 
+/* The engine decodes macros with iconv, which loads a module beside libc for each code page. */
+static const char *iconv_modules(struct pool *pool)
+{
+    Dl_info libc = {0};
+    dladdr(gnu_get_libc_version(), &libc);
+    return path_join(pool, path_parent(pool, libc.dli_fname), "gconv");
+}
+
 static bool confine(const struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct view view = {0};
     view_add(&pool, &view, worker->scratch, ACCESS_WRITE);
+    view_add(&pool, &view, iconv_modules(&pool), ACCESS_READ);
     limit_memory(worker->scanner.lane_count);
     return confine_self(&view, FILTER_WORKER, err);
 }
@@ -99,7 +110,7 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
     }
     grow_descriptor_table(worker, greeting.most_files);
     watchdog_start();
-    return (!start->engine || engine_move_in(start->engine, worker->scratch, err)) &&
+    return (!start->engine || engine_use_scratch(start->engine, worker->scratch, err)) &&
            open_spool(worker, "spool", &worker->walker.spool, err) &&
            open_spool(worker, "measuring-spool", &worker->walker.measuring_spool, err) &&
            channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);

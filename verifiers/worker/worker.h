@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/os/channel.h"
-#include "verifiers/worker/engine.h"
+#include "verifiers/malware/engine.h"
 
 struct worker_start {
     struct channel channel;
