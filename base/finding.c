@@ -50,6 +50,22 @@ bool finding_is(const struct finding *finding, enum rule_id rule)
     return text_equal(finding->rule, rules[rule].name);
 }
 
+bool finding_has_trait(const struct finding *finding, enum rule_trait trait)
+{
+    const struct rule *rule = rule_find(finding->rule);
+    return rule && (rule->traits & trait);
+}
+
+bool findings_have_trait(const struct findings *findings, enum rule_trait trait)
+{
+    LIST_EACH(finding, findings) {
+        if (finding_has_trait(finding, trait)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 char *finding_location(struct pool *pool, const struct finding *finding)
 {
     return texts_join(pool, &finding->path, "!/");

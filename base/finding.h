@@ -32,6 +32,9 @@ void findings_add_all(struct pool *pool, struct findings *findings, const struct
 /* PASS when nothing blocks. */
 enum verdict findings_verdict(const struct findings *findings);
 bool finding_is(const struct finding *finding, enum rule_id rule);
+/* False for an oracle's own rules. */
+bool finding_has_trait(const struct finding *finding, enum rule_trait trait);
+bool findings_have_trait(const struct findings *findings, enum rule_trait trait);
 /* The path joined by "!/". */
 char *finding_location(struct pool *pool, const struct finding *finding);
 /* The same, with ":LINE" if there is one. */

@@ -8,7 +8,8 @@ const char *const family_names[] = {
 };
 
 enum {
-    OVER_A_LIMIT = TRAIT_LEAVES_UNREAD | TRAIT_NO_WAIVER
+    OVER_A_LIMIT = TRAIT_LEAVES_UNREAD | TRAIT_NO_WAIVER,
+    UNANSWERED = TRAIT_NO_ANSWER | TRAIT_NO_WAIVER,
 };
 
 // clang-format off
@@ -79,6 +80,9 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_ARCHIVE_UNSUPPORTED] = {"archive.unsupported", VERDICT_UNKNOWN, TRAIT_LEAVES_UNREAD,
         "this format or compression method cannot be opened, so its content was not checked",
         "repack it as zip or tar, or waive it by digest"},
+    [RULE_ARCHIVE_UNDECODED] = {"archive.undecoded", VERDICT_NOTE, TRAIT_BYTES_ONLY,
+        "this encodes data that is not decoded, so only its bytes were checked",
+        "check the data before it is encoded; `checks.undecoded: hold` holds such files"},
     [RULE_ARCHIVE_REPEATED] = {"archive.repeated", VERDICT_NOTE, 0,
         "one name appears twice, with the same content or in a static library",
         "nothing needs doing"},
@@ -118,7 +122,7 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_MALWARE_STALE] = {"malware.stale", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
         "the signatures are older than the policy allows",
         "run freshclam, or raise checks.malware.max_age"},
-    [RULE_MALWARE_INCOMPLETE] = {"malware.incomplete", VERDICT_UNKNOWN, 0,
+    [RULE_MALWARE_INCOMPLETE] = {"malware.incomplete", VERDICT_UNKNOWN, TRAIT_LEAVES_UNREAD,
         "the engine did not scan all of this file",
         "split or decrypt the file, or waive it by digest"},
     [RULE_MALWARE_UNDATED] = {"malware.undated", VERDICT_NOTE, 0,
@@ -158,7 +162,8 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_ACTIVE_PICKLE_IMPORT] = {"active.pickle_import", VERDICT_UNKNOWN, TRAIT_NOTE_IN_PACKAGE,
         "loading this pickle calls something that is not known to be safe",
         "read what it imports, then add `allow: [active.pickle_import]` to the output"},
-    [RULE_ACTIVE_UNREADABLE] = {"active.unreadable", VERDICT_UNKNOWN, TRAIT_NOTE_IN_PACKAGE,
+    [RULE_ACTIVE_UNREADABLE] = {"active.unreadable", VERDICT_UNKNOWN,
+        TRAIT_NOTE_IN_PACKAGE | TRAIT_LEAVES_UNREAD,
         "a part of this document that could hold active content could not be read",
         "export it again, without a password"},
     [RULE_ACTIVE_CODE] = {"active.code", VERDICT_NOTE, 0,
@@ -191,18 +196,21 @@ const struct rule rules[RULE_COUNT] = {
         "the policy declares a type for this name, and it is a link instead of a file",
         "write the file itself"},
 
-    [RULE_CHECK_CRASHED] = {"check.crashed", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
+    [RULE_CHECK_CRASHED] = {"check.crashed", VERDICT_UNKNOWN, UNANSWERED,
         "the checker died before it answered",
         "try again; if it dies again, report it to the checker's authors"},
-    [RULE_CHECK_TIMEOUT] = {"check.timeout", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
+    [RULE_CHECK_TIMEOUT] = {"check.timeout", VERDICT_UNKNOWN, UNANSWERED,
         "the checker did not answer in time",
         "raise checks.deadline, or the oracle's limits.wall"},
-    [RULE_CHECK_BAD_REPLY] = {"check.bad_reply", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
+    [RULE_CHECK_BAD_REPLY] = {"check.bad_reply", VERDICT_UNKNOWN, UNANSWERED,
         "the checker's answer made no sense",
         "an oracle must return HOLDGATE_PASS, HOLDGATE_FAIL or HOLDGATE_UNKNOWN"},
-    [RULE_CHECK_UNCONFINED] = {"check.unconfined", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
+    [RULE_CHECK_UNCONFINED] = {"check.unconfined", VERDICT_UNKNOWN, UNANSWERED,
         "the checker could not be confined, so it was shown nothing",
         "use a kernel with Landlock (Linux 5.13 or later), or allow user namespaces"},
+    [RULE_CHECK_NO_ACCOUNT] = {"check.no_account", VERDICT_UNKNOWN, UNANSWERED,
+        "the check did not say that it had read this file",
+        "try again; if it happens again, report it to Holdgate's authors"},
     [RULE_CHECK_SKIPPED] = {"check.skipped", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
         "this check was skipped",
         "run it without --skip; only the policy can turn a check off"},

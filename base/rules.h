@@ -46,6 +46,7 @@ enum rule_id {
     RULE_ARCHIVE_DAMAGED,
     RULE_ARCHIVE_ENCRYPTED,
     RULE_ARCHIVE_UNSUPPORTED,
+    RULE_ARCHIVE_UNDECODED,
     RULE_ARCHIVE_REPEATED,
     RULE_ARCHIVE_LAUNCHER,
     RULE_TYPE_DISGUISED,
@@ -85,18 +86,23 @@ enum rule_id {
     RULE_CHECK_TIMEOUT,
     RULE_CHECK_BAD_REPLY,
     RULE_CHECK_UNCONFINED,
+    RULE_CHECK_NO_ACCOUNT,
     RULE_CHECK_SKIPPED,
     RULE_CHECK_INCOMPLETE,
     RULE_COUNT,
 };
 
 enum rule_trait {
-    /* Some bytes went unread, so the other verifiers cannot vouch for them either. */
+    /* Files or code went unread, so no PASS vouches for them. */
     TRAIT_LEAVES_UNREAD = 1 << 0,
     /* A waiver would let through what nobody checked, or what must never be released. */
     TRAIT_NO_WAIVER = 1 << 1,
     /* Only a NOTE inside a package, which is code by its nature. */
     TRAIT_NOTE_IN_PACKAGE = 1 << 2,
+    /* Data was checked only as it is encoded. */
+    TRAIT_BYTES_ONLY = 1 << 3,
+    /* The check gave no answer at all, so a reviewer has nothing to judge. */
+    TRAIT_NO_ANSWER = 1 << 4,
 };
 
 struct rule {

@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "cli/print.h"
+#include "quarantine/report/extent.h"
 #include "quarantine/report/formats/outline.h"
 #include "quarantine/report/json.h"
 
@@ -99,8 +100,9 @@ static void print_findings(const struct invocation *call, const struct outline *
     print_folded(call->pool, "also noted", &folded[VERDICT_NOTE]);
 }
 
-static void print_not_covered(const struct summary *summary)
+static void print_coverage(struct pool *pool, const struct run *run, const struct summary *summary)
 {
+    print_row("read", extent_describe(pool, run));
     LIST_EACH(gap, &summary->not_covered) {
         print_row(gap == summary->not_covered.items ? "not covered" : "", *gap);
     }
@@ -127,7 +129,7 @@ static void print_what_follows(struct pool *pool, const struct run *run,
     if (receipt->denied_syscalls.count > 0) {
         print_row("denied calls", texts_join(pool, &receipt->denied_syscalls, ", "));
     }
-    print_not_covered(summary);
+    print_coverage(pool, run, summary);
     LIST_EACH(outcome, &run->outcomes) {
         const char *what = outcome->destination
                                ? pool_format(pool, "released to %s", outcome->destination)
@@ -182,7 +184,7 @@ static void print_scan(const struct invocation *call, const struct run *run)
     if (outline.groups.count > 0) {
         print_findings(call, &outline);
     }
-    print_not_covered(&outline.summary);
+    print_coverage(call->pool, run, &outline.summary);
 }
 
 void show_scan(struct invocation *call, const struct run *run)

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct account {
+struct statement {
     struct receipt receipt;
     const char *run_id;
     int64_t expires_at;
@@ -26,7 +26,7 @@ static bool read_exit_code(struct reader *reader, UNUSED const struct key *key,
     return ok || reader_fail(reader, value, "exit_code must be a whole number");
 }
 
-#define AT(member) offsetof(struct account, member)
+#define AT(member) offsetof(struct statement, member)
 static const struct key keys[] = {
     {"end", read_choice, AT(receipt.end), .choices = end_names},
     {"exit_code", read_exit_code, AT(receipt.exit_code)},
@@ -43,15 +43,23 @@ static const struct key keys[] = {
 #undef AT
 
 /* Other programs write exit_code as exitCode, ExitCode or exit-code. */
-static bool is_spelling_of(const char *key, const char *name)
+static const char *fold_key(struct pool *pool, const char *key, const char *ignored)
 {
-    for (;; key++, name++) {
-        key += strspn(key, "_-");
-        name += strspn(name, "_");
-        if (!*key || tolower((unsigned char)*key) != *name) {
-            return !*key && !*name;
+    char *folded = pool_text(pool, key);
+    size_t size = 0;
+    for (; *key; key++) {
+        if (!strchr(ignored, *key)) {
+            folded[size++] = (char)tolower((unsigned char)*key);
         }
     }
+    folded[size] = '\0';
+    return folded;
+}
+
+static bool is_spelling_of(const char *key, const char *name)
+{
+    AUTO_POOL pool = {0};
+    return text_equal(fold_key(&pool, key, "_-"), fold_key(&pool, name, "_"));
 }
 
 /* NULL too for null and for an empty text, which say nothing. */
@@ -104,10 +112,42 @@ static bool means_none(const struct key *key, const struct value *value)
            text_is_one_of(value->text, "0 false none");
 }
 
+static bool says_nothing(const struct value *value)
+{
+    return value->text ? value->text[0] == '\0' || text_is_one_of(value->text, "0 false none") ||
+                             value->kind == VALUE_NULL
+                       : value->children.count == 0;
+}
+
+/* Keys that we do not know are ignored, so a slip in one of these would hide a bad ending. */
+static bool check_for_slips(struct reader *reader, const struct value *map)
+{
+    static const char *const decisive[] = {"exit_code",  "signal", "limits_hit", "denied_syscalls",
+                                           "expires_at", "run_id", "end"};
+    for (size_t i = 0; map && map->kind == VALUE_MAP && i < map->children.count; i++) {
+        const struct value *child = &map->children.items[i];
+        const char *key = fold_key(reader->pool, child->key, "_- \t");
+        for (size_t j = 0; j < COUNT_OF(decisive); j++) {
+            const char *name = fold_key(reader->pool, decisive[j], "_");
+            size_t slack = strlen(name) > strlen("runid"); /* `env` is no slip for `end` */
+            if (text_distance(key, name) <= slack && !says_nothing(child) &&
+                !find(map, decisive[j])) {
+                return reader_fail(reader, child, "there is no key \"%s\" (did you mean \"%s\"?)",
+                                   child->key, decisive[j]);
+            }
+        }
+    }
+    return true;
+}
+
 /* Other sandboxes say more than we read. Our own whole report, with its `receipt`, will do too. */
-static bool read_account(struct reader *reader, const struct value *document, struct account *out)
+static bool read_statement(struct reader *reader, const struct value *document,
+                           struct statement *out)
 {
     const struct value *inner = find(document, "receipt");
+    if (!check_for_slips(reader, document) || !check_for_slips(reader, inner)) {
+        return false;
+    }
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
         const struct value *value = find(find(inner, key->name) ? inner : document, key->name);
         if (value && !means_none(key, value) &&
@@ -120,7 +160,7 @@ static bool read_account(struct reader *reader, const struct value *document, st
     if (receipt->end == END_NOT_OBSERVED && receipt->exit_code != NOT_OBSERVED) {
         receipt->end = END_EXITED;
     }
-    /* Where an account contradicts itself, the worse ending holds. */
+    /* Where a receipt contradicts itself, the worse ending holds. */
     if (receipt->signal && (receipt->end == END_NOT_OBSERVED || receipt->end == END_EXITED)) {
         receipt->end = END_SIGNALLED;
     }
@@ -162,19 +202,19 @@ static const char *objection_of(const struct run *wanted)
 
 /* Sets `*out` if the result is unwanted. A run id that is not ours is no objection, and one of ours
  * without an attempt's number may mean any of its attempts. */
-static bool find_lateness(const struct attempt *attempt, const struct account *account,
+static bool find_lateness(const struct attempt *attempt, const struct statement *statement,
                           const char **out, struct error *err)
 {
     struct pool *pool = attempt->pool;
     struct run wanted;
-    if (account->expires_at != 0 && clock_now_ms() > account->expires_at) {
+    if (statement->expires_at != 0 && clock_now_ms() > statement->expires_at) {
         *out = pool_format(pool, "the result arrived after it had expired, at %s",
-                           time_format(account->expires_at).text);
+                           time_format(statement->expires_at).text);
     }
-    for (int number = 1; account->run_id && !*out; number++) {
-        bool is_exact = strchr(account->run_id, '.');
+    for (int number = 1; statement->run_id && !*out; number++) {
+        bool is_exact = strchr(statement->run_id, '.');
         const char *name =
-            is_exact ? account->run_id : pool_format(pool, "%s.%d", account->run_id, number);
+            is_exact ? statement->run_id : pool_format(pool, "%s.%d", statement->run_id, number);
         if (!ledger_load(attempt->gate->store, pool, name, &wanted, err)) {
             return err->code == ERROR_NOT_FOUND;
         }
@@ -209,7 +249,7 @@ bool order_has_receipt(const struct order *order)
 bool reported_import(struct attempt *attempt, const struct order *order, struct error *err)
 {
     AUTO_BUFFER text = {0};
-    struct account account = {receipt_blank(NULL)};
+    struct statement statement = {receipt_blank(NULL)};
     struct reader reader = {attempt->pool, err};
     struct value document;
     const char *lateness = NULL;
@@ -217,17 +257,17 @@ bool reported_import(struct attempt *attempt, const struct order *order, struct 
         return false;
     }
     if (!yaml_read(attempt->pool, buffer_text(&text), text.size, &document, err) ||
-        !read_account(&reader, &document, &account)) {
+        !read_statement(&reader, &document, &statement)) {
         error_record_context(err, "the receipt %s",
                              order->delivered ? "that was sent" : order->receipt_path);
         return error_blame(err, ERROR_INPUT);
     }
-    account.receipt.cause = describe(attempt->pool, &account.receipt);
-    account.receipt.source = SOURCE_REPORTED;
-    account.receipt.report_sha256 = digest_of(buffer_text(&text), text.size);
-    attempt->run.receipt = account.receipt;
+    statement.receipt.cause = describe(attempt->pool, &statement.receipt);
+    statement.receipt.source = SOURCE_REPORTED;
+    statement.receipt.report_sha256 = digest_of(buffer_text(&text), text.size);
+    attempt->run.receipt = statement.receipt;
     attempt->run.has_receipt = true;
-    if (!find_lateness(attempt, &account, &lateness, err)) {
+    if (!find_lateness(attempt, &statement, &lateness, err)) {
         return false;
     }
     if (lateness) {

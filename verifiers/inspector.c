@@ -43,12 +43,25 @@ void inspector_start(struct inspector *inspector, struct pool *pool, const struc
     ask_for_worker(inspector);
 }
 
-/* How one try at an inspection ends. */
+/* How one worker's turn ends. */
 enum ending {
     ENDING_DONE,
     ENDING_NEEDS_ENGINE,
     ENDING_WORKER_FAILED,
     ENDING_WE_FAILED,
+};
+
+/* One inspection, through as many workers as it takes. */
+struct session {
+    struct inspector *inspector;
+    struct inspection_order *order;
+    struct conversation talk;
+    struct inspection *out;
+    bool has_chosen_files;
+    struct cache_entries keys; /* one for each artifact, if results may be reused */
+    struct indexes waiting;
+    size_t in_hand;  /* how many of those, from the first, the worker has been given */
+    size_t suspects; /* how many go one at a time, since a worker failed on them together */
 };
 
 /* Signatures that are missing, or that changed under us, have no identity to go by. */
@@ -88,129 +101,195 @@ static struct indexes take_reusable(struct pool *pool, const struct artifacts *a
 }
 
 /* The time that it takes is not the worker's. */
-static bool do_chore(struct inspector *inspector, struct inspection_order *order, struct error *err)
+static bool do_chore(struct session *session, struct error *err)
 {
-    chore *meanwhile = order->meanwhile;
+    chore *meanwhile = session->order->meanwhile;
     int64_t began_ms = clock_monotonic_ms();
-    order->meanwhile = NULL;
-    bool ok = !meanwhile || meanwhile(order->context, err);
-    inspector->link.worker.deadline_ms += clock_monotonic_ms() - began_ms;
+    session->order->meanwhile = NULL;
+    bool ok = !meanwhile || meanwhile(session->order->context, err);
+    session->inspector->link.worker.deadline_ms += clock_monotonic_ms() - began_ms;
     return ok;
 }
 
-static enum ending hand_over(struct inspector *inspector, const struct conversation *talk,
-                             struct inspection_order *order, const struct indexes *files,
-                             struct inspection *out)
+static void start_clock(struct session *session)
 {
-    /* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
-    size_t step = (size_t)MAX(MIN(out->worker.most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
-    for (size_t first = 0; first < files->count; first += step) {
-        struct indexes group = {files->items + first, MIN(step, files->count - first)};
-        bool is_our_fault = false;
-        if (!conversation_send(talk, order->blobs, &group, &is_our_fault)) {
-            return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
-        }
-        if (!do_chore(inspector, order, talk->failure)) {
-            return ENDING_WE_FAILED;
-        }
-        if (!conversation_receive(talk, &group, out->files)) {
-            return ENDING_WORKER_FAILED;
-        }
-    }
-    return ENDING_DONE;
+    session->inspector->link.worker.deadline_ms = clock_monotonic_ms() + session->order->timeout_ms;
 }
 
-static enum ending check_files(struct inspector *inspector, const struct conversation *talk,
-                               struct inspection_order *order, struct inspection *out)
+/* Returns false if some file needs the engine that was not loaded. */
+static bool choose_files(struct session *session)
 {
-    const struct reuse_scope *scope = &order->scope;
-    struct pool *pool = talk->pool;
-    struct cache_entries keys = {0};
+    const struct reuse_scope *scope = &session->order->scope;
+    const struct inspection_plan *plan = &session->order->plan;
+    const struct inspector *inspector = session->inspector;
+    struct inspection *out = session->out;
+    struct pool *pool = session->talk.pool;
     bool reuses = may_reuse(inspector, scope, &out->worker);
     if (reuses) {
-        keys = reuse_keys(scope, pool, &out->worker, talk->plan, &out->tree);
-        cache_get(scope->store, pool, &keys);
-    }
-    struct indexes rest = take_reusable(pool, &talk->plan->artifacts, &keys, out->files);
-    if (inspector->recalled && (rest.count > 0 || !reuses)) {
-        return ENDING_NEEDS_ENGINE;
-    }
-    enum ending ending = hand_over(inspector, talk, order, &rest, out);
-    if (ending != ENDING_DONE) {
-        return ending;
-    }
-    for (size_t i = 0; reuses && i < rest.count; i++) {
-        reuse_note_result(scope, pool, &keys.items[rest.items[i]].key, out->files[rest.items[i]],
-                          &out->to_keep);
+        session->keys = reuse_keys(scope, pool, &out->worker, plan, &out->tree);
+        cache_get(scope->store, pool, &session->keys);
     }
     if (reuses && inspector->wish.signatures && !inspector->recalled) {
         reuse_note_signatures(scope, pool, &inspector->fingerprint, &out->worker.signatures,
                               &out->to_keep);
     }
+    session->waiting = take_reusable(pool, &plan->artifacts, &session->keys, out->files);
+    session->has_chosen_files = true;
+    return !inspector->recalled || (reuses && session->waiting.count == 0);
+}
+
+static void be_done_with_hand(struct session *session)
+{
+    session->waiting.items += session->in_hand;
+    session->waiting.count -= session->in_hand;
+    session->suspects -= MIN(session->suspects, session->in_hand);
+    session->in_hand = 0;
+}
+
+static enum ending check_next_files(struct session *session)
+{
+    struct inspection *out = session->out;
+    /* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
+    size_t most = (size_t)MAX(MIN(out->worker.most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
+    session->in_hand = session->suspects > 0 ? 1 : MIN(most, session->waiting.count);
+    struct indexes group = {session->waiting.items, session->in_hand};
+    bool is_our_fault = false;
+    start_clock(session);
+    if (!conversation_send(&session->talk, session->order->blobs, &group, &is_our_fault)) {
+        return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
+    }
+    if (!do_chore(session, session->talk.failure)) {
+        return ENDING_WE_FAILED;
+    }
+    if (!conversation_receive(&session->talk, &group, out->files)) {
+        return ENDING_WORKER_FAILED;
+    }
+    for (size_t i = 0; session->keys.count > 0 && i < group.count; i++) {
+        reuse_note_result(&session->order->scope, session->talk.pool,
+                          &session->keys.items[group.items[i]].key, out->files[group.items[i]],
+                          &out->to_keep);
+    }
+    be_done_with_hand(session);
     return ENDING_DONE;
 }
 
-static enum ending try_worker(struct inspector *inspector, struct pool *pool,
-                              struct inspection_order *order, struct inspection *out)
+static enum ending greet(struct session *session)
 {
+    const struct conversation *talk = &session->talk;
+    struct inspector *inspector = session->inspector;
     struct loader_link *link = &inspector->link;
-    struct conversation talk = {&link->worker, pool, &order->plan, &inspector->failure};
-    *out = (struct inspection){
-        .files = pool_array(pool, order->plan.artifacts.count, sizeof(*out->files))};
-    link->worker.deadline_ms = clock_monotonic_ms() + order->timeout_ms;
-    PROGRESS_SCOPE;
+    struct greeting greeting;
+    start_clock(session);
     progress_at(inspector->wish.signatures && !inspector->recalled ? "loading signatures"
                                                                    : "checking",
                 NULL);
     bool is_loading =
         link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) == 0;
-    if (is_loading && !do_chore(inspector, order, talk.failure)) {
+    if (is_loading && !do_chore(session, talk->failure)) {
         return ENDING_WE_FAILED;
     }
-    if (!link->has_worker ||
-        !channel_receive(talk.channel, pool, &greeting_codec, &out->worker, NULL, talk.failure)) {
+    if (!link->has_worker || !channel_receive(talk->channel, talk->pool, &greeting_codec, &greeting,
+                                              NULL, talk->failure)) {
         return ENDING_WORKER_FAILED;
     }
     link->has_been_greeted = true;
+    greeting.signatures = inspector->recalled ? *inspector->recalled : greeting.signatures;
+    session->out->worker = greeting;
     progress_at("checking", NULL);
+    return ENDING_DONE;
+}
+
+static enum ending try_worker(struct session *session)
+{
+    struct inspection *out = session->out;
+    struct pool *pool = session->talk.pool;
+    enum ending ending = greet(session);
+    if (ending != ENDING_DONE) {
+        return ending;
+    }
     if (out->worker.unconfined) {
         findings_add(pool, &out->failure, RULE_CHECK_UNCONFINED, NULL,
                      pool_format(pool, "nothing was parsed: %s", out->worker.unconfined));
         return ENDING_DONE;
     }
-    if (inspector->recalled) {
-        out->worker.signatures = *inspector->recalled;
+    if (!conversation_survey(&session->talk, &out->tree)) {
+        return ENDING_WORKER_FAILED;
     }
-    return conversation_survey(&talk, &out->tree) ? check_files(inspector, &talk, order, out)
-                                                  : ENDING_WORKER_FAILED;
+    if (!session->has_chosen_files && !choose_files(session)) {
+        return ENDING_NEEDS_ENGINE;
+    }
+    while (ending == ENDING_DONE && session->waiting.count > 0) {
+        ending = check_next_files(session);
+    }
+    return ending;
+}
+
+/* What one engine said is never mixed with what another says. */
+static void start_over(struct session *session)
+{
+    size_t count = session->order->plan.artifacts.count;
+    *session->out = (struct inspection){
+        .files = pool_array(session->talk.pool, count, sizeof(*session->out->files))};
+    *session = (struct session){session->inspector, session->order, session->talk, session->out};
+}
+
+/* Returns whether another worker should go on. */
+static bool take_failure(struct session *session)
+{
+    enum {
+        MOST_FILES_LOST = 16 /* each may cost a whole deadline */
+    };
+    struct inspector *inspector = session->inspector;
+    struct findings *failures = &session->out->failure;
+    struct pool *pool = session->talk.pool;
+    struct helper_failure failure;
+    enum culprit culprit = loader_diagnose(&inspector->link, pool, &inspector->failure, &failure);
+    if (culprit == CULPRIT_LENDER) {
+        inspector->wish.store_path = NULL; /* so that we load for ourselves */
+        start_over(session);
+        return true;
+    }
+    if (culprit == CULPRIT_LOADER || session->in_hand == 0 || failures->count == MOST_FILES_LOST) {
+        findings_add(pool, failures, failure.rule, NULL, failure.message);
+        loader_stop(&inspector->link);
+        return false;
+    }
+    if (session->in_hand > 1) {
+        session->suspects = session->in_hand;
+        session->in_hand = 0;
+        return true;
+    }
+    const struct artifact *lost = &session->order->plan.artifacts.items[session->waiting.items[0]];
+    findings_add(pool, failures, failure.rule, lost->path, failure.message);
+    be_done_with_hand(session);
+    if (session->waiting.count == 0) {
+        loader_stop(&inspector->link); /* its worker may still be at it */
+    }
+    return session->waiting.count > 0;
 }
 
 bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
                    struct inspection *out, struct error *err)
 {
-    enum ending ending = try_worker(inspector, pool, order, out);
-    struct helper_failure failure;
-    if (ending == ENDING_WE_FAILED) {
-        *err = inspector->failure;
-        return false;
+    struct session session = {
+        inspector, order, {&inspector->link.worker, pool, &order->plan, &inspector->failure}, out};
+    PROGRESS_SCOPE;
+    for (start_over(&session);; ask_for_worker(inspector)) {
+        enum ending ending = try_worker(&session);
+        if (ending == ENDING_WE_FAILED) {
+            *err = inspector->failure;
+            return false;
+        }
+        /* Even a run that is being cancelled keeps what it has. */
+        if ((ending != ENDING_NEEDS_ENGINE && !do_chore(&session, err)) || !interrupt_check(err)) {
+            return false;
+        }
+        if (ending == ENDING_NEEDS_ENGINE) {
+            inspector->recalled = NULL;
+            start_over(&session);
+        } else if (ending == ENDING_DONE || !take_failure(&session)) {
+            loader_dismiss_worker(&inspector->link);
+            return true;
+        }
     }
-    /* Even a run that is being cancelled keeps what it has. */
-    if ((ending != ENDING_NEEDS_ENGINE && !do_chore(inspector, order, err)) ||
-        !interrupt_check(err)) {
-        return false;
-    }
-    if (ending == ENDING_DONE) {
-        loader_dismiss_worker(&inspector->link);
-        return true;
-    }
-    if (ending == ENDING_NEEDS_ENGINE) {
-        inspector->recalled = NULL;
-    } else if (loader_diagnose(&inspector->link, pool, &inspector->failure, &failure)) {
-        findings_add(pool, &out->failure, failure.rule, NULL, failure.message);
-        return true;
-    } else {
-        inspector->wish.store_path = NULL; /* the service has gone, so we load for ourselves */
-    }
-    ask_for_worker(inspector);
-    return inspector_run(inspector, pool, order, out, err);
 }

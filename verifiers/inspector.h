@@ -21,8 +21,9 @@ struct inspector {
 struct inspection {
     struct greeting worker;
     struct survey tree;
-    struct file_result *files;    /* one for each artifact; zeroed for those not reached */
-    struct findings failure;      /* one finding, if the worker did not get through them all */
+    struct file_result *files; /* one for each artifact; zeroed for those not reached */
+    /* One for each file that a worker failed on, and one with no path if that ended it all. */
+    struct findings failure;
     struct cache_entries to_keep; /* for later runs */
 };
 
@@ -40,15 +41,15 @@ struct inspection_order {
     struct inspection_plan plan;
     const struct blobs *blobs;
     struct reuse_scope scope;
-    int64_t timeout_ms;
-    chore *meanwhile; /* optional: done once, where possible while we would only be waiting */
+    int64_t timeout_ms; /* for each step: no one file gets longer */
+    chore *meanwhile;   /* optional: done once, where possible while we would only be waiting */
     void *context;
 };
 
 /*
  * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the
- * worker is a finding in `out->failure`. This fails only if the artifacts cannot be opened, if the
- * chore fails, or on an interrupt.
+ * worker is a finding in `out->failure`, and a new worker takes the files that are left. This fails
+ * only if the artifacts cannot be opened, if the chore fails, or on an interrupt.
  */
 bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
                    struct inspection *out, struct error *err);

@@ -162,8 +162,8 @@ void loader_stop(struct loader_link *link)
     *link = (struct loader_link){0};
 }
 
-bool loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
-                     struct helper_failure *out)
+enum culprit loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
+                             struct helper_failure *out)
 {
     enum {
         LAST_MOMENT_MS = 2000
@@ -176,10 +176,13 @@ bool loader_diagnose(struct loader_link *link, struct pool *pool, const struct e
         (cause->errnum != EPIPE ||
          channel_receive(&link->control, pool, &worker_end_codec, &end, NULL, &silence) ||
          silence.errnum != EPIPE);
-    bool is_lender_gone = !is_workers_fault && link->is_borrowed;
-    *out = is_workers_fault
-               ? helper_explain(pool, ROLE, cause, (int)end.status, link->worker_stderr_fd)
-               : helper_diagnose(&link->own, pool, ROLE, cause);
+    if (is_workers_fault) {
+        *out = helper_explain(pool, ROLE, cause, (int)end.status, link->worker_stderr_fd);
+        loader_dismiss_worker(link);
+        return CULPRIT_WORKER;
+    }
+    enum culprit culprit = link->is_borrowed ? CULPRIT_LENDER : CULPRIT_LOADER;
+    *out = helper_diagnose(&link->own, pool, ROLE, cause);
     loader_stop(link);
-    return !is_lender_gone;
+    return culprit;
 }

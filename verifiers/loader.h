@@ -36,12 +36,15 @@ bool loader_ask_for_worker(struct loader_link *link, const struct engine_wish *w
 void loader_dismiss_worker(struct loader_link *link);
 void loader_stop(struct loader_link *link);
 
-/*
- * After `cause` on the worker's channel: stops, and says what became of the worker. Returns false
- * if the service that lent it has gone away, which says nothing about the artifacts.
- */
-bool loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
-                     struct helper_failure *out);
+enum culprit {
+    CULPRIT_WORKER, /* the loader can start another */
+    CULPRIT_LOADER,
+    CULPRIT_LENDER, /* the service has gone away, which says nothing about the artifacts */
+};
+
+/* After `cause` on the worker's channel: gives the worker up, and says what became of it. */
+enum culprit loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
+                             struct helper_failure *out);
 
 /* The name of the service's workspace, in which it listens. */
 #define SERVICE_WORKSPACE "service"

@@ -58,6 +58,7 @@ const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fi
 static const struct field survey_fields[] = {
     LIST_FIELD(struct survey, findings, finding_codec),
     FIELD(struct survey, package),
+    FIELD(struct survey, accounts),
 };
 const struct codec survey_codec = CODEC(struct survey, survey_fields);
 
@@ -81,6 +82,7 @@ static const struct field file_result_fields[] = {
     FIELD(struct file_result, media_type),  LIST_FIELD(struct file_result, findings, finding_codec),
     FIELD(struct file_result, members),     FIELD(struct file_result, scanned_in_parts),
     FIELD(struct file_result, is_abridged), FIELD(struct file_result, reused_from),
+    FIELD(struct file_result, accounts),
 };
 const struct codec file_result_codec = CODEC(struct file_result, file_result_fields);
 

@@ -18,6 +18,7 @@
 #pragma once
 
 #include "store/records/artifact.h"
+#include "verifiers/account.h"
 
 struct inspection_setup {
     const char *scratch; /* an empty, private folder */
@@ -69,8 +70,9 @@ struct inspection_plan {
 
 struct survey {
     struct findings findings; /* on the artifacts' own names and links */
-    int64_t
-        package; /* what they are together, which is all that a file's result owes to the others */
+    /* What they are together, which is all that a file's result owes to the others. */
+    int64_t package;
+    const char *accounts; /* of those that have no bytes */
 };
 
 struct batch_file {
@@ -91,6 +93,7 @@ struct headway {
 };
 
 struct file_result {
+    const char *accounts;
     const char *media_type;
     struct findings findings;
     int64_t members;

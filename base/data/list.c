@@ -110,3 +110,10 @@ char **pairs_to_environ(struct pool *pool, const struct pairs *pairs)
     }
     return variables;
 }
+
+char *texts_join_some(struct pool *pool, const struct texts *texts, size_t most)
+{
+    char *named = texts_join(pool, &(struct texts){texts->items, MIN(texts->count, most)}, ", ");
+    return texts->count > most ? pool_format(pool, "%s and %zu more", named, texts->count - most)
+                               : named;
+}

@@ -42,6 +42,8 @@ bool texts_equal(const struct texts *left, const struct texts *right);
 void texts_add_once(struct pool *pool, struct texts *texts, const char *text);
 void texts_sort(struct texts *texts);
 char *texts_join(struct pool *pool, const struct texts *texts, const char *separator);
+/* "a, b and 3 more", where there are more than `most`. */
+char *texts_join_some(struct pool *pool, const struct texts *texts, size_t most);
 /* The texts with NULL after them, as execve wants. */
 char **texts_to_argv(struct pool *pool, const struct texts *texts);
 

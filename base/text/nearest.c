@@ -7,8 +7,7 @@ enum {
     LONGEST_COMPARED = 40
 };
 
-/* Insertions, deletions, substitutions and swaps of neighbours. */
-static size_t edit_distance(const char *left, const char *right)
+size_t text_distance(const char *left, const char *right)
 {
     size_t rows = strnlen(left, LONGEST_COMPARED);
     size_t columns = strnlen(right, LONGEST_COMPARED);
@@ -34,7 +33,7 @@ const char *text_nearest(const char *word, const struct texts *candidates)
     const char *nearest = NULL;
     size_t nearest_distance = strlen(word) / 2 + 1;
     LIST_EACH(candidate, candidates) {
-        size_t distance = edit_distance(word, *candidate);
+        size_t distance = text_distance(word, *candidate);
         if (distance < nearest_distance) {
             nearest = *candidate;
             nearest_distance = distance;

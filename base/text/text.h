@@ -36,6 +36,8 @@ enum escape_mode {
 void text_escape_into(struct buffer *out, const void *bytes, size_t size, enum escape_mode mode);
 char *text_escape(struct pool *pool, const char *text);
 
+/* In insertions, deletions, substitutions and swaps of neighbours. */
+size_t text_distance(const char *left, const char *right);
 /* The candidate that `word` is most likely a slip for, or NULL if none is close. */
 const char *text_nearest(const char *word, const struct texts *candidates);
 

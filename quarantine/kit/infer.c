@@ -61,6 +61,7 @@ static void note_findings(struct inference *self, struct findings *faults)
             finding->path.count > 0 ? output_for(self, finding->path.items[0]) : NULL;
         bool is_code = finding_is(finding, RULE_ACTIVE_CODE);
         bool is_allowable = text_starts_with(finding->rule, "active.") &&
+                            !finding_has_trait(finding, TRAIT_LEAVES_UNREAD) &&
                             !finding_is(finding, RULE_ACTIVE_PICKLE) &&
                             !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT) &&
                             !finding_is(finding, RULE_ACTIVE_BIDI);

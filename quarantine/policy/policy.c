@@ -65,20 +65,34 @@ static struct texts rule_names(struct pool *pool, const char *prefix)
     return names;
 }
 
+static bool read_names_among(struct reader *reader, const struct key *key,
+                             const struct value *value, struct texts *names, const char *noun,
+                             const struct texts *known)
+{
+    if (!read_texts(reader, key, value, names)) {
+        return false;
+    }
+    LIST_EACH(name, names) {
+        if (!texts_have(known, *name)) {
+            return reader_fail_unknown(reader, value, noun, *name, known);
+        }
+    }
+    return true;
+}
+
 static bool read_allow(struct reader *reader, const struct key *key, const struct value *value,
                        void *member)
 {
     struct texts known = rule_names(reader->pool, "active.");
     LIST_ADD(reader->pool, &known, "code");
-    if (!read_texts(reader, key, value, member)) {
-        return false;
-    }
-    LIST_EACH(name, (struct texts *)member) {
-        if (!texts_have(&known, *name)) {
-            return reader_fail_unknown(reader, value, "allowance", *name, &known);
-        }
-    }
-    return true;
+    return read_names_among(reader, key, value, member, "allowance", &known);
+}
+
+static bool read_rules(struct reader *reader, const struct key *key, const struct value *value,
+                       void *member)
+{
+    struct texts known = rule_names(reader->pool, "");
+    return read_names_among(reader, key, value, member, "rule", &known);
 }
 
 static bool read_media_type(struct reader *reader, const struct key *key, const struct value *value,
@@ -194,6 +208,9 @@ static const struct key check_keys[] = {
     {"archives", read_section, AT(archives), &archive_section},
     {"contract", read_section, AT(contract), &contract_section},
     {"names", read_choice, AT(names), .choices = (const char *const[]){"any", "portable", NULL}},
+    {"undecoded", read_choice, AT(undecoded),
+     .choices = (const char *const[]){"note", "hold", NULL}},
+    {"strict", read_rules, AT(strict)},
     {"deadline", read_duration, AT(deadline_ms)},
     {0},
 };

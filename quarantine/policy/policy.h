@@ -92,6 +92,11 @@ enum names {
     NAMES_PORTABLE,
 };
 
+enum undecoded {
+    UNDECODED_NOTE,
+    UNDECODED_HOLD,
+};
+
 struct checks {
     bool is_off[VERIFIER_COUNT];
     const char *signatures;
@@ -102,6 +107,8 @@ struct checks {
         int64_t max_total;
     } contract;
     enum names names;
+    enum undecoded undecoded;
+    struct texts strict; /* rules whose NOTEs block */
     int64_t deadline_ms;
 };
 

@@ -52,7 +52,7 @@ static void add_unchecked_families(struct pool *pool, const struct run *run, str
             LIST_ADD(pool, out, pool_format(pool, "%s: nothing was checked", name));
         }
         for (size_t i = 0; verification && i < verification->not_covered.count; i++) {
-            LIST_ADD(pool, out, verification->not_covered.items[i]);
+            texts_add_once(pool, out, verification->not_covered.items[i]);
         }
     }
 }
@@ -64,13 +64,9 @@ static void add_unjudged(struct pool *pool, const struct texts *paths, const cha
         MOST_NAMED = 5
     };
     if (paths->count > 0) {
-        struct texts named = {paths->items, MIN(paths->count, MOST_NAMED)};
-        const char *more = paths->count > MOST_NAMED
-                               ? pool_format(pool, " and %zu more", paths->count - MOST_NAMED)
-                               : "";
         LIST_ADD(pool, out,
-                 pool_format(pool, "correctness of %s%s: %s", texts_join(pool, &named, ", "), more,
-                             why));
+                 pool_format(pool, "correctness of %s: %s",
+                             texts_join_some(pool, paths, MOST_NAMED), why));
     }
 }
 

@@ -3,6 +3,23 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 
+static bool is_strict_about(const struct checks *checks, const struct finding *finding)
+{
+    bool is_unportable =
+        finding_is(finding, RULE_PATH_TWIN) || finding_is(finding, RULE_PATH_WINDOWS);
+    return texts_have(&checks->strict, finding->rule) ||
+           (is_unportable && checks->names == NAMES_PORTABLE) ||
+           (finding_is(finding, RULE_ARCHIVE_UNDECODED) && checks->undecoded == UNDECODED_HOLD);
+}
+
+/* What could not be told is held. What was seen in a file rejects it. */
+static enum verdict strict_verdict(const struct finding *finding)
+{
+    const struct rule *rule = rule_find(finding->rule);
+    bool is_doubt = rule->verdict == VERDICT_UNKNOWN || (rule->traits & TRAIT_BYTES_ONLY);
+    return is_doubt || finding->path.count == 0 ? VERDICT_UNKNOWN : VERDICT_FAIL;
+}
+
 static void apply_allowances(const struct output *output, struct finding *finding)
 {
     bool is_code =
@@ -53,12 +70,11 @@ void finding_adjust(struct pool *pool, const struct policy *policy, const struct
                     int64_t now_ms, struct finding *finding)
 {
     const struct output *output = artifact ? policy_output_for(policy, artifact->path) : NULL;
+    if (finding->verdict == VERDICT_NOTE && is_strict_about(&policy->checks, finding)) {
+        finding->verdict = strict_verdict(finding);
+    }
     if (output) {
         apply_allowances(output, finding);
-    }
-    if (policy->checks.names == NAMES_PORTABLE &&
-        (finding_is(finding, RULE_PATH_TWIN) || finding_is(finding, RULE_PATH_WINDOWS))) {
-        finding->verdict = VERDICT_FAIL;
     }
     if (artifact && !digest_is_set(&finding->sha256)) {
         finding->sha256 = artifact->sha256;

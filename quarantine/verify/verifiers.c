@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "quarantine/verify/accounts.h"
 #include "quarantine/verify/adjust.h"
 #include "quarantine/verify/contract.h"
 #include "quarantine/verify/inspection.h"
@@ -84,50 +85,6 @@ static void gather_findings(struct tally *tally)
     }
 }
 
-/* Bytes that went unread hold no verifier's PASS, whichever family noticed them. */
-static void note_unread(struct tally *tally, const struct finding *finding,
-                        struct verification *verification)
-{
-    struct pool *pool = tally->pool;
-    const char *place = finding_location(pool, finding);
-    if (finding->waiver) {
-        return;
-    }
-    if (!check_is_wanted(tally->attempt, FAMILY_ARCHIVE)) {
-        struct finding *note = findings_add(pool, &verification->findings, RULE_CHECK_INCOMPLETE,
-                                            NULL, finding->message);
-        note->path = finding->path;
-    }
-    if (verification->verdict == VERDICT_PASS) {
-        verification->verdict = VERDICT_UNKNOWN;
-        verification->covered =
-            pool_format(pool, "%s, but not all of %s", verification->covered, place);
-    }
-}
-
-static void take_findings(struct tally *tally, enum family family,
-                          struct verification *verification)
-{
-    LIST_EACH(finding, &tally->findings) {
-        const struct rule *rule = rule_find(finding->rule);
-        enum family own = rule ? rule_family(rule) : FAMILY_CHECK;
-        bool is_unread = rule && (rule->traits & TRAIT_LEAVES_UNREAD);
-        /* The contract needs no worker, so the worker's troubles are not its own. */
-        if (own == family || (own == FAMILY_CHECK && family != FAMILY_CONTRACT)) {
-            LIST_ADD(tally->pool, &verification->findings, *finding);
-            verification->verdict = verdict_worst(verification->verdict, finding->verdict);
-        } else if (is_unread && family != FAMILY_CONTRACT) {
-            note_unread(tally, finding, verification);
-        }
-        if (own == family && is_unread && finding->waiver) {
-            LIST_ADD(tally->pool, &verification->not_covered,
-                     pool_format(tally->pool,
-                                 "the content of %s, which could not be read (%s is waived)",
-                                 finding_location(tally->pool, finding), finding->rule));
-        }
-    }
-}
-
 static void describe_malware_scan(struct tally *tally, struct verification *verification)
 {
     struct pool *pool = tally->pool;
@@ -177,9 +134,14 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     if (!tally->needs_worker) {
         return;
     }
-    if (tally->inspection.failure.count > 0) {
+    const struct findings *failures = &tally->inspection.failure;
+    if (failures->count > 0 && LIST_LAST(failures)->path.count == 0) {
         verification->covered = "nothing for certain";
         return;
+    }
+    if (failures->count > 0) {
+        verification->covered = pool_format(pool, "%zu of %s", tally->file_count - failures->count,
+                                            verification->covered);
     }
     if (tally->reused_count > 0) {
         pairs_set(pool, &verification->evidence, "reused",
@@ -225,9 +187,11 @@ static struct verification verification_of(struct tally *tally, enum family fami
                      pool_format(tally->pool, "the %s check was skipped", family_names[family]));
         return verification;
     }
-    verification.verdict = VERDICT_PASS;
+    struct testimony testimony = {&tally->attempt->run.artifacts, &tally->inspection,
+                                  &tally->findings,
+                                  !check_is_wanted(tally->attempt, FAMILY_ARCHIVE)};
     describe(tally, family, &verification);
-    take_findings(tally, family, &verification);
+    accounts_settle(tally->pool, &testimony, family, &verification);
     return verification;
 }
 

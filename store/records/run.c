@@ -88,10 +88,16 @@ int64_t run_verified_at(const struct run *run)
                                         : run->request.created_at;
 }
 
+/* Clocks differ a little, but a verification from the future has no known age. */
+#define CLOCK_SKEW_MS (5 * MINUTE_MS)
+
 bool run_is_stale(const struct run *run)
 {
-    return run->rounds.count > 0 &&
-           clock_now_ms() - run_verified_at(run) > LIST_LAST(&run->rounds)->release_within_ms;
+    if (run->rounds.count == 0) {
+        return false;
+    }
+    int64_t age_ms = clock_now_ms() - run_verified_at(run);
+    return age_ms < -CLOCK_SKEW_MS || age_ms > LIST_LAST(&run->rounds)->release_within_ms;
 }
 
 enum decision run_release_decision(const struct run *run)
@@ -133,7 +139,16 @@ const struct verification *run_verifier(const struct run *run, enum family famil
 
 bool run_was_inspected(const struct run *run)
 {
-    return run->verifications.count > 0 && LIST_LAST(&run->verifications)->round == run_round(run);
+    bool has_verifications = false;
+    LIST_EACH(verification, &run->verifications) {
+        if (verification->round == run_round(run) && verification->kind == CHECK_VERIFIER) {
+            if (findings_have_trait(&verification->findings, TRAIT_NO_ANSWER)) {
+                return false;
+            }
+            has_verifications = true;
+        }
+    }
+    return has_verifications;
 }
 
 const char *run_media_type(const struct run *run, const struct artifact *artifact)

@@ -149,6 +149,8 @@ def test_the_policy_schema_has_the_rules_and_oracles_that_holdgate_has(gate):
     parts = dict(policy_keys())
     rules = gate.json("explain")["rules"]
     assert parts["waivers", "rule"]["enum"] == [rule["rule"] for rule in rules if rule["waivable"]]
+    [strict] = alternatives(parts["checks", "strict"])
+    assert strict["enum"] == [rule["rule"] for rule in rules]
     [allowances] = alternatives(parts["outputs", "allow"])
     assert allowances["enum"] == ["code", *(rule["rule"] for rule in rules
                                             if rule["rule"].startswith("active."))]

@@ -1,7 +1,7 @@
 /* Opening any container that has a reader of ours, and unpacking its members. */
 #include "base/os/fd.h"
 #include "tests/unit/verifiers/samples.h"
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/formats/tar/header.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
@@ -34,7 +34,7 @@ static void seal_tar_headers(struct buffer *bytes)
 /* libarchive has fuzzers of its own, and loops that only the worker's watchdog ends. */
 static bool is_read_by_library(struct source bytes)
 {
-    enum container container = sniff(bytes).container;
+    enum container container = catalog_container(bytes);
     return container == CONTAINER_CPIO || (container >= CONTAINER_7Z && container <= CONTAINER_LHA);
 }
 

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
  * Runs `check` on the input, with the first word put in front. Each of the highest byte values
  * stands for one of the words, so that the fuzzer reaches the grammar without seed files.
  */
-static inline void fuzz_document(void (*check)(struct sample *), const char *name,
+static inline void fuzz_document(enum account (*check)(struct sample *), const char *name,
                                  const char *const *words, size_t word_count, const uint8_t *data,
                                  size_t size)
 {

@@ -4,8 +4,8 @@
 #include "verifiers/content/sample.h"
 
 /* active.formula: a cell of a CSV or TSV file that calls a function or links elsewhere. */
-void formula_check(struct sample *sample);
+enum account formula_check(struct sample *sample);
 /* active.hidden_text and active.bidi: text that a program reads otherwise than a person sees it. */
-void hidden_text_check(struct sample *sample);
+enum account hidden_text_check(struct sample *sample);
 /* active.startup: a file that git or Python runs without being asked to. */
-void startup_check(struct sample *sample);
+enum account startup_check(struct sample *sample);

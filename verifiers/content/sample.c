@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/formats/catalog.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -36,6 +37,8 @@ void sample_begin(struct sample *sample, struct buffer *storage)
     sample->head_size = storage->size;
     sample->encoding = text_encoding_guess(sample->head, sample->head_size);
     find_extension(sample);
+    sample->format = catalog_find_content(
+        &(struct probe){sample_source(sample), sample->head, sample->head_size, sample->extension});
 }
 
 void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)

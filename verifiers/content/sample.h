@@ -3,11 +3,13 @@
  * threads, each with its own sample. They stream, so that memory does not grow with the file.
  *
  * A check reports what it sees, with the rule's own verdict. What depends on the surroundings (a
- * package, the policy's `allow`, a waiver) is applied afterwards, in one place.
+ * package, the policy's `allow`, a waiver) is applied afterwards, in one place. It returns its
+ * account of the file; a finding that tells of a gap lowers that by itself.
  */
 #pragma once
 
 #include "base/finding.h"
+#include "verifiers/account.h"
 #include "verifiers/content/container.h"
 #include "verifiers/content/text_reader.h"
 
@@ -41,12 +43,14 @@ struct sample {
     size_t head_size;
     enum text_encoding encoding;
     char extension[16]; /* in lower case; empty if it is longer than any that means something */
+    const struct known_format *format; /* apart from being a container; NULL if none is known */
 
     struct pool *pool; /* outlives the check; use one of your own for scratch */
     struct findings findings;
+    bool has_unread_code; /* which no package around it excuses */
 };
 
-/* Reads the head into `storage`, guesses the encoding, and finds the extension. */
+/* Reads the head into `storage`, and finds the encoding, the extension and the format. */
 void sample_begin(struct sample *sample, struct buffer *storage);
 
 /* `line` may be NOT_OBSERVED. A finding that repeats an earlier one's message is dropped. */

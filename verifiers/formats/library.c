@@ -46,7 +46,8 @@ static la_int64_t on_seek(UNUSED struct archive *archive, void *context, la_int6
     return reader->offset;
 }
 
-static void support(struct archive *archive, enum container container)
+/* False if this libarchive was built without the format. */
+static bool support(struct archive *archive, enum container container)
 {
     static int (*const formats[CONTAINER_UNSUPPORTED])(struct archive *) = {
         [CONTAINER_ZIP] = archive_read_support_format_zip_streamable,
@@ -59,16 +60,13 @@ static void support(struct archive *archive, enum container container)
         [CONTAINER_XAR] = archive_read_support_format_xar,
         [CONTAINER_LHA] = archive_read_support_format_lha,
     };
-    if (formats[container]) {
-        formats[container](archive);
-    } else {
+    if (!formats[container]) {
         archive_read_support_filter_compress(archive);
         archive_read_support_format_raw(archive);
-        archive_read_support_format_empty(archive);
+        return archive_read_support_format_empty(archive) == ARCHIVE_OK;
     }
-    if (container == CONTAINER_RAR) {
-        archive_read_support_format_rar5(archive);
-    }
+    return formats[container](archive) == ARCHIVE_OK &&
+           (container != CONTAINER_RAR || archive_read_support_format_rar5(archive) == ARCHIVE_OK);
 }
 
 static bool reader_open(struct reader *reader, struct source source, enum container container)
@@ -76,7 +74,10 @@ static bool reader_open(struct reader *reader, struct source source, enum contai
     reader->archive = must_have(archive_read_new());
     reader->source = source;
     reader->offset = 0;
-    support(reader->archive, container);
+    if (!support(reader->archive, container)) {
+        archive_set_error(reader->archive, 0, "this libarchive does not support the format");
+        return false;
+    }
     archive_read_set_read_callback(reader->archive, on_read);
     archive_read_set_seek_callback(reader->archive, on_seek);
     archive_read_set_callback_data(reader->archive, reader);

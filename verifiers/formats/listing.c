@@ -1,6 +1,6 @@
 #include "verifiers/formats/listing.h"
 
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/formats/zip/directory.h"
 
 #include <inttypes.h>
@@ -58,7 +58,7 @@ void listing_add_field(struct listing *listing, int64_t from, int64_t to)
     struct source bytes = source_part(listing->source, from, to - from);
     struct zip_span zip;
     if (bytes.size >= SMALLEST_CONTAINER &&
-        (sniff(bytes).container != CONTAINER_NONE || zip_find(bytes, &zip))) {
+        (catalog_container(bytes) != CONTAINER_NONE || zip_find(bytes, &zip))) {
         listing_add_leftover(listing, MEMBER_GAP, from, to);
     }
 }

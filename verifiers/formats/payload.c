@@ -1,6 +1,6 @@
 #include "verifiers/formats/payload.h"
 
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 
 #include <isa-l/crc.h>
 #include <string.h>
@@ -31,12 +31,23 @@ static bool is_rar_header(const uint8_t *head)
                         : head[12] < 0x80 && has_crc(head + 8, 4, head + 12, 1U + head[12]);
 }
 
+/* An AppImage. Version 4, and a block size that agrees with its own logarithm. */
+static bool is_squashfs_header(const uint8_t *head)
+{
+    return little_endian(head + 28, 4) == 4 && head[22] < 32 &&
+           little_endian(head + 12, 4) == UINT64_C(1) << head[22];
+}
+
 static int64_t find_in_program(struct source file, const struct buffer *stub)
 {
     static const struct {
         const char *magic;
         bool (*confirm)(const uint8_t *head);
-    } signatures[] = {{"7z\xbc\xaf\x27\x1c", is_7z_header}, {"Rar!\x1a\x07", is_rar_header}};
+    } signatures[] = {
+        {"7z\xbc\xaf\x27\x1c", is_7z_header},
+        {"Rar!\x1a\x07", is_rar_header},
+        {"hsqs", is_squashfs_header},
+    };
 
     const char *end = stub->bytes + stub->size;
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
@@ -55,9 +66,8 @@ static int64_t find_in_program(struct source file, const struct buffer *stub)
 
 static bool starts_archive(struct source rest)
 {
-    struct sniffed sniffed = sniff(rest);
-    return sniffed.container != CONTAINER_NONE && sniffed.container != CONTAINER_ZIP &&
-           !sniffed.confirming_extensions;
+    const struct known_format *format = catalog_find_container(rest);
+    return format && format->container != CONTAINER_ZIP && !format->confirming_extensions;
 }
 
 /* makeself and its kin: the archive begins on a line of its own, where the text gives out. */

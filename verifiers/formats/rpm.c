@@ -1,7 +1,7 @@
 /* An RPM is a lead, two headers, and then a compressed cpio. */
 #include "verifiers/formats/listing.h"
 
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ void rpm_list(struct listing *listing)
         return;
     }
     struct source payload = source_part(listing->source, offset, INT64_MAX);
-    if (sniff(payload).container == CONTAINER_NONE) {
+    if (catalog_container(payload) == CONTAINER_NONE) {
         remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
                     "its payload is missing or corrupt");
     }

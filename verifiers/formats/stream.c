@@ -1,7 +1,7 @@
 /* Compression layers: one nameless file, perhaps in several streams one after another. */
 #include "verifiers/formats/listing.h"
 
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/tree/names.h"
 
 #include <string.h>
@@ -141,7 +141,7 @@ static bool find_next(const struct listing *listing, enum container container, i
     source_read(listing->source, *offset, &first, 1);
     int64_t next = first == 0 ? source_skip_zeros(listing->source, *offset) : *offset;
     struct source rest = source_part(listing->source, next, INT64_MAX);
-    if (!is_skippable_frame(container, rest) && sniff(rest).container != container) {
+    if (!is_skippable_frame(container, rest) && catalog_container(rest) != container) {
         return false;
     }
     *offset = next;

@@ -28,7 +28,7 @@ struct opened {
 static const char *fault_of(const struct listing *listing, const char *name)
 {
     LIST_EACH(finding, &listing->remarks.findings) {
-        bool hinders = rule_find(finding->rule)->traits & TRAIT_LEAVES_UNREAD;
+        bool hinders = finding_has_trait(finding, TRAIT_LEAVES_UNREAD);
         if (hinders && text_equal(finding->path.count ? finding->path.items[0] : NULL, name)) {
             return pool_format(listing->pool, "%s (%s)", finding->message, finding->rule);
         }

@@ -118,9 +118,10 @@ static void scan(struct search search)
     scan_bytes(search);
 }
 
-void secret_check(struct sample *sample)
+enum account secret_check(struct sample *sample)
 {
     scan((struct search){sample});
+    return ACCOUNT_READ;
 }
 
 void secret_locate(struct sample *sample, const struct secret_witness *witness)

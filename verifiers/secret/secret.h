@@ -8,7 +8,7 @@
 #include "verifiers/secret/found.h"
 
 /* Private keys that parse (a NOTE if under a passphrase), and tokens of well-known shapes. */
-void secret_check(struct sample *sample);
+enum account secret_check(struct sample *sample);
 /* Finds the same secrets, and tells the witness where they lie instead of reporting them. */
 void secret_locate(struct sample *sample, const struct secret_witness *witness);
 /* The values that the redactor knows, reported by their names. */

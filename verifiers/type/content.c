@@ -1,9 +1,9 @@
 #include "verifiers/type/content.h"
 
 #include "base/text/text.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/type/clues/markup.h"
 #include "verifiers/type/clues/pdf_shape.h"
-#include "verifiers/type/clues/signature.h"
 #include "verifiers/type/parse/parse.h"
 #include "verifiers/type/picture.h"
 
@@ -72,7 +72,7 @@ static struct content identify_unsigned(struct identifier *identifier, const str
 
 struct content content_identify(struct identifier *identifier, const struct sample *sample)
 {
-    const char *signed_type = signature_find(sample);
+    const char *signed_type = sample->format ? sample->format->media_type : NULL;
     struct content content = content_of_type(signed_type ? signed_type : UNKNOWN_TYPE);
     /* A self-extracting archive is a program first. */
     if (sample->container != CONTAINER_NONE && content.kind != KIND_PROGRAM) {

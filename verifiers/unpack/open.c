@@ -2,14 +2,14 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/formats/payload.h"
-#include "verifiers/formats/sniff.h"
 #include "verifiers/formats/zip/directory.h"
 #include "verifiers/type/picture.h"
 
 #include <string.h>
 
-static void list(struct listing *listing, const struct sniffed *sniffed)
+static void list(struct listing *listing, const struct known_format *format)
 {
     static void (*const own_readers[CONTAINER_UNSUPPORTED])(struct listing *) = {
         [CONTAINER_ZIP] = zip_list,
@@ -17,12 +17,13 @@ static void list(struct listing *listing, const struct sniffed *sniffed)
         [CONTAINER_AR] = ar_list,
         [CONTAINER_RPM] = rpm_list,
     };
-    enum container container = sniffed->container;
+    enum container container = format->container;
     if (container == CONTAINER_UNSUPPORTED) {
         remarks_format(&listing->remarks,
-                       sniffed->is_encrypted ? RULE_ARCHIVE_ENCRYPTED : RULE_ARCHIVE_UNSUPPORTED,
+                       format->reach == REACH_ENCRYPTED ? RULE_ARCHIVE_ENCRYPTED
+                                                        : RULE_ARCHIVE_UNSUPPORTED,
                        NULL, "this is %s, which cannot be opened, so its content was not checked",
-                       sniffed->label);
+                       format->name);
     } else if (own_readers[container]) {
         own_readers[container](listing);
     } else if (container_info(container)->is_stream) {
@@ -33,17 +34,17 @@ static void list(struct listing *listing, const struct sniffed *sniffed)
 }
 
 /* A short signature, and then nothing that parses, is a coincidence unless the name agrees. */
-static bool was_a_coincidence(const struct listing *listing, const struct sniffed *sniffed,
+static bool was_a_coincidence(const struct listing *listing, const struct known_format *format,
                               const char *name)
 {
-    if (!sniffed->confirming_extensions || listing->has_overlong_name ||
-        text_is_one_of(path_extension(name), sniffed->confirming_extensions)) {
+    if (!format->confirming_extensions || listing->has_overlong_name ||
+        text_is_one_of(path_extension(name), format->confirming_extensions)) {
         return false;
     }
     LIST_EACH(member, &listing->members) {
         /* An LHA member was listed only if its header had the right checksum. */
         if (member->data.size > 4 * KIB || listing->members.count > 1 ||
-            sniffed->container == CONTAINER_LHA) {
+            format->container == CONTAINER_LHA) {
             return false;
         }
     }
@@ -143,17 +144,17 @@ enum container container_open(struct listing *listing, const char *name)
     if (source.size <= (int64_t)sizeof(copy)) {
         source = source_in_memory(copy, source_read(source, 0, copy, sizeof(copy)));
     }
-    struct sniffed sniffed = sniff(source);
-    if (sniffed.container == CONTAINER_NONE) {
+    const struct known_format *format = catalog_find_container(source);
+    if (!format) {
         return open_other_file(listing, source);
     }
-    list(listing, &sniffed);
-    if (was_a_coincidence(listing, &sniffed, name)) {
+    list(listing, format);
+    if (was_a_coincidence(listing, format, name)) {
         take_back(listing);
         return open_other_file(listing, source);
     }
-    check_for_second_reading(listing, sniffed.container);
-    return sniffed.container;
+    check_for_second_reading(listing, format->container);
+    return format->container;
 }
 
 struct source container_unpack(struct listing *listing, const struct member *member)

@@ -1,6 +1,6 @@
 #include "verifiers/unpack/spool.h"
 
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 
 #include <errno.h>
 #include <isa-l/crc.h>
@@ -27,7 +27,7 @@ static bool append(struct sink *sink, const char *bytes, size_t size)
 static bool is_worth_keeping(const struct sink *sink, bool is_first_write)
 {
     return sink->size <= MOST_KEPT_WHILE_MEASURING &&
-           (!is_first_write || sniff(sink_result(sink)).container != CONTAINER_NONE);
+           (!is_first_write || catalog_container(sink_result(sink)) != CONTAINER_NONE);
 }
 
 bool sink_write(struct sink *sink, const void *bytes, size_t size)

@@ -5,7 +5,9 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/folder.h"
+#include "base/text/text.h"
 #include "runner/helper.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/signatures.h"
 #include "verifiers/type/clues/identifier.h"
 #include "verifiers/worker/spare_folder.h"
@@ -239,8 +241,12 @@ static bool begin(struct loader *loader, struct channel control, struct error *e
            error_errno(err, "cannot fork a worker");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 2 && text_equal(argv[1], "--formats")) {
+        catalog_print(stdout);
+        return EXIT_SUCCESS;
+    }
     struct channel control = helper_attach();
     struct loader loader = {
         .start.channel = control, .owner_fd = -1, .listener_fd = -1, .child_fd = watch_children()};

@@ -11,6 +11,8 @@
 struct dossier {
     struct file_result result; /* its findings are in `remarks` until the end */
     struct remarks remarks;
+    struct accounts accounts; /* the worst of its pieces so far */
+    bool has_accounts;
     struct map messages; /* of malware and secret findings, to tell a container's echo of them */
 };
 
@@ -34,6 +36,7 @@ struct piece {
     bool has_parts; /* its bytes are also scanned as members or leftovers */
     enum opened opened;
 
+    struct accounts accounts;
     const char *media_type;
     struct malware_result malware;
 };

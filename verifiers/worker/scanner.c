@@ -6,6 +6,7 @@
 #include "verifiers/active/plain_text.h"
 #include "verifiers/secret/secret.h"
 #include "verifiers/type/type.h"
+#include "verifiers/unpack/undecoded.h"
 
 #include <stdlib.h>
 
@@ -27,9 +28,22 @@ struct lane {
     struct buffer head;
 };
 
-static void (*const active_checks[])(struct sample *) = {
-    markup_check, notebook_check, office_check,      pdf_check,
-    pickle_check, formula_check,  hidden_text_check,
+static const struct content_check {
+    enum family family;
+    enum account (*run)(struct sample *sample);
+    bool takes_containers; /* whose members are samples of their own */
+} content_checks[] = {
+    {FAMILY_ARCHIVE, undecoded_check},
+    {FAMILY_ACTIVE, markup_check},
+    {FAMILY_ACTIVE, notebook_check},
+    {FAMILY_ACTIVE, office_check},
+    {FAMILY_ACTIVE, pdf_check},
+    {FAMILY_ACTIVE, pickle_check},
+    {FAMILY_ACTIVE, formula_check},
+    {FAMILY_ACTIVE, hidden_text_check},
+    /* It goes by the name, and a script with an archive behind it runs all the same. */
+    {FAMILY_ACTIVE, startup_check, true},
+    {FAMILY_SECRET, secret_check, true},
 };
 
 bool scanner_open(struct scanner *scanner, struct error *err)
@@ -82,6 +96,21 @@ static void judge_zip_prefix(struct sample *sample, const char *media_type)
                   rules[RULE_ARCHIVE_LAUNCHER].meaning);
 }
 
+/* The worst of its checks' accounts, and none if the family has no check. */
+static enum account run_family(struct sample *sample, enum family family)
+{
+    enum account worst = ACCOUNT_COUNT;
+    for (size_t i = 0; i < COUNT_OF(content_checks); i++) {
+        const struct content_check *check = &content_checks[i];
+        if (check->family == family) {
+            bool applies = check->takes_containers || sample->container == CONTAINER_NONE;
+            enum account account = applies ? check->run(sample) : ACCOUNT_DOES_NOT_APPLY;
+            worst = MIN(worst, account);
+        }
+    }
+    return worst == ACCOUNT_COUNT ? ACCOUNT_NONE : worst;
+}
+
 static void check_content(struct lane *lane, struct piece *piece)
 {
     const struct scanner *scanner = lane->scanner;
@@ -97,16 +126,12 @@ static void check_content(struct lane *lane, struct piece *piece)
     if (piece->is_zip_prefix) {
         judge_zip_prefix(sample, piece->media_type);
     }
-    bool is_document = scanner->checks_active && sample->container == CONTAINER_NONE;
-    for (size_t i = 0; is_document && i < COUNT_OF(active_checks); i++) {
-        active_checks[i](sample);
-    }
-    /* It goes by the name, and a script with an archive behind it runs all the same. */
-    if (scanner->checks_active) {
-        startup_check(sample);
-    }
-    if (scanner->checks_secrets) {
-        secret_check(sample);
+    enum account *accounts = piece->accounts.of;
+    accounts[FAMILY_TYPE] = ACCOUNT_READ;
+    enum account decoded = run_family(sample, FAMILY_ARCHIVE);
+    accounts[FAMILY_ARCHIVE] = MIN(accounts[FAMILY_ARCHIVE], decoded);
+    for (enum family family = FAMILY_ACTIVE; family < (enum family)VERIFIER_COUNT; family++) {
+        accounts[family] = scanner->is_off[family] ? ACCOUNT_NONE : run_family(sample, family);
     }
 }
 
@@ -207,7 +232,10 @@ static void file_findings(const struct piece *piece, struct findings *findings,
                           struct digest *digest)
 {
     LIST_EACH(finding, findings) {
-        if (piece->is_in_package && (rule_find(finding->rule)->traits & TRAIT_NOTE_IN_PACKAGE)) {
+        bool is_unread_code =
+            piece->sample.has_unread_code && finding_is(finding, RULE_ACTIVE_UNREADABLE);
+        if (piece->is_in_package && !is_unread_code &&
+            finding_has_trait(finding, TRAIT_NOTE_IN_PACKAGE)) {
             finding->verdict = VERDICT_NOTE;
         }
         if (piece->is_fixture && finding_is(finding, RULE_SECRET_PRIVATE_KEY)) {
@@ -227,6 +255,18 @@ static void file_findings(const struct piece *piece, struct findings *findings,
     }
 }
 
+static void file_accounts(struct piece *piece)
+{
+    struct dossier *dossier = piece->dossier;
+    piece->accounts.of[FAMILY_MALWARE] = piece->malware.account;
+    for (size_t family = 0; family < VERIFIER_COUNT; family++) {
+        enum account own = piece->accounts.of[family];
+        enum account *worst = &dossier->accounts.of[family];
+        *worst = dossier->has_accounts ? MIN(*worst, own) : own;
+    }
+    dossier->has_accounts = true;
+}
+
 void scanner_flush(struct scanner *scanner)
 {
     run_tasks(scanner);
@@ -236,6 +276,7 @@ void scanner_flush(struct scanner *scanner)
         apply_allow_list(scanner, piece);
         file_findings(piece, &piece->malware.findings, &digest);
         file_findings(piece, &piece->sample.findings, &digest);
+        file_accounts(piece);
         dossier->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
             dossier->result.media_type = pool_text(dossier->remarks.pool, piece->media_type);

@@ -8,8 +8,7 @@
 struct scanner {
     const struct engine *engine;             /* NULL: no malware scan */
     const struct redactor *declared_secrets; /* if set, nothing else is looked for */
-    bool checks_active;
-    bool checks_secrets;
+    bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
     void (*on_headway)(void *context, const struct piece *piece, int64_t bytes_begun);
     void *context;

@@ -206,11 +206,20 @@ static enum opened file_remarks(struct walk *walk, const struct visit *visit,
             digest = source_digest(listing->source);
         }
         finding->sha256 = digest;
-        is_unread |= rule_find(finding->rule)->traits & TRAIT_LEAVES_UNREAD;
+        is_unread |= finding_has_trait(finding, TRAIT_LEAVES_UNREAD);
         is_forgery |= finding_is(finding, RULE_ARCHIVE_OVERLAP);
         remarks_keep(&walk->dossier->remarks, &walk->path, finding);
     }
     return is_forgery ? OPENED_UNSAFE : is_unread ? OPENED_NOT_FULLY : OPENED_FULLY;
+}
+
+/* The walk is the check of these families. An artifact's own name is the survey's. */
+static void give_accounts(struct piece *piece, enum account account)
+{
+    static const enum family families[] = {FAMILY_PATH, FAMILY_LINK, FAMILY_ENTRY, FAMILY_ARCHIVE};
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        piece->accounts.of[families[i]] = account;
+    }
 }
 
 static void queue(struct walk *walk, struct visit *visit, struct listing *listing)
@@ -222,6 +231,7 @@ static void queue(struct walk *walk, struct visit *visit, struct listing *listin
     piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
     piece->has_parts = listing->members.count > 0;
     piece->path = walk->path;
+    give_accounts(piece, ACCOUNT_READ);
     if (!walk->budget.is_spent) {
         scanner_add(walk->walker->scanner, piece);
     }
@@ -298,6 +308,7 @@ static void give_up(struct walk *walk, struct visit *visit)
     remarks_add(&walk->dossier->remarks, walk->budget.excess, walk->subject->name,
                 budget_describe_excess(&walk->budget, &walk->pool));
     visit->piece.opened = OPENED_UNSAFE;
+    give_accounts(&visit->piece, ACCOUNT_NOT_READ);
     scanner_add(walk->walker->scanner, &visit->piece);
 }
 

@@ -148,8 +148,9 @@ static void adopt_plan(struct worker *worker)
     worker->walker.scanner = &worker->scanner;
     worker->scanner.on_headway = tell_headway;
     worker->scanner.context = worker;
-    worker->scanner.checks_active = !texts_have(&plan->checks_off, family_names[FAMILY_ACTIVE]);
-    worker->scanner.checks_secrets = !texts_have(&plan->checks_off, family_names[FAMILY_SECRET]);
+    for (size_t family = 0; family < VERIFIER_COUNT; family++) {
+        worker->scanner.is_off[family] = texts_have(&plan->checks_off, family_names[family]);
+    }
     if (plan->secrets.count > 0) {
         worker->scanner.declared_secrets = redactor_new(&worker->pool, &plan->secrets);
     }
@@ -157,6 +158,16 @@ static void adopt_plan(struct worker *worker)
 
 static bool check_tree(struct worker *worker, struct error *err)
 {
+    static const struct accounts of_names = {{
+        [FAMILY_PATH] = ACCOUNT_READ,
+        [FAMILY_LINK] = ACCOUNT_READ,
+        [FAMILY_ENTRY] = ACCOUNT_READ,
+        [FAMILY_ARCHIVE] = ACCOUNT_DOES_NOT_APPLY,
+        [FAMILY_TYPE] = ACCOUNT_DOES_NOT_APPLY,
+        [FAMILY_MALWARE] = ACCOUNT_DOES_NOT_APPLY,
+        [FAMILY_ACTIVE] = ACCOUNT_DOES_NOT_APPLY,
+        [FAMILY_SECRET] = ACCOUNT_DOES_NOT_APPLY,
+    }};
     AUTO_POOL pool = {0};
     struct remarks remarks = {.pool = &pool};
     if (!channel_receive(&worker->channel, &worker->pool, &inspection_plan_codec, &worker->plan,
@@ -166,8 +177,8 @@ static bool check_tree(struct worker *worker, struct error *err)
     adopt_plan(worker);
     tree_check(&worker->tree, false, &remarks);
     remarks_close(&remarks, NULL);
-    return channel_send(&worker->channel, &survey_codec,
-                        &(struct survey){remarks.findings, worker->package}, NULL, err);
+    struct survey survey = {remarks.findings, worker->package, accounts_format(&pool, &of_names)};
+    return channel_send(&worker->channel, &survey_codec, &survey, NULL, err);
 }
 
 static struct walk_subject subject_at(const struct worker *worker, size_t index, int fd)
@@ -222,6 +233,7 @@ static bool check_files(struct worker *worker, struct error *err)
         size_t listed = remarks->findings.count;
         remarks_close(remarks, subjects.items[i].name);
         dossiers[i].result.findings = remarks->findings;
+        dossiers[i].result.accounts = accounts_format(&pool, &dossiers[i].accounts);
         dossiers[i].result.is_abridged = remarks->findings.count > listed;
         LIST_ADD(&pool, &results.files, dossiers[i].result);
         fd_close(&subjects.items[i].bytes.fd);

@@ -30,7 +30,7 @@ static const struct {
     {"a", BYTES(GETATTR "(czoneinfo\nZoneInfo\nVfrom_file\ntR."), UNKNOWN},
     {"a", BYTES(GETATTR "p0\n(czoneinfo\nZoneInfo\nV_unpickle\ntRg0\n(NVa\ntR."), DANGEROUS},
     {"a", BYTES(PROTO "cjoblib\nNumpyArrayWrapper\n)R\1\2\225\1\0\0\0\0\0\0\0cos\ngetcwd\n."),
-     DANGEROUS " " UNKNOWN},
+     DANGEROUS " " UNKNOWN " active.unreadable"},
     {"a", BYTES("cos\nsin\n.5\n.25\n"), ""},
     {"a", BYTES("cat\ndog\n."), ""},
     {"a", BYTES("cos\nsin\ntan\n"), ""},

@@ -71,7 +71,7 @@ static void check_by_content(struct sample *sample)
     }
 }
 
-void markup_check(struct sample *sample)
+enum account markup_check(struct sample *sample)
 {
     if (sample_is_named(sample, "svg svgz")) {
         check_picture(sample);
@@ -79,5 +79,8 @@ void markup_check(struct sample *sample)
         check_by_content(sample);
     } else if (sample_is_named(sample, PAGE_EXTENSIONS)) {
         report_page(sample, html_search_sample(MARKUP_PAGE, sample));
+    } else {
+        return ACCOUNT_DOES_NOT_APPLY;
     }
+    return ACCOUNT_READ;
 }

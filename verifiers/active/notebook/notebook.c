@@ -153,7 +153,7 @@ static bool could_be_notebook(const struct sample *sample)
     return *head == '{' && (strstr(head, "\"cell_type\"") || strstr(head, "\"nbformat\""));
 }
 
-void notebook_check(struct sample *sample)
+enum account notebook_check(struct sample *sample)
 {
     static const yajl_callbacks callbacks = {
         .yajl_number = on_number,
@@ -163,7 +163,7 @@ void notebook_check(struct sample *sample)
         .yajl_end_map = on_object_end,
     };
     if (!could_be_notebook(sample)) {
-        return;
+        return ACCOUNT_DOES_NOT_APPLY;
     }
     struct notebook notebook = {.sample = sample, .part = PART_NOTEBOOK};
     bool is_read = notebook_json_read(sample, &callbacks, &notebook);
@@ -173,4 +173,5 @@ void notebook_check(struct sample *sample)
         sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
                       "this notebook is not valid JSON, or holds a value too large to read");
     }
+    return ACCOUNT_READ;
 }

@@ -84,9 +84,11 @@ static bool is_open_document_macro(const char *name)
     return is_in_folder && !text_is_one_of(path_base(name), "script-lc.xml script-lb.xml");
 }
 
-void office_check(struct sample *sample)
+enum account office_check(struct sample *sample)
 {
-    if (ole_is_compound_file(sample)) {
+    bool is_compound_file = ole_is_compound_file(sample);
+    bool is_part = sample->parent_package >= PACKAGE_OFFICE;
+    if (is_compound_file) {
         check_compound_file(sample);
     }
     if (sample->parent_package == PACKAGE_OFFICE) {
@@ -95,4 +97,5 @@ void office_check(struct sample *sample)
                is_open_document_macro(sample->name)) {
         sample_report(sample, RULE_ACTIVE_MACRO, NOT_OBSERVED, "this document holds macros");
     }
+    return is_compound_file || is_part ? ACCOUNT_READ : ACCOUNT_DOES_NOT_APPLY;
 }

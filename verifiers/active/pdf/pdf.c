@@ -202,10 +202,10 @@ static bool is_pdf(const struct sample *sample)
     return memmem(sample->head, window, "%PDF-", strlen("%PDF-")) || sample_is_named(sample, "pdf");
 }
 
-void pdf_check(struct sample *sample)
+enum account pdf_check(struct sample *sample)
 {
     if (!is_pdf(sample)) {
-        return;
+        return ACCOUNT_DOES_NOT_APPLY;
     }
     AUTO_PDF_DOCUMENT document;
     pdf_document_open(&document, sample->bytes);
@@ -222,4 +222,5 @@ void pdf_check(struct sample *sample)
         sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
                       "this PDF could not be searched for actions: %s", document.unread);
     }
+    return ACCOUNT_READ;
 }

@@ -23,7 +23,6 @@ struct machine {
     struct pickle_memo memo;
     struct pairs names; /* modules and the names in them, by number */
     bool has_imported_getattr;
-    bool has_inline_arrays;
     struct pickle_run run;
 };
 
@@ -104,7 +103,7 @@ static struct pickle_item import(struct machine *machine, struct pickle_item mod
         machine->has_imported_getattr = true;
         return pickle_item_of(ITEM_GETATTR, 0);
     }
-    machine->has_inline_arrays |= text_equal(name, "NumpyArrayWrapper");
+    machine->run.has_inline_arrays |= text_equal(name, "NumpyArrayWrapper");
     judge(machine, module, name);
     return named_item(machine, ITEM_IMPORT, module, name);
 }
@@ -255,12 +254,12 @@ struct pickle_run pickle_machine_run(struct pool *pool, struct byte_cursor *curs
     struct pickle_instruction instruction;
     /*
      * Joblib writes raw arrays between frames. Finding the next frame is a guess, which can turn up
-     * something dangerous but clear nothing, so the class that reads them is not on the safe list.
+     * something dangerous but clear nothing.
      */
     do {
         instruction = pickle_decode(cursor);
     } while (execute(&machine, &instruction) ||
-             (machine.has_inline_arrays && pickle_skip_frame_header(cursor)));
+             (machine.run.has_inline_arrays && pickle_skip_frame_header(cursor)));
 
     if (machine.has_imported_getattr && machine.memo.is_lost) {
         lose_sight_of(&machine, pickle_item_of(ITEM_GETATTR, 0));

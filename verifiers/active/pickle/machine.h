@@ -19,6 +19,7 @@ struct pickle_run {
     struct texts unknown;
     bool has_unresolved; /* imports something whose name cannot be told without loading it */
     bool has_call;
+    bool has_inline_arrays; /* as joblib writes them; what follows one was only guessed at */
 };
 
 /* Reads from the cursor to the end of the pickle. */

@@ -49,6 +49,12 @@ static void report_dangerous(struct sample *sample, const struct pickle_run *run
     }
 }
 
+static void report_unread(struct sample *sample, const char *why)
+{
+    sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED, "%s", why);
+    sample->has_unread_code = true;
+}
+
 static void report_unknown(struct sample *sample, const struct pickle_run *run)
 {
     LIST_EACH(import, &run->unknown) {
@@ -60,8 +66,9 @@ static void report_unknown(struct sample *sample, const struct pickle_run *run)
                       "this pickle imports something whose name cannot be told without loading it");
     }
     if (run->end == PICKLE_END_TOO_DEEP) {
-        sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
-                      "this pickle's stack grows too large to follow");
+        report_unread(sample, "this pickle's stack grows too large to follow");
+    } else if (run->has_inline_arrays) {
+        report_unread(sample, "raw arrays interrupt this pickle, so not all imports could be read");
     }
 }
 
@@ -104,19 +111,20 @@ static bool is_deflated_pickle(const struct sample *sample, bool is_declared)
            (is_declared || (start[0] == OPCODE_PROTO && start[1] <= HIGHEST_PROTOCOL));
 }
 
-void pickle_check(struct sample *sample)
+enum account pickle_check(struct sample *sample)
 {
     struct byte_cursor cursor = {.source = sample_source(sample),
                                  .offset = npy_data_offset(sample)};
     bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
                                          : sample_is_named(sample, "pkl pickle joblib dill");
     if (is_deflated_pickle(sample, is_declared)) {
-        sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED,
+        report_unread(sample,
                       "this pickle is compressed with zlib, so its imports could not be read");
-        return;
+        return ACCOUNT_NOT_READ;
     }
     /* What follows the last pickle may be raw data, as in legacy PyTorch files. */
     while (check_next_pickle(sample, &cursor, is_declared)) {
         is_declared = false;
     }
+    return ACCOUNT_READ;
 }

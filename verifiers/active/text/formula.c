@@ -181,10 +181,10 @@ static bool is_table(const struct sample *sample)
             format_is_table(format_of_media_type(sample_declared_type(&pool, sample))));
 }
 
-void formula_check(struct sample *sample)
+enum account formula_check(struct sample *sample)
 {
     if (!is_table(sample)) {
-        return;
+        return ACCOUNT_DOES_NOT_APPLY;
     }
     struct reading readings[MAX_READINGS];
     size_t count = 0;
@@ -202,4 +202,5 @@ void formula_check(struct sample *sample)
         end_cell(&readings[i]);
         buffer_free(&readings[i].cell);
     }
+    return ACCOUNT_READ;
 }

@@ -178,16 +178,10 @@ static char escape_of(const struct sample *sample)
     return is_markup ? '&' : '\n';
 }
 
-void hidden_text_check(struct sample *sample)
+static void survey_as(struct sample *sample, struct survey survey, enum text_encoding encoding)
 {
-    struct survey survey = {.escape = escape_of(sample), .line = 1};
-    /* A few control bytes in front must not excuse a file that will be read as text. */
-    bool is_text = sample->encoding != ENCODING_BINARY || is_named_as_text(sample, &survey);
-    if (!is_text) {
-        return;
-    }
     AUTO_BUFFER text = {0};
-    AUTO_TEXT_READER reader = sample_text(sample);
+    AUTO_TEXT_READER reader = {sample_source(sample), encoding};
     while (text_reader_next(&reader)) {
         buffer_add(&text, reader.chunk.bytes, reader.chunk.size);
         read_text(&survey, &text, MAX(text.size, LONGEST_ESCAPE) - LONGEST_ESCAPE);
@@ -195,4 +189,19 @@ void hidden_text_check(struct sample *sample)
     read_text(&survey, &text, text.size);
     add_character(&survey, '\n');
     report(sample, &survey);
+}
+
+enum account hidden_text_check(struct sample *sample)
+{
+    struct survey survey = {.escape = escape_of(sample), .line = 1};
+    /* A few control bytes in front must not excuse a file that will be read as text. */
+    if (sample->encoding == ENCODING_BINARY && !is_named_as_text(sample, &survey)) {
+        return ACCOUNT_DOES_NOT_APPLY;
+    }
+    survey_as(sample, survey, sample->encoding);
+    /* Most programs read UTF-8 whatever the byte order mark says. */
+    if (sample->encoding >= ENCODING_UTF16LE) {
+        survey_as(sample, survey, ENCODING_BYTES);
+    }
+    return ACCOUNT_READ;
 }

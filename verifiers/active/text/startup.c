@@ -186,7 +186,7 @@ static void check_git_file(struct sample *sample, const char *name)
     }
 }
 
-void startup_check(struct sample *sample)
+enum account startup_check(struct sample *sample)
 {
     static const char *const customizers[] = {
         "/sitecustomize.py",  "/usercustomize.py",          "/sitecustomize.pyc",
@@ -204,4 +204,5 @@ void startup_check(struct sample *sample)
         check_path_file(sample);
     }
     check_git_file(sample, name);
+    return ACCOUNT_READ;
 }

@@ -5,7 +5,7 @@
 #include "verifiers/formats/listing.h"
 
 #include "base/text/text.h"
-#include "verifiers/formats/sniff.h"
+#include "verifiers/formats/catalog.h"
 #include "verifiers/formats/zip/directory.h"
 #include "verifiers/tree/names.h"
 
@@ -201,7 +201,7 @@ static void account_for_gap(struct listing *listing, int64_t from, int64_t to)
     struct zip_span other;
     /* A program in front may well hold the signature, as a constant. */
     bool hides_entries = from > 0 ? source_find(gap, 0, "PK\3\4") < gap.size
-                                  : sniff(gap).container == CONTAINER_ZIP ||
+                                  : catalog_container(gap) == CONTAINER_ZIP ||
                                         (zip_find(gap, &other) && other.end == gap.size);
     if (hides_entries) {
         ambiguous(listing, NULL, "it holds entries that its central directory does not list");
