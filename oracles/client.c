@@ -46,6 +46,7 @@ static bool copy_plugin(struct pool *pool, const struct blobs *blobs, const stru
     if (fd < 0) {
         return errno == EEXIST || error_errno(err, "cannot make %s", *out_path);
     }
+    fchmod(fd, 0644); /* whatever the umask, since the oracle may run as another user */
     bool ok = blobs_copy(blobs, plugin, fd, err);
     if (!ok) {
         unlink(*out_path);

@@ -27,7 +27,7 @@ static bool claim(struct attempt *attempt, const struct gate *gate, const char *
     *attempt = (struct attempt){
         .gate = gate,
         .pool = gate->pool,
-        .blobs = {gate->store, &attempt->workspace},
+        .blobs = {gate->store, &attempt->workspace, &attempt->hashed},
         .run.receipt = receipt_blank(NULL),
     };
     if (!workspace_create(gate->store, gate->pool, attempt_id, &attempt->workspace, err)) {
@@ -66,6 +66,7 @@ void attempt_close(struct attempt *attempt)
 {
     inspector_stop(&attempt->inspector);
     workspace_remove(&attempt->workspace);
+    hashed_blobs_free(&attempt->hashed);
 }
 
 static bool sync_blobs(const struct attempt *attempt, struct pool *pool, struct sized_blobs *out,

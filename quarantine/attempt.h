@@ -10,11 +10,12 @@ struct attempt {
     struct pool *pool;
     struct workspace workspace; /* while it exists, other processes leave the attempt to us */
     struct blobs blobs;
+    struct hashed_blobs hashed;
     struct policy policy;
     struct run run;
     bool is_recorded;
     bool joins_queue;    /* in the transaction that saves it */
-    bool is_second_look; /* at bytes that intake did not just hash, so nothing is reused or kept */
+    bool is_second_look; /* nothing is reused from earlier runs, or kept for later ones */
     struct inspector inspector;
     struct cache_entries to_cache; /* in the next transaction */
 };

@@ -23,8 +23,8 @@ static bool hold(void *context, struct error *err)
                       : attempt_save(attempt, err);
 }
 
-/* From artifacts in staging to verifications. A job that did not succeed gets no oracles. */
-static bool hold_and_verify(struct attempt *attempt, struct error *err)
+/* A job that did not succeed gets no oracles. */
+bool pipeline_run_round(struct attempt *attempt, struct error *err)
 {
     bool may_pass = !run_ended_badly(&attempt->run);
     round_begin(attempt);
@@ -39,7 +39,7 @@ static bool carry_out(struct attempt *attempt, struct error *err)
         return false;
     }
     bool is_blocked = run->request.route == ROUTE_LOCAL_RUN && run->receipt.end == END_SETUP_FAILED;
-    return is_blocked || hold_and_verify(attempt, err);
+    return is_blocked || pipeline_run_round(attempt, err);
 }
 
 /* Whatever stops the work, a run that is on record is left in a state that tells the truth. */

@@ -9,3 +9,10 @@ bool pipeline_proceed(struct attempt *attempt, bool is_draft, struct run *out, s
 bool pipeline_complete(struct attempt *attempt, struct run *out, struct error *err);
 /* Puts it on record, for a clerk of the service to take up once it has any approval it needs. */
 bool pipeline_enqueue(struct attempt *attempt, struct run *out, struct error *err);
+
+/*
+ * One round of verification, the first or a later one, short of its conclusion. The run is on
+ * record as `artifact_pending` before any result arrives, and each FAIL is saved before more is
+ * tried.
+ */
+bool pipeline_run_round(struct attempt *attempt, struct error *err);

@@ -93,6 +93,16 @@ bool gate_wait(const struct gate *gate, const char *name, struct patience patien
     return ok && ledger_load(gate->store, gate->pool, glance.attempt_id, out, err);
 }
 
+static bool has_ended_before(const struct run *run)
+{
+    LIST_EACH(transition, &run->history) {
+        if (state_has_ended(transition->state)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
                            struct error *err)
 {
@@ -104,6 +114,11 @@ static bool request_cancel(const struct gate *gate, const char *name, struct run
     if (state_has_ended(state) && state != STATE_CANCELLED) {
         return error_set(err, ERROR_CONFLICT, "run %s has ended already, as %s",
                          run->request.run_id, state_names[state]);
+    }
+    if (state == STATE_ARTIFACT_PENDING && has_ended_before(run)) {
+        return error_set(err, ERROR_CONFLICT,
+                         "run %s has ended already, and is being verified again",
+                         run->request.run_id);
     }
     if (state != STATE_CANCEL_REQUESTED && state != STATE_CANCELLED) {
         run_add_transition(gate->pool, run, STATE_CANCEL_REQUESTED, reason);

@@ -6,4 +6,5 @@ target_link_libraries(records PUBLIC base)
 holdgate_sources(sources . blobs serving)
 add_library(store STATIC ${sources})
 target_link_libraries(store PUBLIC records)
-holdgate_use(store sqlite3)
+# The schema uses the ->> operator.
+holdgate_use(store sqlite3>=3.38)

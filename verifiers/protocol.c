@@ -15,8 +15,8 @@ static const struct field signature_fields[] = {
     FIELD(struct signature_info, folder),         FIELD(struct signature_info, problem),
     FIELD(struct signature_info, count),          TIME_FIELD(struct signature_info, built_at),
     FIELD(struct signature_info, daily_version),  FIELD(struct signature_info, identity),
-    FIELD(struct signature_info, engine_version), FIELD(struct signature_info, missing),
-    FIELD(struct signature_info, is_official),
+    FIELD(struct signature_info, local_identity), FIELD(struct signature_info, engine_version),
+    FIELD(struct signature_info, missing),        FIELD(struct signature_info, is_official),
 };
 const struct codec signature_codec = CODEC(struct signature_info, signature_fields);
 

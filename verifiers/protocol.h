@@ -40,6 +40,7 @@ struct signature_info {
     int64_t built_at; /* 0 if they carry no date */
     int64_t daily_version;
     struct digest identity;
+    struct digest local_identity; /* of all but the official databases */
     const char *engine_version;
 };
 

@@ -108,7 +108,7 @@ bool reader_client_read(struct reader_client *client, const struct digest *blob,
     if (client->patience_ms <= 0) {
         return error_set(err, ERROR_SYSTEM, ROLE " did not finish before its deadline");
     }
-    if (!blobs_copy(&blobs, blob, -1, err) || !blobs_open(&blobs, blob, &file.fds[0], err)) {
+    if (!blobs_open(&blobs, blob, &file.fds[0], err)) {
         return false;
     }
     bool ok = (client->helper.pid > 0 || start(client, err)) &&

@@ -22,7 +22,8 @@ static size_t read_parcel(char *out, size_t size, size_t count, void *context)
 {
     struct parcel *parcel = context;
     struct error told_by_curl;
-    if (parcel->fd < 0 && !blobs_open(parcel->blobs, &parcel->sha256, &parcel->fd, &told_by_curl)) {
+    if (parcel->fd < 0 &&
+        !blobs_open_unchecked(parcel->blobs, &parcel->sha256, &parcel->fd, &told_by_curl)) {
         return CURL_READFUNC_ABORT;
     }
     ssize_t got = pread(parcel->fd, out, size * count, parcel->offset);

@@ -98,7 +98,7 @@ static bool confine(struct host *host, struct channel *setup, struct error *err)
     if (setpgid(0, 0) != 0) {
         return error_errno(err, "cannot make a process group");
     }
-    if (!confine_oracle(&host->view, &listener.fds[0], err)) {
+    if (!confine_oracle(host->call_folder, &host->view, &listener.fds[0], err)) {
         return false;
     }
     listener.count = listener.fds[0] >= 0;

@@ -46,9 +46,15 @@ static bool check_fresh(const struct run *run, struct error *err)
     if (!run_is_stale(run)) {
         return true;
     }
-    error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
-                 run->request.run_id, duration_format(clock_now_ms() - run_verified_at(run)).text,
-                 duration_format(LIST_LAST(&run->rounds)->release_within_ms).text);
+    int64_t age_ms = clock_now_ms() - run_verified_at(run);
+    if (age_ms < 0) {
+        error_record(err, ERROR_REFUSED, "the verification of run %s is dated in the future, at %s",
+                     run->request.run_id, time_format(run_verified_at(run)).text);
+    } else {
+        error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
+                     run->request.run_id, duration_format(age_ms).text,
+                     duration_format(LIST_LAST(&run->rounds)->release_within_ms).text);
+    }
     return error_advise(err, "run `holdgate reverify %s` first", run->request.run_id);
 }
 

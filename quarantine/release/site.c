@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,10 +42,21 @@ static bool check_can_create(struct pool *pool, const char *path, struct error *
     return access(above, W_OK | X_OK) == 0 || unusable(path, err);
 }
 
+static bool is_url(const char *path)
+{
+    const char *mark = strstr(path, "://");
+    return mark && mark + 1 == strchr(path, '/');
+}
+
 bool site_survey(const struct gate *gate, const struct destination *destination, struct site *out,
                  struct error *err)
 {
     struct pool *pool = gate->pool;
+    if (is_url(destination->path)) {
+        error_record(err, ERROR_USAGE, "cannot release to %s: it is a URL, not a folder",
+                     destination->path);
+        return error_advise(err, "release to a folder, and upload that");
+    }
     const char *path = resolve(pool, destination->path);
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);
     struct texts names = {0};

@@ -57,6 +57,20 @@ static void add_unchecked_families(struct pool *pool, const struct run *run, str
     }
 }
 
+static void add_left_by_oracles(struct pool *pool, const struct run *run, struct texts *out)
+{
+    enum {
+        MOST_LINES = 100
+    };
+    LIST_EACH(verification, &run->verifications) {
+        bool is_current =
+            verification->kind == CHECK_ORACLE && verification->round == run_round(run);
+        if (is_current && verification->not_covered.count > 0 && out->count < MOST_LINES) {
+            texts_add_once(pool, out, verification->not_covered.items[0]);
+        }
+    }
+}
+
 static void add_unjudged(struct pool *pool, const struct texts *paths, const char *why,
                          struct texts *out)
 {
@@ -127,6 +141,7 @@ struct summary summarise(struct pool *pool, const struct run *run)
     };
     add_unchecked_families(pool, run, &summary.not_covered);
     if (run->history.count > 0) {
+        add_left_by_oracles(pool, run, &summary.not_covered);
         add_unjudged(pool, &summary.judgement.without_oracle, "the policy names no oracle",
                      &summary.not_covered);
         add_unjudged(pool, &summary.judgement.exempt, "the policy says `oracles: none`",

@@ -1,6 +1,7 @@
 #include "quarantine/review/reverify.h"
 
 #include "quarantine/intake/fit.h"
+#include "quarantine/pipeline.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/review/review.h"
 #include "quarantine/verify/decide.h"
@@ -52,7 +53,19 @@ static bool choose_policy(struct attempt *attempt, const char *path, struct erro
     return bundle_replace(attempt, path, err) && check_same_intake(attempt, path, &first, err);
 }
 
-/* The whole round is one transaction, so a crash leaves the run as it was. */
+/* Whatever cuts it short, what it has found counts, and the earlier round no longer does. */
+static bool run_and_conclude(struct attempt *attempt, struct error *err)
+{
+    if (pipeline_run_round(attempt, err) && attempt_conclude(attempt, err)) {
+        return true;
+    }
+    struct error left_to_be_settled;
+    if (run_state(&attempt->run) == STATE_ARTIFACT_PENDING) {
+        attempt_conclude(attempt, &left_to_be_settled);
+    }
+    return false;
+}
+
 bool gate_reverify(const struct gate *gate, const char *name, const char *policy_path,
                    struct run *out, struct error *err)
 {
@@ -66,8 +79,6 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
     }
     attempt.is_second_look = true;
     verifiers_warm_up(&attempt);
-    round_begin(&attempt);
-    return verifiers_run(&attempt, NULL, err) && oracles_run(&attempt, err) &&
-           attempt_conclude(&attempt, err) &&
+    return run_and_conclude(&attempt, err) &&
            ledger_load(gate->store, gate->pool, out->request.attempt_id, out, err);
 }

@@ -355,7 +355,7 @@ struct judgement decide(struct pool *pool, const struct run *run)
     }
     if (judgement.verdicts.validity != VERDICT_PASS || oracles != VERDICT_PASS ||
         went_unwatched(run, &judgement)) {
-        return doubts_are_accepted(run, doubts_of)
+        return run_was_inspected(run) && doubts_are_accepted(run, doubts_of)
                    ? ruling(judgement, STATE_MANUAL,
                             pool_format(pool, "accepted by %s",
                                         run_outcome(run, ACTION_ACCEPT)->actor))

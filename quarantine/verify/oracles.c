@@ -164,6 +164,10 @@ static void record(struct attempt *attempt, const struct oracle_use *use, struct
         .also_covers = answer->also_covers,
         .log = answer->log,
     };
+    const char *not_covered = pairs_get(&answer->evidence, "not_covered");
+    if (not_covered) {
+        LIST_ADD(pool, &verification.not_covered, not_covered);
+    }
     LIST_EACH(path, subjects) {
         LIST_ADD(pool, &verification.digests, file_at(&attempt->run.artifacts, *path)->sha256.hex);
     }
@@ -203,8 +207,7 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
         /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
         bool is_first_failure = answer.verdict == VERDICT_FAIL && !has_failed;
         has_failed |= is_first_failure;
-        if (is_first_failure && attempt->is_recorded &&
-            run_state(&attempt->run) == STATE_ARTIFACT_PENDING && !attempt_save(attempt, err)) {
+        if (is_first_failure && attempt->is_recorded && !attempt_save(attempt, err)) {
             return false;
         }
     }

@@ -3,6 +3,8 @@
 #include "base/data/map.h"
 #include "base/text/text.h"
 
+#include <stdlib.h>
+
 /* A verifier judges all the artifacts at once, and an oracle one path at a time. */
 static size_t subject_count(const struct verification *verification)
 {
@@ -62,13 +64,47 @@ static bool waives_all_of(struct pool *pool, const struct verification *later,
     return is_covered;
 }
 
-/* Other signatures may never have known what these matched. */
+static bool agree_on(const struct verification *left, const struct verification *right,
+                     const char *evidence)
+{
+    return text_equal(pairs_get(&left->evidence, evidence), pairs_get(&right->evidence, evidence));
+}
+
+static int64_t daily_version(const struct verification *verification)
+{
+    const char *text = pairs_get(&verification->evidence, "daily_version");
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+/* ClamAV withdraws a false alarm with an update. Anything else may be a file half written. */
+static bool is_official_update(const struct verification *later, const struct verification *failure)
+{
+    return text_equal(pairs_get(&later->evidence, "signatures_official"), "yes") &&
+           daily_version(later) > daily_version(failure) &&
+           agree_on(later, failure, "signatures") &&
+           agree_on(later, failure, "local_signatures_sha256");
+}
+
 static bool passes_again(const struct verification *later, const struct verification *failure)
 {
+    bool is_match =
+        failure->kind == CHECK_VERIFIER && text_equal(failure->check, family_names[FAMILY_MALWARE]);
+    /* Rounds that did not record which databases they had went by the folder alone. */
+    bool goes_by_folder = !pairs_get(&later->evidence, "signatures_official");
     return later->verdict == VERDICT_PASS &&
-           (failure->kind == CHECK_ORACLE ||
-            text_equal(pairs_get(&later->evidence, "signatures"),
-                       pairs_get(&failure->evidence, "signatures")));
+           (!is_match || (goes_by_folder ? agree_on(later, failure, "signatures")
+                                         : is_official_update(later, failure)));
+}
+
+/* Only the newest round can do that, or the next could drop the doubt with the check. */
+static bool turns_it_into_a_doubt(const struct run *run, const struct verification *later,
+                                  const struct verification *failure)
+{
+    bool has_doubt = false;
+    LIST_EACH(finding, &later->findings) {
+        has_doubt |= finding_is(finding, RULE_MALWARE_VANISHED);
+    }
+    return has_doubt && later->round == run_round(run) && agree_on(later, failure, "signatures");
 }
 
 static bool is_lifted(struct pool *pool, const struct run *run, const struct map *uses,
@@ -80,9 +116,10 @@ static bool is_lifted(struct pool *pool, const struct run *run, const struct map
         all_are = false;
         for (int64_t round = failure->round + 1; !all_are && round <= run_round(run); round++) {
             const struct uses *later = map_get(uses, key_of(pool, failure, round, i));
-            all_are =
-                later && later->count >= then->count &&
-                (passes_again(later->worst, failure) || waives_all_of(pool, later->worst, failure));
+            all_are = later && later->count >= then->count &&
+                      (passes_again(later->worst, failure) ||
+                       waives_all_of(pool, later->worst, failure) ||
+                       turns_it_into_a_doubt(run, later->worst, failure));
         }
     }
     return all_are;
@@ -99,6 +136,37 @@ const struct verification *standing_failure(const struct run *run, enum check_ki
         }
     }
     return NULL;
+}
+
+static void add_matches(struct pool *pool, const struct verification *failure, struct map *seen,
+                        struct findings *out)
+{
+    LIST_EACH(finding, &failure->findings) {
+        const char *key =
+            pool_format(pool, "%s %s", finding_location(pool, finding), finding->message);
+        if (finding->verdict == VERDICT_FAIL && finding->path.count > 0 && !map_get(seen, key)) {
+            map_put(pool, seen, key, finding);
+            LIST_ADD(pool, out, *finding);
+        }
+    }
+}
+
+struct findings standing_vanished_matches(struct pool *pool, const struct run *run,
+                                          const struct verification *clean)
+{
+    struct map uses = uses_by_key(pool, run, CHECK_VERIFIER);
+    struct map seen = {0};
+    struct findings matches = {0};
+    LIST_EACH(failure, &run->verifications) {
+        /* Another folder may never have had the signature, so there the FAIL just stands. */
+        if (failure->kind == CHECK_VERIFIER && failure->verdict == VERDICT_FAIL &&
+            text_equal(failure->check, clean->check) && agree_on(clean, failure, "signatures") &&
+            !is_lifted(pool, run, &uses, failure) && !passes_again(clean, failure) &&
+            !waives_all_of(pool, clean, failure)) {
+            add_matches(pool, failure, &seen, &matches);
+        }
+    }
+    return matches;
 }
 
 /* The run as it was when that round had ended. Rounds and verifications only ever grow. */

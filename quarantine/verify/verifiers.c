@@ -7,6 +7,7 @@
 #include "quarantine/verify/adjust.h"
 #include "quarantine/verify/contract.h"
 #include "quarantine/verify/inspection.h"
+#include "quarantine/verify/standing.h"
 
 #include <inttypes.h>
 
@@ -100,6 +101,8 @@ static void describe_malware_scan(struct tally *tally, struct verification *veri
     pairs_set(pool, evidence, "signatures_sha256", pool_text(pool, signatures->identity.hex));
     pairs_set(pool, evidence, "signature_count", pool_format(pool, "%" PRId64, signatures->count));
     pairs_set(pool, evidence, "signatures_official", signatures->is_official ? "yes" : "no");
+    pairs_set(pool, evidence, "local_signatures_sha256",
+              pool_text(pool, signatures->local_identity.hex));
     pairs_set(pool, evidence, "signatures_age", "unknown");
     if (signatures->built_at != 0) {
         pairs_set(pool, evidence, "signatures_age",
@@ -173,6 +176,30 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     }
 }
 
+/* A waiver still lifts a match that is no longer made. Otherwise a person has to. */
+static void recall_matches(struct tally *tally, struct verification *verification)
+{
+    const struct attempt *attempt = tally->attempt;
+    struct findings matches = standing_vanished_matches(tally->pool, &attempt->run, verification);
+    LIST_EACH(match, &matches) {
+        finding_adjust(tally->pool, &attempt->policy,
+                       artifacts_find(&attempt->run.artifacts, match->path.items[0]),
+                       clock_now_ms(), match);
+        if (match->waiver) {
+            LIST_ADD(tally->pool, &verification->findings, *match);
+            continue;
+        }
+        struct finding *doubt = findings_add(
+            tally->pool, &verification->findings, RULE_MALWARE_VANISHED, NULL,
+            pool_format(tally->pool,
+                        "an earlier round found that %s, and that signature has vanished",
+                        match->message));
+        doubt->path = match->path;
+        doubt->sha256 = match->sha256;
+        verification->verdict = VERDICT_UNKNOWN;
+    }
+}
+
 static struct verification verification_of(struct tally *tally, enum family family)
 {
     struct verification verification = {
@@ -192,6 +219,9 @@ static struct verification verification_of(struct tally *tally, enum family fami
                                   !check_is_wanted(tally->attempt, FAMILY_ARCHIVE)};
     describe(tally, family, &verification);
     accounts_settle(tally->pool, &testimony, family, &verification);
+    if (family == FAMILY_MALWARE && verification.verdict == VERDICT_PASS) {
+        recall_matches(tally, &verification);
+    }
     return verification;
 }
 

@@ -1,11 +1,14 @@
 #include "runner/confine/confine.h"
 
 #include "runner/confine/landlock.h"
+#include "runner/confine/nobody.h"
 #include "runner/confine/rootfs.h"
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool enter_mount_namespace(struct error *err)
@@ -22,31 +25,65 @@ static bool enter_mount_namespace(struct error *err)
 
 static bool enter_new_root(struct view *view, struct error *err)
 {
-    bool ok = enter_mount_namespace(err) && rootfs_detach(view, err) && rootfs_enter(err) &&
-              rootfs_attach(view, err) && rootfs_seal(err);
+    mode_t mask = umask(022); /* anyone may pass through the folders that lead to the view */
+    bool ok = rootfs_detach(view, err) && rootfs_enter(err) && rootfs_attach(view, err) &&
+              rootfs_seal(err);
+    umask(mask);
     rootfs_release(view);
-    return ok || error_wrap(err, "the kernel has no Landlock, and namespaces do not work");
+    return ok;
+}
+
+static bool enforce_landlock(const struct view *view, struct error *err)
+{
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return landlock_enforce(view, err);
 }
 
 static bool hide_files(struct view *view, struct error *err)
 {
     rlimit_lower(RLIMIT_CORE, 0);
-    return landlock_version() > 0 ? privileges_drop(err) && landlock_enforce(view, err)
-                                  : enter_new_root(view, err) && privileges_drop(err);
+    if (landlock_version() > 0) {
+        return enforce_landlock(view, err);
+    }
+    return (enter_mount_namespace(err) && enter_new_root(view, err)) ||
+           error_wrap(err, "the kernel has no Landlock, and namespaces do not work");
 }
 
-bool confine_self(struct view *view, enum filter filter, struct error *err)
+static bool give_up_rights(bool becomes_nobody, struct error *err)
 {
-    return hide_files(view, err) && filter_load(filter, NULL, err);
+    return (!becomes_nobody || nobody_become(err)) && privileges_drop(err);
 }
 
-bool confine_oracle(struct view *view, int *out_listener, struct error *err)
+bool confine_in_folder(struct pool *pool, const char *folder, struct view *view, enum filter filter,
+                       struct error *err)
+{
+    bool becomes_nobody = nobody_is_within_reach() && nobody_give(folder);
+    view_add(pool, view, folder, ACCESS_WRITE);
+    return hide_files(view, err) &&
+           (chdir(folder) == 0 || error_errno(err, "cannot enter %s", folder)) &&
+           give_up_rights(becomes_nobody, err) && filter_load(filter, NULL, err);
+}
+
+/* An oracle is told absolute paths, and the store on the way to them is closed to other users. */
+static bool hide_files_from_nobody(struct view *view, struct error *err)
+{
+    rlimit_lower(RLIMIT_CORE, 0);
+    return enter_new_root(view, err) && (landlock_version() == 0 || enforce_landlock(view, err));
+}
+
+bool confine_oracle(const char *folder, struct view *view, int *out_listener, struct error *err)
 {
     enum filter filter = landlock_scopes_signals() ? FILTER_ORACLE_WITH_SIGNALS : FILTER_ORACLE;
+    bool becomes_nobody =
+        nobody_is_within_reach() && unshare(CLONE_NEWNS) == 0 && nobody_give(folder);
     *out_listener = -1;
+    if (!(becomes_nobody ? hide_files_from_nobody(view, err) : hide_files(view, err)) ||
+        !give_up_rights(becomes_nobody, err)) {
+        return false;
+    }
+    prctl(PR_SET_DUMPABLE, 1); /* or, after a change of user, /proc/self is closed to it */
     /* Only one filter over a process can have a listener. Without ours, chmod merely fails. */
-    return hide_files(view, err) &&
-           (filter_load(filter, out_listener, err) || filter_load(filter, NULL, err));
+    return filter_load(filter, out_listener, err) || filter_load(filter, NULL, err);
 }
 
 bool confine_for_network(struct error *err)
@@ -64,7 +101,7 @@ bool confine_for_network(struct error *err)
             view_add_mount(&pool, &view, needs[i]);
         }
     }
-    return confine_self(&view, FILTER_NETWORK, err);
+    return hide_files(&view, err) && privileges_drop(err) && filter_load(FILTER_NETWORK, NULL, err);
 }
 
 const char *confinement_name(void)

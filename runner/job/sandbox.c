@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "runner/confine/nobody.h"
 #include "runner/confine/rootfs.h"
 #include "runner/job/missing_command.h"
 
@@ -19,7 +20,6 @@
      CLONE_NEWCGROUP)
 
 enum {
-    NOBODY = 65534,
     LARGEST_NEWS = 64 * 1024
 };
 

@@ -30,7 +30,8 @@ static bool begin_blob(struct download *download, struct error *err)
     fd_close(&download->fd);
     download->left = blob->size;
     download->hasher = (struct hasher){0};
-    return blobs_open(&(struct blobs){download->store}, &blob->sha256, &download->fd, err);
+    return blobs_open_unchecked(&(struct blobs){download->store}, &blob->sha256, &download->fd,
+                                err);
 }
 
 /* Damaged bytes never arrive whole: a blob's last piece goes out only if its digest is right. */

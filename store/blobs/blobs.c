@@ -52,8 +52,8 @@ bool blobs_delete(const struct store *store, const struct digest *digest, bool *
     return ok;
 }
 
-bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
-                struct error *err)
+bool blobs_open_unchecked(const struct blobs *blobs, const struct digest *digest, int *out_fd,
+                          struct error *err)
 {
     const int flags = O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
     int fd = blobs->workspace ? openat(blobs->workspace->fd, digest->hex, flags) : -1;
@@ -67,11 +67,20 @@ bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out
     return true;
 }
 
-static bool expect_digest(const struct digest *found, const struct digest *wanted,
-                          struct error *err)
+bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
+                struct error *err)
 {
-    return digest_equal(found, wanted) ||
-           error_set(err, ERROR_SYSTEM, "the stored bytes of %s are damaged", wanted->hex);
+    return blobs_check(blobs, digest, err) && blobs_open_unchecked(blobs, digest, out_fd, err);
+}
+
+static bool expect_digest(const struct blobs *blobs, const struct digest *found,
+                          const struct digest *wanted, struct error *err)
+{
+    if (!digest_equal(found, wanted)) {
+        return error_set(err, ERROR_SYSTEM, "the stored bytes of %s are damaged", wanted->hex);
+    }
+    blob_note_hashed(blobs, wanted);
+    return true;
 }
 
 bool blobs_copy(const struct blobs *blobs, const struct digest *digest, int to_fd,
@@ -80,22 +89,22 @@ bool blobs_copy(const struct blobs *blobs, const struct digest *digest, int to_f
     AUTO_CLOSE int fd = -1;
     struct digest found;
     int64_t size = 0;
-    return blobs_open(blobs, digest, &fd, err) && digest_copy(fd, to_fd, &found, &size, err) &&
-           expect_digest(&found, digest, err);
+    return blobs_open_unchecked(blobs, digest, &fd, err) &&
+           digest_copy(fd, to_fd, &found, &size, err) && expect_digest(blobs, &found, digest, err);
 }
 
 bool blobs_read(const struct blobs *blobs, const struct digest *digest, struct buffer *out,
                 struct error *err)
 {
     AUTO_CLOSE int fd = -1;
-    if (!blobs_open(blobs, digest, &fd, err)) {
+    if (!blobs_open_unchecked(blobs, digest, &fd, err)) {
         return false;
     }
     if (!fd_read_all(fd, SIZE_MAX, out)) {
         return error_errno(err, "cannot read the stored bytes of %s", digest->hex);
     }
     struct digest found = digest_of(buffer_text(out), out->size);
-    return expect_digest(&found, digest, err);
+    return expect_digest(blobs, &found, digest, err);
 }
 
 bool blobs_link(const struct blobs *blobs, const struct digest *digest, int dir_fd,

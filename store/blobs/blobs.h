@@ -5,12 +5,22 @@
 #pragma once
 
 #include "base/data/buffer.h"
+#include "base/data/map.h"
 #include "store/records/artifact.h"
 #include "store/workspace.h"
+
+/* The blobs that one piece of work has staged or read whole. Zeroed, it is empty. */
+struct hashed_blobs {
+    struct pool pool;
+    struct map digests;
+};
+
+void hashed_blobs_free(struct hashed_blobs *hashed);
 
 struct blobs {
     const struct store *store;         /* NULL where nothing is kept */
     const struct workspace *workspace; /* NULL where nothing is staged */
+    struct hashed_blobs *hashed;       /* optional */
 };
 
 /* Copies the rest of `fd`, and hashes it in the same pass. */
@@ -71,9 +81,14 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err);
 
-/* Opens a blob, staged or kept, without checking its bytes. */
+/* Fails if a blob is damaged. One that is among `hashed` is not read again. */
+bool blobs_check(const struct blobs *blobs, const struct digest *digest, struct error *err);
+/* Checks a blob, staged or kept, and opens it. */
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
                 struct error *err);
+/* Only for bytes that go to somebody who hashes them. */
+bool blobs_open_unchecked(const struct blobs *blobs, const struct digest *digest, int *out_fd,
+                          struct error *err);
 /* These two hash the bytes on the way, and fail if the blob is damaged. */
 bool blobs_copy(const struct blobs *blobs, const struct digest *digest, int to_fd,
                 struct error *err);
@@ -88,6 +103,6 @@ enum layout {
 /* Builds the tree that `artifacts` describe in an empty folder. Never writes through a link. */
 bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts, int dir_fd,
                    enum layout layout, struct error *err);
-/* Gives a blob another name, for LAYOUT_VIEW. Fails through errno. */
+/* Gives a blob another name, unchecked, for LAYOUT_VIEW. Fails through errno. */
 bool blobs_link(const struct blobs *blobs, const struct digest *digest, int dir_fd,
                 const char *name);

@@ -42,7 +42,7 @@ static bool place_file(const struct blobs *blobs, const struct artifact *file, i
     const char *name = path_base(file->path);
     if (layout == LAYOUT_VIEW && !file->executable &&
         blobs_link(blobs, &file->sha256, dir_fd, name)) {
-        return true;
+        return blobs_check(blobs, &file->sha256, err);
     }
     mode_t mode = file->executable ? 0755 : 0644;
     AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

@@ -33,8 +33,12 @@ static bool finish_staging(const struct blobs *blobs, int fd, const struct diges
 {
     int dir_fd = blobs->workspace->fd;
     /* Renaming over a file makes ext4 write the new one out at once, so a twin is just dropped. */
-    return blob_is_staged(blobs, digest) ||
-           (fchmod(fd, BLOB_MODE) == 0 && renameat(dir_fd, incoming, dir_fd, digest->hex) == 0);
+    if (!blob_is_staged(blobs, digest) &&
+        (fchmod(fd, BLOB_MODE) != 0 || renameat(dir_fd, incoming, dir_fd, digest->hex) != 0)) {
+        return false;
+    }
+    blob_note_hashed(blobs, digest);
+    return true;
 }
 
 static bool cannot_stage(const struct staging *staging, struct error *err)
@@ -93,11 +97,13 @@ bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size
     bytes = size > 0 ? bytes : "";
     *out_digest = digest_of(bytes, size);
     if (is_kept(blobs->store, out_digest, bytes, size)) {
+        blob_note_hashed(blobs, out_digest);
         return true;
     }
     AUTO_CLOSE int fd =
         openat(dir_fd, out_digest->hex, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0 ? fd_write_all(fd, bytes, size) && fchmod(fd, BLOB_MODE) == 0 : errno == EEXIST) {
+        blob_note_hashed(blobs, out_digest);
         return true;
     }
     error_record_errno(err, "cannot write to %s", blobs->workspace->path);

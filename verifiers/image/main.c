@@ -110,9 +110,7 @@ int main(void)
 
     bool ok = channel_receive(&channel, &pool, &unpack_request_codec, &request, &tarball, &err);
     if (ok) {
-        view_add(&pool, &view, request.folder, ACCESS_WRITE);
-        ok = confine_self(&view, FILTER_UNPACKER, &err) &&
-             (chdir(request.folder) == 0 || error_errno(&err, "cannot enter its folder")) &&
+        ok = confine_in_folder(&pool, request.folder, &view, FILTER_UNPACKER, &err) &&
              unpack(request, tarball.fds[0], &err);
     }
     helper_report(&channel, ok, &err);

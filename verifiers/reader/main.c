@@ -1,5 +1,4 @@
 /* holdgate-read: makes held files into inert text, in confinement. See protocol.h. */
-#include "base/text/path.h"
 #include "runner/confine/confine.h"
 #include "runner/helper.h"
 #include "verifiers/formats/watchdog.h"
@@ -31,8 +30,7 @@ static bool confine(struct service *service, struct error *err)
 #ifndef HOLDGATE_SANITIZE
     rlimit_lower(RLIMIT_DATA, 3 * GIB);
 #endif
-    view_add(&service->pool, &view, service->setup.scratch, ACCESS_WRITE);
-    return confine_self(&view, FILTER_WORKER, err);
+    return confine_in_folder(&service->pool, service->setup.scratch, &view, FILTER_WORKER, err);
 }
 
 static bool set_up(struct service *service, struct error *err)
@@ -43,10 +41,9 @@ static bool set_up(struct service *service, struct error *err)
         return false;
     }
     watchdog_start();
-    const char *path = path_join(&service->pool, service->setup.scratch, "spool");
-    service->spool.fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return (service->spool.fd >= 0 && unlink(path) == 0) ||
-           error_errno(err, "cannot make %s", path);
+    service->spool.fd = open("spool", O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return (service->spool.fd >= 0 && unlink("spool") == 0) ||
+           error_errno(err, "cannot write to %s", service->setup.scratch);
 }
 
 static bool answer(struct service *service, struct error *err)

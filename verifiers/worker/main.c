@@ -97,7 +97,7 @@ __attribute__((noreturn)) static void become_worker(struct worker_start start, c
     fd_close_others(line->fds, 1);
     start.channel.fd = line->fds[0];
     start.scratch = scratch;
-    spare_folders_keep_in(scratch);
+    spare_folders_keep_in(".");
     if (!worker_serve(&start, &err)) {
         fail(&err);
     }

@@ -74,19 +74,17 @@ static bool confine(const struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct view view = {0};
-    view_add(&pool, &view, worker->scratch, ACCESS_WRITE);
     view_add(&pool, &view, iconv_modules(&pool), ACCESS_READ);
     limit_memory(worker->scanner.lane_count);
-    return confine_self(&view, FILTER_WORKER, err);
+    return confine_in_folder(&pool, worker->scratch, &view, FILTER_WORKER, err);
 }
 
 static bool open_spool(const struct worker *worker, const char *name, struct spool *out,
                        struct error *err)
 {
-    AUTO_POOL pool = {0};
-    const char *path = path_join(&pool, worker->scratch, name);
-    *out = (struct spool){.fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
-    return (out->fd >= 0 && unlink(path) == 0) || error_errno(err, "cannot make %s", path);
+    *out = (struct spool){.fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+    return (out->fd >= 0 && unlink(name) == 0) ||
+           error_errno(err, "cannot write to %s", worker->scratch);
 }
 
 static bool set_up(struct worker *worker, const struct worker_start *start, struct error *err)
@@ -110,7 +108,7 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
     }
     grow_descriptor_table(worker, greeting.most_files);
     watchdog_start();
-    return (!start->engine || engine_use_scratch(start->engine, worker->scratch, err)) &&
+    return (!start->engine || engine_use_scratch(start->engine, ".", err)) &&
            open_spool(worker, "spool", &worker->walker.spool, err) &&
            open_spool(worker, "measuring-spool", &worker->walker.measuring_spool, err) &&
            channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);

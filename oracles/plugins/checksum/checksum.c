@@ -133,7 +133,8 @@ static void check_against_list(const holdgate_call *call, const struct sums *sum
     }
 }
 
-/* The list is right if everything on it is there and matches. Then it covers those files too. */
+/* The list is right if everything on it is there and matches. Whoever made those files made
+ * the list too, so it vouches for none of them. */
 static void check_list_itself(const holdgate_call *call, const struct sums *sums)
 {
     bool lists_others = false;
@@ -145,9 +146,8 @@ static void check_list_itself(const holdgate_call *call, const struct sums *sums
             holdgate_report(call, sum->name ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, "missing",
                             sums->file, sum->line, "%s is listed, and is not among the artifacts%s",
                             name, lookalike_remark(name, ""));
-        } else if (file == sums->file || has_digest(file, sum->sha256)) {
-            call->also_covers(call, file);
-        } else if (!find(call->subjects, file->name)) {
+        } else if (file != sums->file && !has_digest(file, sum->sha256) &&
+                   !find(call->subjects, file->name)) {
             mismatch(call, file, sum->sha256);
         }
     }
@@ -209,6 +209,11 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
     call->add_evidence(call, "list", list->name);
     call->add_evidence(call, "list_sha256", list->sha256);
     call->add_evidence(call, "list_is_an_artifact", is_artifact(call, list) ? "true" : "false");
+    if (is_artifact(call, list)) {
+        call->add_evidence(call, "not_covered",
+                           "checksum: the list of sums came with the files, so it shows only that "
+                           "they belong together");
+    }
 
     ENDS_WITH(sums_free) struct sums sums = {0};
     if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
