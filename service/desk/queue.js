@@ -9,8 +9,11 @@ const MOST_OF_A_STATE = "1000";
 const RULE_TITLES = {
   "archive.encrypted": "Encrypted, so not checked",
   "archive.unsupported": "In a format that cannot be opened",
+  "archive.undecoded": "Data that was not decoded",
   "archive.damaged": "A damaged archive inside another",
   "malware.no_signatures": "No malware signatures",
+  "malware.partial_signatures": "Some malware signatures are missing",
+  "malware.vanished": "The signature that matched has vanished",
   "malware.stale": "The malware signatures are out of date",
   "malware.incomplete": "Not fully scanned for malware",
   "active.pickle_import": "A pickle imports something unfamiliar",

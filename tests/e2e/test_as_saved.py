@@ -7,9 +7,9 @@ import time
 import unicodedata
 
 import pytest
+from databases import write_bundle
 from harness import rules, sha256
 from shipped import findings, submit, verifications
-from test_worker import write_dated_signatures
 
 NAME = "café 📈"
 YAML = f"version: 1\nname: {NAME}\noutputs:\n  - path: a.txt\n    max_size: 2\n"
@@ -92,7 +92,8 @@ DURATIONS = ["1h30m", "1H30M", "1h 30m", "1.5 hours", "90min", "1 hour, 30 minut
 def test_the_policy_and_the_fresh_oracle_read_a_duration_alike(gate, duration):
     for name, minutes in (("new", 85), ("old", 95)):
         os.utime(gate.write(f"out/{name}", name), (time.time() - minutes * 60,) * 2)
-    report = submit(gate, "fresh", {"max_age": duration}, {}, *write_dated_signatures(gate, 1),
+    report = submit(gate, "fresh", {"max_age": duration}, {},
+                    *write_bundle(gate, "s/daily.cud", 7, 1),
                     checks={"malware": {"max_age": duration}})
     assert set(complaints(report)) == {"old"}
     assert "the policy allows 1.5h" in json.dumps(report["findings"])
@@ -118,6 +119,19 @@ def test_counts_and_flags_among_an_oracles_options(gate):
 def test_a_receipt_as_other_programs_write_it(gate, receipt, state):
     gate.write("r", json.dumps(receipt))
     assert gate.submit(*gate.accepting(), "--receipt", "r", gate.write("a", "a"))["state"] == state
+
+
+@pytest.mark.parametrize("key, meant", [
+    ("limit_hit", "limits_hit"), ("limits_hit ", "limits_hit"), ("Signals", "signal"),
+    ("deniedSyscall", "denied_syscalls"), (" end", "end"), ("env", None), ("limits", None),
+])
+def test_a_near_miss_among_a_receipts_keys_is_an_error(gate, key, meant):
+    arguments = *gate.accepting(), "--receipt", "r", gate.write("a", "a")
+    gate.write("r", json.dumps({"exit_code": 0, key: "memory"}))
+    if meant:
+        assert f'did you mean "{meant}"' in gate.refusal("submit", *arguments)
+        gate.write("r", json.dumps({"exit_code": 0, key: None}))
+    assert gate.submit(*arguments)["state"] == "verified"
 
 
 def test_the_times_of_a_receipt(gate):

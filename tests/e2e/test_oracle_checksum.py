@@ -55,6 +55,16 @@ def test_a_list_is_covered_by_any_of_its_files(gate):
     assert gate.submit(*gate.policy(outputs=outputs), "out")["state"] == "verified"
 
 
+def test_a_jobs_own_list_vouches_for_nothing_outside_the_entry(gate):
+    for name, text in {**FILES, "SHA256SUMS": LIST}.items():
+        gate.write(f"out/{name}", text)
+    outputs = [{"path": "SHA256SUMS", "oracles": ["checksum"]}, {"path": "**"}]
+    report = gate.submit(*gate.policy(outputs=outputs), "out")
+    assert report["state"] == "succeeded_unverified"
+    assert "correctness of a.bin, sub/b.bin: the policy names no oracle" in report["not_covered"]
+    assert "came with the files" in report["not_covered"][0]
+
+
 def test_a_digest_alone_is_for_the_file_it_is_named_after(gate):
     expect(gate, "checksum", {"sums_output": "a.bin.sha256"},
            {"a.bin": ("a", "PASS"), "a.bin.sha256": (A, "PASS")})

@@ -105,3 +105,11 @@ def test_a_mount_point_is_refused_before_anything_is_recorded(gate):
     gate.wrapper = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", gate.folder / "volume", "--"]
     assert "mount point" in gate.refusal("submit", "--release-to", "volume", "a.txt")
     assert gate.runs() == []
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/x", "https://example.org/up", "file:///tmp/x"])
+def test_a_url_is_not_taken_for_a_folder(gate, verified, url):
+    before = set(os.listdir(gate.folder))
+    assert "is a URL" in gate.refusal("release", "last", "--to", url)
+    assert "is a URL" in gate.refusal("submit", "--release-to", url, "d")
+    assert set(os.listdir(gate.folder)) == before and gate.json("show", "last")["outcomes"] == []

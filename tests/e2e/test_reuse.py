@@ -9,8 +9,9 @@ import zipfile
 
 import pytest
 from corpus.forge import tar
+from databases import write_bundle
 from harness import MARKER, PATIENCE, rules, sha256
-from test_worker import malware_check, write_dated_signatures
+from test_worker import malware_check
 
 IN_OPEN = 0x20
 
@@ -141,7 +142,7 @@ def test_all_else_is_judged_every_time(gate):
     waiver = {"rule": "malware.match", "path": "a.txt", "reason": "inert", "expires": "2999-01-01"}
     same_as_input = {"use": "command", "with": {"run": ["sh", "-c", 'cmp "$HOLDGATE_IN/b" "$0"'],
                                                 "fail_exit": [1]}}
-    options = [*write_dated_signatures(gate, 30), "--input", "b", *gate.policy(
+    options = [*write_bundle(gate, "s/daily.cud", 7, 30), "--input", "b", *gate.policy(
         job={"secrets": ["WORD"]}, waivers=[waiver],
         outputs=[{"path": "a.txt"}, {"path": "b.txt", "oracles": [same_as_input]}])]
     gate.write("b", "b")

@@ -4,8 +4,9 @@ import shutil
 import subprocess
 
 import pytest
+from databases import write_bundle
 from harness import BUILD, SOURCE
-from test_worker import imitate, replace_worker, write_dated_signatures
+from test_worker import imitate, replace_worker, replying
 
 from corpus import RECIPES
 
@@ -42,6 +43,19 @@ def timed_out(gate):
     return scanned(checks={"deadline": "200ms"})(gate)
 
 
+def silent(gate):
+    replace_worker(gate, replying(b"\2\0\0\0{}" * 3 + b'\16\0\0\0{"files":[{}]}'))
+    return gate.scan("d")
+
+
+def vanished(gate):
+    gate.write("signatures/more.ndb", f"Test.Text:0:*:{b'text'.hex()}0a\n")
+    gate.write("d/a.txt", "some text\n")
+    gate.submit("d")
+    (gate.folder / "signatures/more.ndb").unlink()
+    return gate.report("reverify", "last")
+
+
 def unconfined(gate):
     imitate(gate, "neither")
     return gate.scan("d")
@@ -51,7 +65,9 @@ def unconfined(gate):
 WAYS = {
     "type.declared": scanned(outputs=[{"path": "a.txt", "type": "image/png"}]),
     "malware.no_signatures": scanned("--signatures", "d"),
-    "malware.stale": lambda gate: gate.scan(*write_dated_signatures(gate, 30), "d"),
+    "malware.stale": lambda gate: gate.scan(*write_bundle(gate, "s/daily.cud", 7, 30), "d"),
+    "malware.partial_signatures": lambda gate: gate.scan(*write_bundle(gate, "s/main.cud"), "d"),
+    "malware.vanished": vanished,
     "malware.undated": scanned(),
     "secret.declared": with_a_secret,
     "contract.undeclared": scanned(outputs=[]),
@@ -63,6 +79,7 @@ WAYS = {
     "check.timeout": timed_out,
     "check.bad_reply": misbehaving({"how": "return", "target": "1"}),
     "check.unconfined": unconfined,
+    "check.no_account": silent,
     "check.skipped": lambda gate: gate.submit("--skip", "malware", "d"),
     "check.incomplete": scanned(outputs=[{"path": "a.txt", "type": "application/x-unheard-of"}]),
 }

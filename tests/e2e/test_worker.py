@@ -8,12 +8,11 @@ import mmap
 import os
 import shutil
 import signal
-import tarfile
-import time
 import zipfile
 from pathlib import Path
 
 import pytest
+from databases import write_bundle
 from harness import BUILD, MARKER, descendants, rules, wait_for
 from hosts import NO_USER_NAMESPACES, without_landlock
 from service import Service
@@ -45,21 +44,6 @@ def replying(reply):
     """A script that takes the worker's socket, and says only this on it."""
     return (f'exec /usr/bin/python3 -c "import os, socket, time; os.write(socket.recv_fds('
             f'socket.socket(fileno=3), 4, 1)[1][0], bytes({list(reply)})); time.sleep(100)"')
-
-
-def write_dated_signatures(gate, age_in_days):
-    """An unsigned `daily` container: a header of 512 bytes, and then a tar."""
-    body = f"Test.Marker:0:*:{MARKER.hex()}\n".encode()
-    header = f"ClamAV-VDB:now:7:1:90:X:X:test:{int(time.time()) - age_in_days * 86400}"
-    info = f"{header}\ndaily.ndb:{len(body)}:{hashlib.sha256(body).hexdigest()}\n".encode()
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", format=tarfile.USTAR_FORMAT) as archive:
-        for name, data in {"daily.info": info, "daily.ndb": body}.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    gate.write("dated/daily.cud", header.ljust(512).encode() + packed.getvalue())
-    return ["--signatures", "dated"]
 
 
 def malware_check(report):
@@ -95,7 +79,7 @@ def test_without_signatures_nothing_passes(gate, files):
 def test_the_signatures_identity_and_age_are_recorded(gate, age, max_age, found):
     gate.write("a.txt", "a")
     policy = gate.accepting(checks={"malware": {"max_age": max_age} if max_age else {}})
-    report = gate.submit(*policy, *write_dated_signatures(gate, age), "a.txt")
+    report = gate.submit(*policy, *write_bundle(gate, "dated/daily.cud", 7, age), "a.txt")
     evidence = malware_check(report)["evidence"]
     assert rules(report) == found and "malware.undated" not in rules(report, "NOTE")
     assert evidence["daily_version"] == "7" and evidence["signatures_age"].startswith(str(age))
@@ -232,3 +216,24 @@ def test_a_large_file_that_states_no_size_is_taken_in_whole(gate):
     mappings = [mmap.mmap(-1, 1) for _ in range(14_000)]
     report = gate.scan("--skip", "malware", f"/proc/{os.getpid()}/smaps")
     assert report["artifacts"][0]["size"] > 600 * len(mappings)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the tests are not running as root")
+@pytest.mark.parametrize("host", ["usual", "no Landlock"])
+def test_under_root_held_bytes_are_read_as_nobody(gate, host):
+    def users_of(name):
+        pids = [pid for pid, its in descendants(run.pid).items() if its.startswith(name)]
+        return {Path(f"/proc/{pid}/status").read_text().split("Uid:")[1].split()[1] for pid in pids}
+
+    secret = gate.write("mounted/secret", "only root's", mode=0o600)
+    script = f"id -u; id -G; cat {secret}; cat $HOLDGATE_OUT/a > copy && chmod 600 copy && cat copy"
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", script]}, "mounts": ["mounted"]}
+    imitate(gate, host)
+    run = gate.start("run", "--json", *gate.policy(outputs=[{"path": "a", "oracles": [oracle]}]),
+                     "--", "sh", "-c", "sleep 100; echo made > a", umask=0o077)
+    sleeper = wait_for(lambda: [pid for pid, its in descendants(run.pid).items() if its == "sleep"])
+    wait_for(lambda: "65534" in users_of("holdgate-insp"), "the worker")
+    os.kill(sleeper[0], signal.SIGKILL)
+    evidence = gate.report_of(run)["verifications"][-1]["evidence"]
+    assert evidence["stdout"].split() == ["65534", "65534", "made"]
+    assert "Permission denied" in evidence["stderr"]

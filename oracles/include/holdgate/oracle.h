@@ -102,7 +102,10 @@ struct holdgate_call {
      */
     void (*add_finding)(const holdgate_call *call, holdgate_verdict verdict, const char *rule,
                         const holdgate_file *file, uint64_t line, const char *message);
-    /* Records a fact that the verdict rests on, such as "rows" = "1200". */
+    /*
+     * Records a fact that the verdict rests on, such as "rows" = "1200". Under the key
+     * "not_covered" it says what a PASS does not show, and the report lists that.
+     */
     void (*add_evidence)(const holdgate_call *call, const char *key, const char *value);
     /* Adds a line to the verification's log. Standard output and error go there too. */
     void (*add_log)(const holdgate_call *call, const char *line);
