@@ -5,6 +5,9 @@ set(doc ${root}/usr/share/doc/holdgate)
 
 file(RENAME ${root}/usr/share/zsh/site-functions ${root}/usr/share/zsh/vendor-completions)
 file(MAKE_DIRECTORY ${root}/etc/holdgate/policies)
+# libclamav 1.5 loads nothing without this folder, and an upgrade can bring it in place of 1.4. Empty,
+# it serves for signatures that have no .sign files, and ClamAV's own packages share and fill it.
+file(MAKE_DIRECTORY ${root}/etc/clamav/certs)
 file(COPY ${here}/../systemd/service.env DESTINATION ${root}/etc/holdgate)
 configure_file(${here}/lintian-overrides ${root}/usr/share/lintian/overrides/holdgate COPYONLY)
 
