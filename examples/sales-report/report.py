@@ -1,4 +1,4 @@
-"""The job: turns /in/sales.csv into report.json. Two flags make it go wrong, and still exit 0."""
+"""The job: turns the sales.csv beside it into report.json. Two flags make it go wrong, silently."""
 
 import csv
 import json
@@ -6,10 +6,11 @@ import sys
 import zipfile
 from collections import defaultdict
 from decimal import Decimal
+from pathlib import Path
 
 
 def main(flags: list[str]) -> None:
-    with open("/in/sales.csv", newline="") as file:
+    with open(Path(__file__).with_name("sales.csv"), newline="") as file:
         rows = list(csv.DictReader(file))
     if "--wrong-total" in flags:
         rows.pop()  # the kind of slip that no exit code shows
