@@ -16,7 +16,7 @@ each_fault = pytest.mark.parametrize("fault", ["kill", "fail"])
 STRIDE = 7 if b"__asan_init" in (BUILD / "bin/holdgate").read_bytes() else 1
 
 
-def sweep(gate, fault, *arguments, stride=STRIDE):
+def sweep(gate, fault, *arguments, stride=STRIDE, code=0):
     """Spoils each I/O step in turn, from the same start. Yields whether the command said done."""
     head = ["--head", assert_sound(gate)["head"]] if gate.store.exists() else []
     saved = {path: shutil.copytree(path, f"{path}.saved")
@@ -25,13 +25,13 @@ def sweep(gate, fault, *arguments, stride=STRIDE):
         process, mark = start_with_fault(gate, fault, step, *arguments)
         done = gate.finish(process)
         if not mark.exists():
-            assert step > 5 and done.returncode == 0, done
+            assert step > 5 and done.returncode == code, done
             return
         print(f"step {step}: {done}")
-        assert done.returncode in ([-signal.SIGKILL] if fault == "kill" else [0, 70])
+        assert done.returncode in ([-signal.SIGKILL] if fault == "kill" else [code, 70])
         if gate.store.exists():
             assert_sound(gate, *head)
-        yield done.returncode == 0
+        yield done.returncode == code
         shutil.rmtree(gate.store, ignore_errors=True)
         for path, copy in saved.items():
             shutil.rmtree(path, ignore_errors=True)
@@ -62,6 +62,32 @@ def test_review(gate, fault):
         report = gate.json("show", "last")
         found = report["state"], len(report["outcomes"])
         assert found == ("manual", 1) or (not is_done and found == ("succeeded_unverified", 0))
+
+
+@each_fault
+@pytest.mark.parametrize("code, end", [(0, "verified"), (1, "artifact_rejected")])
+def test_reverify(gate, fault, code, end):
+    gate.write("d/a.txt", "some words")
+    gate.write("d/b.txt", "for the oracle, which is not shown a match")
+    first = gate.submit(*gate.accepting(), "d")
+    if end == "artifact_rejected":
+        gate.write("signatures/new.ndb", f"Test.New:0:*:{b'some words'.hex()}\n")
+    seen = set()
+    for is_done in sweep(gate, fault, "reverify", "last", code=code):
+        report = gate.json("show", "last")
+        kinds = [each["kind"] for each in report["verifications"] if each["round"] == 2]
+        if report["history"] == first["history"]:
+            assert (report["state"], kinds, is_done) == ("verified", [], False)
+        elif kinds.count("oracle") == 2 or (kinds and end == "artifact_rejected"):
+            assert report["state"] == end
+        else:
+            assert (report["state"], is_done) == ("succeeded_unverified", False)
+            accepted = gate.call("review", "last", "accept", "--reason", "x").returncode == 0
+            assert accepted == ("verifier" in kinds)
+            assert gate.report("reverify", "last")["state"] == end
+        assert os.listdir(gate.store / "work") == []
+        seen.add(report["state"])
+    assert STRIDE > 1 or seen >= {"verified", end}
 
 
 @each_fault

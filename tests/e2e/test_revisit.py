@@ -83,14 +83,16 @@ def test_dropping_the_use_that_failed_does_not_lift_it(gate):
         assert gate.report("reverify", "last", *policy)["state"] == state
 
 
-def test_a_match_is_lifted_only_by_the_signatures_that_made_it(gate):
+def test_a_match_is_put_in_doubt_only_by_the_signatures_that_made_it(gate):
     gate.write("a.txt", "some words")
     learn(gate, "some words")
     gate.submit(*gate.accepting(), "a.txt")
     gate.write("other/a.ndb", f"Test.Marker:0:*:{MARKER.hex()}\n")
     assert gate.report("reverify", "last", "--signatures", "other")["state"] == "artifact_rejected"
     (gate.folder / "signatures/new.ndb").unlink()
-    assert gate.report("reverify", "last")["state"] == "verified"
+    report = gate.report("reverify", "last")
+    assert report["state"] == "succeeded_unverified"
+    assert rules(report, "UNKNOWN") == {"malware.vanished"}
 
 
 @pytest.mark.parametrize("keys, cause", [
