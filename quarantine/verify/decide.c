@@ -308,9 +308,12 @@ static struct texts doubts_of(struct pool *pool, const struct run *run)
     LIST_EACH(verification, &run->verifications) {
         LIST_EACH(finding, &verification->findings) {
             if (is_open_question(run, verification) && finding->verdict == VERDICT_UNKNOWN) {
+                /* Each signature is a doubt of its own. Other messages change with the day. */
+                const char *which =
+                    finding_is(finding, RULE_MALWARE_VANISHED) ? finding->message : "";
                 LIST_ADD(pool, &doubts,
-                         pool_format(pool, "%s: %s in %s", verification->check, finding->rule,
-                                     finding_location(pool, finding)));
+                         pool_format(pool, "%s: %s in %s %s", verification->check, finding->rule,
+                                     finding_location(pool, finding), which));
             }
         }
     }
