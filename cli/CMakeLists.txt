@@ -1,15 +1,15 @@
-holdgate_sources(sources . commands)
+holdgate_sources(sources . commands devkit)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(cli STATIC ${sources})
-target_link_libraries(cli PUBLIC quarantine service-settings)
+target_link_libraries(cli PUBLIC report service-settings)
 
 add_executable(holdgate main.c)
 target_link_libraries(holdgate PRIVATE cli)
 holdgate_program(holdgate bin)
 
 # A program of its own, so that holdgate need not load libcurl.
-holdgate_sources(sources remote)
+holdgate_sources(sources client)
 add_executable(holdgate-remote ${sources})
-target_link_libraries(holdgate-remote PRIVATE cli)
+target_link_libraries(holdgate-remote PRIVATE cli service-hosted)
 holdgate_use(holdgate-remote libcurl)
 holdgate_program(holdgate-remote ${HOLDGATE_HELPER_DIR})

@@ -2,8 +2,8 @@
 
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/report/json.h"
 #include "quarantine/review/selection.h"
+#include "report/json.h"
 
 static bool has_filter(const struct arguments *arguments)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 typedef bool bulk_action(const struct invocation *call, const struct gate *gate,
                          const char *attempt_id, struct run *out, struct error *err);

@@ -5,7 +5,7 @@
 #include "cli/print.h"
 #include "cli/progress_line.h"
 #include "cli/reports.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 
 #include <string.h>
 #include <sys/stat.h>

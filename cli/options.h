@@ -3,7 +3,7 @@
 
 #include "quarantine/release/release.h"
 #include "service/settings.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 enum option_id {
     OPTION_NONE,

@@ -1,7 +1,7 @@
 #include "cli/print.h"
 
 #include "base/text/text.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 
 #include <errno.h>
 #include <stdlib.h>

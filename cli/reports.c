@@ -3,7 +3,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "cli/report_place.h"
-#include "quarantine/report/formats/formats.h"
+#include "report/formats/formats.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/report/extent.h"
-#include "quarantine/report/formats/outline.h"
-#include "quarantine/report/json.h"
+#include "report/extent.h"
+#include "report/formats/outline.h"
+#include "report/json.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 #include <stdio.h>
 

@@ -7,7 +7,7 @@ add_custom_command(OUTPUT compiled_filters.c
     DEPENDS compile-filters)
 
 holdgate_sources(sources . confine job network)
-add_library(runner STATIC ${sources} compiled_filters.c)
+add_library(runner STATIC ${sources} image/protocol.c compiled_filters.c)
 target_link_libraries(runner PUBLIC store)
 
 holdgate_sources(sources network/broker)
@@ -19,3 +19,8 @@ add_executable(holdgate-fetch network/fetch/main.c)
 target_link_libraries(holdgate-fetch PRIVATE runner)
 holdgate_use(holdgate-fetch libcurl)
 holdgate_program(holdgate-fetch ${HOLDGATE_HELPER_DIR})
+
+add_executable(holdgate-unpack image/main.c)
+target_link_libraries(holdgate-unpack PRIVATE runner)
+holdgate_use(holdgate-unpack libarchive)
+holdgate_program(holdgate-unpack ${HOLDGATE_HELPER_DIR})

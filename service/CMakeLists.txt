@@ -2,6 +2,11 @@
 add_library(service-settings STATIC settings.c)
 target_link_libraries(service-settings PUBLIC base)
 
+# Uploads and the folder of policies. The client shares the manifest of an upload.
+holdgate_sources(sources hosted)
+add_library(service-hosted STATIC ${sources})
+target_link_libraries(service-hosted PUBLIC quarantine)
+
 file(GLOB assets CONFIGURE_DEPENDS desk/* openapi.yaml)
 add_custom_command(OUTPUT embedded_assets.c
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=embedded_assets.c
@@ -11,7 +16,7 @@ add_custom_command(OUTPUT embedded_assets.c
 holdgate_sources(sources . api http work)
 list(FILTER sources EXCLUDE REGEX /settings.c$)
 add_executable(holdgate-serve ${sources} embedded_assets.c)
-target_link_libraries(holdgate-serve PRIVATE quarantine service-settings)
+target_link_libraries(holdgate-serve PRIVATE report service-hosted service-settings)
 holdgate_use(holdgate-serve libmicrohttpd libcurl)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 

@@ -4,17 +4,17 @@
 #include "base/os/interrupt.h"
 #include "base/os/parallel.h"
 #include "base/text/text.h"
-#include "quarantine/hosted/shelf.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 #include "runner/job/cgroup.h"
+#include "service/hosted/shelf.h"
 #include "service/http/server.h"
 #include "service/log.h"
 #include "service/work/clerks.h"
 #include "service/work/engines.h"
 #include "service/work/webhook.h"
-#include "store/serving/events.h"
-#include "store/serving/tokens.h"
-#include "verifiers/loader.h"
+#include "store/ledger/events.h"
+#include "store/ledger/tokens.h"
+#include "verifiers/client/loader.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -6,12 +6,12 @@
  */
 #pragma once
 
-#include "quarantine/attest/key.h"
+#include "report/attest/key.h"
 #include "service/bell.h"
 #include "service/http/listener.h"
 #include "service/settings.h"
 #include "service/stores.h"
-#include "store/workspace.h"
+#include "store/node/workspace.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>

@@ -1,11 +1,11 @@
 # The client, which holdgate links. It parses nothing.
-holdgate_sources(sources .)
-add_library(verifiers STATIC ${sources} reader/protocol.c)
+holdgate_sources(sources . client)
+add_library(verifiers STATIC ${sources} reader/member_path.c reader/protocol.c)
 target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
-holdgate_sources(sources content tree formats formats/tar formats/zip unpack worker malware
+holdgate_sources(sources content tree formats formats/tar formats/zip archive worker malware
     type type/clues type/parse secret secret/shapes
     active active/markup active/notebook active/office active/pdf active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")
@@ -19,15 +19,10 @@ target_link_libraries(holdgate-inspect PRIVATE checks verifiers ${CMAKE_DL_LIBS}
 holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
 
 holdgate_sources(sources reader)
-list(FILTER sources EXCLUDE REGEX /reader/protocol.c$)
+list(FILTER sources EXCLUDE REGEX "/reader/(member_path|protocol).c$")
 add_executable(holdgate-read ${sources})
 target_link_libraries(holdgate-read PRIVATE checks verifiers)
 holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
-
-add_executable(holdgate-unpack image/main.c)
-target_link_libraries(holdgate-unpack PRIVATE verifiers)
-holdgate_use(holdgate-unpack libarchive)
-holdgate_program(holdgate-unpack ${HOLDGATE_HELPER_DIR})
 
 # Holdgate has to know ClamAV's own folder without linking it.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/ask_clamav.c
@@ -40,5 +35,5 @@ if(NOT HOLDGATE_DEFAULT_SIGNATURES)
     endif()
     set(HOLDGATE_DEFAULT_SIGNATURES ${folder} CACHE PATH "ClamAV's own folder of signatures")
 endif()
-set_property(SOURCE signatures.c PROPERTY
+set_property(SOURCE client/signatures.c PROPERTY
     COMPILE_DEFINITIONS HOLDGATE_DEFAULT_SIGNATURES="${HOLDGATE_DEFAULT_SIGNATURES}")

@@ -88,10 +88,3 @@ const struct codec file_result_codec = CODEC(struct file_result, file_result_fie
 
 static const struct field results_fields[] = {LIST_FIELD(struct results, files, file_result_codec)};
 const struct codec results_codec = CODEC(struct results, results_fields);
-
-static const struct field unpack_fields[] = {
-    FIELD(struct unpack_request, folder),
-    FIELD(struct unpack_request, max_entries),
-    FIELD(struct unpack_request, max_bytes),
-};
-const struct codec unpack_request_codec = CODEC(struct unpack_request, unpack_fields);

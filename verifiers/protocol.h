@@ -109,14 +109,6 @@ struct results {
     } files;
 };
 
-/* For holdgate-unpack, with the tarball's descriptor. It answers with a helper_report. */
-struct unpack_request {
-    const char *folder; /* empty */
-    int64_t max_entries;
-    int64_t max_bytes;
-};
-
-extern const struct codec unpack_request_codec;
 extern const struct codec inspection_setup_codec;
 extern const struct codec worker_end_codec;
 extern const struct codec signature_codec;

@@ -3,9 +3,9 @@
 
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/attest/appraisal.h"
-#include "quarantine/attest/envelope.h"
-#include "quarantine/report/json.h"
+#include "report/attest/appraisal.h"
+#include "report/attest/envelope.h"
+#include "report/json.h"
 
 enum {
     FAULTS_SHOWN = 20

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "quarantine/report/boundary.h"
 #include "quarantine/review/review.h"
+#include "report/boundary.h"
 
 bool review_from_arguments(const struct arguments *arguments, struct review *out,
                            struct error *err);

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/print.h"
-#include "quarantine/doctor.h"
+#include "quarantine/maintenance/doctor.h"
 
 #include <string.h>
 

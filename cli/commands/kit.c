@@ -2,8 +2,8 @@
 #include "cli/command.h"
 
 #include "base/text/text.h"
+#include "cli/devkit/kit.h"
 #include "cli/print.h"
-#include "quarantine/kit/kit.h"
 
 #include <holdgate/oracle.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "cli/print.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "quarantine/reading/comparison.h"
+#include "report/diff/comparison.h"
 
 /* `is_in_line` if the text before them did not end with a line break. */
 void show_preview_remarks(struct pool *pool, struct preview *preview, bool is_in_line);

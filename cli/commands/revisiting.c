@@ -4,9 +4,9 @@
 #include "cli/print.h"
 #include "cli/text_report.h"
 #include "quarantine/release/rollback.h"
-#include "quarantine/report/json.h"
 #include "quarantine/review/reverify.h"
-#include "verifiers/inspector.h"
+#include "report/json.h"
+#include "verifiers/client/inspector.h"
 
 static bool reverify(const struct invocation *call, const struct gate *gate, const char *name,
                      struct run *out, struct error *err)

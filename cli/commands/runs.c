@@ -3,7 +3,7 @@
 
 #include "cli/print.h"
 #include "cli/text_report.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 
 bool command_list(struct invocation *call, struct error *err)
 {

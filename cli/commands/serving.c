@@ -4,8 +4,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/report/json.h"
-#include "store/serving/tokens.h"
+#include "report/json.h"
+#include "store/ledger/tokens.h"
 
 #include <string.h>
 

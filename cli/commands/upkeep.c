@@ -4,9 +4,9 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "cli/print.h"
-#include "quarantine/report/json.h"
-#include "quarantine/upkeep/audit.h"
-#include "quarantine/upkeep/gc.h"
+#include "quarantine/maintenance/audit.h"
+#include "quarantine/maintenance/gc.h"
+#include "report/json.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/text/text.h"
 #include "cli/command.h"
-#include "quarantine/attest/statement.h"
-#include "quarantine/report/formats/formats.h"
+#include "report/attest/statement.h"
+#include "report/formats/formats.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "quarantine/attempt.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /* Adds each value to `secrets`. */
 bool credentials_issue(struct attempt *attempt, struct pairs *secrets, struct error *err);

@@ -2,7 +2,8 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
-#include "store/images.h"
+#include "runner/image/protocol.h"
+#include "store/node/images.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

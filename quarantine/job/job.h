@@ -1,7 +1,7 @@
 /* Running the attempt's job under its policy, and taking in what it leaves. */
 #pragma once
 
-#include "quarantine/attempt.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /*
  * Leaves the receipt and the staged artifacts in the attempt's run. A job that cannot be started

@@ -1,7 +1,7 @@
 /* Keeping the values of declared secrets out of the store. */
 #pragma once
 
-#include "quarantine/attempt.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /* Adds those that have no `issue` command. Fails if the request itself would store one of them. */
 bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "oracles/protocol.h"
-#include "quarantine/attempt.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /* Reads and stages the text. Fills attempt->policy and the request's policy and parameters. */
 bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,

@@ -6,8 +6,8 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/release/site.h"
-#include "store/departures.h"
-#include "store/ledger.h"
+#include "store/ledger/departures.h"
+#include "store/ledger/ledger.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 #include <errno.h>
 #include <fcntl.h>

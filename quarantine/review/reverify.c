@@ -1,12 +1,12 @@
 #include "quarantine/review/reverify.h"
 
 #include "quarantine/intake/fit.h"
-#include "quarantine/pipeline.h"
+#include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/review/review.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 static bool check_may_reverify(const struct gate *gate, const struct run *run, struct error *err)
 {

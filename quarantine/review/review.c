@@ -4,10 +4,10 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "quarantine/policy/bundle.h"
-#include "quarantine/report/summary.h"
+#include "quarantine/review/summary.h"
 #include "quarantine/verify/decide.h"
-#include "store/ledger.h"
-#include "store/serving/queue.h"
+#include "store/ledger/ledger.h"
+#include "store/ledger/queue.h"
 
 enum {
     APPROVAL_ID_LENGTH = 16

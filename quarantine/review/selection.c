@@ -1,7 +1,7 @@
 #include "quarantine/review/selection.h"
 
 #include "base/text/text.h"
-#include "quarantine/report/summary.h"
+#include "quarantine/review/summary.h"
 
 #include <string.h>
 

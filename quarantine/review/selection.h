@@ -2,7 +2,7 @@
 #pragma once
 
 #include "quarantine/gate.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 struct selection {
     struct texts names;       /* if there are none, the filter picks among all runs */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/records/verification.h"
-#include "verifiers/inspector.h"
+#include "verifiers/client/inspector.h"
 
 /* All that the verifiers said of a set of artifacts. */
 struct testimony {

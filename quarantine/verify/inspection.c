@@ -2,7 +2,7 @@
 
 #include "base/text/path.h"
 #include "quarantine/verify/verify.h"
-#include "verifiers/signatures.h"
+#include "verifiers/client/signatures.h"
 
 bool check_is_wanted(const struct attempt *attempt, enum family family)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "oracles/client.h"
-#include "quarantine/attempt.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /* Starts `client` afresh, with those of the oracle's files that the policy has gathered so far. */
 bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,

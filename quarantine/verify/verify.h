@@ -1,8 +1,8 @@
 /* One round of verification. The steps add records to the attempt's run, and save nothing. */
 #pragma once
 
-#include "quarantine/attempt.h"
 #include "quarantine/intake/intake.h"
+#include "quarantine/lifecycle/attempt.h"
 
 /* An intake under the policy's `ignore` and contract limits. */
 struct intake intake_for_outputs(struct attempt *attempt);

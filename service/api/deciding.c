@@ -1,15 +1,15 @@
 /* What people decide about a run. */
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "quarantine/hosted/shelf.h"
 #include "quarantine/release/rollback.h"
-#include "quarantine/report/boundary.h"
-#include "quarantine/report/json.h"
 #include "quarantine/review/review.h"
+#include "report/boundary.h"
+#include "report/json.h"
 #include "service/api/reading.h"
+#include "service/hosted/shelf.h"
 #include "service/routes.h"
 #include "service/work/clerks.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 #define CANCEL_PATIENCE_MS (30 * SECOND_MS)
 

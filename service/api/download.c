@@ -6,7 +6,7 @@
 #include "service/http/pace.h"
 #include "service/log.h"
 #include "service/routes.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* For whoever watches the service. These need no token, so they name no project and no run. */
 #include "base/os/clock.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 #include "service/routes.h"
 #include "service/work/engines.h"
-#include "store/ledger.h"
-#include "store/serving/queue.h"
+#include "store/ledger/ledger.h"
+#include "store/ledger/queue.h"
 
 #include <inttypes.h>
 #include <math.h>

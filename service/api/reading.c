@@ -2,12 +2,12 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "quarantine/hosted/shelf.h"
 #include "quarantine/policy/bundle.h"
-#include "quarantine/reading/comparison.h"
-#include "quarantine/report/json.h"
+#include "report/diff/comparison.h"
+#include "report/json.h"
+#include "service/hosted/shelf.h"
 #include "service/routes.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Letting a run's files out: the release, and an attestation. */
 #include "base/text/text.h"
-#include "quarantine/attest/envelope.h"
-#include "quarantine/attest/statement.h"
 #include "quarantine/release/release.h"
+#include "report/attest/envelope.h"
+#include "report/attest/statement.h"
 #include "service/routes.h"
-#include "store/ledger.h"
+#include "store/ledger/ledger.h"
 
 struct place {
     const char *host;

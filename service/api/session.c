@@ -1,8 +1,8 @@
 /* Who the caller is and what is installed for them; and signing a browser in and out. */
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "quarantine/hosted/shelf.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
+#include "service/hosted/shelf.h"
 #include "service/http/guard.h"
 #include "service/routes.h"
 

@@ -2,8 +2,8 @@
 #include "base/os/environment.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "quarantine/maintenance/gc.h"
 #include "quarantine/review/reverify.h"
-#include "quarantine/upkeep/gc.h"
 #include "runner/helper.h"
 #include "service/work/errand.h"
 

@@ -3,8 +3,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "quarantine/report/json.h"
-#include "store/serving/queue.h"
+#include "report/json.h"
+#include "store/ledger/queue.h"
 
 #include <inttypes.h>
 #include <netdb.h>

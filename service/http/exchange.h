@@ -3,7 +3,7 @@
 
 #include "quarantine/gate.h"
 #include "service/service.h"
-#include "store/serving/tokens.h"
+#include "store/ledger/tokens.h"
 
 #include <microhttpd.h>
 

@@ -4,7 +4,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 #include "service/api/upload.h"
 #include "service/http/guard.h"
 #include "service/http/pace.h"

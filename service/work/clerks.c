@@ -5,7 +5,7 @@
 #include "runner/helper.h"
 #include "service/log.h"
 #include "service/work/engines.h"
-#include "store/serving/queue.h"
+#include "store/ledger/queue.h"
 
 #include <poll.h>
 #include <stdio.h>

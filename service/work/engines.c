@@ -1,10 +1,10 @@
 #include "service/work/engines.h"
 
 #include "base/os/clock.h"
-#include "quarantine/hosted/shelf.h"
+#include "service/hosted/shelf.h"
 #include "service/log.h"
-#include "verifiers/loader.h"
-#include "verifiers/signatures.h"
+#include "verifiers/client/loader.h"
+#include "verifiers/client/signatures.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -4,9 +4,9 @@
 #include "base/os/fd.h"
 #include "base/text/encode.h"
 #include "base/text/text.h"
-#include "quarantine/report/json.h"
+#include "report/json.h"
 #include "service/log.h"
-#include "store/serving/events.h"
+#include "store/ledger/events.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>

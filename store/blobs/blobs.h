@@ -6,8 +6,8 @@
 
 #include "base/data/buffer.h"
 #include "base/data/map.h"
+#include "store/node/workspace.h"
 #include "store/records/artifact.h"
-#include "store/workspace.h"
 
 /* The blobs that one piece of work has staged or read whole. Zeroed, it is empty. */
 struct hashed_blobs {

@@ -2,7 +2,7 @@
 #include "base/os/fd.h"
 #include "base/os/progress.h"
 #include "store/blobs/place.h"
-#include "store/capacity.h"
+#include "store/ledger/capacity.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,8 @@ import subprocess
 from harness import BUILD, SOURCE
 
 # A folder uses only those before it.
-LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "service", "cli"]
+LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "report", "service",
+          "cli"]
 
 
 def includes(folder):
@@ -24,7 +25,7 @@ def test_no_include_points_the_wrong_way():
 
 def test_only_the_store_speaks_sql():
     users = {layer for layer in LAYERS for _, name in includes(layer)
-             if name in ("sqlite3.h", "store/sql.h")}
+             if name in ("sqlite3.h", "store/ledger/sql.h")}
     assert users == {"store"}
 
 

@@ -1,11 +1,11 @@
 /* Opening any container that has a reader of ours, and unpacking its members. */
 #include "base/os/fd.h"
 #include "tests/unit/verifiers/samples.h"
+#include "verifiers/archive/open.h"
 #include "verifiers/formats/catalog.h"
 #include "verifiers/formats/tar/header.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
-#include "verifiers/unpack/open.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* No input passes for signed; and whatever is signed comes back whole, and is safe to read. */
-#include "quarantine/attest/envelope.h"
+#include "report/attest/envelope.h"
 
-#include "quarantine/attest/statement.h"
+#include "report/attest/statement.h"
 
 #include <stdlib.h>
 #include <string.h>

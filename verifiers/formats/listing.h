@@ -1,9 +1,9 @@
 /* What a reader makes of one container: its members, and what is wrong with its framing. */
 #pragma once
 
+#include "verifiers/archive/decode.h"
 #include "verifiers/tree/member.h"
 #include "verifiers/tree/remarks.h"
-#include "verifiers/unpack/decode.h"
 
 struct listing {
     struct source source;

@@ -1,9 +1,9 @@
 #include "verifiers/reader/descent.h"
 
 #include "base/text/text.h"
-#include "verifiers/member_path.h"
+#include "verifiers/archive/open.h"
 #include "verifiers/reader/mask.h"
-#include "verifiers/unpack/open.h"
+#include "verifiers/reader/member_path.h"
 
 #include <inttypes.h>
 #include <string.h>

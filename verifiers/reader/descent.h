@@ -1,8 +1,8 @@
 /* Finding what a path names inside an artifact, and turning it into bytes that can be shown. */
 #pragma once
 
+#include "verifiers/archive/spool.h"
 #include "verifiers/reader/protocol.h"
-#include "verifiers/unpack/spool.h"
 
 struct descent {
     struct pool *pool;

@@ -1,8 +1,8 @@
 /* A copy of a file in which every secret is overwritten, so that no later step can show one. */
 #pragma once
 
+#include "verifiers/archive/spool.h"
 #include "verifiers/content/text_reader.h"
-#include "verifiers/unpack/spool.h"
 
 #define MASK '*'
 

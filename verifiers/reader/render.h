@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/os/channel.h"
+#include "verifiers/archive/spool.h"
 #include "verifiers/reader/protocol.h"
-#include "verifiers/unpack/spool.h"
 
 /* Sends every piece but the last, and completes the preview. `limit` is a read_request's. */
 bool render(const struct channel *channel, struct spool *spool, struct source file, int64_t limit,

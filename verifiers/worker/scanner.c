@@ -4,9 +4,9 @@
 #include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/plain_text.h"
+#include "verifiers/archive/undecoded.h"
 #include "verifiers/secret/secret.h"
 #include "verifiers/type/type.h"
-#include "verifiers/unpack/undecoded.h"
 
 #include <stdlib.h>
 

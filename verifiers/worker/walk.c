@@ -6,9 +6,9 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/archive/open.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
-#include "verifiers/unpack/open.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Walking one artifact through every archive and layer in it, and queueing each piece. */
 #pragma once
 
-#include "verifiers/unpack/spool.h"
+#include "verifiers/archive/spool.h"
 #include "verifiers/worker/scanner.h"
 
 struct walker {

@@ -72,7 +72,7 @@ static const struct shape {
     /* Without the marker in its middle, only its length tells it from a piece of base64. */
     {"sk-", "an OpenAI API key", START "(?<![_-])sk-([[:alnum:]]{48})(?![\\w-])"},
     {"sk-", "an OpenAI API key", START "sk-(?:proj|svcacct|admin|None)-" BASE64URL("48,256")},
-    /* As store/serving/tokens.c issues them. */
+    /* As store/ledger/tokens.c issues them. */
     {"holdgate_", "a Holdgate token", START "holdgate_([0-9a-f]{48})(?![[:alnum:]])"},
 };
 

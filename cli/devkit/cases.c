@@ -1,0 +1,146 @@
+/* `oracle list` and `oracle test`. */
+#include "cli/devkit/kit.h"
+
+#include "base/os/fd.h"
+#include "base/os/folder.h"
+#include "base/text/path.h"
+#include "cli/devkit/trial.h"
+#include "quarantine/lifecycle/request.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/verify.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct field case_fields[] = {
+    FIELD(struct case_result, name),
+    ENUM_FIELD(struct case_result, expected, verdict_names),
+    ENUM_FIELD(struct case_result, verdict, verdict_names),
+    FIELD(struct case_result, is_right),
+    LIST_FIELD(struct case_result, findings, finding_codec),
+    FIELD(struct case_result, logs),
+};
+const struct codec case_result_codec = CODEC(struct case_result, case_fields);
+
+bool kit_describe(const struct gate *gate, const struct texts *plugins, struct descriptions *out,
+                  struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    struct texts wanted = plugins->count > 0 ? *plugins : shipped_oracles(gate->pool);
+    bool ok = attempt_open(&attempt, gate, NULL, 1, err) &&
+              bundle_load(&attempt, NULL, &(struct pairs){0}, err);
+    *out = (struct descriptions){0};
+    for (size_t i = 0; ok && i < wanted.count; i++) {
+        const char *use = wanted.items[i];
+        LIST_ADD(gate->pool, out, (struct description){use});
+        ok = trial_describe(&attempt, &use, &LIST_LAST(out)->answer, err);
+    }
+    return ok;
+}
+
+static struct texts entries_of(struct pool *pool, const char *folder)
+{
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct texts names = {0};
+    folder_list(pool, fd, &names);
+    LIST_EACH(name, &names) {
+        *name = path_join(pool, folder, *name);
+    }
+    return names;
+}
+
+static bool read_expectation(const char *folder, enum verdict *out, struct error *err)
+{
+    const char *name = path_base(folder);
+    size_t length = strcspn(name, "-_");
+    for (*out = VERDICT_UNKNOWN; *out <= VERDICT_FAIL; ++*out) {
+        if (length == strlen(verdict_names[*out]) &&
+            strncasecmp(name, verdict_names[*out], length) == 0) {
+            return true;
+        }
+    }
+    return error_set(err, ERROR_INPUT,
+                     "the case %s needs a name that begins with pass-, fail- or unknown-", folder);
+}
+
+static void judge_case(struct pool *pool, const struct run *run, struct case_result *result)
+{
+    bool was_asked = false;
+    bool has_broken = false;
+    result->verdict = VERDICT_PASS;
+    LIST_EACH(verification, &run->verifications) {
+        const char *const logs[] = {verification->log,
+                                    pairs_get(&verification->evidence, "stderr")};
+        bool is_oracle = verification->kind == CHECK_ORACLE;
+        was_asked |= is_oracle;
+        result->verdict =
+            is_oracle ? verdict_worst(result->verdict, verification->verdict) : result->verdict;
+        LIST_EACH(finding, &verification->findings) {
+            has_broken |=
+                rule_find(finding->rule) && rule_family(rule_find(finding->rule)) == FAMILY_CHECK;
+            if (is_oracle || finding->verdict == VERDICT_FAIL) {
+                LIST_ADD(pool, &result->findings, *finding);
+            }
+        }
+        for (size_t i = 0; i < COUNT_OF(logs); i++) {
+            if (logs[i]) {
+                LIST_ADD(pool, &result->logs, logs[i]);
+            }
+        }
+    }
+    if (!was_asked) {
+        result->verdict = VERDICT_UNKNOWN;
+        findings_add(pool, &result->findings, RULE_CHECK_INCOMPLETE, NULL,
+                     "no oracle was asked about anything under out/");
+    }
+    result->is_right = was_asked && !has_broken && result->verdict == result->expected;
+}
+
+static bool run_case(const struct gate *gate, struct order order, const char *folder,
+                     struct case_result *result, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    const char *outputs = path_join(gate->pool, folder, "out");
+    const char *own_policy = path_join(gate->pool, folder, "policy.yaml");
+    order.policy_path = access(own_policy, F_OK) == 0 ? own_policy : order.policy_path;
+    order.inputs = entries_of(gate->pool, path_join(gate->pool, folder, "in"));
+    if (!read_expectation(folder, &result->expected, err) ||
+        !attempt_open(&attempt, gate, NULL, 1, err) ||
+        !bundle_load(&attempt, order.policy_path, &order.parameters, err)) {
+        return false;
+    }
+    attempt.policy.job.inputs.count = 0; /* each case brings its own */
+    if (!request_freeze(&attempt, &order, ROUTE_INSPECT, err) ||
+        !trial_inspect(&attempt, &(struct texts){&outputs, 1}, err) ||
+        !oracles_run(&attempt, err)) {
+        return false;
+    }
+    judge_case(gate->pool, &attempt.run, result);
+    return true;
+}
+
+bool kit_test(const struct gate *gate, const struct order *order, const char *folder,
+              struct case_results *out, struct error *err)
+{
+    const char *cases = path_normalize(gate->pool, path_join(gate->pool, folder, "cases"));
+    struct texts folders = entries_of(gate->pool, cases);
+    struct order own = *order;
+    own.policy_path = order->policy_path
+                          ? order->policy_path
+                          : path_join(gate->pool, path_parent(gate->pool, cases), "policy.yaml");
+    *out = (struct case_results){0};
+    LIST_EACH(path, &folders) {
+        if (access(path_join(gate->pool, *path, "."), F_OK) == 0) {
+            LIST_ADD(gate->pool, out, (struct case_result){path_base(*path)});
+            if (!run_case(gate, own, *path, LIST_LAST(out), err)) {
+                return false;
+            }
+        }
+    }
+    if (out->count == 0) {
+        error_record(err, ERROR_INPUT, "there are no cases in %s", cases);
+        return error_advise(err, "`holdgate oracle new NAME` makes a folder that has some");
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Putting files through a policy's oracles for show, in memory. Private to quarantine/kit. */
+#pragma once
+
+#include "oracles/protocol.h"
+#include "quarantine/lifecycle/attempt.h"
+
+/* Takes `paths` in unless that is NULL, and runs the verifiers but malware: no oracle needs it. */
+bool trial_inspect(struct attempt *attempt, const struct texts *paths, struct error *err);
+/* A new round with the attempt's present policy: the verifiers' records kept, the oracles anew. */
+bool trial_consult(struct attempt *attempt, struct error *err);
+/* Stages a plugin that is named on the command line, and asks what it is. Sets its `use`. */
+bool trial_describe(struct attempt *attempt, const char **plugin, struct answer *out,
+                    struct error *err);

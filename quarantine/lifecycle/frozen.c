@@ -1,0 +1,182 @@
+/* Going on with a request that was frozen earlier: start, retry, and the service's queue. */
+#include "quarantine/lifecycle/pipeline.h"
+
+#include "base/os/clock.h"
+#include "quarantine/intake/intake.h"
+#include "quarantine/lifecycle/request.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/decide.h"
+#include "quarantine/verify/verify.h"
+#include "store/ledger/ledger.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/*
+ * The frozen copy is what would run. A source that differs shows that somebody now wants something
+ * else. A checkout may be gone for any reason, but a service's policy is gone when it is withdrawn.
+ */
+static bool has_changed(const struct request *request, const struct source_record *source)
+{
+    AUTO_POOL pool = {0};
+    struct intake now = {&pool};
+    struct error unreadable;
+    if (access(source->path, F_OK) != 0 && errno == ENOENT) {
+        return request->project != NULL;
+    }
+    if (!intake_named(&now, source->name, source->path, &unreadable)) {
+        return true;
+    }
+    struct digest digest = artifacts_digest(&now.artifacts);
+    return !digest_equal(&digest, &source->contents);
+}
+
+/* NULL if it may still be started; otherwise why not. */
+static const char *frozen_objection(const struct attempt *attempt)
+{
+    const struct request *request = &attempt->run.request;
+    const struct approval *approval = &attempt->run.approval;
+    struct digest digest = request_digest(request);
+    if (attempt->policy.approval == APPROVAL_REQUIRED) {
+        if (!approval->is_granted || !digest_equal(&approval->request_sha256, &digest)) {
+            return "no approval is bound to this request";
+        }
+        if (clock_now_ms() > approval->expires_at) {
+            return pool_format(attempt->pool, "its approval expired at %s",
+                               time_format(approval->expires_at).text);
+        }
+    }
+    LIST_EACH(source, &request->sources) {
+        if (has_changed(request, source)) {
+            return pool_format(attempt->pool, "%s has changed since the request was frozen",
+                               source->path);
+        }
+    }
+    return NULL;
+}
+
+static bool check_may_start(const struct run *run, struct error *err)
+{
+    enum state state = run_state(run);
+    return state == STATE_DRAFT || state == STATE_APPROVED ||
+           error_set(err, ERROR_REFUSED, "run %s is %s, so it cannot be started",
+                     run->request.run_id, state_names[state]);
+}
+
+static void block(struct run *run, const char *cause, const char *remedy)
+{
+    run->receipt = receipt_blank(cause);
+    run->receipt.end = END_SETUP_FAILED;
+    run->receipt.remedy = remedy;
+    run->has_receipt = true;
+}
+
+static bool start(struct attempt *attempt, struct run *out, struct error *err)
+{
+    const char *objection = frozen_objection(attempt);
+    if (objection) {
+        block(&attempt->run, objection, "make a new run, or mend the cause and retry this one");
+    }
+    return pipeline_complete(attempt, out, err);
+}
+
+bool gate_start(const struct gate *gate, const char *name, struct run *out, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    /* Checked again with its workspace held, which only one process can do. */
+    return ledger_load(gate->store, gate->pool, name, out, err) && check_may_start(out, err) &&
+           attempt_resume(&attempt, gate, out->request.attempt_id, err) &&
+           check_may_start(&attempt.run, err) && start(&attempt, out, err);
+}
+
+/* A stored policy that is lost or no longer understood would keep its run queued for ever. */
+static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
+{
+    struct run *run = &attempt->run;
+    bool is_temporary = err->errnum != 0 && err->errnum != ENOENT;
+    if (!attempt->is_recorded || is_temporary) {
+        return false;
+    }
+    bool is_waiting = state_is_waiting(run_state(run));
+    if (is_waiting) {
+        block(run, pool_format(attempt->pool, "its policy cannot be read: %s", err->message),
+              "make a new run; `holdgate audit` says what is wrong with the store");
+    }
+    bool ok = is_waiting ? attempt_conclude(attempt, err) : attempt_settle(attempt, err);
+    *out = *run;
+    return ok;
+}
+
+/* Checks that were cut short are run again. A job never is: it may have had effects. */
+bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err)
+{
+    enum {
+        MOST_ROUNDS = 3 /* or a run that brings its checker down would do so for ever */
+    };
+    struct gate as_maker = *gate;
+    AUTO_ATTEMPT attempt = {0};
+    if (!attempt_resume(&attempt, &as_maker, attempt_id, err)) {
+        return give_up(&attempt, out, err);
+    }
+    as_maker.actor = attempt.run.request.actor;
+    enum state state = run_state(&attempt.run);
+    if (state == STATE_DRAFT || state == STATE_APPROVED) {
+        return start(&attempt, out, err);
+    }
+    if (state == STATE_ARTIFACT_PENDING && run_round(&attempt.run) < MOST_ROUNDS) {
+        verifiers_warm_up(&attempt);
+        return pipeline_complete(&attempt, out, err);
+    }
+    bool ok = attempt_settle(&attempt, err);
+    *out = attempt.run;
+    return ok;
+}
+
+static bool check_may_retry(const struct run *run, bool is_reconciled, struct error *err)
+{
+    enum state state = run_state(run);
+    if (run->request.route != ROUTE_LOCAL_RUN) {
+        return error_set(err, ERROR_USAGE, "run %s was submitted, so there is no job to run again",
+                         run->request.run_id);
+    }
+    if (state_is_active(state) || state_is_releasable(state) || run_outcome(run, ACTION_RELEASE) ||
+        state == STATE_ROLLED_BACK || state_is_waiting(state)) {
+        return error_set(err, ERROR_USAGE, "run %s is %s%s, so it cannot be retried",
+                         run->request.run_id, state_names[state],
+                         run_outcome(run, ACTION_RELEASE) ? " and was released" : "");
+    }
+    if (run_may_have_remote_effects(run) && !is_reconciled) {
+        error_record(err, ERROR_REFUSED, "attempt %s may have changed a remote system",
+                     run->request.attempt_id);
+        return error_advise(err,
+                            "check what it did there, then run `holdgate retry %s --reconciled`",
+                            run->request.run_id);
+    }
+    return true;
+}
+
+bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
+                struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    /* The workspace is the claim on this number. With it held, the newest attempt must still be
+     * ours. */
+    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+        !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
+        !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
+        !ledger_check_newest(gate->store, out, err)) {
+        return false;
+    }
+    struct request *request = &attempt.run.request;
+    const char *attempt_id = request->attempt_id;
+    *request = out->request;
+    request->attempt_id = attempt_id;
+    request->attempt++;
+    request->was_reconciled = is_reconciled;
+    if (!bundle_restore(&attempt, err)) {
+        return false;
+    }
+    request_stamp(&attempt);
+    return gate->store->project ? pipeline_enqueue(&attempt, out, err)
+                                : pipeline_proceed(&attempt, false, out, err);
+}

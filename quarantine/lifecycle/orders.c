@@ -1,0 +1,123 @@
+#include "quarantine/lifecycle/orders.h"
+
+#include "base/os/clock.h"
+#include "quarantine/job/secrets.h"
+#include "quarantine/lifecycle/pipeline.h"
+#include "quarantine/lifecycle/reported.h"
+#include "quarantine/lifecycle/request.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/release/release.h"
+#include "quarantine/verify/verify.h"
+#include "store/ledger/ledger.h"
+
+static bool take_submission(struct attempt *attempt, const struct order *order, struct error *err)
+{
+    return submission_take(attempt, order, err) && secrets_screen_submission(attempt, err) &&
+           (!order_has_receipt(order) || reported_import(attempt, order, err));
+}
+
+static bool is_same_request(const struct run *earlier, const struct run *repeated)
+{
+    struct digest before = artifacts_digest(&earlier->artifacts);
+    struct digest now = artifacts_digest(&repeated->artifacts);
+    return digest_equal(&earlier->request.sha256, &repeated->request.sha256) &&
+           digest_equal(&earlier->receipt.report_sha256, &repeated->receipt.report_sha256) &&
+           (repeated->request.route == ROUTE_LOCAL_RUN || digest_equal(&before, &now));
+}
+
+/* Sets `*out_found` if an earlier call had this one's key, and then gives that call's run. */
+static bool find_repeat(const struct attempt *attempt, bool *out_found, struct run *out,
+                        struct error *err)
+{
+    const char *run_id = NULL;
+    if (!attempt_find_by_key(attempt, &run_id, err) ||
+        (run_id && !ledger_load(attempt->gate->store, attempt->pool, run_id, out, err))) {
+        return false;
+    }
+    *out_found = run_id != NULL;
+    return !run_id || is_same_request(out, &attempt->run) ||
+           error_set(err, ERROR_CONFLICT,
+                     "the idempotency key \"%s\" was used for a different request, run %s",
+                     attempt->run.request.idempotency_key, run_id);
+}
+
+bool order_admit(struct attempt *attempt, const struct order *order, bool is_job, order_step *step,
+                 struct run *out, struct error *err)
+{
+    enum route route = is_job                     ? ROUTE_LOCAL_RUN
+                       : order_has_receipt(order) ? ROUTE_CLIENT_OWNED
+                                                  : ROUTE_INSPECT;
+    bool is_repeat = false;
+    if (!request_freeze(attempt, order, route, err) ||
+        (!is_job && !take_submission(attempt, order, err)) ||
+        !find_repeat(attempt, &is_repeat, out, err)) {
+        return false;
+    }
+    bool ok = is_repeat || step(attempt, order, out, err);
+    bool lost_the_race = !ok && !attempt->is_recorded && err->code == ERROR_REFUSED;
+    return lost_the_race ? find_repeat(attempt, &is_repeat, out, err) && is_repeat : ok;
+}
+
+static bool begin(struct attempt *attempt, const struct gate *gate, const struct order *order,
+                  struct error *err)
+{
+    if (!attempt_open(attempt, gate, NULL, 1, err) ||
+        !bundle_load(attempt, order->policy_path, &order->parameters, err)) {
+        return false;
+    }
+    attempt->run.request.skipped = order->skipped;
+    return true;
+}
+
+static bool go_ahead(struct attempt *attempt, const struct order *order, struct run *out,
+                     struct error *err)
+{
+    const struct run *run = &attempt->run;
+    const struct artifacts *known = run->request.route == ROUTE_LOCAL_RUN ? NULL : &run->artifacts;
+    return release_check_destination(attempt->gate, &order->destination, known, err) &&
+           pipeline_proceed(attempt, order->is_draft, out, err);
+}
+
+static bool see_through(const struct gate *gate, const struct order *order, bool is_job,
+                        struct run *out, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    if (!begin(&attempt, gate, order, err)) {
+        return false;
+    }
+    if (!is_job) {
+        verifiers_warm_up(&attempt);
+    }
+    return order_admit(&attempt, order, is_job, go_ahead, out, err) &&
+           (attempt.is_recorded ||
+            gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err));
+}
+
+bool gate_run(const struct gate *gate, const struct order *order, struct run *out,
+              struct error *err)
+{
+    return see_through(gate, order, true, out, err);
+}
+
+bool gate_submit(const struct gate *gate, const struct order *order, struct run *out,
+                 struct error *err)
+{
+    return see_through(gate, order, false, out, err);
+}
+
+bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
+               struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    if (!begin(&attempt, gate, order, err)) {
+        return false;
+    }
+    verifiers_warm_up(&attempt);
+    if (!take_submission(&attempt, order, err)) {
+        return false;
+    }
+    round_begin(&attempt);
+    bool ok = verifiers_run(&attempt, NULL, err);
+    *out = attempt.run;
+    return ok;
+}

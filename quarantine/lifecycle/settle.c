@@ -1,0 +1,144 @@
+/* Other processes' runs: waiting for them, cancelling them, finishing for the dead. */
+#include "quarantine/gate.h"
+
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
+#include "quarantine/job/credentials.h"
+#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/release/release.h"
+#include "store/ledger/ledger.h"
+
+#include <poll.h>
+
+enum {
+    LOOK_INTERVAL_MS = 25,
+    PEOPLE_INTERVAL_MS = 200,
+    MOST_SETTLED_AT_ONCE = 10000
+};
+
+bool attempt_settle(struct attempt *attempt, struct error *err)
+{
+    if (!state_is_active(run_state(&attempt->run))) {
+        return true;
+    }
+    credentials_revoke(attempt, &(struct pairs){0});
+    return attempt_conclude(attempt, err);
+}
+
+/* Taking its workspace fails while its owner lives, and keeps two of us from settling it twice. */
+static void settle(const struct gate *gate, const char *attempt_id)
+{
+    AUTO_ATTEMPT attempt = {0};
+    struct error left_for_next_time;
+    attempt_resume(&attempt, gate, attempt_id, &left_for_next_time);
+    if (attempt.is_recorded) {
+        attempt_settle(&attempt, &left_for_next_time);
+    }
+}
+
+void gate_settle(const struct gate *gate)
+{
+    workspaces_sweep(gate->store);
+    release_settle(gate);
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        /* The service runs the checks of those in its queue, or runs them again. */
+        struct run_filter filter = {.state = state_names[state],
+                                    .leaves_out_queued = state == STATE_ARTIFACT_PENDING,
+                                    .limit = MOST_SETTLED_AT_ONCE};
+        struct run_page page = {0};
+        struct error left_for_next_time;
+        if (state_is_active(state)) {
+            ledger_list(gate->store, gate->pool, &filter, &page, &left_for_next_time);
+        }
+        LIST_EACH(summary, &page) {
+            if (!workspace_is_live(gate->store, summary->attempt_id)) {
+                settle(gate, summary->attempt_id);
+            }
+        }
+    }
+}
+
+/* Settles the run if its owner has gone, and updates `glance`. */
+static bool look_again(const struct gate *gate, struct glance *glance, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct gate passing = *gate;
+    const char *attempt_id = glance->attempt_id;
+    passing.pool = &pool;
+    if (glance->is_under_way && !workspace_is_live(gate->store, attempt_id)) {
+        gate_settle(&passing);
+    }
+    bool ok = ledger_glance(gate->store, &pool, attempt_id, glance, err);
+    glance->attempt_id = attempt_id;
+    return ok;
+}
+
+bool patience_lasts(struct patience patience, enum state state, bool is_under_way)
+{
+    bool needs_people = state == STATE_SUCCEEDED_UNVERIFIED || state == STATE_AWAITING_APPROVAL;
+    return (is_under_way || (patience.is_for_people && needs_people)) &&
+           clock_ms_until(patience.deadline_ms) > 0;
+}
+
+bool gate_wait(const struct gate *gate, const char *name, struct patience patience, struct run *out,
+               struct error *err)
+{
+    struct glance glance;
+    bool ok = ledger_glance(gate->store, gate->pool, name, &glance, err);
+    while (ok && patience_lasts(patience, glance.state, glance.is_under_way)) {
+        int interval_ms = glance.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
+        poll(NULL, 0, MIN(interval_ms, clock_ms_until(patience.deadline_ms)));
+        ok = interrupt_check(err) && look_again(gate, &glance, err);
+    }
+    return ok && ledger_load(gate->store, gate->pool, glance.attempt_id, out, err);
+}
+
+static bool has_ended_before(const struct run *run)
+{
+    LIST_EACH(transition, &run->history) {
+        if (state_has_ended(transition->state)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
+                           struct error *err)
+{
+    if (!ledger_load(gate->store, gate->pool, name, run, err)) {
+        return false;
+    }
+    enum state state = run_state(run);
+    const char *reason = pool_format(gate->pool, "%s cancelled it", gate->actor);
+    if (state_has_ended(state) && state != STATE_CANCELLED) {
+        return error_set(err, ERROR_CONFLICT, "run %s has ended already, as %s",
+                         run->request.run_id, state_names[state]);
+    }
+    if (state == STATE_ARTIFACT_PENDING && has_ended_before(run)) {
+        return error_set(err, ERROR_CONFLICT,
+                         "run %s has ended already, and is being verified again",
+                         run->request.run_id);
+    }
+    if (state != STATE_CANCEL_REQUESTED && state != STATE_CANCELLED) {
+        run_add_transition(gate->pool, run, STATE_CANCEL_REQUESTED, reason);
+    }
+    return ledger_save(gate->store, run, err);
+}
+
+bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
+                         struct error *err)
+{
+    if (!ledger_begin(gate->store, err) ||
+        !ledger_end(gate->store, request_cancel(gate, name, out, err), err)) {
+        return false;
+    }
+    workspace_ring(gate->store, out->request.attempt_id);
+    return true;
+}
+
+bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err)
+{
+    return gate_request_cancel(gate, name, out, err) &&
+           gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err);
+}

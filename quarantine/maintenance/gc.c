@@ -1,0 +1,203 @@
+/*
+ * Mark and sweep. The long walks hold no lock. Whatever changes the store does so in short
+ * transactions, each of which first marks what has been recorded since the one before.
+ */
+#include "quarantine/maintenance/gc.h"
+
+#include "base/data/map.h"
+#include "base/os/clock.h"
+#include "store/ledger/cache.h"
+#include "store/ledger/ledger.h"
+#include "store/node/images.h"
+#include "store/records/references.h"
+
+enum {
+    STEPS_PER_TRANSACTION = 256
+};
+
+struct collector {
+    const struct gate *gate;
+    struct store *store;
+    struct pool *pool;
+    struct collection *result;
+    int64_t now;
+    int64_t position;  /* in the ledger: all before it has been marked */
+    struct map needed; /* the digests of blobs and images */
+    struct map sizes;  /* of the blobs on disk, by digest */
+};
+
+typedef bool step_fn(struct collector *self, const char *name, struct error *err);
+
+static void mark_digest(struct collector *self, const struct digest *digest)
+{
+    if (!map_get(&self->needed, digest->hex)) {
+        const char *key = pool_text(self->pool, digest->hex);
+        map_put(self->pool, &self->needed, key, key);
+    }
+}
+
+static void mark(struct collector *self, const struct run *run)
+{
+    AUTO_POOL pool = {0};
+    struct references references = run_references(&pool, run);
+    LIST_EACH(reference, &references) {
+        mark_digest(self, &reference->sha256);
+    }
+    if (run->expiry.time == 0) {
+        mark_digest(self, &run->request.image);
+    }
+}
+
+static bool is_due(const struct collector *self, const struct run *run)
+{
+    int64_t until = run->request.retain_until;
+    return run->expiry.time == 0 && until != 0 && until <= self->now &&
+           state_has_ended(run_state(run));
+}
+
+/* Marks the attempts that have new records. Given `out_due`, it lists the due ones instead. */
+static bool catch_up(struct collector *self, struct texts *out_due, struct error *err)
+{
+    struct texts attempt_ids = {0};
+    if (!ledger_changes(self->store, self->pool, &self->position, &attempt_ids, err)) {
+        return false;
+    }
+    LIST_EACH(attempt_id, &attempt_ids) {
+        AUTO_POOL pool = {0};
+        struct run run;
+        if (!ledger_load(self->store, &pool, *attempt_id, &run, err)) {
+            error_record_remedy(err, "`holdgate audit` says what is wrong with the store");
+            return error_blame(err, ERROR_SYSTEM);
+        }
+        if (out_due && is_due(self, &run)) {
+            LIST_ADD(self->pool, out_due, *attempt_id);
+        } else {
+            mark(self, &run);
+        }
+    }
+    return true;
+}
+
+static bool expire(struct collector *self, const char *attempt_id, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct run run;
+    if (!ledger_load(self->store, &pool, attempt_id, &run, err)) {
+        return false;
+    }
+    bool expires = is_due(self, &run) && !workspace_is_live(self->store, attempt_id) &&
+                   !store_is_held(self->store, attempt_id);
+    if (expires) {
+        run.expiry = (struct expiry){clock_now_ms(), self->gate->actor};
+        LIST_ADD(self->pool, &self->result->expired, attempt_id);
+    }
+    mark(self, &run);
+    return !expires || self->result->is_dry_run || ledger_save(self->store, &run, err);
+}
+
+static bool is_garbage(const struct collector *self, const char *digest)
+{
+    return !map_get(&self->needed, digest) && !store_is_held(self->store, digest);
+}
+
+static bool sweep_blob(struct collector *self, const char *name, struct error *err)
+{
+    struct digest digest;
+    if (!digest_parse(name, &digest) || !is_garbage(self, digest.hex)) {
+        return true;
+    }
+    bool is_gone = true;
+    if (!self->result->is_dry_run && (!blobs_delete(self->store, &digest, &is_gone, err) ||
+                                      (is_gone && !capacity_discount(self->store, &digest, err)))) {
+        return false;
+    }
+    const int64_t *size = is_gone ? map_get(&self->sizes, name) : NULL;
+    self->result->blobs += size != NULL;
+    self->result->bytes += size ? *size : 0;
+    return true;
+}
+
+static bool sweep_image(struct collector *self, const char *name, struct error *err)
+{
+    if (!is_garbage(self, name)) {
+        return true;
+    }
+    self->result->images++;
+    return self->result->is_dry_run || images_discard(self->store, name, err);
+}
+
+static bool for_each(struct collector *self, const struct texts *names, step_fn *step,
+                     struct error *err)
+{
+    for (size_t first = 0; first < names->count; first += STEPS_PER_TRANSACTION) {
+        if (!ledger_begin(self->store, err)) {
+            return false;
+        }
+        bool ok = catch_up(self, NULL, err);
+        for (size_t i = first; ok && i < MIN(names->count, first + STEPS_PER_TRANSACTION); i++) {
+            ok = step(self, names->items[i], err);
+        }
+        if (!ledger_end(self->store, ok, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The unmarked blobs, and those that a crash deleted while they were still counted. */
+static bool list_candidates(struct collector *self, struct texts *out, struct error *err)
+{
+    struct sized_blobs blobs = {0};
+    struct texts counted = {0};
+    if (!blobs_list(self->store, self->pool, &blobs, err) ||
+        !capacity_list(self->store, self->pool, &counted, err)) {
+        return false;
+    }
+    LIST_EACH(blob, &blobs) {
+        map_put(self->pool, &self->sizes, blob->sha256.hex, &blob->size);
+        if (!map_get(&self->needed, blob->sha256.hex)) {
+            LIST_ADD(self->pool, out, blob->sha256.hex);
+        }
+    }
+    LIST_EACH(digest, &counted) {
+        if (!map_get(&self->sizes, *digest)) {
+            LIST_ADD(self->pool, out, *digest);
+        }
+    }
+    return true;
+}
+
+/* Signatures change within days, and no older result can be reused after that. */
+static bool trim_cache(const struct collector *self, struct error *err)
+{
+    return ledger_begin(self->store, err) &&
+           ledger_end(self->store, cache_drop_older(self->store, clock_now_ms() - 7 * DAY_MS, err),
+                      err);
+}
+
+bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err)
+{
+    struct collector self = {gate, gate->store, gate->pool, collection, clock_now_ms()};
+    struct texts due = {0};
+    struct texts blobs = {0};
+    struct texts images = {0};
+    if (!collection->is_dry_run) {
+        gate_settle(gate);
+    }
+    bool ok = catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
+              list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
+              images_list(self.store, self.pool, &images, err) &&
+              for_each(&self, &images, sweep_image, err) &&
+              (collection->is_dry_run || trim_cache(&self, err)) &&
+              capacity_read(self.store, &collection->capacity, err);
+    if (!collection->is_dry_run) {
+        workspaces_sweep(self.store);
+    }
+    return ok;
+}
+
+bool gc_set_cap(const struct gate *gate, int64_t max_bytes, struct error *err)
+{
+    return ledger_begin(gate->store, err) &&
+           ledger_end(gate->store, capacity_set_cap(gate->store, max_bytes, err), err);
+}

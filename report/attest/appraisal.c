@@ -1,0 +1,183 @@
+#include "report/attest/appraisal.h"
+
+#include "base/os/fd.h"
+#include "base/os/standard_input.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/intake/intake.h"
+#include "report/attest/envelope.h"
+#include "report/json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *const fault_kind_names[] = {"signature", "statement", "verdict", "file", NULL};
+
+static const struct field fault_fields[] = {
+    ENUM_FIELD(struct fault, kind, fault_kind_names),
+    FIELD(struct fault, path),
+    FIELD(struct fault, message),
+};
+static const struct codec fault_codec = CODEC(struct fault, fault_fields);
+
+static void add_fault(struct pool *pool, struct appraisal *appraisal, enum fault_kind kind,
+                      const char *path, const char *message)
+{
+    LIST_ADD(pool, &appraisal->faults, (struct fault){kind, path, pool_text(pool, message)});
+}
+
+static bool read_claim(struct pool *pool, const struct key *key, const char *path,
+                       struct appraisal *appraisal, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    AUTO_BUFFER payload = {0};
+    struct error why;
+    bool is_piped = names_standard_input(path);
+    if (is_piped && !standard_input_claim(path, err)) {
+        return false;
+    }
+    bool is_read = is_piped ? fd_read_all(STDIN_FILENO, ENVELOPE_MAX_SIZE, &text)
+                            : file_read(AT_FDCWD, path, ENVELOPE_MAX_SIZE, &text);
+    if (!is_read && errno != EFBIG) {
+        error_record_errno(err, "cannot read the attestation %s", path);
+        return error_blame(err, ERROR_INPUT);
+    }
+    if (!is_read) {
+        add_fault(pool, appraisal, FAULT_SIGNATURE, NULL, "the attestation is too large to read");
+    } else if (!envelope_open(key, buffer_text(&text), text.size, &payload, &why)) {
+        add_fault(pool, appraisal, FAULT_SIGNATURE, NULL, why.message);
+    } else if (!statement_read(pool, &payload, &appraisal->claim, &why)) {
+        add_fault(pool, appraisal, FAULT_STATEMENT, NULL, why.message);
+    } else {
+        appraisal->has_claim = true;
+    }
+    return true;
+}
+
+/* How `found` falls short of `subject`, or NULL. */
+static const char *difference(const struct artifact *found, const struct artifact *subject)
+{
+    if (!subject) {
+        return "this is not among the attested files";
+    }
+    if (found->kind != subject->kind) {
+        return "this is not the kind of file that was attested";
+    }
+    if (found->kind == ARTIFACT_FILE && !digest_equal(&found->sha256, &subject->sha256)) {
+        return "its content is not what was attested";
+    }
+    return text_equal(found->target, subject->target) ? NULL : "this link points elsewhere";
+}
+
+static const char *difference_in_tree(const struct artifact *found,
+                                      const struct artifacts *subjects)
+{
+    const struct artifact *subject = artifacts_find(subjects, found->path);
+    const char *message = difference(found, subject);
+    if (message || found->executable == subject->executable) {
+        return message;
+    }
+    return found->executable ? "this has become executable" : "this is no longer executable";
+}
+
+/* A file on its own has left its folder behind, and a download its mode. */
+static const char *difference_alone(const struct artifact *found, const struct artifacts *subjects)
+{
+    const char *message = difference(found, NULL);
+    for (size_t i = 0; i < subjects->count && message; i++) {
+        if (text_equal(path_base(subjects->items[i].path), found->path)) {
+            message = difference(found, &subjects->items[i]);
+        }
+    }
+    return message;
+}
+
+/* Where two folders were submitted together, one's empty folder may hold the other's files. */
+static bool is_present(const struct artifacts *found, const struct artifact *subject)
+{
+    bool is_found = artifacts_find(found, subject->path) != NULL;
+    for (size_t i = 0; subject->kind == ARTIFACT_FOLDER && !is_found && i < found->count; i++) {
+        is_found = path_is_within(found->items[i].path, subject->path);
+    }
+    return is_found;
+}
+
+static bool names_a_folder(const struct texts *paths)
+{
+    LIST_EACH(path, paths) {
+        struct stat status;
+        if (lstat(*path, &status) == 0 && S_ISDIR(status.st_mode)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void compare(struct pool *pool, const struct intake *found, bool is_tree,
+                    struct appraisal *appraisal)
+{
+    const struct artifacts *subjects = &appraisal->claim.subjects;
+    LIST_EACH(finding, &found->notes.findings) {
+        add_fault(pool, appraisal, FAULT_FILE, finding_location(pool, finding), finding->message);
+    }
+    LIST_EACH(artifact, &found->artifacts) {
+        const char *message =
+            is_tree ? difference_in_tree(artifact, subjects) : difference_alone(artifact, subjects);
+        if (message) {
+            add_fault(pool, appraisal, FAULT_FILE, artifact->path, message);
+        } else {
+            appraisal->matched++;
+        }
+    }
+    LIST_EACH(subject, subjects) {
+        if (is_tree && !is_present(&found->artifacts, subject)) {
+            add_fault(pool, appraisal, FAULT_FILE, subject->path, "this is missing");
+        }
+    }
+}
+
+bool appraise(struct pool *pool, const struct key *key, const char *attestation_path,
+              const struct texts *paths, struct appraisal *out, struct error *err)
+{
+    struct intake found = {.pool = pool};
+    *out = (struct appraisal){0};
+    if (!read_claim(pool, key, attestation_path, out, err)) {
+        return false;
+    }
+    if (!out->has_claim) {
+        return true;
+    }
+    if (!state_is_releasable(out->claim.state)) {
+        add_fault(pool, out, FAULT_VERDICT, NULL,
+                  pool_format(pool, "the run was attested as %s, which may not be released",
+                              state_names[out->claim.state]));
+    }
+    if (!intake_submitted(&found, paths, err)) {
+        return false;
+    }
+    compare(pool, &found, names_a_folder(paths), out);
+    return true;
+}
+
+static json_t *encode_claim(const struct claim *claim)
+{
+    return json_pack("{s:s, s:s, s:s, s:o, s:I}", "predicate", predicate_names[claim->predicate],
+                     "attempt_id", claim->attempt_id, "state", state_names[claim->state],
+                     "not_covered", json_from_texts(&claim->not_covered), "subjects",
+                     (json_int_t)claim->subjects.count);
+}
+
+json_t *appraisal_report(const struct appraisal *appraisal)
+{
+    json_t *faults = json_array();
+    LIST_EACH(fault, &appraisal->faults) {
+        json_array_append_new(faults, codec_encode(&fault_codec, fault));
+    }
+    enum verdict verdict = appraisal->faults.count == 0 ? VERDICT_PASS : VERDICT_FAIL;
+    return must_have(json_pack("{s:i, s:s, s:o, s:o, s:I}", "format", REPORT_FORMAT, "verdict",
+                               verdict_names[verdict], "faults", faults, "attested",
+                               appraisal->has_claim ? encode_claim(&appraisal->claim) : json_null(),
+                               "matched", (json_int_t)appraisal->matched));
+}

@@ -1,0 +1,137 @@
+#include "report/boundary.h"
+
+#include "base/text/units.h"
+#include "runner/limits.h"
+
+#include <inttypes.h>
+
+static const struct field topic_fields[] = {
+    FIELD(struct boundary_topic, topic),
+    FIELD(struct boundary_topic, lines),
+};
+static const struct codec topic_codec = CODEC(struct boundary_topic, topic_fields);
+
+static const struct field boundary_fields[] = {
+    FIELD(struct boundary, attempt_id),
+    FIELD(struct boundary, request_sha256),
+    LIST_FIELD(struct boundary, boundary, topic_codec),
+};
+const struct codec boundary_codec = CODEC(struct boundary, boundary_fields);
+
+static struct texts one_line(struct pool *pool, const char *line)
+{
+    struct texts lines = {0};
+    LIST_ADD(pool, &lines, pool_text(pool, line));
+    return lines;
+}
+
+static struct texts describe_command(struct pool *pool, const struct request *request)
+{
+    AUTO_JSON *words = json_from_texts(&request->command);
+    AUTO_BUFFER command = {0};
+    struct value as_value = value_from_json(pool, words);
+    value_write_json(&as_value, &command);
+    return one_line(pool, command.bytes);
+}
+
+static struct texts describe_files(struct pool *pool, const struct request *request,
+                                   const struct job_policy *job)
+{
+    struct texts lines = {0};
+    LIST_EACH(source, &request->sources) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "%s, frozen as %.12s", source->path, source->contents.hex));
+    }
+    /* What was uploaded has no source here. */
+    for (size_t i = 0; request->project && i < request->inputs.count; i++) {
+        const struct artifact *input = &request->inputs.items[i];
+        LIST_ADD(pool, &lines,
+                 input->target
+                     ? pool_format(pool, "/in/%s, a link to %s", input->path, input->target)
+                     : pool_format(pool, "/in/%s, %s, frozen as %.12s", input->path,
+                                   size_format(input->size).text, input->sha256.hex));
+    }
+    LIST_EACH(download, &job->fetch) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "%s, pinned to %.12s", download->url, download->sha256.hex));
+    }
+    LIST_EACH(mount, &job->mounts) {
+        LIST_ADD(pool, &lines, pool_format(pool, "%s, mounted read-only and not frozen", *mount));
+    }
+    return lines;
+}
+
+static struct texts describe_network(struct pool *pool, const struct job_policy *job)
+{
+    struct texts lines = {0};
+    LIST_EACH(rule, &job->network) {
+        const char *ports =
+            rule->port != 0 ? pool_format(pool, "%" PRId64, rule->port) : "80 and 443";
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "%s, port %s, %s%s%s", rule->host, ports,
+                             rule->methods.count > 0 ? texts_join(pool, &rule->methods, " ")
+                                                     : "any method",
+                             rule->addresses.count > 0 ? ", even at " : "",
+                             texts_join(pool, &rule->addresses, " ")));
+    }
+    return lines;
+}
+
+/* A variable such as LD_PRELOAD or BASH_ENV changes what the command does. */
+static struct texts describe_variables(struct pool *pool, const struct job_policy *job)
+{
+    struct texts lines = {0};
+    LIST_EACH(variable, &job->environment) {
+        LIST_ADD(pool, &lines, pool_format(pool, "%s=%s", variable->key, variable->value));
+    }
+    return lines;
+}
+
+static struct texts describe_secrets(struct pool *pool, const struct job_policy *job)
+{
+    struct texts lines = {0};
+    LIST_EACH(secret, &job->secrets) {
+        LIST_ADD(pool, &lines,
+                 secret->issue.count == 0
+                     ? secret->name
+                     : pool_format(pool, "%s, by running on the host: %s%s%s", secret->name,
+                                   texts_join(pool, &secret->issue, " "),
+                                   secret->revoke.count > 0 ? "; and afterwards: " : "",
+                                   texts_join(pool, &secret->revoke, " ")));
+    }
+    return lines;
+}
+
+static struct texts describe_limits(struct pool *pool, const struct request *request)
+{
+    struct texts lines = {0};
+    for (enum limit limit = LIMIT_WALL; limit <= LIMIT_FILES; limit++) {
+        LIST_ADD(pool, &lines, limit_describe(pool, limit, &request->limits));
+    }
+    return lines;
+}
+
+struct boundary boundary_of(struct pool *pool, const struct request *request,
+                            const struct policy *policy)
+{
+    const char *runtime =
+        digest_is_set(&request->image) ? request->image.hex : "the host's own, not pinned";
+    struct short_text expires = duration_format(policy->approval_expires_ms);
+    const struct boundary_topic topics[] = {
+        {"request",
+         one_line(pool, pool_format(pool, "%s, by %s", request->sha256.hex, request->actor))},
+        {"command", describe_command(pool, request)},
+        {"variables", describe_variables(pool, &policy->job)},
+        {"runtime", one_line(pool, runtime)},
+        {"files", describe_files(pool, request, &policy->job)},
+        {"network", describe_network(pool, &policy->job)},
+        {"secrets", describe_secrets(pool, &policy->job)},
+        {"limits", describe_limits(pool, request)},
+        {"expires", one_line(pool, pool_format(pool, "%s after it is approved", expires.text))},
+    };
+    struct boundary boundary = {request->attempt_id, request->sha256};
+    for (size_t i = 0; i < COUNT_OF(topics); i++) {
+        LIST_ADD(pool, &boundary.boundary, topics[i]);
+    }
+    return boundary;
+}

@@ -1,0 +1,26 @@
+/* The run that a new one is held against. */
+#include "report/diff/comparison.h"
+
+#include "base/text/text.h"
+#include "store/ledger/ledger.h"
+
+bool gate_last_released(const struct gate *gate, const struct run *run, struct run *out,
+                        struct error *err)
+{
+    const struct request *request = &run->request;
+    /* One of the two may be `run` itself. */
+    struct run_filter filter = {request_project(request), .policy = request->policy.name,
+                                .was_released = true, .limit = 2};
+    struct run_page page;
+    if (!ledger_list(gate->store, gate->pool, &filter, &page, err)) {
+        return false;
+    }
+    LIST_EACH(other, &page) {
+        if (!text_equal(other->run_id, request->run_id)) {
+            return ledger_hold(gate->store, gate->pool, other->attempt_id, out, err);
+        }
+    }
+    error_record(err, ERROR_NOT_FOUND, "no other run of the policy \"%s\" has been released",
+                 request->policy.name);
+    return error_advise(err, "name both runs: `holdgate diff OLD NEW`");
+}

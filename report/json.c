@@ -1,0 +1,320 @@
+#include "report/json.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "quarantine/review/summary.h"
+#include "store/blobs/blobs.h"
+
+#include <string.h>
+
+enum {
+    LOG_END_SIZE = 64 * 1024
+};
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, must_have(value));
+}
+
+/* An object of some of another's fields, named in `keys` with spaces between them. */
+static json_t *pick(json_t *from, const char *keys)
+{
+    AUTO_POOL pool = {0};
+    json_t *object = json_object();
+    for (char *rest = pool_text(&pool, keys); rest;) {
+        const char *key = strsep(&rest, " ");
+        json_object_set(object, key, json_object_get(from, key));
+    }
+    return object;
+}
+
+static json_t *new_document(void)
+{
+    return must_have(json_pack("{s:i}", "format", REPORT_FORMAT));
+}
+
+static json_t *encode_findings(const struct findings *findings)
+{
+    json_t *array = json_array();
+    LIST_EACH(finding, findings) {
+        json_array_append_new(array, codec_encode(&finding_codec, finding));
+    }
+    return array;
+}
+
+static json_t *encode_job(const struct request *request, json_t *fields)
+{
+    json_t *job =
+        pick(fields,
+             "purpose command command_base64 inputs parameters labels idempotency_key created_at");
+    put(job, "name", json_from_text(request->policy.name));
+    put(job, "request_sha256", json_string(request->sha256.hex));
+    if (request->route != ROUTE_LOCAL_RUN) {
+        put(job, "command", json_null());
+    }
+    return job;
+}
+
+static json_t *encode_environment(const struct run *run, json_t *fields)
+{
+    json_t *environment = pick(fields, "host kernel model");
+    json_object_set(environment, "runtime_sha256", json_object_get(fields, "image"));
+    const struct digest *program = &run->receipt.program_sha256;
+    put(environment, "program_sha256",
+        json_from_text(digest_is_set(program) ? program->hex : NULL));
+    put(environment, "holdgate", json_string(HOLDGATE_VERSION));
+    return environment;
+}
+
+static json_t *encode_authority(const struct approval *approval, json_t *fields)
+{
+    json_t *authority = pick(fields, "actor project");
+    put(authority, "approval_id", json_from_text(approval->id));
+    put(authority, "approver", json_from_text(approval->approver));
+    put(authority, "expires_at",
+        json_from_text(approval->expires_at != 0 ? time_format(approval->expires_at).text : NULL));
+    return authority;
+}
+
+static json_t *encode_policy(const struct run *run)
+{
+    const struct request *request = &run->request;
+    AUTO_JSON *fields = codec_encode(&stored_policy_codec, run_policy(run));
+    json_t *policy = pick(fields, "name sha256");
+    put(policy, "limits",
+        request->route == ROUTE_LOCAL_RUN ? codec_encode(&limits_codec, &request->limits)
+                                          : json_null());
+    return policy;
+}
+
+static json_t *encode_receipt(const struct run *run)
+{
+    json_t *receipt = codec_encode(&receipt_codec, &run->receipt);
+    json_t *credentials = json_array();
+    LIST_EACH(event, &run->credentials) {
+        json_array_append_new(credentials, codec_encode(&credential_event_codec, event));
+    }
+    put(receipt, "credentials", credentials);
+    return receipt;
+}
+
+bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
+              struct buffer *out, bool *out_is_cut, struct error *err)
+{
+    AUTO_BUFFER whole = {0};
+    if (digest_is_set(&log->sha256) &&
+        !blobs_read(&(struct blobs){gate->store}, &log->sha256, &whole, err)) {
+        return false;
+    }
+    size_t start = whole.size - MIN(whole.size, limit);
+    for (int step = 0; step < 3 && start > 0 && (whole.bytes[start] & 0xc0) == 0x80; step++) {
+        start++;
+    }
+    text_escape_into(out, buffer_text(&whole) + start, whole.size - start, ESCAPE_KEEP_LINES);
+    *out_is_cut = start > 0 || log->dropped_bytes > 0;
+    return true;
+}
+
+static json_t *encode_log(const struct gate *gate, const struct run *run,
+                          const struct log_record *log, size_t limit)
+{
+    AUTO_BUFFER text = {0};
+    bool is_cut = false;
+    struct error err;
+    bool is_read =
+        run_check_bytes_kept(run, &err) && log_text(gate, log, limit, &text, &is_cut, &err);
+    json_t *object = json_object();
+    put(object, "text",
+        json_from_text(is_read && digest_is_set(&log->sha256) ? buffer_text(&text) : NULL));
+    put(object, "truncated", json_boolean(is_cut));
+    if (!is_read) {
+        put(object, "problem", json_from_text(err.message));
+    }
+    return object;
+}
+
+static json_t *encode_logs(const struct gate *gate, const struct run *run, size_t limit)
+{
+    const struct receipt *receipt = &run->receipt;
+    return json_pack("{s:o, s:o}", "stdout", encode_log(gate, run, &receipt->stdout_log, limit),
+                     "stderr", encode_log(gate, run, &receipt->stderr_log, limit));
+}
+
+static json_t *encode_provenance(const struct run *run, json_t *fields, json_t *job)
+{
+    json_t *provenance = pick(fields, "run_id attempt_id actor");
+    json_object_update(provenance, json_object_get(fields, "origin"));
+    json_object_set(provenance, "command", json_object_get(job, "command"));
+    put(provenance, "request_sha256", json_string(run->request.sha256.hex));
+    put(provenance, "policy_sha256", json_string(run->request.policy.sha256.hex));
+    put(provenance, "inputs_sha256", json_string(artifacts_digest(&run->request.inputs).hex));
+    put(provenance, "time", json_string(time_format(run->intake.taken_at).text));
+    return provenance;
+}
+
+static json_t *encode_artifacts(const struct run *run, json_t *provenance)
+{
+    AUTO_JSON *kept = json_pack("{s:s, s:s}", "state", run->expiry.time != 0 ? "expired" : "held",
+                                "until", time_format(run->request.retain_until).text);
+    AUTO_JSON *purged = json_pack("{s:s, s:n}", "state", "purged", "until");
+    json_t *array = json_array();
+    LIST_EACH(artifact, &run->artifacts) {
+        json_t *object = codec_encode(&artifact_codec, artifact);
+        put(object, "media_type", json_from_text(run_media_type(run, artifact)));
+        if (provenance) {
+            json_object_set(object, "provenance", provenance);
+            json_object_set(object, "retention", artifact->purged ? purged : kept);
+        }
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *encode_verifications(const struct run *run)
+{
+    /* The ledger names all the artifacts by one digest. Readers want each one's. */
+    AUTO_JSON *all = json_array();
+    LIST_EACH(artifact, &run->artifacts) {
+        if (artifact_has_bytes(artifact)) {
+            json_array_append_new(all, json_string(artifact->sha256.hex));
+        }
+    }
+    json_t *array = json_array();
+    LIST_EACH(verification, &run->verifications) {
+        struct verification shown = *verification;
+        shown.media_types.count = 0;
+        json_t *object = codec_encode(&verification_codec, &shown);
+        json_object_del(object, "media_types");
+        if (verification->round >= 1 && verification->round <= run_round(run)) {
+            const struct round *round = &run->rounds.items[verification->round - 1];
+            put(object, "policy_sha256", json_string(round->policy.sha256.hex));
+            put(object, "actor", json_from_text(round->actor));
+        }
+        if (verification->kind == CHECK_VERIFIER) {
+            json_object_set(object, "digests", all);
+        }
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *encode_outcomes(const struct run *run)
+{
+    json_t *array = json_array();
+    LIST_EACH(outcome, &run->outcomes) {
+        json_t *object = codec_encode(&outcome_codec, outcome);
+        json_t *rests_on = json_array();
+        LIST_EACH(verification, &run->verifications) {
+            if (verification->round == outcome->round) {
+                json_array_append_new(rests_on, json_integer(verification->id));
+            }
+        }
+        put(object, "verifications", rests_on);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *encode_history(const struct run *run)
+{
+    json_t *array = json_array();
+    LIST_EACH(transition, &run->history) {
+        json_array_append_new(array, codec_encode(&transition_codec, transition));
+    }
+    return array;
+}
+
+json_t *report_run(const struct gate *gate, const struct run *run)
+{
+    if (gate->relayed_report) {
+        return json_incref(gate->relayed_report);
+    }
+    const struct request *request = &run->request;
+    struct summary summary = summarise(gate->pool, run);
+    AUTO_JSON *fields = codec_encode(&request_codec, request);
+    json_t *job = encode_job(request, fields);
+    AUTO_JSON *provenance = encode_provenance(run, fields, job);
+
+    json_t *report = new_document();
+    put(report, "run_id", json_from_text(request->run_id));
+    put(report, "attempt_id", json_from_text(request->attempt_id));
+    put(report, "state", json_string(state_names[run_state(run)]));
+    put(report, "verdicts", codec_encode(&verdicts_codec, &summary.judgement.verdicts));
+    put(report, "findings", encode_findings(&summary.findings));
+    put(report, "job", job);
+    put(report, "route", json_string(route_names[run_route(run)]));
+    put(report, "environment", encode_environment(run, fields));
+    put(report, "authority", encode_authority(&run->approval, fields));
+    put(report, "policy", encode_policy(run));
+    put(report, "receipt", encode_receipt(run));
+    put(report, "logs", encode_logs(gate, run, LOG_END_SIZE));
+    put(report, "artifacts", encode_artifacts(run, provenance));
+    put(report, "ignored", json_integer(run->intake.ignored));
+    put(report, "verifications", encode_verifications(run));
+    put(report, "outcomes", encode_outcomes(run));
+    put(report, "history", encode_history(run));
+    put(report, "decision", json_string(summary.decision));
+    put(report, "recovery", codec_encode(&recovery_codec, &summary.recovery));
+    put(report, "not_covered", json_from_texts(&summary.not_covered));
+    return report;
+}
+
+json_t *report_scan(struct pool *pool, const struct run *run)
+{
+    struct summary summary = summarise(pool, run);
+    json_t *checks = json_array();
+    LIST_EACH(verification, &run->verifications) {
+        struct verification brief = {.check = verification->check,
+                                     .verdict = verification->verdict,
+                                     .covered = verification->covered,
+                                     .evidence = verification->evidence};
+        AUTO_JSON *fields = codec_encode(&verification_codec, &brief);
+        json_array_append_new(checks, pick(fields, "check verdict covered evidence"));
+    }
+    json_t *report = new_document();
+    put(report, "verdict", json_string(verdict_names[summary.judgement.verdicts.validity]));
+    put(report, "findings", encode_findings(&summary.findings));
+    put(report, "checks", checks);
+    put(report, "artifacts", encode_artifacts(run, NULL));
+    put(report, "not_covered", json_from_texts(&summary.not_covered));
+    return report;
+}
+
+json_t *report_list(const struct run_page *page)
+{
+    json_t *runs = json_array();
+    LIST_EACH(summary, page) {
+        json_array_append_new(runs, codec_encode(&run_summary_codec, summary));
+    }
+    json_t *report = new_document();
+    put(report, "runs", runs);
+    put(report, "next", json_from_text(page->next));
+    return report;
+}
+
+json_t *report_logs(const struct gate *gate, const struct run *run)
+{
+    json_t *report = new_document();
+    put(report, "run_id", json_from_text(run->request.run_id));
+    put(report, "attempt_id", json_from_text(run->request.attempt_id));
+    put(report, "logs", encode_logs(gate, run, SIZE_MAX));
+    return report;
+}
+
+json_t *report_error(const struct error *err)
+{
+    json_t *error = json_object();
+    put(error, "code", json_string(error_code_names[err->code]));
+    put(error, "message", json_from_text(err->message));
+    put(error, "remedy", json_from_text(err->remedy[0] ? err->remedy : NULL));
+    json_t *report = new_document();
+    put(report, "error", error);
+    return report;
+}
+
+json_t *report_struct(const struct codec *codec, const void *value)
+{
+    json_t *report = new_document();
+    json_object_update_new(report, codec_encode(codec, value));
+    return report;
+}

@@ -1,0 +1,23 @@
+/* The JSON reports. Programs rely on these: fields are only ever added. Each is a new reference. */
+#pragma once
+
+#include "base/data/buffer.h"
+#include "quarantine/gate.h"
+#include "store/ledger/ledger.h"
+
+enum {
+    REPORT_FORMAT = 1
+};
+
+json_t *report_run(const struct gate *gate, const struct run *run);
+json_t *report_scan(struct pool *pool, const struct run *run);
+json_t *report_list(const struct run_page *page);
+/* With the whole of each log, where a run's report has only their ends. */
+json_t *report_logs(const struct gate *gate, const struct run *run);
+json_t *report_error(const struct error *err);
+/* A struct's fields, after `format`. */
+json_t *report_struct(const struct codec *codec, const void *value);
+
+/* The last `limit` bytes of a log, inert. Sets `*out_is_cut` if the job wrote more. */
+bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
+              struct buffer *out, bool *out_is_cut, struct error *err);

@@ -1,0 +1,241 @@
+#include "service/hosted/delivery.h"
+
+#include "base/data/map.h"
+#include "base/text/units.h"
+#include "quarantine/lifecycle/orders.h"
+#include "quarantine/lifecycle/pipeline.h"
+#include "quarantine/policy/bundle.h"
+#include "quarantine/policy/yaml.h"
+#include "service/hosted/shelf.h"
+
+#include <string.h>
+
+#define LARGEST_DESCRIPTION (64 * KIB)
+#define LARGEST_ORIGIN (2 * KIB)
+
+#define AT(member) offsetof(struct consignment, member)
+static const struct field consignment_fields[] = {
+    FIELD(struct consignment, command),
+    FIELD(struct consignment, parameters),
+    FIELD(struct consignment, labels),
+    FIELD(struct consignment, purpose),
+    FIELD(struct consignment, model),
+    STRUCT_FIELD(struct consignment, origin, origin_codec),
+    {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
+    {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
+    {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
+    {"receipt", AT(manifest.receipt), FIELD_DIGEST},
+};
+const struct codec consignment_codec = CODEC(struct consignment, consignment_fields);
+#undef AT
+
+struct delivery {
+    struct gate gate;
+    struct attempt attempt;
+    struct staging staging;
+    struct map arrived; /* struct sized_blob, by digest */
+};
+
+bool delivery_open(const struct gate *gate, struct delivery **out, struct error *err)
+{
+    struct delivery *delivery = *out = POOL_NEW(gate->pool, struct delivery);
+    delivery->gate = *gate;
+    return attempt_open(&delivery->attempt, &delivery->gate, NULL, 1, err);
+}
+
+void delivery_closep(struct delivery **delivery)
+{
+    if (*delivery) {
+        staging_abandon(&(*delivery)->staging);
+        attempt_close(&(*delivery)->attempt);
+        *delivery = NULL;
+    }
+}
+
+bool delivery_begin_file(struct delivery *delivery, struct error *err)
+{
+    return staging_begin(&delivery->staging, &delivery->attempt.blobs, err);
+}
+
+bool delivery_add(struct delivery *delivery, const void *bytes, size_t size, struct error *err)
+{
+    return staging_add(&delivery->staging, bytes, size, err);
+}
+
+bool delivery_finish_file(struct delivery *delivery, struct digest *out, struct error *err)
+{
+    if (!staging_finish(&delivery->staging, out, err)) {
+        return false;
+    }
+    struct sized_blob *blob = POOL_NEW(delivery->gate.pool, struct sized_blob);
+    *blob = (struct sized_blob){*out, delivery->staging.size};
+    map_put(delivery->gate.pool, &delivery->arrived, blob->sha256.hex, blob);
+    return true;
+}
+
+/* Bytes that the store has do not count, or knowing a digest would be enough to get at them. */
+static bool claim_bytes(const struct delivery *delivery, struct artifact *file, struct error *err)
+{
+    const struct sized_blob *blob = map_get(&delivery->arrived, file->sha256.hex);
+    if (!blob) {
+        return error_set(err, ERROR_INPUT,
+                         "no bytes with the digest given for \"%.300s\" were sent",
+                         file->path ? file->path : "");
+    }
+    file->size = blob->size;
+    return true;
+}
+
+static bool claim_all(const struct delivery *delivery, struct artifacts *listed, struct error *err)
+{
+    LIST_EACH(artifact, listed) {
+        if (artifact->kind == ARTIFACT_FILE && !claim_bytes(delivery, artifact, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_fits_kind(const struct consignment *consignment, bool is_job, struct error *err)
+{
+    const struct manifest *manifest = &consignment->manifest;
+    bool has_output = manifest->artifacts.count > 0 || manifest->findings.count > 0;
+    if (is_job) {
+        return (!has_output && !digest_is_set(&manifest->receipt)) ||
+               error_set(err, ERROR_USAGE,
+                         "a job takes inputs, and makes its own artifacts and receipt");
+    }
+    return consignment->command.count == 0 ||
+           error_set(err, ERROR_USAGE, "a submission has no command");
+}
+
+/* Only a job can be approved, so files sent in its place would pass unasked. */
+static bool check_fits_policy(const struct attempt *attempt, bool is_job, struct error *err)
+{
+    if (is_job || attempt->policy.approval != APPROVAL_REQUIRED) {
+        return true;
+    }
+    error_record(err, ERROR_USAGE,
+                 "the policy %s is for jobs that somebody approves, so it takes no submitted files",
+                 attempt->run.request.policy.name);
+    return error_advise(err, "run the job, or name a policy without `approval: required`");
+}
+
+static bool check_size(const char *what, const struct codec *codec, const void *value, int64_t most,
+                       struct error *err)
+{
+    AUTO_POOL pool = {0};
+    return (int64_t)strlen(codec_dump(&pool, codec, value)) <= most ||
+           error_set(err, ERROR_TOO_LARGE, "%s over %s", what, size_format(most).text);
+}
+
+/* Labels go into every list and webhook, and the origin into a report once for each artifact. */
+static bool check_description(const struct consignment *consignment, struct error *err)
+{
+    struct consignment description = {.labels = consignment->labels,
+                                      .purpose = consignment->purpose,
+                                      .model = consignment->model};
+    return check_size("the labels, purpose and model take", &consignment_codec, &description,
+                      LARGEST_DESCRIPTION, err) &&
+           check_size("the origin takes", &origin_codec, &consignment->origin, LARGEST_ORIGIN, err);
+}
+
+/* An oracle's option may name a file, which is then read with the service's rights. */
+static bool check_parameters(struct pool *pool, const struct pairs *parameters, struct error *err)
+{
+    LIST_EACH(parameter, parameters) {
+        if (parameter->value[0] == '/' ||
+            strstr(pool_format(pool, "/%s/", parameter->value), "/../")) {
+            error_record(err, ERROR_USAGE,
+                         "the parameter %.100s could name a file outside the policy's folder",
+                         parameter->key);
+            return error_advise(err, "give a value that has no leading / and no .. part");
+        }
+    }
+    return true;
+}
+
+static bool claim_receipt(const struct delivery *delivery, const struct digest *digest,
+                          struct error *err)
+{
+    struct artifact receipt = {"the receipt", .sha256 = *digest};
+    return !digest_is_set(digest) ||
+           (claim_bytes(delivery, &receipt, err) &&
+            (receipt.size <= LARGEST_YAML || error_set(err, ERROR_INPUT, "the receipt is over %s",
+                                                       size_format(LARGEST_YAML).text)));
+}
+
+/* With its slash; "" for what lies in /in itself. */
+static const char *top_folder(struct pool *pool, const char *path)
+{
+    const char *slash = strchr(path, '/');
+    return pool_bytes(pool, path, slash ? (size_t)(slash - path) + 1 : 0);
+}
+
+/* Scripts import what lies beside them, so a json.py there would get the fixed command's grants. */
+static bool check_inputs_apart(const struct attempt *attempt, const struct artifacts *sent,
+                               struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct map is_sent = {0};
+    struct texts own_folders = {0};
+    LIST_EACH(input, sent) {
+        map_put(&pool, &is_sent, input->path, input);
+    }
+    LIST_EACH(input, &attempt->run.request.inputs) {
+        if (!map_get(&is_sent, input->path)) {
+            texts_add_once(&pool, &own_folders, top_folder(&pool, input->path));
+        }
+    }
+    LIST_EACH(input, sent) {
+        if (texts_have(&own_folders, "") ||
+            texts_have(&own_folders, top_folder(&pool, input->path))) {
+            error_record(err, ERROR_INPUT,
+                         "the input %.300s would lie among those of a policy with secrets or "
+                         "network rules",
+                         input->path);
+            return error_advise(err, "the policy's inputs need a folder to themselves");
+        }
+    }
+    return true;
+}
+
+static bool join_queue(struct attempt *attempt, const struct order *order, struct run *out,
+                       struct error *err)
+{
+    bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
+    if (is_job && shelf_grants_unasked(&attempt->policy) &&
+        !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
+        return false;
+    }
+    return pipeline_enqueue(attempt, out, err);
+}
+
+bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
+                     struct acceptance *acceptance, struct error *err)
+{
+    struct attempt *attempt = &delivery->attempt;
+    struct order order = {
+        .policy_path = acceptance->policy_path,
+        .command = consignment->command,
+        .parameters = consignment->parameters,
+        .labels = consignment->labels,
+        .purpose = consignment->purpose,
+        .model = consignment->model,
+        .idempotency_key = acceptance->idempotency_key,
+        .delivered = &consignment->manifest,
+    };
+    delivery->gate.origin = consignment->origin;
+    bool ok = check_fits_kind(consignment, acceptance->is_job, err) &&
+              check_description(consignment, err) &&
+              check_parameters(attempt->pool, &order.parameters, err) &&
+              claim_all(delivery, &consignment->manifest.artifacts, err) &&
+              claim_all(delivery, &consignment->manifest.inputs, err) &&
+              claim_receipt(delivery, &consignment->manifest.receipt, err) &&
+              bundle_load(attempt, order.policy_path, &order.parameters, err) &&
+              shelf_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
+              check_fits_policy(attempt, acceptance->is_job, err) &&
+              order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
+    acceptance->is_repeat = !attempt->is_recorded;
+    return ok;
+}

@@ -1,0 +1,60 @@
+#include "verifiers/archive/spool.h"
+
+#include "verifiers/formats/catalog.h"
+
+#include <errno.h>
+#include <isa-l/crc.h>
+#include <unistd.h>
+
+#define MOST_KEPT_WHILE_MEASURING (64 * MIB)
+
+static bool append(struct sink *sink, const char *bytes, size_t size)
+{
+    struct spool *spool = sink->spool;
+    while (size > 0) {
+        ssize_t written = TEMP_FAILURE_RETRY(pwrite(spool->fd, bytes, size, spool->end));
+        if (written <= 0) {
+            sink->budget->errnum = errno;
+            return budget_spend(sink->budget, RULE_CHECK_INCOMPLETE);
+        }
+        spool->end += written;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+static bool is_worth_keeping(const struct sink *sink, bool is_first_write)
+{
+    return sink->size <= MOST_KEPT_WHILE_MEASURING &&
+           (!is_first_write || catalog_container(sink_result(sink)) != CONTAINER_NONE);
+}
+
+bool sink_write(struct sink *sink, const void *bytes, size_t size)
+{
+    if (size == 0 || !budget_charge(sink->budget, (int64_t)size)) {
+        return !sink->budget->is_spent;
+    }
+    bool is_first_write = sink->size == 0;
+    sink->start = is_first_write ? sink->spool->end : sink->start;
+    sink->size += (int64_t)size;
+    if (sink->wants_crc) {
+        sink->crc = crc32_gzip_refl(sink->crc, bytes, size);
+    }
+    if (sink->is_dropping) {
+        return true;
+    }
+    if (!append(sink, bytes, size)) {
+        return false;
+    }
+    if (sink->only_measures && !is_worth_keeping(sink, is_first_write)) {
+        sink->is_dropping = true;
+        sink->spool->end = sink->start;
+    }
+    return true;
+}
+
+struct source sink_result(const struct sink *sink)
+{
+    return (struct source){sink->spool->fd, sink->start, sink->is_dropping ? 0 : sink->size};
+}

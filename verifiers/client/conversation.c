@@ -1,0 +1,123 @@
+#include "verifiers/client/conversation.h"
+
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
+#include "base/os/progress.h"
+
+#include <errno.h>
+#include <poll.h>
+
+static bool vet_findings(const struct findings *findings, struct error *err)
+{
+    LIST_EACH(finding, findings) {
+        const struct rule *rule = rule_find(finding->rule);
+        if (!rule || !finding->message || finding->waiver || finding->verdict == VERDICT_PASS) {
+            return error_set(err, ERROR_SYSTEM, "it sent a malformed finding");
+        }
+        finding->remedy = rule->remedy;
+    }
+    return true;
+}
+
+bool result_vet(const struct artifact *artifact, struct file_result *result, struct error *err)
+{
+    LIST_EACH(finding, &result->findings) {
+        if (finding->path.count == 0) {
+            return error_set(err, ERROR_SYSTEM, "it sent a finding with no place");
+        }
+        finding->path.items[0] = artifact->path;
+    }
+    return vet_findings(&result->findings, err);
+}
+
+bool conversation_survey(const struct conversation *talk, struct survey *out)
+{
+    struct survey survey;
+    if (!channel_send(talk->channel, &inspection_plan_codec, talk->plan, NULL, talk->failure) ||
+        !channel_receive(talk->channel, talk->pool, &survey_codec, &survey, NULL, talk->failure) ||
+        !vet_findings(&survey.findings, talk->failure)) {
+        return false;
+    }
+    *out = survey;
+    return true;
+}
+
+/* The kernel limits a user's descriptors in transit, and other runs may be sending theirs. */
+static bool send_batch(const struct conversation *talk, const struct batch *batch,
+                       const struct attached_fds *fds)
+{
+    enum {
+        PAUSE_MS = 10
+    };
+    while (!channel_send(talk->channel, &batch_codec, batch, fds, talk->failure)) {
+        if (talk->failure->errnum != ETOOMANYREFS ||
+            clock_ms_until(talk->channel->deadline_ms) == 0 || !interrupt_check(talk->failure)) {
+            return false;
+        }
+        poll(NULL, 0, PAUSE_MS);
+    }
+    return true;
+}
+
+bool conversation_send(const struct conversation *talk, const struct blobs *blobs,
+                       const struct indexes *group, bool *out_is_our_fault)
+{
+    for (size_t next = 0; next < group->count;) {
+        AUTO_POOL pool = {0};
+        CLEANUP(attached_fds_close) struct attached_fds fds = {0};
+        struct batch batch = {0};
+        for (; next < group->count && fds.count < CHANNEL_MAX_FDS; next++, fds.count++) {
+            const struct artifact *artifact = &talk->plan->artifacts.items[group->items[next]];
+            if (!blobs_open(blobs, &artifact->sha256, &fds.fds[fds.count], talk->failure)) {
+                *out_is_our_fault = true;
+                return error_wrap(talk->failure, "%s", artifact->path);
+            }
+            LIST_ADD(&pool, &batch.files, (struct batch_file){(int64_t)group->items[next]});
+        }
+        batch.has_more = next < group->count;
+        if (!send_batch(talk, &batch, &fds)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool follow_headway(const struct conversation *talk)
+{
+    for (struct headway headway = {.has_more = true}; headway.has_more;) {
+        AUTO_POOL pool = {0};
+        if (!channel_receive(talk->channel, &pool, &headway_codec, &headway, NULL, talk->failure)) {
+            return false;
+        }
+        if (headway.has_more && clock_ms_until(talk->channel->deadline_ms) == 0) {
+            errno = ETIMEDOUT;
+            return error_errno(talk->failure, "no results arrived");
+        }
+        progress_at("checking", headway.name);
+        progress_add(MAX(0, MIN(headway.bytes, INT32_MAX * KIB)));
+    }
+    return true;
+}
+
+bool conversation_receive(const struct conversation *talk, const struct indexes *group,
+                          struct file_result *out)
+{
+    struct results results;
+    if (!follow_headway(talk) || !channel_receive(talk->channel, talk->pool, &results_codec,
+                                                  &results, NULL, talk->failure)) {
+        return false;
+    }
+    if (results.files.count != group->count) {
+        return error_set(talk->failure, ERROR_SYSTEM, "it answered for %zu files instead of %zu",
+                         results.files.count, group->count);
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        struct file_result *result = &results.files.items[i];
+        if (!result_vet(&talk->plan->artifacts.items[group->items[i]], result, talk->failure)) {
+            return false;
+        }
+        result->reused_from = NULL;
+        out[group->items[i]] = *result;
+    }
+    return true;
+}

@@ -1,0 +1,86 @@
+#include "verifiers/client/reuse.h"
+
+#include <string.h>
+
+enum {
+    MOST_FINDINGS_KEPT = 100
+};
+
+static struct digest key_of_signatures(const struct reuse_scope *scope,
+                                       const struct digest *fingerprint)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, scope->project);
+    hasher_add_text(&hasher, scope->policy_text.hex);
+    hasher_add_text(&hasher, fingerprint->hex);
+    return hasher_finish(&hasher);
+}
+
+bool reuse_recall_signatures(const struct reuse_scope *scope, struct pool *pool,
+                             const struct digest *fingerprint, struct signature_info *out)
+{
+    struct cache_entry entry = {key_of_signatures(scope, fingerprint)};
+    struct error same_as_none;
+    if (scope->store) {
+        cache_get(scope->store, pool, &(struct cache_entries){&entry, 1});
+    }
+    return entry.value &&
+           codec_load(pool, &signature_codec, entry.value, strlen(entry.value), out,
+                      &same_as_none) &&
+           out->folder && out->count > 0;
+}
+
+void reuse_note_signatures(const struct reuse_scope *scope, struct pool *pool,
+                           const struct digest *fingerprint,
+                           const struct signature_info *signatures, struct cache_entries *out)
+{
+    LIST_ADD(pool, out,
+             (struct cache_entry){key_of_signatures(scope, fingerprint),
+                                  codec_dump(pool, &signature_codec, signatures)});
+}
+
+static struct digest key_of_setting(const struct reuse_scope *scope, const struct greeting *worker,
+                                    const struct inspection_plan *plan, const struct survey *survey)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, scope->project);
+    hasher_add_text(&hasher, scope->policy.hex);
+    hasher_add_text(&hasher, worker->signatures.identity.hex);
+    hasher_add_text(&hasher, worker->build.hex);
+    hasher_add(&hasher, &survey->package, sizeof(survey->package));
+    LIST_EACH(family, &plan->checks_off) {
+        hasher_add_text(&hasher, *family);
+    }
+    return hasher_finish(&hasher);
+}
+
+struct cache_entries reuse_keys(const struct reuse_scope *scope, struct pool *pool,
+                                const struct greeting *worker, const struct inspection_plan *plan,
+                                const struct survey *survey)
+{
+    struct digest setting = key_of_setting(scope, worker, plan, survey);
+    struct cache_entries keys = {0};
+    LIST_EACH(artifact, &plan->artifacts) {
+        struct hasher hasher = {0};
+        hasher_add_text(&hasher, setting.hex);
+        hasher_add_text(&hasher, artifact->sha256.hex);
+        hasher_add_text(&hasher, artifact->path);
+        LIST_ADD(pool, &keys, (struct cache_entry){hasher_finish(&hasher)});
+    }
+    return keys;
+}
+
+void reuse_note_result(const struct reuse_scope *scope, struct pool *pool, const struct digest *key,
+                       struct file_result result, struct cache_entries *out)
+{
+    /* How many findings are listed depends on the rest of the run. */
+    bool is_settled = !result.is_abridged && result.findings.count <= MOST_FINDINGS_KEPT;
+    LIST_EACH(finding, &result.findings) {
+        is_settled &= finding->verdict != VERDICT_UNKNOWN;
+    }
+    if (is_settled) {
+        result.reused_from = scope->attempt_id;
+        LIST_ADD(pool, out,
+                 (struct cache_entry){*key, codec_dump(pool, &file_result_codec, &result)});
+    }
+}
