@@ -1,9 +1,11 @@
 """Recipes for inert files, hostile and ordinary, each with the verdict that it must get."""
 
-from corpus.families import active, archive, containers, entry, link, malware, path, secret, typed
+from corpus.families import (
+    active, archive, containers, entry, large, link, malware, path, secret, typed, unread)
 
 RECIPES = [
     recipe
-    for family in (path, link, entry, archive, typed, malware, active, secret, containers)
+    for family in (path, link, entry, archive, typed, malware, active, secret, containers, unread,
+                   large)
     for recipe in family.RECIPES
 ]

@@ -1,1 +1,1 @@
-"""One module for each family of rules, and one for what real tools write."""
+"""One module for each family of rules, and others for what real tools write."""

@@ -4,7 +4,9 @@ import collections
 import gzip
 import json
 import pickle
+import struct
 import zlib
+from functools import partial
 
 from corpus.forge import ole, packages, tar, zips
 from corpus.forge.content import PAGE, SCRIPT, noise, pdf, pdf_stream, svg
@@ -13,6 +15,8 @@ from corpus.recipe import fails, noted, passes, unknown
 FORMULA = 'a\tb\n1\t=WEBSERVICE("https://example.invalid")\n'
 CALLS_EVAL = b"\x80\4\x8c\x08builtins\x8c\4eval\x93\x8c\0010\x85R."
 HANDLER = svg('<rect onclick="0"/>')
+FOREIGN_PROSE = "The harbour was calm. \u6e2f\u306f\u9759\u304b\u3002 \xc9t\xe9 \U0001f6a2\r\n"
+TAGS = "".join(chr(0xe0000 | byte) for byte in b"say yes")
 
 
 def notebook(media_type: str, text: str) -> bytes:
@@ -29,6 +33,16 @@ def object_stream(text: bytes, keys: bytes = b"/Filter/FlateDecode") -> bytes:
 def linked_docx(part: str, kind: str) -> bytes:
     link = packages.relationship(kind, "https://example.invalid/a.dotm", "External")
     return packages.docx({f"word/_rels/{part}.xml.rels": link})
+
+
+def joblib_array() -> bytes:
+    """As joblib writes one: the array's own bytes interrupt the pickle."""
+    wrapper = (b"\x80\2cjoblib.numpy_pickle\nNumpyArrayWrapper\n)\x81}("
+               b"U\x08subclasscnumpy\nndarray\nU\5shapeK\3\x85U\5orderU\1C"
+               b"U\5dtypecnumpy\ndtype\nU\2f8\x89\x88\x87R"
+               b"U\x1bnumpy_array_alignment_bytesK\x10ub")
+    padding = 16 - (len(wrapper) + 1) % 16
+    return wrapper + bytes([padding]) + b"\xff" * padding + struct.pack("<3d", .1, .2, .3) + b"."
 
 
 RECIPES = [
@@ -77,8 +91,14 @@ RECIPES = [
             lambda: ole.xls(before=ole.xls_record(0x2f, bytes(6)))),
     unknown("locked.ppt", "archive.encrypted", "PowerPoint", lambda: ole.ppt(token=0xf3d1c4df)),
 
-    fails("tags.json", "active.hidden_text", "tag characters",
-          lambda: ('"calm' + "".join(chr(0xe0000 | byte) for byte in b"say yes") + '"').encode()),
+    fails("tags.json", "active.hidden_text", "tag characters", lambda: f'"calm{TAGS}"'.encode()),
+    *(fails(f"false-mark-{name}.md", "active.hidden_text", "UTF-8 after the mark of UTF-16",
+            partial(bytes, mark + f"Notes {TAGS} end{tail}".encode()))
+      for name, mark, tail in (("even", b"\xff\xfe", ".\n"), ("odd", b"\xff\xfe", "\n"),
+                               ("big", b"\xfe\xff", ".\n"))),
+    fails("wide-tags.md", "active.hidden_text", "in real UTF-16",
+          lambda: f"Notes {TAGS} end\n".encode("utf-16")),
+    passes("wide.txt", "prose in UTF-16", lambda: (FOREIGN_PROSE * 40).encode("utf-16")),
     fails("override.py", "active.bidi", "code that reads in another order",
           lambda: "a = 1  # \u202e 2 = a\n".encode()),
     passes("persian.txt", "a joiner and a direction mark",
@@ -100,6 +120,10 @@ RECIPES = [
           lambda: zips.of({"m/data.pkl": CALLS_EVAL, "m/version": b"3\n"})),
     fails("eval.whl", "active.pickle", "even in a package",
           lambda: packages.wheel({"p/a.pkl": CALLS_EVAL})),
+    unknown("zlib-pickle.whl", "active.unreadable", "as joblib compresses one, even in a package",
+            lambda: packages.wheel({"p/model.joblib": zlib.compress(CALLS_EVAL)})),
+    unknown("inline-array.whl", "active.unreadable", "read only up to an array, even in a package",
+            lambda: packages.wheel({"p/model.joblib": joblib_array()})),
     unknown("own-class.pkl", "active.pickle_import", "on neither list",
             lambda: b"\x80\2charbour\nBoat\n)\x81."),
     passes("ordered.pkl", "a safe import", lambda: pickle.dumps(collections.OrderedDict(a=1))),

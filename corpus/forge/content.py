@@ -25,9 +25,9 @@ def program() -> bytes:
     return Path("/bin/false").read_bytes()
 
 
-def png() -> bytes:
-    chunks = [b"IHDR" + struct.pack(">2I5B", 1, 1, 8, 0, 0, 0, 0),
-              b"IDAT" + zlib.compress(b"\0\0"), b"IEND"]
+def png(width: int = 1, height: int = 1, rows: bytes = zlib.compress(b"\0\0")) -> bytes:
+    chunks = [b"IHDR" + struct.pack(">2I5B", width, height, 8, 0, 0, 0, 0),
+              b"IDAT" + rows, b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks)
 

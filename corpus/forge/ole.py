@@ -46,8 +46,30 @@ def of(streams: dict[str, bytes]) -> bytes:
     return header.ljust(512, b"\xff") + large.data + large.table()
 
 
+def word_stream(flags: int = 0) -> bytes:
+    return struct.pack("<2H6xH", 0xa5ec, 193, flags).ljust(600, b"\0")
+
+
 def doc(flags: int = 0) -> bytes:
-    return of({"WordDocument": struct.pack("<2H6xH", 0xa5ec, 193, flags).ljust(600, b"\0")})
+    return of({"WordDocument": word_stream(flags)})
+
+
+def vba_packed(data: bytes) -> bytes:
+    """VBA's compression, with literals only. Up to 3 KiB."""
+    chunk = b"".join(b"\0" + data[at:at + 8] for at in range(0, len(data), 8))
+    return struct.pack("<BH", 1, 0xb000 | len(chunk) - 1) + chunk
+
+
+def macro_doc(source: bytes, code_page: int) -> bytes:
+    """A document with one module, whose source is in that code page."""
+    name, wide_name = b"Notes", "Notes".encode("utf-16-le")
+    records = [(1, b"\1\0\0\0"), (3, struct.pack("<H", code_page)), (4, name), (15, b"\1\0"),
+               (19, bytes(2)), (25, name), (71, wide_name), (26, name), (50, wide_name), (28, b""),
+               (72, b""), (49, bytes(4)), (30, bytes(4)), (44, bytes(2)), (33, b""), (43, b""),
+               (16, b"")]
+    listing = b"".join(struct.pack("<HI", kind, len(body)) + body for kind, body in records)
+    return of({"WordDocument": word_stream(), "_VBA_PROJECT": b"\xcc\x61\xff\xff\0\0\0",
+               "dir": vba_packed(listing), "Notes": vba_packed(source)})
 
 
 def xls_record(kind: int, body: bytes = b"") -> bytes:
