@@ -219,7 +219,7 @@ const struct rule rules[RULE_COUNT] = {
         "run it without --skip; only the policy can turn a check off"},
     [RULE_CHECK_INCOMPLETE] = {"check.incomplete", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
         "the check could not get through everything that it was given",
-        "mend the cause that the message names, and try again"},
+        "fix the cause that the message names, and try again"},
 };
 // clang-format on
 

@@ -164,7 +164,7 @@ const struct command commands[] = {
      "It is safe while other commands are at work.\n",
      "holdgate gc --dry-run\n"
      "holdgate gc --max-size 10GiB\n"},
-    {"doctor", "", "try each control on this machine, and say how to mend what is missing",
+    {"doctor", "", "try each control on this machine, and say how to fix what is missing",
      command_doctor, 0, 0, {OPTION_SIGNATURES}, false,
      "It exits 1 if jobs cannot run or files cannot be checked in full.\n",
      "holdgate doctor\n"},

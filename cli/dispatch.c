@@ -216,7 +216,7 @@ int dispatch_main(int argc, char **argv, executor *execute)
     struct invocation call = {&pool, argv};
     struct texts words = {(const char **)argv + 1, (size_t)MAX(argc - 1, 0)};
     struct error err;
-    environment_settle(USUAL_OPEN_FILES);
+    environment_prepare(USUAL_OPEN_FILES);
     if (words.count == 0) {
         help_print_overview();
         return EXIT_WRONG_CALL;

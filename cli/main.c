@@ -27,7 +27,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
         .echo_fd = arguments->is_quiet ? -1 : STDERR_FILENO,
     };
     if (store) {
-        gate_settle(&call->gate);
+        gate_recover(&call->gate);
     }
     return command->run(call, err) && reports_finish(call, err);
 }

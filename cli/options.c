@@ -196,11 +196,11 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
     return ok;
 }
 
-struct patience arguments_patience(const struct arguments *arguments)
+struct wait_options arguments_wait_options(const struct arguments *arguments)
 {
     int64_t timeout_ms = arguments->timeout_ms;
-    return (struct patience){timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + timeout_ms,
-                             arguments->waits_for_review};
+    return (struct wait_options){timeout_ms < 0 ? NO_DEADLINE : clock_monotonic_ms() + timeout_ms,
+                                 arguments->waits_for_review};
 }
 
 bool arguments_check_awaiting(const struct arguments *arguments, struct error *err)

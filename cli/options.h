@@ -147,6 +147,6 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
                      bool ends_at_operand, struct arguments *out, struct error *err);
 
 /* From --reviewed and --timeout, which counts from now. */
-struct patience arguments_patience(const struct arguments *arguments);
+struct wait_options arguments_wait_options(const struct arguments *arguments);
 /* For `submit` and `run`, whose checks are limited by the policy and not by --timeout. */
 bool arguments_check_awaiting(const struct arguments *arguments, struct error *err);

@@ -8,12 +8,13 @@
 #include <stdio.h>
 #include <string.h>
 
-struct wish {
+struct report_option {
     const struct report_format *format;
     const char *path;
 };
 
-static bool read_wish(struct pool *pool, const char *text, struct wish *out, struct error *err)
+static bool read_report_option(struct pool *pool, const char *text, struct report_option *out,
+                               struct error *err)
 {
     char *path = pool_text(pool, text);
     const char *name = strsep(&path, "=");
@@ -23,7 +24,7 @@ static bool read_wish(struct pool *pool, const char *text, struct wish *out, str
     }
     for (const struct report_format *format = report_formats; format->name; format++) {
         if (text_equal(format->name, name)) {
-            *out = (struct wish){format, path};
+            *out = (struct report_option){format, path};
             return true;
         }
         LIST_ADD(pool, &known, format->name);
@@ -36,22 +37,22 @@ static bool read_wish(struct pool *pool, const char *text, struct wish *out, str
 static bool prepare_one(struct invocation *call, const char *text, struct texts *places,
                         struct error *err)
 {
-    struct wish wish = {0};
-    if (!read_wish(call->pool, text, &wish, err)) {
+    struct report_option report_option = {0};
+    if (!read_report_option(call->pool, text, &report_option, err)) {
         return false;
     }
-    const char *place = report_place_name(call->pool, wish.path);
+    const char *place = report_place_name(call->pool, report_option.path);
     if (texts_have(places, place)) {
-        return error_set(err, ERROR_USAGE, "two reports would go to %s", wish.path);
+        return error_set(err, ERROR_USAGE, "two reports would go to %s", report_option.path);
     }
     LIST_ADD(call->pool, places, place);
-    if (report_place_is_output(wish.path)) {
+    if (report_place_is_output(report_option.path)) {
         call->has_report_on_output = true;
         return !call->arguments.wants_json ||
                error_set(err, ERROR_USAGE, "--json and --report %s would share standard output",
                          text);
     }
-    return report_place_clear(call, wish.path, err);
+    return report_place_clear(call, report_option.path, err);
 }
 
 bool reports_prepare(struct invocation *call, struct error *err)
@@ -68,16 +69,16 @@ bool reports_prepare(struct invocation *call, struct error *err)
 static bool write_report(const struct invocation *call, const char *text, struct error *err)
 {
     AUTO_BUFFER report = {0};
-    struct wish wish = {0};
-    if (!read_wish(call->pool, text, &wish, err)) {
+    struct report_option report_option = {0};
+    if (!read_report_option(call->pool, text, &report_option, err)) {
         return false;
     }
-    wish.format->write(
+    report_option.format->write(
         &(struct report_subject){&call->gate, &call->shown, call->arguments.order.paths}, &report);
     fflush(stdout);
-    AUTO_CLOSE int fd = report_place_open(wish.path);
+    AUTO_CLOSE int fd = report_place_open(report_option.path);
     return (fd >= 0 && fd_write_all(fd, report.bytes, report.size)) ||
-           error_errno(err, "cannot write the report %s", wish.path);
+           error_errno(err, "cannot write the report %s", report_option.path);
 }
 
 bool reports_finish(struct invocation *call, struct error *err)

@@ -21,10 +21,11 @@ enum {
     HANG_UP_WAIT_MS = 5000
 };
 
-bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
-                  struct exhibit *out, struct error *err)
+bool read_only_view_make(struct pool *pool, const struct blobs *blobs,
+                         const struct artifacts *contents, struct read_only_view *out,
+                         struct error *err)
 {
-    *out = (struct exhibit){.contents = *contents};
+    *out = (struct read_only_view){.contents = *contents};
     if (contents->count == 0) {
         out->path = path_join(pool, blobs->workspace->path, "nothing");
         return (folder_make(AT_FDCWD, out->path, 0755) && chmod(out->path, 0755) == 0) ||
@@ -74,7 +75,7 @@ bool oracle_client_start(struct oracle_client *out, struct pool *pool, const str
     if (libraries) {
         pairs_set(pool, &environment, "LD_LIBRARY_PATH", libraries);
     }
-    *out = (struct oracle_client){.patience_ms = setting->limits.wall_ms + HOST_MARGIN_MS};
+    *out = (struct oracle_client){.timeout_ms = setting->limits.wall_ms + HOST_MARGIN_MS};
     if (helper_start(&out->host, "holdgate-oracle-host", pairs_to_environ(pool, &environment),
                      &out->failure)) {
         channel_send(&out->host.channel, &oracle_setting_codec, setting, NULL, &out->failure);
@@ -155,7 +156,7 @@ bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
         return ok;
     }
     struct channel *channel = &client->host.channel;
-    channel->deadline_ms = clock_monotonic_ms() + client->patience_ms;
+    channel->deadline_ms = clock_monotonic_ms() + client->timeout_ms;
     if (client->host.pid > 0 &&
         channel_send(channel, &question_codec, question, NULL, &client->failure) &&
         channel_receive(channel, pool, &answer_codec, out, NULL, &client->failure)) {

@@ -9,7 +9,7 @@ struct oracle_client {
     size_t finding_count; /* in its answers so far */
     struct helper host;
     struct error failure; /* why the host is gone, if it is */
-    int64_t patience_ms;
+    int64_t timeout_ms;
     const struct texts *debug_wrapper;
     const char *debug_folder;
 };
@@ -17,8 +17,9 @@ struct oracle_client {
 #define AUTO_ORACLE_CLIENT CLEANUP(oracle_client_stop) struct oracle_client
 
 /* Lays `contents` out in a folder of the workspace. */
-bool exhibit_make(struct pool *pool, const struct blobs *blobs, const struct artifacts *contents,
-                  struct exhibit *out, struct error *err);
+bool read_only_view_make(struct pool *pool, const struct blobs *blobs,
+                         const struct artifacts *contents, struct read_only_view *out,
+                         struct error *err);
 
 /* Fills in the setting's plugin_path and scratch, and starts a host for it. With a `debug_wrapper`,
  * which may be empty, the plugin is instead called unconfined, in the foreground, under that

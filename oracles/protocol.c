@@ -1,12 +1,13 @@
 #include "oracles/protocol.h"
 
-static const struct field exhibit_fields[] = {
-    FIELD(struct exhibit, path),
-    LIST_FIELD(struct exhibit, contents, artifact_codec),
-    FIELD(struct exhibit, names),
-    FIELD(struct exhibit, media_types),
+static const struct field read_only_view_fields[] = {
+    FIELD(struct read_only_view, path),
+    LIST_FIELD(struct read_only_view, contents, artifact_codec),
+    FIELD(struct read_only_view, names),
+    FIELD(struct read_only_view, media_types),
 };
-static const struct codec exhibit_codec = CODEC(struct exhibit, exhibit_fields);
+static const struct codec read_only_view_codec =
+    CODEC(struct read_only_view, read_only_view_fields);
 
 static const struct field setting_fields[] = {
     FIELD(struct oracle_setting, plugin_path),
@@ -14,9 +15,9 @@ static const struct field setting_fields[] = {
     STRUCT_FIELD(struct oracle_setting, config, value_codec),
     STRUCT_FIELD(struct oracle_setting, receipt, value_codec),
     FIELD(struct oracle_setting, taken_at),
-    STRUCT_FIELD(struct oracle_setting, artifacts, exhibit_codec),
-    STRUCT_FIELD(struct oracle_setting, inputs, exhibit_codec),
-    STRUCT_FIELD(struct oracle_setting, files, exhibit_codec),
+    STRUCT_FIELD(struct oracle_setting, artifacts, read_only_view_codec),
+    STRUCT_FIELD(struct oracle_setting, inputs, read_only_view_codec),
+    STRUCT_FIELD(struct oracle_setting, files, read_only_view_codec),
     STRUCT_FIELD(struct oracle_setting, limits, limits_codec),
     FIELD(struct oracle_setting, mounts),
     FIELD(struct oracle_setting, environment),

@@ -11,7 +11,7 @@
 #include "store/records/request.h"
 
 /* A read-only folder, and what is in it. */
-struct exhibit {
+struct read_only_view {
     const char *path;
     struct artifacts contents;
     struct texts names;       /* what the plugin knows each by; if empty, by its path */
@@ -24,9 +24,9 @@ struct oracle_setting {
     struct value config;
     struct value receipt;
     int64_t taken_at;
-    struct exhibit artifacts;
-    struct exhibit inputs;
-    struct exhibit files;
+    struct read_only_view artifacts;
+    struct read_only_view inputs;
+    struct read_only_view files;
     struct limits limits;
     struct texts mounts;
     struct pairs environment;

@@ -23,7 +23,7 @@ struct gate {
     const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
 
-struct destination {
+struct release_target {
     const char *path;
     bool may_replace;
 };
@@ -48,9 +48,9 @@ struct order {
     const char *purpose;
     const char *model;
     const char *idempotency_key;
-    bool is_draft;                    /* freeze the job, and do not start it */
-    const struct manifest *delivered; /* by a client of the service, in place of paths */
-    struct destination destination;   /* if it has a path, it is checked before any work is done */
+    bool is_draft;                     /* freeze the job, and do not start it */
+    const struct manifest *delivered;  /* by a client of the service, in place of paths */
+    struct release_target destination; /* if it has a path, it is checked before any work is done */
 };
 
 bool gate_run(const struct gate *gate, const struct order *order, struct run *out,
@@ -72,24 +72,24 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
 
 /* Sees through an attempt that is in the service's queue, from wherever it had got to. */
 bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err);
-/* Returns at once. The run's owner acts on it, or else the next gate_settle does. */
+/* Returns at once. The run's owner acts on it, or else the next gate_recover does. */
 bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
                          struct error *err);
 /* Returns once the run's processes are gone. */
 bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err);
 
-struct patience {
+struct wait_options {
     int64_t deadline_ms; /* monotonic */
     bool is_for_people;  /* a reviewer or an approver is waited for too */
 };
 
-bool patience_lasts(struct patience patience, enum state state, bool is_under_way);
+bool wait_goes_on(struct wait_options wait, enum state state, bool is_under_way);
 /* Returns when there is nothing more to wait for, or at the deadline. */
-bool gate_wait(const struct gate *gate, const char *name, struct patience patience, struct run *out,
+bool gate_wait(const struct gate *gate, const char *name, struct wait_options wait, struct run *out,
                struct error *err);
 
 /* Finishes what dead processes left behind: their runs, credentials and temporary files. */
-void gate_settle(const struct gate *gate);
+void gate_recover(const struct gate *gate);
 
 /* Who is at the keyboard: HOLDGATE_ACTOR, or the user's name. */
 const char *local_actor(struct pool *pool);

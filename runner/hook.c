@@ -3,7 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "runner/helper.h"
-#include "runner/janitor.h"
+#include "runner/reaper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +51,7 @@ static void kill_group(void *leader)
 static bool wait_until(pid_t pid, int64_t deadline_ms, int *out_status)
 {
     /* Any part of an issuer that outlived us could hand out a credential after its revocation. */
-    CLEANUP(janitor_dismiss) UNUSED struct janitor janitor = janitor_hire(kill_group, &pid);
+    CLEANUP(reaper_stop) UNUSED struct reaper reaper = reaper_start(kill_group, &pid);
     while (waitpid(pid, out_status, WNOHANG) == 0) {
         if (clock_ms_until(deadline_ms) == 0) {
             kill_group(&pid);

@@ -56,13 +56,13 @@ struct limits limits_with_defaults(struct limits limits, int64_t default_wall_ms
     return limits;
 }
 
-enum limit limit_exceeded_by(const struct census *census, const struct limits *limits)
+enum limit limit_exceeded_by(const struct process_usage *usage, const struct limits *limits)
 {
-    if (census->tasks > limits->processes) {
+    if (usage->tasks > limits->processes) {
         return LIMIT_PROCESSES;
     }
-    if (census->memory_bytes > limits->memory_bytes) {
+    if (usage->memory_bytes > limits->memory_bytes) {
         return LIMIT_MEMORY;
     }
-    return census->cpu_ms > limits->cpu_ms ? LIMIT_CPU : LIMIT_NONE;
+    return usage->cpu_ms > limits->cpu_ms ? LIMIT_CPU : LIMIT_NONE;
 }

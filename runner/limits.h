@@ -1,7 +1,7 @@
 /* The limits on a job or an oracle call: their names and their defaults. */
 #pragma once
 
-#include "runner/census.h"
+#include "runner/process_usage.h"
 #include "store/records/request.h"
 
 enum limit {
@@ -23,5 +23,5 @@ const char *limit_describe(struct pool *pool, enum limit limit, const struct lim
 
 /* Fills in the limits that are zero. */
 struct limits limits_with_defaults(struct limits limits, int64_t default_wall_ms);
-/* The first of memory, processes and CPU that `census` is over. */
-enum limit limit_exceeded_by(const struct census *census, const struct limits *limits);
+/* The first of memory, processes and CPU that `usage` is over. */
+enum limit limit_exceeded_by(const struct process_usage *usage, const struct limits *limits);

@@ -20,6 +20,6 @@ target_link_libraries(holdgate-serve PRIVATE report service-hosted service-setti
 holdgate_use(holdgate-serve libmicrohttpd libcurl)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 
-add_executable(holdgate-clerk clerk/main.c work/errand.c)
-target_link_libraries(holdgate-clerk PRIVATE quarantine)
-holdgate_program(holdgate-clerk ${HOLDGATE_HELPER_DIR})
+add_executable(holdgate-worker worker/main.c work/task.c)
+target_link_libraries(holdgate-worker PRIVATE quarantine)
+holdgate_program(holdgate-worker ${HOLDGATE_HELPER_DIR})

@@ -6,12 +6,12 @@
 #include "base/text/text.h"
 #include "report/json.h"
 #include "runner/job/cgroup.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/http/server.h"
 #include "service/log.h"
-#include "service/work/clerks.h"
 #include "service/work/engines.h"
 #include "service/work/webhook.h"
+#include "service/work/workers.h"
 #include "store/ledger/events.h"
 #include "store/ledger/tokens.h"
 #include "verifiers/client/loader.h"
@@ -40,10 +40,10 @@ bool service_spawn(void *(*work)(void *context), void *context, struct error *er
     return (errno == 0 && pthread_detach(thread) == 0) || error_errno(err, "cannot start a thread");
 }
 
-struct bell *service_bell_for(struct service *service, const char *attempt_id)
+struct notifier *service_notifier_for(struct service *service, const char *attempt_id)
 {
-    return &service->run_bells[strtoul((char[]){attempt_id[0], attempt_id[1], '\0'}, NULL, 16) %
-                               RUN_BELLS];
+    return &service->run_notifiers[strtoul((char[]){attempt_id[0], attempt_id[1], '\0'}, NULL, 16) %
+                                   RUN_NOTIFIERS];
 }
 
 /* Blocked in every thread, so that the handlers with which a command is cancelled never run. */
@@ -71,8 +71,8 @@ static bool check_policies(struct service *service, struct error *err)
     closedir(folder);
 
     AUTO_POOL pool = {0};
-    struct shelf_survey survey;
-    bool ok = shelf_survey(&pool, settings->policies, settings->signatures, &survey, err);
+    struct policy_folder_survey survey;
+    bool ok = policy_folder_survey(&pool, settings->policies, settings->signatures, &survey, err);
     LIST_EACH(fault, &survey.faults) {
         log_event(LEVEL_WARNING, "policy_invalid",
                   json_pack("{s:o}", "message", json_from_text(*fault)));
@@ -148,7 +148,7 @@ static bool announce(struct service *service, struct store *store, struct error 
     return true;
 }
 
-struct clockwork {
+struct main_loop {
     struct service *service;
     struct server *server;
     struct store *store;
@@ -157,26 +157,26 @@ struct clockwork {
     int64_t survey_at_ms;
 };
 
-static bool start(struct clockwork *clockwork, struct error *err)
+static bool start(struct main_loop *main_loop, struct error *err)
 {
-    struct service *service = clockwork->service;
+    struct service *service = main_loop->service;
     const char *key_path = service->settings.signing_key;
     if (!check_policies(service, err) ||
         (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
-        !claim_store(service, &clockwork->store, err) ||
-        !events_newest(clockwork->store, &clockwork->newest_event, err) ||
+        !claim_store(service, &main_loop->store, err) ||
+        !events_newest(main_loop->store, &main_loop->newest_event, err) ||
         !listener_open(&service->pool, &service->settings, &service->listener, err)) {
         return false;
     }
     count_workers(service);
     engines_survey(service->engines);
     engines_refresh(service->engines);
-    return webhook_start(service, err) && server_start(service, &clockwork->server, err) &&
-           clerks_start(service, err) && announce(service, clockwork->store, err);
+    return webhook_start(service, err) && server_start(service, &main_loop->server, err) &&
+           workers_start(service, err) && announce(service, main_loop->store, err);
 }
 
-/* Clerks, and commands on the same store, change runs without telling us. */
-static void spread_news(struct clockwork *self)
+/* Workers, and commands on the same store, change runs without telling us. */
+static void spread_news(struct main_loop *self)
 {
     for (bool has_news = true; has_news;) {
         AUTO_POOL pool = {0};
@@ -186,17 +186,17 @@ static void spread_news(struct clockwork *self)
             events_after(self->store, &pool, self->newest_event, &events, &seen_by_requests_too) &&
             events.count > 0;
         for (size_t i = 0; has_news && i < events.count; i++) {
-            bell_ring(service_bell_for(self->service, events.items[i].attempt_id));
+            notifier_signal(service_notifier_for(self->service, events.items[i].attempt_id));
             self->newest_event = events.items[i].id;
         }
         if (has_news) {
-            bell_ring(&self->service->news);
+            notifier_signal(&self->service->news);
         }
     }
 }
 
 /* Returns false if the service is told to stop. */
-static bool tick(struct clockwork *self)
+static bool tick(struct main_loop *self)
 {
     struct timespec pause = clock_timespec(TICK_MS);
     int signal_number = sigtimedwait(&self->signals, NULL, &pause);
@@ -212,23 +212,23 @@ static bool tick(struct clockwork *self)
 }
 
 /* What is still queued stays in the ledger. A second signal cuts the drain short. */
-static void drain(struct clockwork *clockwork)
+static void drain(struct main_loop *main_loop)
 {
-    struct service *service = clockwork->service;
+    struct service *service = main_loop->service;
     int64_t deadline_ms = clock_monotonic_ms() + service->settings.drain_ms;
     bool is_patient = true;
     service->phase = PHASE_DRAINING;
     log_event(LEVEL_INFO, "draining",
               json_pack("{s:i}", "runs_at_work", (int)service->runs_at_work));
     while (is_patient && service->runs_at_work + service->arrivals > 0) {
-        is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
+        is_patient = tick(main_loop) && clock_ms_until(deadline_ms) > 0;
     }
     service->phase = PHASE_CLOSING;
-    for (size_t i = 0; i < RUN_BELLS; i++) {
-        bell_ring(&service->run_bells[i]);
+    for (size_t i = 0; i < RUN_NOTIFIERS; i++) {
+        notifier_signal(&service->run_notifiers[i]);
     }
     while (is_patient && service->requests > 0) {
-        is_patient = tick(clockwork) && clock_ms_until(deadline_ms) > 0;
+        is_patient = tick(main_loop) && clock_ms_until(deadline_ms) > 0;
     }
     log_event(is_patient ? LEVEL_INFO : LEVEL_WARNING, "stopped",
               json_pack("{s:i}", "runs_cut_short", (int)service->runs_at_work));
@@ -251,16 +251,16 @@ static int report_failure(const struct settings *settings, const struct error *e
 int main(int argc, char **argv)
 {
     static struct service service = {.stores.lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .news = BELL_INITIALIZER};
-    struct clockwork clockwork = {&service, .signals = block_signals()};
+                                     .news = NOTIFIER_INITIALIZER};
+    struct main_loop main_loop = {&service, .signals = block_signals()};
     const char *settings = argc == 2 ? argv[1] : "";
     struct error err;
     int exit_code = EX_OK;
-    environment_settle(OPEN_FILES);
+    environment_prepare(OPEN_FILES);
     mallopt(M_ARENA_MAX, 2); /* or each of many threads would keep what it had once needed */
     service.engines = engines_new(&service);
-    for (size_t i = 0; i < RUN_BELLS; i++) {
-        service.run_bells[i] = (struct bell)BELL_INITIALIZER;
+    for (size_t i = 0; i < RUN_NOTIFIERS; i++) {
+        service.run_notifiers[i] = (struct notifier)NOTIFIER_INITIALIZER;
     }
     if (!codec_load(&service.pool, &settings_codec, settings, strlen(settings), &service.settings,
                     &err)) {
@@ -268,10 +268,10 @@ int main(int argc, char **argv)
         return EX_USAGE;
     }
     cgroup_share();
-    if (start(&clockwork, &err)) {
-        while (tick(&clockwork)) {
+    if (start(&main_loop, &err)) {
+        while (tick(&main_loop)) {
         }
-        drain(&clockwork);
+        drain(&main_loop);
     } else {
         exit_code = report_failure(&service.settings, &err);
     }

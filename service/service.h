@@ -1,14 +1,14 @@
 /*
  * The service has one process with many threads, which speaks HTTP and uses the ledger. Whatever
- * runs a job or a check is left to a clerk, a process of its own (see work/errand.h).
+ * runs a job or a check is left to a worker, a process of its own (see work/task.h).
  *
  * Its threads are never joined: they end with the process, once it has drained.
  */
 #pragma once
 
 #include "report/attest/key.h"
-#include "service/bell.h"
 #include "service/http/listener.h"
+#include "service/notifier.h"
 #include "service/settings.h"
 #include "service/stores.h"
 #include "store/node/workspace.h"
@@ -23,7 +23,7 @@ enum phase {
 };
 
 enum {
-    RUN_BELLS = 256
+    RUN_NOTIFIERS = 256
 };
 
 struct service {
@@ -34,12 +34,12 @@ struct service {
     struct listener listener;
     struct key signing_key;
     struct engines *engines;
-    struct bell news; /* rung when any run or the queue may have changed */
-    struct bell run_bells[RUN_BELLS];
+    struct notifier news; /* rung when any run or the queue may have changed */
+    struct notifier run_notifiers[RUN_NOTIFIERS];
     _Atomic enum phase phase;
 
     sem_t helper_turns;   /* for requests that start short-lived helpers */
-    sem_t reverify_turns; /* for those that need a clerk for long */
+    sem_t reverify_turns; /* for those that need a worker for long */
     atomic_int runs_at_work;
     atomic_int arrivals; /* requests that have a place in the queue kept for them */
     atomic_int requests;
@@ -49,6 +49,6 @@ struct service {
 
 /* Rung when this attempt or the phase may have changed. Few others share it, so that the end of
  * one run does not send every waiting client to the ledger. */
-struct bell *service_bell_for(struct service *service, const char *attempt_id);
+struct notifier *service_notifier_for(struct service *service, const char *attempt_id);
 /* Starts a thread that lasts as long as the process. */
 bool service_spawn(void *(*work)(void *context), void *context, struct error *err);

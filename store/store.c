@@ -157,7 +157,7 @@ static struct flock byte_for(const char *name, short type)
     return (struct flock){.l_type = type, .l_start = strtoll(digest.hex, NULL, 16), .l_len = 1};
 }
 
-bool store_hold(const struct store *store, const char *name, struct error *err)
+bool store_pin(const struct store *store, const char *name, struct error *err)
 {
     struct flock byte = byte_for(name, F_RDLCK);
     bool ok = sql_lock(store, err) && (fcntl(store->lock_fd, F_OFD_SETLK, &byte) == 0 ||
@@ -172,7 +172,7 @@ void store_rest(const struct store *store)
     fcntl(store->lock_fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
-bool store_is_held(const struct store *store, const char *name)
+bool store_is_pinned(const struct store *store, const char *name)
 {
     struct flock byte = byte_for(name, F_WRLCK);
     return fcntl(store->lock_fd, F_OFD_GETLK, &byte) != 0 || byte.l_type != F_UNLCK;

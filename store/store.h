@@ -38,8 +38,8 @@ bool store_open_to_inspect(const char *path, struct store **out, struct error *e
  * Keeps garbage collection off an attempt's bytes, a blob or an image, by id or digest, until the
  * store is closed. Look for them afterwards: they may have gone already. Not in a transaction.
  */
-bool store_hold(const struct store *store, const char *name, struct error *err);
+bool store_pin(const struct store *store, const char *name, struct error *err);
 /* For a store that stays open between tasks: gives up its holds and its cached pages. */
 void store_rest(const struct store *store);
 /* Whether another process holds it. Inside a transaction, a "no" lasts until that ends. */
-bool store_is_held(const struct store *store, const char *name);
+bool store_is_pinned(const struct store *store, const char *name);

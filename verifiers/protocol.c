@@ -71,12 +71,12 @@ static const struct field batch_fields[] = {
 };
 const struct codec batch_codec = CODEC(struct batch, batch_fields);
 
-static const struct field headway_fields[] = {
-    FIELD(struct headway, name),
-    FIELD(struct headway, bytes),
-    FIELD(struct headway, has_more),
+static const struct field progress_update_fields[] = {
+    FIELD(struct progress_update, name),
+    FIELD(struct progress_update, bytes),
+    FIELD(struct progress_update, has_more),
 };
-const struct codec headway_codec = CODEC(struct headway, headway_fields);
+const struct codec progress_update_codec = CODEC(struct progress_update, progress_update_fields);
 
 static const struct field file_result_fields[] = {
     FIELD(struct file_result, media_type),  LIST_FIELD(struct file_result, findings, finding_codec),

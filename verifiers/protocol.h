@@ -12,7 +12,7 @@
  *     plan   ─►              it checks the names and links of the tree
  *            ◄─  survey
  *     batch  ─►              descriptors of some of the plan's files; again while `has_more`
- *            ◄─  headway     again while `has_more`
+ *            ◄─  progress     again while `has_more`
  *            ◄─  results     one for each file; and so on, until the channel closes
  */
 #pragma once
@@ -87,7 +87,7 @@ struct batch {
     bool has_more;
 };
 
-struct headway {
+struct progress_update {
     const char *name; /* of the piece that is being scanned */
     int64_t bytes;    /* of those that were begun since the last word */
     bool has_more;
@@ -117,6 +117,6 @@ extern const struct codec archive_limits_codec;
 extern const struct codec inspection_plan_codec;
 extern const struct codec survey_codec;
 extern const struct codec batch_codec;
-extern const struct codec headway_codec;
+extern const struct codec progress_update_codec;
 extern const struct codec file_result_codec;
 extern const struct codec results_codec;

@@ -27,9 +27,9 @@ static bool await_retry(const struct channel *channel, short events)
         {channel->fd, events},
         {channel->is_interruptible ? interrupt_fd() : -1, POLLIN},
     };
-    int patience_ms = clock_ms_until(channel->deadline_ms);
+    int timeout_ms = clock_ms_until(channel->deadline_ms);
     int ready = poll(wanted, COUNT_OF(wanted),
-                     progress_is_shown() ? MIN(patience_ms, PROGRESS_INTERVAL_MS) : patience_ms);
+                     progress_is_shown() ? MIN(timeout_ms, PROGRESS_INTERVAL_MS) : timeout_ms);
     progress_add(0);
     if (wanted[1].revents) {
         errno = ECANCELED;

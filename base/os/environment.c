@@ -14,7 +14,7 @@ const char *environment_get(const char *name)
     return value && *value ? value : NULL;
 }
 
-void environment_settle(int64_t open_files)
+void environment_prepare(int64_t open_files)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) {

@@ -11,4 +11,4 @@ enum {
 };
 
 /* Whoever started us may have left descriptors, signals or limits in a state that would do harm. */
-void environment_settle(int64_t open_files);
+void environment_prepare(int64_t open_files);

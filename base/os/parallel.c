@@ -16,8 +16,8 @@ struct work {
 
 struct runner {
     struct work *work;
-    size_t lane;
-    pthread_t thread;
+    size_t thread;
+    pthread_t id;
     bool has_thread;
 };
 
@@ -27,10 +27,10 @@ int parallel_core_count(void)
     return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
-size_t parallel_lane_count(void)
+size_t parallel_thread_count(void)
 {
     int cores = parallel_core_count();
-    return (size_t)MIN(cores, MOST_LANES);
+    return (size_t)MIN(cores, MOST_THREADS);
 }
 
 static void *run(void *context)
@@ -38,24 +38,24 @@ static void *run(void *context)
     const struct runner *runner = context;
     struct work *work = runner->work;
     for (size_t i = 0; (i = atomic_fetch_add(&work->next, 1)) < work->count;) {
-        work->task(work->context, runner->lane, i);
+        work->task(work->context, runner->thread, i);
     }
     return NULL;
 }
 
-void parallel_for(size_t count, size_t lane_count, parallel_task *task, void *context)
+void parallel_for(size_t count, size_t thread_count, parallel_task *task, void *context)
 {
     struct work work = {task, context, count};
-    struct runner runners[MOST_LANES] = {{&work}};
-    for (size_t lane = 1; lane < MIN(MIN(lane_count, count), MOST_LANES); lane++) {
-        struct runner *runner = &runners[lane];
-        *runner = (struct runner){&work, lane};
-        runner->has_thread = pthread_create(&runner->thread, NULL, run, runner) == 0;
+    struct runner runners[MOST_THREADS] = {{&work}};
+    for (size_t thread = 1; thread < MIN(MIN(thread_count, count), MOST_THREADS); thread++) {
+        struct runner *runner = &runners[thread];
+        *runner = (struct runner){&work, thread};
+        runner->has_thread = pthread_create(&runner->id, NULL, run, runner) == 0;
     }
     run(&runners[0]);
-    for (size_t lane = 1; lane < MOST_LANES; lane++) {
-        if (runners[lane].has_thread) {
-            pthread_join(runners[lane].thread, NULL);
+    for (size_t thread = 1; thread < MOST_THREADS; thread++) {
+        if (runners[thread].has_thread) {
+            pthread_join(runners[thread].id, NULL);
         }
     }
 }

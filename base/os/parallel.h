@@ -4,18 +4,18 @@
 #include <stddef.h>
 
 enum {
-    MOST_LANES = 8
+    MOST_THREADS = 8
 };
 
 /* Those that this process may use. */
 int parallel_core_count(void);
-/* One for each of them, up to MOST_LANES. */
-size_t parallel_lane_count(void);
+/* One for each of them, up to MOST_THREADS. */
+size_t parallel_thread_count(void);
 
-typedef void parallel_task(void *context, size_t lane, size_t index);
+typedef void parallel_task(void *context, size_t thread, size_t index);
 
 /*
- * Calls `task` with each index under `count`, beginning them in order. A lane does one at a time.
- * Lane 0 is the caller's thread, which does the share of any that cannot be started.
+ * Calls `task` with each index under `count`, beginning them in order. A thread does one at a time.
+ * Thread 0 is the caller's thread, which does the share of any that cannot be started.
  */
-void parallel_for(size_t count, size_t lane_count, parallel_task *task, void *context);
+void parallel_for(size_t count, size_t thread_count, parallel_task *task, void *context);

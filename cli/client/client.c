@@ -11,8 +11,8 @@
 #include <string.h>
 
 /* A service that has answered is worth waiting for. One that never has may be a slip of the pen. */
-#define FIRST_PATIENCE_MS (3 * SECOND_MS)
-#define PATIENCE_MS (10 * MINUTE_MS)
+#define FIRST_TIMEOUT_MS (3 * SECOND_MS)
+#define TIMEOUT_MS (10 * MINUTE_MS)
 #define LARGEST_REPLY (2 * GIB)
 enum {
     CONNECT_SECONDS = 15,
@@ -276,7 +276,7 @@ bool client_call(struct client *client, struct call *call, struct error *err)
         failing_since_ms = tries == 0 ? clock_monotonic_ms() : failing_since_ms;
         int64_t deadline_ms =
             MIN(client->deadline_ms,
-                failing_since_ms + (client->has_been_answered ? PATIENCE_MS : FIRST_PATIENCE_MS));
+                failing_since_ms + (client->has_been_answered ? TIMEOUT_MS : FIRST_TIMEOUT_MS));
         if (ok || err->code != ERROR_BUSY || clock_ms_until(deadline_ms) == 0) {
             return ok;
         }

@@ -26,19 +26,19 @@ static bool open_staging(struct remote *remote, struct error *err)
     return workspace_create(NULL, remote->call->pool, name, &remote->workspace, err);
 }
 
-static bool await(struct remote *remote, struct patience patience, struct error *err)
+static bool await(struct remote *remote, struct wait_options wait, struct error *err)
 {
     const struct run *run = &remote->run;
     struct pool *pool = remote->call->pool;
-    remote->client.deadline_ms = patience.deadline_ms;
-    while (patience_lasts(patience, run_state(run),
-                          state_is_active(run_state(run)) || run_awaits_service(run))) {
+    remote->client.deadline_ms = wait.deadline_ms;
+    while (wait_goes_on(wait, run_state(run),
+                        state_is_active(run_state(run)) || run_awaits_service(run))) {
         AUTO_CALL call = {client_run_path(&remote->client, run->request.attempt_id, "")};
-        int64_t wait_ms = MIN(LONG_POLL_MS, clock_ms_until(patience.deadline_ms));
+        int64_t wait_ms = MIN(LONG_POLL_MS, clock_ms_until(wait.deadline_ms));
         pairs_set(pool, &call.query, "wait", pool_format(pool, "%" PRId64 "ms", wait_ms));
-        pairs_set(pool, &call.query, "until", patience.is_for_people ? "reviewed" : "checked");
+        pairs_set(pool, &call.query, "until", wait.is_for_people ? "reviewed" : "checked");
         bool ok = remote_call_for_run(remote, &call, err);
-        if (!ok && (err->code != ERROR_BUSY || clock_ms_until(patience.deadline_ms) > 0)) {
+        if (!ok && (err->code != ERROR_BUSY || clock_ms_until(wait.deadline_ms) > 0)) {
             return error_wrap(err, "run %s", run->request.run_id);
         }
     }
@@ -60,13 +60,13 @@ static json_t *describe_place(struct pool *pool, const char *folder)
 static bool release(struct remote *remote, struct error *err)
 {
     const struct gate *gate = &remote->call->gate;
-    const struct destination *destination = &remote->call->arguments.order.destination;
+    const struct release_target *destination = &remote->call->arguments.order.destination;
     const struct run *run = &remote->run;
     AUTO_CALL call = {client_run_path(&remote->client, run->request.attempt_id, "/release"),
                       .body = describe_place(gate->pool, destination->path), .may_repeat = true};
     /* A run that may not be released says so first, as it does on the service's own machine. */
     return (!state_is_releasable(run_state(run)) ||
-            release_check_destination(gate, destination, &run->artifacts, err)) &&
+            release_check_target(gate, destination, &run->artifacts, err)) &&
            open_staging(remote, err) && remote_call_for_run(remote, &call, err) &&
            transfer_fetch(&remote->client, &remote->blobs, run, err) &&
            release_copy_out(gate, &remote->blobs, &run->artifacts, destination, err);
@@ -93,8 +93,8 @@ static bool send_order(struct remote *remote, bool is_job, struct error *err)
     /* With a key, the folder may hold this run's release already. */
     bool ok = arguments_check_awaiting(&remote->call->arguments, err) &&
               (is_job && !order->idempotency_key
-                   ? release_check_destination(gate, &order->destination, NULL, err)
-                   : release_check_site(gate, &order->destination, err)) &&
+                   ? release_check_target(gate, &order->destination, NULL, err)
+                   : release_check_path(gate, &order->destination, err)) &&
               open_staging(remote, err) &&
               transfer_pack(&remote->client, gate, &remote->blobs, order, &call, err) &&
               remote_call_for_run(remote, &call, err);
@@ -106,14 +106,14 @@ static bool send_order(struct remote *remote, bool is_job, struct error *err)
 static bool see_through(struct remote *remote, bool is_job, struct error *err)
 {
     const struct arguments *arguments = &remote->call->arguments;
-    if (!await(remote, (struct patience){NO_DEADLINE}, err)) {
+    if (!await(remote, (struct wait_options){NO_DEADLINE}, err)) {
         interrupt_clear();
         if (err->code != ERROR_CANCELLED ||
             !remote_ask(remote, remote->run.request.attempt_id, "/cancel", json_object(), err)) {
             return false;
         }
     }
-    if (!await(remote, arguments_patience(arguments), err)) {
+    if (!await(remote, arguments_wait_options(arguments), err)) {
         return false;
     }
     bool echoes =
@@ -137,8 +137,7 @@ bool remote_retry(struct remote *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->call->arguments;
     const char *name = arguments->operands.items[0];
-    return release_check_destination(&remote->call->gate, &arguments->order.destination, NULL,
-                                     err) &&
+    return release_check_target(&remote->call->gate, &arguments->order.destination, NULL, err) &&
            (remote_ask(remote, name, "/retry",
                        json_pack("{s:b}", "reconciled", arguments->is_reconciled), err) ||
             remote_fail_by_state(remote, name, err)) &&
@@ -148,10 +147,10 @@ bool remote_retry(struct remote *remote, struct error *err)
 bool remote_wait(struct remote *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->call->arguments;
-    struct patience patience = arguments_patience(arguments);
-    return release_check_site(&remote->call->gate, &arguments->order.destination, err) &&
+    struct wait_options wait = arguments_wait_options(arguments);
+    return release_check_path(&remote->call->gate, &arguments->order.destination, err) &&
            remote_ask(remote, arguments->operands.items[0], "", NULL, err) &&
-           await(remote, patience, err) && release_and_show(remote, err);
+           await(remote, wait, err) && release_and_show(remote, err);
 }
 
 bool remote_release(struct remote *remote, struct error *err)

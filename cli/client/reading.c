@@ -35,7 +35,7 @@ bool remote_cat(struct remote *remote, struct error *err)
     const json_t *text = json_object_get(call.reply, "text");
     text_escape_into(&inert, json_string_value(text), json_string_length(text), ESCAPE_KEEP_LINES);
     fputs(buffer_text(&inert), stdout);
-    show_preview_remarks(pool, &preview, inert.size > 0 && inert.bytes[inert.size - 1] != '\n');
+    show_preview_notes(pool, &preview, inert.size > 0 && inert.bytes[inert.size - 1] != '\n');
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Its descriptor is open only while it is being sent, since there may be very many. */
-struct parcel {
+struct upload_part {
     const struct blobs *blobs;
     struct digest sha256;
     int64_t size;
@@ -18,25 +18,25 @@ struct parcel {
     int fd;
 };
 
-static size_t read_parcel(char *out, size_t size, size_t count, void *context)
+static size_t read_upload_part(char *out, size_t size, size_t count, void *context)
 {
-    struct parcel *parcel = context;
+    struct upload_part *upload_part = context;
     struct error told_by_curl;
-    if (parcel->fd < 0 &&
-        !blobs_open_unchecked(parcel->blobs, &parcel->sha256, &parcel->fd, &told_by_curl)) {
+    if (upload_part->fd < 0 && !blobs_open_unchecked(upload_part->blobs, &upload_part->sha256,
+                                                     &upload_part->fd, &told_by_curl)) {
         return CURL_READFUNC_ABORT;
     }
-    ssize_t got = pread(parcel->fd, out, size * count, parcel->offset);
-    parcel->offset += MAX(got, 0);
-    if (got <= 0 || parcel->offset == parcel->size) {
-        fd_close(&parcel->fd);
+    ssize_t got = pread(upload_part->fd, out, size * count, upload_part->offset);
+    upload_part->offset += MAX(got, 0);
+    if (got <= 0 || upload_part->offset == upload_part->size) {
+        fd_close(&upload_part->fd);
     }
     return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 
-static int seek_parcel(void *context, curl_off_t offset, UNUSED int origin)
+static int seek_upload_part(void *context, curl_off_t offset, UNUSED int origin)
 {
-    ((struct parcel *)context)->offset = offset;
+    ((struct upload_part *)context)->offset = offset;
     return CURL_SEEKFUNC_OK;
 }
 
@@ -53,13 +53,13 @@ static void pack(struct packer *packer, const struct artifacts *files)
         if (!artifact_has_bytes(file) || map_get(&packer->packed, file->sha256.hex)) {
             continue;
         }
-        struct parcel *parcel = POOL_NEW(packer->pool, struct parcel);
-        *parcel = (struct parcel){packer->blobs, file->sha256, file->size, .fd = -1};
-        map_put(packer->pool, &packer->packed, parcel->sha256.hex, parcel);
+        struct upload_part *upload_part = POOL_NEW(packer->pool, struct upload_part);
+        *upload_part = (struct upload_part){packer->blobs, file->sha256, file->size, .fd = -1};
+        map_put(packer->pool, &packer->packed, upload_part->sha256.hex, upload_part);
         curl_mimepart *part = must_have(curl_mime_addpart(packer->form));
         curl_mime_name(part, "blob");
-        curl_mime_filename(part, parcel->sha256.hex);
-        curl_mime_data_cb(part, file->size, read_parcel, seek_parcel, NULL, parcel);
+        curl_mime_filename(part, upload_part->sha256.hex);
+        curl_mime_data_cb(part, file->size, read_upload_part, seek_upload_part, NULL, upload_part);
     }
 }
 
@@ -79,8 +79,8 @@ static bool take_receipt(struct intake *intake, const char *path, struct digest 
 bool transfer_pack(const struct client *client, const struct gate *gate, const struct blobs *blobs,
                    const struct order *order, struct call *call, struct error *err)
 {
-    struct consignment consignment = {order->command, order->parameters, order->labels,
-                                      order->purpose, order->model,      gate->origin};
+    struct upload_manifest upload_manifest = {order->command, order->parameters, order->labels,
+                                              order->purpose, order->model,      gate->origin};
     struct intake artifacts = {gate->pool, blobs};
     struct intake inputs = artifacts;
     struct intake receipt = artifacts;
@@ -90,18 +90,18 @@ bool transfer_pack(const struct client *client, const struct gate *gate, const s
     }
     if (!ok || !intake_finish_inputs(&inputs, err) ||
         (order->receipt_path &&
-         !take_receipt(&receipt, order->receipt_path, &consignment.manifest.receipt, err))) {
+         !take_receipt(&receipt, order->receipt_path, &upload_manifest.manifest.receipt, err))) {
         return false;
     }
-    consignment.manifest.artifacts = artifacts.artifacts;
-    consignment.manifest.inputs = inputs.artifacts;
-    consignment.manifest.findings = artifacts.notes.findings;
+    upload_manifest.manifest.artifacts = artifacts.artifacts;
+    upload_manifest.manifest.inputs = inputs.artifacts;
+    upload_manifest.manifest.findings = artifacts.notes.findings;
 
     struct packer packer = {gate->pool, blobs,
                             call->form = must_have(curl_mime_init(client->curl))};
     curl_mimepart *part = must_have(curl_mime_addpart(packer.form));
     curl_mime_name(part, "order");
-    curl_mime_data(part, codec_dump(gate->pool, &consignment_codec, &consignment),
+    curl_mime_data(part, codec_dump(gate->pool, &upload_manifest_codec, &upload_manifest),
                    CURL_ZERO_TERMINATED);
     pack(&packer, &artifacts.artifacts);
     pack(&packer, &inputs.artifacts);

@@ -3,7 +3,7 @@
 
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "report/attest/appraisal.h"
+#include "report/attest/attestation_check.h"
 #include "report/attest/envelope.h"
 #include "report/json.h"
 
@@ -64,12 +64,12 @@ bool command_attest(struct invocation *call, struct error *err)
     return true;
 }
 
-static void show_faults(const struct appraisal *appraisal, bool wants_all)
+static void show_faults(const struct attestation_check *check, bool wants_all)
 {
-    size_t count = appraisal->faults.count;
+    size_t count = check->faults.count;
     size_t shown = wants_all ? count : MIN(count, FAULTS_SHOWN);
     for (size_t i = 0; i < shown; i++) {
-        const struct fault *fault = &appraisal->faults.items[i];
+        const struct fault *fault = &check->faults.items[i];
         print_safe(STYLE_BAD, "FAIL");
         print_safe(STYLE_PLAIN, "  %-9s  %s%s%s", fault_kind_names[fault->kind],
                    fault->path ? fault->path : "", fault->path ? ": " : "", fault->message);
@@ -97,22 +97,22 @@ bool command_verify(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_KEY key = {0};
-    struct appraisal appraisal;
+    struct attestation_check check;
     if (!arguments->key || !arguments->attestation) {
         return error_set(err, ERROR_USAGE, "verify needs --key FILE and --attestation FILE");
     }
     if (!key_load(arguments->key, KEY_PUBLIC, &key, err) ||
-        !appraise(call->pool, &key, arguments->attestation, &arguments->operands, &appraisal,
-                  err)) {
+        !attestation_check(call->pool, &key, arguments->attestation, &arguments->operands, &check,
+                           err)) {
         return false;
     }
-    bool is_vouched_for = appraisal.faults.count == 0;
+    bool is_vouched_for = check.faults.count == 0;
     if (arguments->wants_json) {
-        print_json(appraisal_report(&appraisal));
+        print_json(attestation_check_report(&check));
     } else if (!arguments->is_quiet && is_vouched_for) {
-        show_claim(&appraisal.claim, appraisal.matched);
+        show_claim(&check.claim, check.matched);
     } else if (!arguments->is_quiet) {
-        show_faults(&appraisal, arguments->wants_all);
+        show_faults(&check, arguments->wants_all);
     }
     call->exit_code = is_vouched_for ? EXIT_DONE : EXIT_REJECTED;
     return true;

@@ -6,7 +6,7 @@
 
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
-    const struct destination *destination = &call->arguments.order.destination;
+    const struct release_target *destination = &call->arguments.order.destination;
     struct run released;
     if (destination->path && state_is_releasable(run_state(run))) {
         if (!gate_release(&call->gate, run->request.attempt_id, destination, &released, err)) {
@@ -25,8 +25,9 @@ static bool see_through(struct invocation *call, bool is_job, struct error *err)
     struct run run;
     return arguments_check_awaiting(arguments, err) &&
            (is_job ? gate_run : gate_submit)(&call->gate, &arguments->order, &run, err) &&
-           (!arguments->waits_for_review || gate_wait(&call->gate, run.request.attempt_id,
-                                                      arguments_patience(arguments), &run, err)) &&
+           (!arguments->waits_for_review ||
+            gate_wait(&call->gate, run.request.attempt_id, arguments_wait_options(arguments), &run,
+                      err)) &&
            release_and_show(call, &run, err);
 }
 
@@ -43,7 +44,7 @@ bool command_submit(struct invocation *call, struct error *err)
 
 static bool check_destination(const struct invocation *call, struct error *err)
 {
-    return release_check_destination(&call->gate, &call->arguments.order.destination, NULL, err);
+    return release_check_target(&call->gate, &call->arguments.order.destination, NULL, err);
 }
 
 bool command_start(struct invocation *call, struct error *err)
@@ -69,10 +70,10 @@ bool command_retry(struct invocation *call, struct error *err)
 bool command_wait(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
-    struct patience patience = arguments_patience(arguments);
+    struct wait_options wait = arguments_wait_options(arguments);
     struct run run;
-    return release_check_site(&call->gate, &arguments->order.destination, err) &&
-           gate_wait(&call->gate, arguments->operands.items[0], patience, &run, err) &&
+    return release_check_path(&call->gate, &arguments->order.destination, err) &&
+           gate_wait(&call->gate, arguments->operands.items[0], wait, &run, err) &&
            release_and_show(call, &run, err);
 }
 

@@ -54,7 +54,7 @@ static void finish_json(json_t *rest)
 }
 
 /* On standard error, where the file's own text cannot pose as them. */
-void show_preview_remarks(struct pool *pool, struct preview *preview, bool is_in_line)
+void show_preview_notes(struct pool *pool, struct preview *preview, bool is_in_line)
 {
     struct texts *notes = &preview->notes;
     if (preview->kind == PREVIEW_LINK) {
@@ -86,7 +86,7 @@ bool command_cat(struct invocation *call, struct error *err)
     struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
     struct run run;
     struct preview preview;
-    if (!ledger_hold(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
+    if (!ledger_pin(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
         return false;
     }
     if (!gate_cat(&call->gate, &run, &reading, &sink, &preview, err)) {
@@ -99,7 +99,7 @@ bool command_cat(struct invocation *call, struct error *err)
         return has_reader_left;
     }
     if (!arguments->wants_json) {
-        show_preview_remarks(call->pool, &preview, state.is_in_line);
+        show_preview_notes(call->pool, &preview, state.is_in_line);
     } else if (write_json(&state, "", 0, err)) {
         finish_json(report_preview(&run, path, &preview));
     }
@@ -185,9 +185,9 @@ bool command_diff(struct invocation *call, struct error *err)
     struct run before;
     struct run after;
     struct comparison comparison;
-    if (!ledger_hold(gate->store, call->pool, *LIST_LAST(runs), &after, err) ||
+    if (!ledger_pin(gate->store, call->pool, *LIST_LAST(runs), &after, err) ||
         !(runs->count == 1 ? gate_last_released(gate, &after, &before, err)
-                           : ledger_hold(gate->store, call->pool, runs->items[0], &before, err)) ||
+                           : ledger_pin(gate->store, call->pool, runs->items[0], &before, err)) ||
         !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : USUAL_DIFF_LIMIT,
                    &comparison, err)) {
         return false;

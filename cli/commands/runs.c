@@ -40,7 +40,7 @@ static bool print_log(const struct gate *gate, const struct log_record *log, FIL
 bool command_logs(struct invocation *call, struct error *err)
 {
     struct run run;
-    if (!ledger_hold(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err) ||
+    if (!ledger_pin(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err) ||
         !run_check_bytes_kept(&run, err)) {
         return false;
     }

@@ -109,8 +109,8 @@ static void write_output(const struct draft_output *output, struct buffer *out)
     }
     if (!output->oracle) {
         buffer_format(out, "    oracles: none  # %s\n",
-                      output->remark ? output->remark
-                                     : "no shipped oracle fits, so only its safety is checked");
+                      output->comment ? output->comment
+                                      : "no shipped oracle fits, so only its safety is checked");
         return;
     }
     buffer_add_text(out, "    oracles:\n      - use: ");

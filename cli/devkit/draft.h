@@ -13,7 +13,7 @@ struct draft_output {
     struct texts allow;
     const char *oracle; /* NULL for none */
     struct value with;
-    const char *remark; /* why it has no oracle */
+    const char *comment; /* why it has no oracle */
 };
 
 struct draft {

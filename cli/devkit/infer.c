@@ -66,8 +66,8 @@ static void note_findings(struct inference *self, struct findings *faults)
                             !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT) &&
                             !finding_is(finding, RULE_ACTIVE_BIDI);
         if (output && finding->path.count == 1 && finding_is(finding, RULE_TYPE_MALFORMED)) {
-            output->remark =
-                "the sample does not parse as what its name says; mend it and try again";
+            output->comment =
+                "the sample does not parse as what its name says; fix it and try again";
         }
         if (output && is_allowable && (is_code || verdict_blocks(finding->verdict))) {
             texts_add_once(self->pool, &output->allow, is_code ? "code" : finding->rule);
@@ -127,7 +127,7 @@ static bool suggest_oracles(struct inference *self, struct error *err)
 static const char *describe_refusal(struct pool *pool, const char *oracle,
                                     const struct verification *refusal)
 {
-    const char *remark = pool_format(pool, "%s did not pass the sample as it stands", oracle);
+    const char *comment = pool_format(pool, "%s did not pass the sample as it stands", oracle);
     LIST_EACH(finding, &refusal->findings) {
         if (verdict_blocks(finding->verdict)) {
             char *reason =
@@ -135,10 +135,10 @@ static const char *describe_refusal(struct pool *pool, const char *oracle,
             for (char *at = reason; *at; at++) {
                 *at = isascii(*at) && isprint(*at) ? *at : '?';
             }
-            return pool_format(pool, "%s: %s", remark, reason);
+            return pool_format(pool, "%s: %s", comment, reason);
         }
     }
-    return remark;
+    return comment;
 }
 
 /* A policy that holds its own sample is no use, so each guess is tried, and dropped if wrong. */
@@ -161,7 +161,7 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
     LIST_EACH(output, &self->draft) {
         const struct verification *refusal = first_answer(&attempt->run, output, true);
         if (output->oracle && refusal) {
-            output->remark = describe_refusal(self->pool, output->oracle, refusal);
+            output->comment = describe_refusal(self->pool, output->oracle, refusal);
             output->oracle = NULL;
         }
     }

@@ -103,7 +103,7 @@ static bool replay_one(const struct gate *gate, struct replay *replay, const cha
     AUTO_ATTEMPT attempt = {0};
     bool applies = false;
     if (!attempt_open(&attempt, gate, NULL, 1, err) ||
-        !ledger_hold(gate->store, gate->pool, name, &attempt.run, err)) {
+        !ledger_pin(gate->store, gate->pool, name, &attempt.run, err)) {
         return false;
     }
     if (!run_check_bytes_kept(&attempt.run, err)) {

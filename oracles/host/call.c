@@ -120,21 +120,21 @@ static int compare_names(const void *left, const void *right)
                   (*(const holdgate_file *const *)right)->name);
 }
 
-static const holdgate_files *publish_files(struct pool *pool, const struct exhibit *exhibit,
+static const holdgate_files *publish_files(struct pool *pool, const struct read_only_view *view,
                                            const char *folder)
 {
-    const holdgate_file **items = pool_array(pool, exhibit->contents.count, sizeof(*items));
+    const holdgate_file **items = pool_array(pool, view->contents.count, sizeof(*items));
     size_t count = 0;
-    for (size_t i = 0; i < exhibit->contents.count; i++) {
-        const struct artifact *artifact = &exhibit->contents.items[i];
-        const struct artifact *bytes = artifacts_resolve(&exhibit->contents, artifact);
+    for (size_t i = 0; i < view->contents.count; i++) {
+        const struct artifact *artifact = &view->contents.items[i];
+        const struct artifact *bytes = artifacts_resolve(&view->contents, artifact);
         if (bytes) {
-            size_t at = (size_t)(bytes - exhibit->contents.items);
+            size_t at = (size_t)(bytes - view->contents.items);
             const char *media_type =
-                at < exhibit->media_types.count ? exhibit->media_types.items[at] : "";
+                at < view->media_types.count ? view->media_types.items[at] : "";
             holdgate_file *file = POOL_NEW(pool, holdgate_file);
             *file = (holdgate_file){
-                .name = i < exhibit->names.count ? exhibit->names.items[i] : artifact->path,
+                .name = i < view->names.count ? view->names.items[i] : artifact->path,
                 .path = path_join(pool, folder, artifact->path),
                 .sha256 = bytes->sha256.hex,
                 .media_type = media_type[0] ? media_type : NULL,

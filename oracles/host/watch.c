@@ -87,8 +87,9 @@ static void wait_for_end(struct watch *watch)
         if (events[0].revents || clock_ms_until(deadline_ms) == 0) {
             watch->limit_hit = LIMIT_WALL;
         } else if (watch->limit_hit == LIMIT_NONE && clock_ms_until(next_look_ms) == 0) {
-            struct census census = census_take(proc_fd, call->pid, watch->limits->memory_bytes);
-            watch->limit_hit = limit_exceeded_by(&census, watch->limits);
+            struct process_usage usage =
+                process_usage_read(proc_fd, call->pid, watch->limits->memory_bytes);
+            watch->limit_hit = limit_exceeded_by(&usage, watch->limits);
             next_look_ms = clock_monotonic_ms() + WATCH_INTERVAL_MS;
         }
     }

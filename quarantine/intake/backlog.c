@@ -22,7 +22,7 @@ bool backlog_take(struct backlog *backlog, int fd, const char *origin, struct er
     return may_wait || backlog_flush(backlog, err);
 }
 
-static void stage_if_small(void *context, UNUSED size_t lane, size_t index)
+static void stage_if_small(void *context, UNUSED size_t thread, size_t index)
 {
     struct backlog *backlog = context;
     struct waiting_file *waiting = &backlog->files[index];
@@ -52,7 +52,7 @@ bool backlog_flush(struct backlog *backlog, struct error *err)
 {
     bool ok = true;
     if (backlog->intake->blobs && backlog->count >= FEWEST_SHARED) {
-        parallel_for(backlog->count, parallel_lane_count(), stage_if_small, backlog);
+        parallel_for(backlog->count, parallel_thread_count(), stage_if_small, backlog);
     }
     for (size_t i = 0; ok && i < backlog->count; i++) {
         ok = finish(backlog->intake, &backlog->files[i], err);

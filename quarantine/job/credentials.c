@@ -29,13 +29,13 @@ static bool use_stored_script(struct attempt *attempt, const struct texts *comma
         if (!has_script && bundle_is_script(policy, command, i)) {
             struct artifact script =
                 *artifacts_find(&policy->files, path_normalize(attempt->pool, word));
-            struct exhibit exhibit;
+            struct read_only_view view;
             script.path = path_base(script.path);
-            if (!exhibit_make(attempt->pool, &attempt->blobs, &(struct artifacts){&script, 1},
-                              &exhibit, err)) {
+            if (!read_only_view_make(attempt->pool, &attempt->blobs,
+                                     &(struct artifacts){&script, 1}, &view, err)) {
                 return false;
             }
-            word = path_join(attempt->pool, exhibit.path, script.path);
+            word = path_join(attempt->pool, view.path, script.path);
             has_script = true;
         }
         LIST_ADD(attempt->pool, out, word);

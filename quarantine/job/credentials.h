@@ -1,6 +1,6 @@
 /*
  * Job-scoped credentials, from the policy's `issue` and `revoke` commands. The intent to issue is
- * on record before the command runs, so whoever settles a crashed run knows what to revoke.
+ * on record before the command runs, so whoever recovers a crashed run knows what to revoke.
  */
 #pragma once
 

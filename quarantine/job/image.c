@@ -29,7 +29,7 @@ bool image_provide(struct attempt *attempt, const char **out_root, struct error 
 {
     const struct image *image = &attempt->policy.job.image;
     const char *path = attempt_path(attempt, image->path);
-    if (!store_hold(attempt->gate->store, image->sha256.hex, err)) {
+    if (!store_pin(attempt->gate->store, image->sha256.hex, err)) {
         return false;
     }
     bool is_cached = images_find(attempt->gate->store, attempt->pool, &image->sha256) != NULL;

@@ -24,19 +24,19 @@ static bool gather_inputs(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
     struct artifacts inputs;
-    struct exhibit exhibit;
+    struct read_only_view view;
     LIST_EACH(download, &self->policy->fetch) {
-        if (!store_hold(attempt->gate->store, download->sha256.hex, err) ||
+        if (!store_pin(attempt->gate->store, download->sha256.hex, err) ||
             !fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
                           &self->job.limits, err)) {
             return false;
         }
     }
     if (!attempt_inputs(attempt, &inputs, err) ||
-        !exhibit_make(attempt->pool, &attempt->blobs, &inputs, &exhibit, err)) {
+        !read_only_view_make(attempt->pool, &attempt->blobs, &inputs, &view, err)) {
         return false;
     }
-    self->job.inputs_path = exhibit.path;
+    self->job.inputs_path = view.path;
     self->job.inputs_to_copy = self->policy->copy_inputs ? inputs : (struct artifacts){0};
     return true;
 }

@@ -38,7 +38,7 @@ bool attempt_enter(struct attempt *attempt, enum state state, const char *reason
 /* Enters the state that the records call for. */
 bool attempt_conclude(struct attempt *attempt, struct error *err);
 /* For one whose owner has died: if it is still active, revokes its credentials and concludes it. */
-bool attempt_settle(struct attempt *attempt, struct error *err);
+bool attempt_recover(struct attempt *attempt, struct error *err);
 
 /* The run of the same project that has this request's idempotency key, or NULL. */
 bool attempt_find_by_key(const struct attempt *attempt, const char **out_run_id, struct error *err);

@@ -3,7 +3,7 @@
 #include "base/os/clock.h"
 #include "quarantine/job/secrets.h"
 #include "quarantine/lifecycle/pipeline.h"
-#include "quarantine/lifecycle/reported.h"
+#include "quarantine/lifecycle/reported_receipt.h"
 #include "quarantine/lifecycle/request.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/release/release.h"
@@ -74,7 +74,7 @@ static bool go_ahead(struct attempt *attempt, const struct order *order, struct 
 {
     const struct run *run = &attempt->run;
     const struct artifacts *known = run->request.route == ROUTE_LOCAL_RUN ? NULL : &run->artifacts;
-    return release_check_destination(attempt->gate, &order->destination, known, err) &&
+    return release_check_target(attempt->gate, &order->destination, known, err) &&
            pipeline_proceed(attempt, order->is_draft, out, err);
 }
 
@@ -90,7 +90,7 @@ static bool see_through(const struct gate *gate, const struct order *order, bool
     }
     return order_admit(&attempt, order, is_job, go_ahead, out, err) &&
            (attempt.is_recorded ||
-            gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err));
+            gate_wait(gate, out->request.attempt_id, (struct wait_options){NO_DEADLINE}, out, err));
 }
 
 bool gate_run(const struct gate *gate, const struct order *order, struct run *out,

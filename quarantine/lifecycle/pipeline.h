@@ -7,7 +7,7 @@
 bool pipeline_proceed(struct attempt *attempt, bool is_draft, struct run *out, struct error *err);
 /* The same for a request that may go ahead, from wherever its records have got to. */
 bool pipeline_complete(struct attempt *attempt, struct run *out, struct error *err);
-/* Puts it on record, for a clerk of the service to take up once it has any approval it needs. */
+/* Puts it on record, for a worker of the service to take up once it has any approval it needs. */
 bool pipeline_enqueue(struct attempt *attempt, struct run *out, struct error *err);
 
 /*

@@ -24,14 +24,14 @@ static const struct field diagnosis_fields[] = {
 };
 const struct codec diagnosis_codec = CODEC(struct diagnosis, diagnosis_fields);
 
-struct examination {
+struct doctor {
     struct pool *pool;
     struct attempt *attempt;
     struct diagnoses found;
 };
 
-static void find(struct examination *exam, const char *control, enum health status,
-                 const char *detail, const char *fix)
+static void find(struct doctor *exam, const char *control, enum health status, const char *detail,
+                 const char *fix)
 {
     LIST_ADD(exam->pool, &exam->found,
              (struct diagnosis){control, status, pool_text(exam->pool, detail),
@@ -73,7 +73,7 @@ static const char *namespace_fix(struct pool *pool)
            "`scan` and `submit` work without them.";
 }
 
-static void examine_limits(struct examination *exam, const struct pairs *controls)
+static void examine_limits(struct doctor *exam, const struct pairs *controls)
 {
     static const enum limit by_cgroup[] = {LIMIT_CPU, LIMIT_MEMORY, LIMIT_PROCESSES};
     const char *fix = "Run Holdgate in a cgroup v2 of its own, with delegation:\n"
@@ -90,7 +90,7 @@ static void examine_limits(struct examination *exam, const struct pairs *control
     }
 }
 
-static void examine_broker(struct examination *exam, struct sandbox *sandbox)
+static void examine_broker(struct doctor *exam, struct sandbox *sandbox)
 {
     AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(sandbox);
     struct broker broker = {0};
@@ -101,7 +101,7 @@ static void examine_broker(struct examination *exam, struct sandbox *sandbox)
     broker_stop(&broker);
 }
 
-static void examine_sandbox(struct examination *exam)
+static void examine_sandbox(struct doctor *exam)
 {
     struct attempt *attempt = exam->attempt;
     struct job job = {
@@ -140,7 +140,7 @@ static const struct finding *first_blocking(const struct verification *verificat
 }
 
 /* A round on no artifacts still confines the worker, loads the signatures and scans the canary. */
-static bool examine_checks(struct examination *exam, struct error *err)
+static bool examine_checks(struct doctor *exam, struct error *err)
 {
     round_begin(exam->attempt);
     verifiers_warm_up(exam->attempt);
@@ -168,7 +168,7 @@ static bool examine_checks(struct examination *exam, struct error *err)
     return true;
 }
 
-static void examine_store(struct examination *exam, const char *path)
+static void examine_store(struct doctor *exam, const char *path)
 {
     AUTO_STORE *store = NULL;
     struct error err;
@@ -181,7 +181,7 @@ static void examine_store(struct examination *exam, const char *path)
 struct diagnoses doctor_examine(const struct gate *gate, const char *store_path)
 {
     AUTO_ATTEMPT attempt = {0};
-    struct examination exam = {gate->pool, &attempt};
+    struct doctor exam = {gate->pool, &attempt};
     struct error err;
     bool ok = attempt_open(&attempt, gate, NULL, 1, &err) &&
               bundle_load(&attempt, NULL, &(struct pairs){0}, &err);

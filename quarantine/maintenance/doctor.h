@@ -1,4 +1,4 @@
-/* Trying each control for real, and saying how to mend what is missing. It records nothing. */
+/* Trying each control for real, and saying how to fix what is missing. It records nothing. */
 #pragma once
 
 #include "quarantine/gate.h"

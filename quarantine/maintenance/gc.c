@@ -86,7 +86,7 @@ static bool expire(struct collector *self, const char *attempt_id, struct error 
         return false;
     }
     bool expires = is_due(self, &run) && !workspace_is_live(self->store, attempt_id) &&
-                   !store_is_held(self->store, attempt_id);
+                   !store_is_pinned(self->store, attempt_id);
     if (expires) {
         run.expiry = (struct expiry){clock_now_ms(), self->gate->actor};
         LIST_ADD(self->pool, &self->result->expired, attempt_id);
@@ -97,7 +97,7 @@ static bool expire(struct collector *self, const char *attempt_id, struct error 
 
 static bool is_garbage(const struct collector *self, const char *digest)
 {
-    return !map_get(&self->needed, digest) && !store_is_held(self->store, digest);
+    return !map_get(&self->needed, digest) && !store_is_pinned(self->store, digest);
 }
 
 static bool sweep_blob(struct collector *self, const char *name, struct error *err)
@@ -182,7 +182,7 @@ bool gc_collect(const struct gate *gate, struct collection *collection, struct e
     struct texts blobs = {0};
     struct texts images = {0};
     if (!collection->is_dry_run) {
-        gate_settle(gate);
+        gate_recover(gate);
     }
     bool ok = catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
               list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&

@@ -1,4 +1,5 @@
-/* Gathering the files and plugins that a policy names, and hearing its oracles on their options. */
+/* Gathering the files and plugins that a policy names, and asking its oracles about their options.
+ */
 #include "quarantine/policy/bundle.h"
 
 #include "base/os/fd.h"

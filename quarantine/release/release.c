@@ -5,31 +5,30 @@
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "quarantine/release/site.h"
-#include "store/ledger/departures.h"
+#include "quarantine/release/destination.h"
 #include "store/ledger/ledger.h"
+#include "store/ledger/pending_releases.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-bool release_check_destination(const struct gate *gate, const struct destination *destination,
-                               const struct artifacts *artifacts, struct error *err)
+bool release_check_target(const struct gate *gate, const struct release_target *target,
+                          const struct artifacts *artifacts, struct error *err)
 {
-    struct site site;
-    if (!destination->path) {
-        return !destination->may_replace ||
-               error_set(err, ERROR_USAGE, "--replace needs --release-to");
+    struct destination destination;
+    if (!target->path) {
+        return !target->may_replace || error_set(err, ERROR_USAGE, "--replace needs --release-to");
     }
-    return site_survey(gate, destination, &site, err) &&
-           (site_check_free(&site, destination, err) ||
-            (artifacts && site_holds(gate->pool, &site, artifacts)));
+    return destination_examine(gate, target, &destination, err) &&
+           (destination_check_free(&destination, target, err) ||
+            (artifacts && destination_matches(gate->pool, &destination, artifacts)));
 }
 
-bool release_check_site(const struct gate *gate, const struct destination *destination,
+bool release_check_path(const struct gate *gate, const struct release_target *target,
                         struct error *err)
 {
-    struct destination any = {destination->path, destination->path || destination->may_replace};
-    return release_check_destination(gate, &any, NULL, err);
+    struct release_target any = {target->path, target->path || target->may_replace};
+    return release_check_target(gate, &any, NULL, err);
 }
 
 static bool check_releasable(const struct run *run, struct error *err)
@@ -74,7 +73,7 @@ static bool record(const struct gate *gate, struct run *run, const char *path, s
 }
 
 /* The state is read again under the ledger's lock, so nothing can withdraw the run in between. */
-static bool publish(const struct gate *gate, const struct site *site, bool is_there,
+static bool publish(const struct gate *gate, const struct destination *destination, bool is_there,
                     struct run *run, struct error *err)
 {
     if (!ledger_begin(gate->store, err)) {
@@ -84,59 +83,63 @@ static bool publish(const struct gate *gate, const struct site *site, bool is_th
     bool ok = ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err) &&
               check_releasable(run, err) && ledger_check_newest(gate->store, run, err);
     if (ok && !is_there) {
-        ok = is_swapped = site_swap(site, err);
+        ok = is_swapped = destination_swap(destination, err);
     }
     struct texts earlier = ok ? run_destinations(gate->pool, run) : (struct texts){0};
-    ok = ok &&
-         ((is_there && texts_have(&earlier, site->path)) || record(gate, run, site->path, err));
+    ok = ok && ((is_there && texts_have(&earlier, destination->path)) ||
+                record(gate, run, destination->path, err));
     ok = ledger_end(gate->store, ok, err);
     if (!ok && is_swapped) {
-        site_swap_back(site);
+        destination_swap_back(destination);
     }
     return ok;
 }
 
-/* A departure that is not over stays on file, for release_settle to look into. */
-static void leave(const struct gate *gate, struct site *site, const struct departure *departure,
-                  bool is_over)
+/* A pending release that is not over stays on file, for release_recover to look into. */
+static void leave(const struct gate *gate, struct destination *destination,
+                  const struct pending_release *pending_release, bool is_over)
 {
     struct error left_for_next_time;
-    if (site_leave(site) && is_over) {
-        departures_remove(gate->store, departure, &left_for_next_time);
+    if (destination_leave(destination) && is_over) {
+        pending_releases_remove(gate->store, pending_release, &left_for_next_time);
     }
 }
 
-/* Sets `*out_is_there` if the artifacts are there already. Otherwise the site is free for them. */
-static bool approach(const struct gate *gate, const struct destination *destination,
-                     const struct artifacts *artifacts, struct site *site, bool *out_is_there,
-                     struct error *err)
+/* Sets `*out_is_there` if the artifacts are there already. Otherwise the destination is free for
+ * them. */
+static bool approach(const struct gate *gate, const struct release_target *target,
+                     const struct artifacts *artifacts, struct destination *destination,
+                     bool *out_is_there, struct error *err)
 {
-    if (!site_survey(gate, destination, site, err) || !site_enter(gate->pool, site, err) ||
-        !site_survey(gate, destination, site, err)) {
+    if (!destination_examine(gate, target, destination, err) ||
+        !destination_enter(gate->pool, destination, err) ||
+        !destination_examine(gate, target, destination, err)) {
         return false;
     }
-    *out_is_there = site->occupancy == OCCUPANCY_FILLED && site_holds(gate->pool, site, artifacts);
-    return *out_is_there || site_check_free(site, destination, err);
+    *out_is_there = destination->occupancy == OCCUPANCY_FILLED &&
+                    destination_matches(gate->pool, destination, artifacts);
+    return *out_is_there || destination_check_free(destination, target, err);
 }
 
-bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
+bool gate_release(const struct gate *gate, const char *name, const struct release_target *target,
                   struct run *out, struct error *err)
 {
-    struct site site = {.parent_fd = -1};
+    struct destination destination = {.parent_fd = -1};
     interrupt_arm();
-    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+    if (!ledger_pin(gate->store, gate->pool, name, out, err) ||
         !release_check_allowed(gate, out, err)) {
         return false;
     }
     bool is_there = false;
-    bool ok = approach(gate, destination, &out->artifacts, &site, &is_there, err);
-    struct departure departure = {out->request.attempt_id, site.path, gate->actor};
+    bool ok = approach(gate, target, &out->artifacts, &destination, &is_there, err);
+    struct pending_release pending_release = {out->request.attempt_id, destination.path,
+                                              gate->actor};
     if (ok && !is_there) {
-        ok = departures_add(gate->store, &departure, err) &&
-             site_stage(&site, &(struct blobs){gate->store}, &out->artifacts, err);
+        ok = pending_releases_add(gate->store, &pending_release, err) &&
+             destination_stage(&destination, &(struct blobs){gate->store}, &out->artifacts, err);
     }
-    ok = ok && publish(gate, &site, is_there, out, err);
-    leave(gate, &site, &departure, ok);
+    ok = ok && publish(gate, &destination, is_there, out, err);
+    leave(gate, &destination, &pending_release, ok);
     return ok;
 }
 
@@ -186,44 +189,46 @@ struct artifacts release_distinct_files(struct pool *pool, const struct artifact
 }
 
 bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
-                      const struct artifacts *artifacts, const struct destination *destination,
+                      const struct artifacts *artifacts, const struct release_target *target,
                       struct error *err)
 {
-    struct site site = {.parent_fd = -1};
+    struct destination destination = {.parent_fd = -1};
     bool is_there = false;
-    bool ok = approach(gate, destination, artifacts, &site, &is_there, err) &&
-              (is_there || (site_stage(&site, blobs, artifacts, err) && site_swap(&site, err)));
-    site_leave(&site);
+    bool ok = approach(gate, target, artifacts, &destination, &is_there, err) &&
+              (is_there || (destination_stage(&destination, blobs, artifacts, err) &&
+                            destination_swap(&destination, err)));
+    destination_leave(&destination);
     return ok;
 }
 
 /* Records a release whose files arrived, and otherwise only clears up after it. */
-static void settle_departure(const struct gate *gate, const struct departure *departure)
+static void recover_pending_release(const struct gate *gate,
+                                    const struct pending_release *pending_release)
 {
-    struct gate releaser = {gate->pool, gate->store, .actor = departure->actor};
-    struct site site = {.path = departure->destination, .parent_fd = -1};
+    struct gate releaser = {gate->pool, gate->store, .actor = pending_release->actor};
+    struct destination destination = {.path = pending_release->destination, .parent_fd = -1};
     struct run run;
     struct error err;
-    if (access(path_parent(gate->pool, site.path), F_OK) != 0 && errno == ENOENT) {
-        departures_remove(gate->store, departure, &err);
+    if (access(path_parent(gate->pool, destination.path), F_OK) != 0 && errno == ENOENT) {
+        pending_releases_remove(gate->store, pending_release, &err);
         return;
     }
-    bool is_over = site_enter(gate->pool, &site, &err) &&
-                   ledger_load(gate->store, gate->pool, departure->attempt_id, &run, &err) &&
-                   (!site_holds(gate->pool, &site, &run.artifacts) ||
-                    publish(&releaser, &site, true, &run, &err) || err.code == ERROR_REFUSED ||
-                    err.code == ERROR_CONFLICT);
-    leave(gate, &site, departure, is_over);
+    bool is_over = destination_enter(gate->pool, &destination, &err) &&
+                   ledger_load(gate->store, gate->pool, pending_release->attempt_id, &run, &err) &&
+                   (!destination_matches(gate->pool, &destination, &run.artifacts) ||
+                    publish(&releaser, &destination, true, &run, &err) ||
+                    err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
+    leave(gate, &destination, pending_release, is_over);
 }
 
-void release_settle(const struct gate *gate)
+void release_recover(const struct gate *gate)
 {
-    struct departures departures = {0};
+    struct pending_releases pending_releases = {0};
     struct error left_for_next_time;
-    departures_list(gate->store, gate->pool, &departures, &left_for_next_time);
-    LIST_EACH(departure, &departures) {
-        if (!store_is_held(gate->store, departure->attempt_id)) {
-            settle_departure(gate, departure);
+    pending_releases_list(gate->store, gate->pool, &pending_releases, &left_for_next_time);
+    LIST_EACH(pending_release, &pending_releases) {
+        if (!store_is_pinned(gate->store, pending_release->attempt_id)) {
+            recover_pending_release(gate, pending_release);
         }
     }
 }

@@ -6,17 +6,17 @@
 
 /* Fails early if a release there is bound to be refused. `artifacts` is NULL while they are not
  * known. */
-bool release_check_destination(const struct gate *gate, const struct destination *destination,
-                               const struct artifacts *artifacts, struct error *err);
+bool release_check_target(const struct gate *gate, const struct release_target *target,
+                          const struct artifacts *artifacts, struct error *err);
 
 /* The same, where a folder that is filled may prove to hold this very release. */
-bool release_check_site(const struct gate *gate, const struct destination *destination,
+bool release_check_path(const struct gate *gate, const struct release_target *target,
                         struct error *err);
 /* Whether it could be released now: by its state, its bytes and the age of its verification. */
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err);
 
 /* ERROR_REFUSED, with the run in `out`, if its state does not allow it. */
-bool gate_release(const struct gate *gate, const char *name, const struct destination *destination,
+bool gate_release(const struct gate *gate, const char *name, const struct release_target *target,
                   struct run *out, struct error *err);
 
 /*
@@ -30,8 +30,8 @@ bool release_check_downloadable(const struct gate *gate, const struct run *run, 
 /* The files whose bytes make up a download of the whole run: the first with each digest. */
 struct artifacts release_distinct_files(struct pool *pool, const struct artifacts *artifacts);
 bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
-                      const struct artifacts *artifacts, const struct destination *destination,
+                      const struct artifacts *artifacts, const struct release_target *target,
                       struct error *err);
 
 /* Finishes the books for releases whose processes died or failed half way. */
-void release_settle(const struct gate *gate);
+void release_recover(const struct gate *gate);

@@ -59,9 +59,9 @@ static bool run_and_conclude(struct attempt *attempt, struct error *err)
     if (pipeline_run_round(attempt, err) && attempt_conclude(attempt, err)) {
         return true;
     }
-    struct error left_to_be_settled;
+    struct error left_to_recovery;
     if (run_state(&attempt->run) == STATE_ARTIFACT_PENDING) {
-        attempt_conclude(attempt, &left_to_be_settled);
+        attempt_conclude(attempt, &left_to_recovery);
     }
     return false;
 }

@@ -6,9 +6,9 @@ enum {
     MOST_GAPS_NAMED = 20
 };
 
-struct settlement {
+struct derivation {
     struct pool *pool;
-    const struct testimony *testimony;
+    const struct check_results *check_results;
     enum family family;
     struct verification *verification;
     enum account *gaps; /* for each artifact, the worst that a finding tells of */
@@ -26,7 +26,7 @@ static bool gap_affects(const struct rule *rule, enum family family)
             (reads_content || account_left_by(rule) == ACCOUNT_NOT_READ));
 }
 
-static void disclose(struct settlement *self, const struct rule *rule, const struct finding *gap)
+static void disclose(struct derivation *self, const struct rule *rule, const struct finding *gap)
 {
     if (self->disclosed++ >= MOST_GAPS_NAMED) {
         return;
@@ -40,13 +40,13 @@ static void disclose(struct settlement *self, const struct rule *rule, const str
                           place, rule->name, gap->waiver ? "waived" : "a NOTE here"));
 }
 
-static void hold(struct settlement *self, const struct rule *rule, const struct finding *gap)
+static void hold(struct derivation *self, const struct rule *rule, const struct finding *gap)
 {
     struct verification *verification = self->verification;
     if (rule_family(rule) == self->family) {
         return; /* the finding itself does */
     }
-    if (self->testimony->skips_archive) {
+    if (self->check_results->skips_archive) {
         findings_add(self->pool, &verification->findings, RULE_CHECK_INCOMPLETE, NULL, gap->message)
             ->path = gap->path;
     }
@@ -58,9 +58,9 @@ static void hold(struct settlement *self, const struct rule *rule, const struct 
     }
 }
 
-static void take_gap(struct settlement *self, const struct rule *rule, const struct finding *gap)
+static void take_gap(struct derivation *self, const struct rule *rule, const struct finding *gap)
 {
-    const struct artifacts *artifacts = self->testimony->artifacts;
+    const struct artifacts *artifacts = self->check_results->artifacts;
     const struct artifact *artifact =
         gap->path.count > 0 ? artifacts_find(artifacts, gap->path.items[0]) : NULL;
     if (artifact) {
@@ -74,7 +74,7 @@ static void take_gap(struct settlement *self, const struct rule *rule, const str
     }
 }
 
-static void take_finding(struct settlement *self, const struct finding *finding)
+static void take_finding(struct derivation *self, const struct finding *finding)
 {
     const struct rule *rule = rule_find(finding->rule);
     enum family owner = rule ? rule_family(rule) : FAMILY_CHECK;
@@ -94,20 +94,20 @@ static void take_finding(struct settlement *self, const struct finding *finding)
 }
 
 /* A gap that no finding names is as good as no account: nobody could be told of it. */
-static enum account account_at(const struct settlement *self, size_t index)
+static enum account account_at(const struct derivation *self, size_t index)
 {
-    const struct inspection *inspection = self->testimony->inspection;
+    const struct inspection *inspection = self->check_results->inspection;
     if (self->family == FAMILY_CONTRACT) {
         return ACCOUNT_READ; /* it goes by the names and sizes, which are all here */
     }
-    bool has_bytes = artifact_has_bytes(&self->testimony->artifacts->items[index]);
+    bool has_bytes = artifact_has_bytes(&self->check_results->artifacts->items[index]);
     enum account given = accounts_find(
         has_bytes ? inspection->files[index].accounts : inspection->tree.accounts, self->family);
     enum account gap = self->gaps[index];
     return given < MIN(gap, ACCOUNT_READ) ? ACCOUNT_NONE : MIN(given, gap);
 }
 
-static void record_counts(struct settlement *self, const size_t counts[ACCOUNT_COUNT])
+static void record_counts(struct derivation *self, const size_t counts[ACCOUNT_COUNT])
 {
     static const char *const words[ACCOUNT_COUNT] = {"none", "not read", "bytes only", "read",
                                                      "does not apply"};
@@ -124,9 +124,9 @@ static void record_counts(struct settlement *self, const size_t counts[ACCOUNT_C
     }
 }
 
-static void take_accounts(struct settlement *self)
+static void take_accounts(struct derivation *self)
 {
-    const struct artifacts *artifacts = self->testimony->artifacts;
+    const struct artifacts *artifacts = self->check_results->artifacts;
     size_t counts[ACCOUNT_COUNT] = {0};
     for (size_t i = 0; i < artifacts->count; i++) {
         enum account account = account_at(self, i);
@@ -144,18 +144,18 @@ static void take_accounts(struct settlement *self)
     record_counts(self, counts);
 }
 
-void accounts_settle(struct pool *pool, const struct testimony *testimony, enum family family,
-                     struct verification *verification)
+void accounts_derive_verdict(struct pool *pool, const struct check_results *check_results,
+                             enum family family, struct verification *verification)
 {
-    size_t count = testimony->artifacts->count;
-    struct settlement self = {pool, testimony, family, verification,
+    size_t count = check_results->artifacts->count;
+    struct derivation self = {pool, check_results, family, verification,
                               pool_array(pool, count, sizeof(*self.gaps))};
     for (size_t i = 0; i < count; i++) {
         self.gaps[i] = ACCOUNT_DOES_NOT_APPLY;
     }
     /* Each finding and each account can only make it worse. */
     verification->verdict = VERDICT_PASS;
-    LIST_EACH(finding, testimony->findings) {
+    LIST_EACH(finding, check_results->findings) {
         take_finding(&self, finding);
     }
     take_accounts(&self);

@@ -5,7 +5,7 @@
 #include "verifiers/client/inspector.h"
 
 /* All that the verifiers said of a set of artifacts. */
-struct testimony {
+struct check_results {
     const struct artifacts *artifacts;
     const struct inspection *inspection;
     const struct findings *findings; /* of every family, adjusted by the policy */
@@ -13,5 +13,5 @@ struct testimony {
 };
 
 /* Adds to what `verification` says already. */
-void accounts_settle(struct pool *pool, const struct testimony *testimony, enum family family,
-                     struct verification *verification);
+void accounts_derive_verdict(struct pool *pool, const struct check_results *check_results,
+                             enum family family, struct verification *verification);

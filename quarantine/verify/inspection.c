@@ -37,12 +37,12 @@ void verifiers_warm_up(struct attempt *attempt)
     const char *signatures =
         policy_signatures(attempt->pool, &attempt->policy, attempt->run.request.policy.folder,
                           attempt->gate->signatures);
-    struct engine_wish wish = {check_is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
-                               attempt->gate->store_path, &attempt->workspace};
+    struct engine_config config = {check_is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
+                                   attempt->gate->store_path, &attempt->workspace};
     struct reuse_scope scope = scope_of(attempt);
     /* While a job runs there is time to load in any case. */
     scope.store = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.store;
-    inspector_start(inspector_of(attempt), attempt->pool, &wish, &scope);
+    inspector_start(inspector_of(attempt), attempt->pool, &config, &scope);
 }
 
 static struct inspection_plan make_plan(const struct attempt *attempt)

@@ -35,8 +35,8 @@ static const char *name_among(struct pool *pool, const struct texts *names, cons
     return NULL;
 }
 
-static bool exhibit_files(struct attempt *attempt, const struct oracle_use *use,
-                          struct exhibit *out, struct error *err)
+static bool view_policy_files(struct attempt *attempt, const struct oracle_use *use,
+                              struct read_only_view *out, struct error *err)
 {
     const struct stored_policy *policy = &attempt->run.request.policy;
     struct texts wanted = {0};
@@ -54,7 +54,7 @@ static bool exhibit_files(struct attempt *attempt, const struct oracle_use *use,
                 scratch_name(text_starts_with(file->path, "./") ? file->path + 2 : file->path);
         }
     }
-    bool ok = exhibit_make(attempt->pool, &attempt->blobs, &contents, out, err);
+    bool ok = read_only_view_make(attempt->pool, &attempt->blobs, &contents, out, err);
     out->names = names;
     return ok;
 }
@@ -73,7 +73,7 @@ static bool start(struct attempt *attempt, const struct oracle_use *use,
     setting->config = use->with;
     setting->environment = use->environment;
     return attempt_mounts(attempt, &use->mounts, &setting->mounts, err) &&
-           exhibit_files(attempt, use, &setting->files, err) &&
+           view_policy_files(attempt, use, &setting->files, err) &&
            oracle_client_start(out, attempt->pool, &attempt->blobs, plugin_of(attempt, use),
                                setting, attempt->gate->store ? NULL : attempt->gate->debug_wrapper,
                                err);
@@ -86,8 +86,8 @@ bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,
                                          limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS)};
     setting.limits.wall_ms = MIN(setting.limits.wall_ms, LONGEST_INTRODUCTION_MS);
     oracle_client_stop(client);
-    if (!exhibit_make(attempt->pool, &attempt->blobs, &(struct artifacts){0}, &setting.artifacts,
-                      err)) {
+    if (!read_only_view_make(attempt->pool, &attempt->blobs, &(struct artifacts){0},
+                             &setting.artifacts, err)) {
         return false;
     }
     setting.inputs = setting.artifacts;
@@ -121,9 +121,9 @@ static bool prepare_showing(struct attempt *attempt, struct oracle_setting *out,
     struct artifacts inputs;
     *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt),
                                    .taken_at = run->intake.taken_at};
-    bool ok = exhibit_make(pool, &attempt->blobs, &shown, &out->artifacts, err) &&
+    bool ok = read_only_view_make(pool, &attempt->blobs, &shown, &out->artifacts, err) &&
               attempt_inputs(attempt, &inputs, err) &&
-              exhibit_make(pool, &attempt->blobs, &inputs, &out->inputs, err);
+              read_only_view_make(pool, &attempt->blobs, &inputs, &out->inputs, err);
     out->artifacts.media_types = media_types;
     return ok;
 }

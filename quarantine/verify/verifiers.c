@@ -214,11 +214,11 @@ static struct verification verification_of(struct tally *tally, enum family fami
                      pool_format(tally->pool, "the %s check was skipped", family_names[family]));
         return verification;
     }
-    struct testimony testimony = {&tally->attempt->run.artifacts, &tally->inspection,
-                                  &tally->findings,
-                                  !check_is_wanted(tally->attempt, FAMILY_ARCHIVE)};
+    struct check_results check_results = {&tally->attempt->run.artifacts, &tally->inspection,
+                                          &tally->findings,
+                                          !check_is_wanted(tally->attempt, FAMILY_ARCHIVE)};
     describe(tally, family, &verification);
-    accounts_settle(tally->pool, &testimony, family, &verification);
+    accounts_derive_verdict(tally->pool, &check_results, family, &verification);
     if (family == FAMILY_MALWARE && verification.verdict == VERDICT_PASS) {
         recall_matches(tally, &verification);
     }

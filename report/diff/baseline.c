@@ -17,7 +17,7 @@ bool gate_last_released(const struct gate *gate, const struct run *run, struct r
     }
     LIST_EACH(other, &page) {
         if (!text_equal(other->run_id, request->run_id)) {
-            return ledger_hold(gate->store, gate->pool, other->attempt_id, out, err);
+            return ledger_pin(gate->store, gate->pool, other->attempt_id, out, err);
         }
     }
     error_record(err, ERROR_NOT_FOUND, "no other run of the policy \"%s\" has been released",

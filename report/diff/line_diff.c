@@ -13,14 +13,14 @@ enum {
 };
 
 /* One for each distinct line, so that lines compare by address. */
-struct wording {
+struct distinct_line {
     const char *text;
     size_t size; /* with its newline */
     bool is_in[2];
 };
 
 struct line {
-    const struct wording *wording;
+    const struct distinct_line *distinct_line;
     bool is_kept;
 };
 
@@ -62,21 +62,21 @@ static struct lines split(struct pool *pool, struct map *wordings, const char *t
     for (size_t size = 0; *text; text += size) {
         const char *end = strchrnul(text, '\n');
         size = (size_t)(end - text) + (*end == '\n');
-        struct wording *wording = map_get_bytes(wordings, text, size);
-        if (!wording) {
-            wording = POOL_NEW(pool, struct wording);
-            *wording = (struct wording){text, size};
-            map_put_bytes(pool, wordings, text, size, wording);
+        struct distinct_line *distinct_line = map_get_bytes(wordings, text, size);
+        if (!distinct_line) {
+            distinct_line = POOL_NEW(pool, struct distinct_line);
+            *distinct_line = (struct distinct_line){text, size};
+            map_put_bytes(pool, wordings, text, size, distinct_line);
         }
-        wording->is_in[side] = true;
-        lines.items[lines.count++].wording = wording;
+        distinct_line->is_in[side] = true;
+        lines.items[lines.count++].distinct_line = distinct_line;
     }
     return lines;
 }
 
 static bool keep_if_same(struct line *old, struct line *new)
 {
-    if (old->wording != new->wording) {
+    if (old->distinct_line != new->distinct_line) {
         return false;
     }
     old->is_kept = new->is_kept = true;
@@ -101,7 +101,7 @@ static struct candidates candidates_of(struct pool *pool, const struct lines *li
 {
     struct candidates candidates = {0};
     LIST_EACH(line, lines) {
-        if (!line->is_kept && line->wording->is_in[0] && line->wording->is_in[1]) {
+        if (!line->is_kept && line->distinct_line->is_in[0] && line->distinct_line->is_in[1]) {
             LIST_ADD(pool, &candidates, line);
         }
     }
@@ -148,7 +148,8 @@ static void keep_longest_match(struct pool *pool, struct search *search)
         for (size_t removals = 0; removals <= edits; removals++) {
             struct place at = after_edit(search, edits, removals);
             while (at.old < search->old.count && at.new < search->new.count &&
-                   search->old.items[at.old]->wording == search->new.items[at.new]->wording) {
+                   search->old.items[at.old]->distinct_line ==
+                       search->new.items[at.new]->distinct_line) {
                 at = (struct place){at.old + 1, at.new + 1};
                 comparisons++;
             }
@@ -200,10 +201,10 @@ static struct place end_of_hunk(const struct lines *old, const struct lines *new
 
 static void write_line(char sign, const struct line *line, struct buffer *out)
 {
-    const struct wording *wording = line->wording;
+    const struct distinct_line *distinct_line = line->distinct_line;
     buffer_add_char(out, sign);
-    buffer_add(out, wording->text, wording->size);
-    if (wording->text[wording->size - 1] != '\n') {
+    buffer_add(out, distinct_line->text, distinct_line->size);
+    if (distinct_line->text[distinct_line->size - 1] != '\n') {
         buffer_add_text(out, "\n\\ No newline at end of file\n");
     }
 }

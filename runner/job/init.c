@@ -24,20 +24,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char *const news_names[] = {"failed", "no_command", "ready",
-                                         "exited", "all_gone",   NULL};
+static const char *const init_message_names[] = {"failed", "no_command", "ready",
+                                                 "exited", "all_gone",   NULL};
 
-static const struct field news_fields[] = {
-    ENUM_FIELD(struct news, kind, news_names),
-    FIELD(struct news, text),
-    FIELD(struct news, program_sha256),
-    FIELD(struct news, remedy),
-    FIELD(struct news, wait_status),
-    FIELD(struct news, wall_ms),
-    FIELD(struct news, cpu_ms),
-    FIELD(struct news, peak_memory_bytes),
+static const struct field init_message_fields[] = {
+    ENUM_FIELD(struct init_message, kind, init_message_names),
+    FIELD(struct init_message, text),
+    FIELD(struct init_message, program_sha256),
+    FIELD(struct init_message, remedy),
+    FIELD(struct init_message, wait_status),
+    FIELD(struct init_message, wall_ms),
+    FIELD(struct init_message, cpu_ms),
+    FIELD(struct init_message, peak_memory_bytes),
 };
-const struct codec news_codec = CODEC(struct news, news_fields);
+const struct codec init_message_codec = CODEC(struct init_message, init_message_fields);
 
 /*
  * The rlimits back the supervisor up, and leave it room to see that a limit was passed: init counts
@@ -58,18 +58,19 @@ struct init {
     int64_t started_ms;
 };
 
-static void tell(const struct init *init, const struct news *news, const struct attached_fds *fds)
+static void tell(const struct init *init, const struct init_message *init_message,
+                 const struct attached_fds *fds)
 {
     struct error err;
-    if (!channel_send(&init->plan->channel, &news_codec, news, fds, &err)) {
+    if (!channel_send(&init->plan->channel, &init_message_codec, init_message, fds, &err)) {
         _exit(EXIT_FAILURE);
     }
 }
 
-__attribute__((noreturn)) static void give_up(const struct init *init, enum news_kind kind,
+__attribute__((noreturn)) static void give_up(const struct init *init, enum init_message_kind kind,
                                               const char *reason)
 {
-    tell(init, &(struct news){.kind = kind, .text = reason}, NULL);
+    tell(init, &(struct init_message){.kind = kind, .text = reason}, NULL);
     _exit(EXIT_FAILURE);
 }
 
@@ -123,7 +124,7 @@ static void find_program(struct init *init)
             return;
         }
     }
-    give_up(init, NEWS_NO_COMMAND, access(name, F_OK) == 0 ? "is not executable" : NULL);
+    give_up(init, INIT_MESSAGE_NO_COMMAND, access(name, F_OK) == 0 ? "is not executable" : NULL);
 }
 
 static struct digest digest_of_program(const char *path)
@@ -166,7 +167,8 @@ static void set_up(struct init *init)
     if (!interior_build(init->plan, ready.fds, &err) || !open_outputs(init, ready.fds, &err) ||
         !privileges_drop(&err)) {
         tell(init,
-             &(struct news){NEWS_FAILED, err.message, .remedy = err.remedy[0] ? err.remedy : NULL},
+             &(struct init_message){INIT_MESSAGE_FAILED, err.message,
+                                    .remedy = err.remedy[0] ? err.remedy : NULL},
              NULL);
         _exit(EXIT_FAILURE);
     }
@@ -174,11 +176,12 @@ static void set_up(struct init *init)
     prctl(PR_SET_DUMPABLE, 0);
 
     find_program(init);
-    struct news news = {NEWS_READY, init->program, digest_of_program(init->program)};
+    struct init_message init_message = {INIT_MESSAGE_READY, init->program,
+                                        digest_of_program(init->program)};
     if (!filter_load(FILTER_JOB, &ready.fds[READY_DENIALS], &err)) {
-        give_up(init, NEWS_FAILED, err.message);
+        give_up(init, INIT_MESSAGE_FAILED, err.message);
     }
-    tell(init, &news, &ready);
+    tell(init, &init_message, &ready);
     attached_fds_close(&ready);
 }
 
@@ -208,7 +211,7 @@ static void start_job(struct init *init)
     /* Closed by a successful exec, so that a failure to start is never taken for an exit status. */
     int failure[2];
     if (pipe2(failure, O_CLOEXEC) != 0 || (init->job_pid = fork()) < 0) {
-        give_up(init, NEWS_FAILED, strerror(errno));
+        give_up(init, INIT_MESSAGE_FAILED, strerror(errno));
     }
     int errnum = 0;
     if (init->job_pid == 0) {
@@ -223,7 +226,7 @@ static void start_job(struct init *init)
     if (fd_read(failure[0], &errnum, sizeof(errnum)) > 0) {
         const char *why =
             errnum == ENOENT ? "its interpreter is not in the sandbox" : strerror(errnum);
-        give_up(init, NEWS_FAILED,
+        give_up(init, INIT_MESSAGE_FAILED,
                 pool_format(&init->pool, "cannot execute %s: %s", init->program, why));
     }
     fd_close(&failure[0]);
@@ -236,9 +239,9 @@ static bool reap(const struct init *init)
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
         if (pid == init->job_pid) {
-            struct news news = {NEWS_EXITED, .wait_status = status,
-                                .wall_ms = clock_monotonic_ms() - init->started_ms};
-            tell(init, &news, NULL);
+            struct init_message init_message = {INIT_MESSAGE_EXITED, .wait_status = status,
+                                                .wall_ms = clock_monotonic_ms() - init->started_ms};
+            tell(init, &init_message, NULL);
         }
     }
     return pid == 0;
@@ -269,14 +272,14 @@ static void report_usage(const struct init *init)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
-    struct news news = {
-        .kind = NEWS_ALL_GONE,
+    struct init_message init_message = {
+        .kind = INIT_MESSAGE_ALL_GONE,
         .wall_ms = clock_monotonic_ms() - init->started_ms,
         .cpu_ms = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND_MS +
                   (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000,
         .peak_memory_bytes = usage.ru_maxrss * KIB,
     };
-    tell(init, &news, NULL);
+    tell(init, &init_message, NULL);
 }
 
 void init_main(struct init_plan *plan)
@@ -290,7 +293,7 @@ void init_main(struct init_plan *plan)
     sigprocmask(SIG_SETMASK, &child_signal, NULL);
     int signal_fd = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signal_fd < 0) {
-        give_up(&init, NEWS_FAILED, strerror(errno));
+        give_up(&init, INIT_MESSAGE_FAILED, strerror(errno));
     }
 
     await_order(&init);

@@ -20,16 +20,16 @@ enum order {
     ORDER_KILL = 'k',
 };
 
-enum news_kind {
-    NEWS_FAILED,     /* the sandbox or the program could not be set up */
-    NEWS_NO_COMMAND, /* there is no such program in the sandbox */
-    NEWS_READY,      /* carries the descriptors below */
-    NEWS_EXITED,     /* the job's first process has ended */
-    NEWS_ALL_GONE,   /* after ORDER_TERMINATE: so has every other */
+enum init_message_kind {
+    INIT_MESSAGE_FAILED,     /* the sandbox or the program could not be set up */
+    INIT_MESSAGE_NO_COMMAND, /* there is no such program in the sandbox */
+    INIT_MESSAGE_READY,      /* carries the descriptors below */
+    INIT_MESSAGE_EXITED,     /* the job's first process has ended */
+    INIT_MESSAGE_ALL_GONE,   /* after ORDER_TERMINATE: so has every other */
 };
 
-struct news {
-    enum news_kind kind;
+struct init_message {
+    enum init_message_kind kind;
     const char *text; /* the reason for a failure, or the program's path */
     struct digest program_sha256;
     const char *remedy; /* for a failure that is not the host's */
@@ -39,7 +39,7 @@ struct news {
     int64_t peak_memory_bytes; /* of the largest single process */
 };
 
-extern const struct codec news_codec;
+extern const struct codec init_message_codec;
 
 enum ready_fd {
     READY_OUTPUT,

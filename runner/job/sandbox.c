@@ -20,7 +20,7 @@
      CLONE_NEWCGROUP)
 
 enum {
-    LARGEST_NEWS = 64 * 1024
+    LARGEST_INIT_MESSAGE = 64 * 1024
 };
 
 static struct pairs job_environment(struct pool *pool, const struct job *job)
@@ -75,12 +75,12 @@ static void remove_cgroup(void *cgroup)
 }
 
 /* Namespaces and mounts vanish with their processes, but a cgroup needs somebody to remove it. */
-static void start_janitor(struct sandbox *sandbox)
+static void start_reaper(struct sandbox *sandbox)
 {
     struct cgroup *cgroup = &sandbox->cgroup;
     if (cgroup_has(cgroup, CONTROLLER_MEMORY) || cgroup_has(cgroup, CONTROLLER_PIDS) ||
         cgroup_has(cgroup, CONTROLLER_CPU)) {
-        sandbox->janitor = janitor_hire(remove_cgroup, cgroup);
+        sandbox->reaper = reaper_start(remove_cgroup, cgroup);
     }
 }
 
@@ -96,8 +96,8 @@ static bool start_init(struct sandbox *sandbox, struct error *err)
         return error_errno(err, "cannot make a socket pair");
     }
     struct init_plan plan = make_plan(sandbox);
-    sandbox->channel = (struct channel){ends[0], NO_DEADLINE, LARGEST_NEWS};
-    plan.channel = (struct channel){ends[1], NO_DEADLINE, LARGEST_NEWS};
+    sandbox->channel = (struct channel){ends[0], NO_DEADLINE, LARGEST_INIT_MESSAGE};
+    plan.channel = (struct channel){ends[1], NO_DEADLINE, LARGEST_INIT_MESSAGE};
     if (geteuid() == 0) {
         /* Root can reach other users' folders only from out here. Init tries whatever is left. */
         rootfs_detach(&plan.view, err);
@@ -123,14 +123,14 @@ static bool start_init(struct sandbox *sandbox, struct error *err)
 static bool await_readiness(struct sandbox *sandbox, struct error *err)
 {
     sandbox_order(sandbox, ORDER_SET_UP);
-    if (!channel_receive(&sandbox->channel, sandbox->pool, &news_codec, &sandbox->ready,
+    if (!channel_receive(&sandbox->channel, sandbox->pool, &init_message_codec, &sandbox->ready,
                          &sandbox->fds, err)) {
         return error_wrap(err, "the sandbox died while it was being set up");
     }
-    if (sandbox->ready.kind == NEWS_NO_COMMAND) {
+    if (sandbox->ready.kind == INIT_MESSAGE_NO_COMMAND) {
         return missing_command_explain(sandbox->job, sandbox->ready.text, err);
     }
-    if (sandbox->ready.kind != NEWS_READY) {
+    if (sandbox->ready.kind != INIT_MESSAGE_READY) {
         error_record(err, ERROR_SYSTEM, "%s", sandbox->ready.text);
         return error_advise(err, "%s",
                             sandbox->ready.remedy
@@ -146,7 +146,7 @@ bool sandbox_prepare(struct pool *pool, const struct job *job, struct sandbox **
     AUTO_SANDBOX *sandbox = POOL_NEW(pool, struct sandbox);
     *sandbox = (struct sandbox){.pool = pool, .job = job, .channel.fd = -1};
     cgroup_create(pool, job->name, &job->limits, &sandbox->cgroup);
-    start_janitor(sandbox);
+    start_reaper(sandbox);
     if (!start_init(sandbox, err) || !await_readiness(sandbox, err)) {
         return false;
     }
@@ -207,7 +207,7 @@ bool sandbox_tear_down(struct sandbox *sandbox, struct error *err)
         sandbox->init_pid = 0;
     }
     fd_close(&sandbox->channel.fd);
-    janitor_dismiss(&sandbox->janitor);
+    reaper_stop(&sandbox->reaper);
     return cgroup_remove(&sandbox->cgroup, err);
 }
 

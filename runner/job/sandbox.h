@@ -1,18 +1,18 @@
 /* The supervisor's side of a sandbox. Private to runner/job. */
 #pragma once
 
-#include "runner/janitor.h"
 #include "runner/job/init.h"
+#include "runner/reaper.h"
 
 struct sandbox {
     struct pool *pool;
     const struct job *job;
     struct cgroup cgroup;
-    struct janitor janitor;
+    struct reaper reaper;
     pid_t init_pid;
     struct channel channel;
     struct attached_fds fds; /* by enum ready_fd */
-    struct news ready;
+    struct init_message ready;
 };
 
 void sandbox_order(const struct sandbox *sandbox, enum order order);

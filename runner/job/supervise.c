@@ -92,7 +92,7 @@ static enum limit check_scratch(struct supervisor *self)
 }
 
 /* The watchdog judges only what no cgroup does. */
-static enum limit check_census(struct supervisor *self)
+static enum limit check_usage(struct supervisor *self)
 {
     const struct cgroup *cgroup = &self->sandbox->cgroup;
     bool has_memory = cgroup_has(cgroup, CONTROLLER_MEMORY);
@@ -101,9 +101,9 @@ static enum limit check_census(struct supervisor *self)
     if (has_memory && has_pids && has_cpu) {
         return LIMIT_NONE;
     }
-    struct census seen =
-        census_take(self->sandbox->fds.fds[READY_PROC], 0, self->limits->memory_bytes);
-    struct census judged = {
+    struct process_usage seen =
+        process_usage_read(self->sandbox->fds.fds[READY_PROC], 0, self->limits->memory_bytes);
+    struct process_usage judged = {
         .tasks = has_pids ? 0 : seen.tasks,
         .memory_bytes = has_memory ? 0 : seen.memory_bytes,
         .cpu_ms = has_cpu ? 0 : seen.cpu_ms,
@@ -117,23 +117,23 @@ static void check_limits(struct supervisor *self)
     const enum limit hits[] = {
         check_scratch(self),
         cgroup_limit_hit(&self->sandbox->cgroup, self->limits),
-        check_census(self),
+        check_usage(self),
     };
     for (size_t i = 0; i < COUNT_OF(hits); i++) {
         if (hits[i] != LIMIT_NONE) {
             stop_for_limit(self, hits[i]);
         }
     }
-    /* A census of many processes takes a while, and must not take most of a core. */
+    /* A usage of many processes takes a while, and must not take most of a core. */
     int64_t now_ms = clock_monotonic_ms();
     self->next_watch_ms = now_ms + WATCH_INTERVAL_MS + 4 * (now_ms - started_ms);
 }
 
-static void note_exit(struct supervisor *self, const struct news *news)
+static void note_exit(struct supervisor *self, const struct init_message *init_message)
 {
-    int status = (int)news->wait_status;
+    int status = (int)init_message->wait_status;
     /* A limit that was hit explains the exit better than its status can. */
-    if (self->phase == PHASE_RUNNING && news->wall_ms > self->limits->wall_ms) {
+    if (self->phase == PHASE_RUNNING && init_message->wall_ms > self->limits->wall_ms) {
         stop_for_limit(self, LIMIT_WALL);
     }
     check_limits(self);
@@ -147,18 +147,20 @@ static void note_exit(struct supervisor *self, const struct news *news)
 }
 
 /* A job can pass a limit and end between two looks. The kernel's accounts show it. */
-static void note_usage(struct supervisor *self, const struct news *news)
+static void note_usage(struct supervisor *self, const struct init_message *init_message)
 {
     const struct cgroup *cgroup = &self->sandbox->cgroup;
     struct receipt *receipt = self->receipt;
     int64_t peak = cgroup_peak_memory(cgroup);
     check_limits(self);
-    receipt->usage.wall_ms = news->wall_ms;
-    receipt->usage.cpu_ms = MAX(cgroup_cpu_ms(cgroup), news->cpu_ms);
-    receipt->usage.peak_memory_bytes = peak != NOT_OBSERVED ? peak : news->peak_memory_bytes;
+    receipt->usage.wall_ms = init_message->wall_ms;
+    receipt->usage.cpu_ms = MAX(cgroup_cpu_ms(cgroup), init_message->cpu_ms);
+    receipt->usage.peak_memory_bytes =
+        peak != NOT_OBSERVED ? peak : init_message->peak_memory_bytes;
 
-    struct census total = {.cpu_ms = receipt->usage.cpu_ms};
-    total.memory_bytes = cgroup_has(cgroup, CONTROLLER_MEMORY) ? 0 : news->peak_memory_bytes;
+    struct process_usage total = {.cpu_ms = receipt->usage.cpu_ms};
+    total.memory_bytes =
+        cgroup_has(cgroup, CONTROLLER_MEMORY) ? 0 : init_message->peak_memory_bytes;
     enum limit limit = limit_exceeded_by(&total, self->limits);
     if (limit != LIMIT_NONE) {
         texts_add_once(self->pool, &receipt->limits_hit, limit_name(limit));
@@ -167,17 +169,18 @@ static void note_usage(struct supervisor *self, const struct news *news)
 
 static void hear_from_init(struct supervisor *self)
 {
-    struct news news;
+    struct init_message init_message;
     struct error err;
-    if (!channel_receive(&self->sandbox->channel, self->pool, &news_codec, &news, NULL, &err)) {
+    if (!channel_receive(&self->sandbox->channel, self->pool, &init_message_codec, &init_message,
+                         NULL, &err)) {
         stop(self, END_NOT_OBSERVED, "the sandbox's init process was killed from outside");
-    } else if (news.kind == NEWS_EXITED) {
-        note_exit(self, &news);
+    } else if (init_message.kind == INIT_MESSAGE_EXITED) {
+        note_exit(self, &init_message);
         return;
-    } else if (news.kind == NEWS_ALL_GONE) {
-        note_usage(self, &news);
+    } else if (init_message.kind == INIT_MESSAGE_ALL_GONE) {
+        note_usage(self, &init_message);
     } else {
-        stop(self, END_SETUP_FAILED, news.text);
+        stop(self, END_SETUP_FAILED, init_message.text);
     }
     enter_phase(self, PHASE_OVER);
 }

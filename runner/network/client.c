@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define BROKER_PATIENCE_MS (10 * SECOND_MS)
+#define BROKER_TIMEOUT_MS (10 * SECOND_MS)
 #define LARGEST_LOG (256 * MIB)
 
 bool broker_start(struct broker *out, const struct network_rules *allowed, int listener_fd,
@@ -24,7 +24,7 @@ bool broker_start(struct broker *out, const struct network_rules *allowed, int l
     if (!helper_start(&helper, "holdgate-broker", NULL, err)) {
         return error_wrap(err, "the network broker is down");
     }
-    helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_PATIENCE_MS;
+    helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_TIMEOUT_MS;
     if (!helper_ask(&helper, "the network broker", &broker_setup_codec,
                     &(struct broker_setup){*allowed},
                     &(struct attached_fds){{listener_fd, log_fd}, 2}, err)) {
@@ -72,7 +72,7 @@ void broker_finish(struct broker *broker, struct pool *pool, const struct redact
 {
     struct error err;
     broker->helper.channel.is_interruptible = false;
-    broker->helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_PATIENCE_MS;
+    broker->helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_TIMEOUT_MS;
     if (!helper_ask(&broker->helper, "the network broker", &helper_report_codec,
                     &(struct helper_report){0}, NULL, &err)) {
         LIST_ADD(pool, &receipt->cleanup_failures, redact(pool, redactor, err.message));

@@ -6,15 +6,15 @@
 #include "report/boundary.h"
 #include "report/json.h"
 #include "service/api/reading.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/routes.h"
-#include "service/work/clerks.h"
+#include "service/work/workers.h"
 #include "store/ledger/ledger.h"
 
-#define CANCEL_PATIENCE_MS (30 * SECOND_MS)
+#define CANCEL_TIMEOUT_MS (30 * SECOND_MS)
 
 /* All that these requests can say. Each takes its own part of it. */
-struct say {
+struct request_body {
     const char *decision;
     const char *reason;
     bool pilot;
@@ -23,8 +23,8 @@ struct say {
     const char *policy;
 };
 
-#define READ_SAY(exchange, fields, out, err) \
-    exchange_read_body(exchange, &(struct codec)CODEC(struct say, fields), out, err)
+#define READ_BODY(exchange, fields, out, err) \
+    exchange_read_body(exchange, &(struct codec)CODEC(struct request_body, fields), out, err)
 
 bool api_boundary(struct exchange *exchange, struct error *err)
 {
@@ -39,70 +39,72 @@ bool api_boundary(struct exchange *exchange, struct error *err)
 
 bool api_approve(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct say, decision), FIELD(struct say, reason)};
+    static const struct field fields[] = {FIELD(struct request_body, decision),
+                                          FIELD(struct request_body, reason)};
     static const char *const decisions[] = {"approve", "refuse", NULL};
-    struct say say;
+    struct request_body body;
     struct run run;
     struct policy policy;
     int decision = 0;
-    return READ_SAY(exchange, fields, &say, err) &&
-           choose_word("decision", say.decision ? say.decision : "", decisions, &decision, err) &&
+    return READ_BODY(exchange, fields, &body, err) &&
+           choose_word("decision", body.decision ? body.decision : "", decisions, &decision, err) &&
            gate_load_for_approval(&exchange->gate, exchange->operand, &run, &policy, err) &&
-           gate_approve(&exchange->gate, &run, decision == 0, say.reason, err) &&
+           gate_approve(&exchange->gate, &run, decision == 0, body.reason, err) &&
            reply_run(exchange, &run);
 }
 
 bool api_review(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct say, decision), FIELD(struct say, reason),
-                                          FIELD(struct say, pilot), FIELD(struct say, round)};
-    struct say say;
+    static const struct field fields[] = {
+        FIELD(struct request_body, decision), FIELD(struct request_body, reason),
+        FIELD(struct request_body, pilot), FIELD(struct request_body, round)};
+    struct request_body body;
     struct run run;
-    if (!READ_SAY(exchange, fields, &say, err)) {
+    if (!READ_BODY(exchange, fields, &body, err)) {
         return false;
     }
-    struct review review = {.is_pilot = say.pilot, say.reason, say.round};
-    return review_choose(&review, say.decision, err) &&
+    struct review review = {.is_pilot = body.pilot, body.reason, body.round};
+    return review_choose(&review, body.decision, err) &&
            gate_review(&exchange->gate, exchange->operand, &review, &run, err) &&
            reply_run(exchange, &run);
 }
 
 bool api_rollback(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct say, reason)};
-    struct say say;
+    static const struct field fields[] = {FIELD(struct request_body, reason)};
+    struct request_body body;
     struct run run;
-    return READ_SAY(exchange, fields, &say, err) &&
-           gate_rollback(&exchange->gate, exchange->operand, say.reason, &run, NULL, err) &&
+    return READ_BODY(exchange, fields, &body, err) &&
+           gate_rollback(&exchange->gate, exchange->operand, body.reason, &run, NULL, err) &&
            reply_run(exchange, &run);
 }
 
-static bool send_clerk(struct exchange *exchange, struct errand errand, struct error *err)
+static bool run_in_worker(struct exchange *exchange, struct task task, struct error *err)
 {
     const char *summary = NULL;
-    errand.actor = exchange->caller.name;
-    errand.project = exchange->caller.project;
-    return clerk_send(exchange->service, &exchange->pool, errand, &summary, err);
+    task.actor = exchange->caller.name;
+    task.project = exchange->caller.project;
+    return worker_run_task(exchange->service, &exchange->pool, task, &summary, err);
 }
 
 bool api_reverify(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct say, policy)};
+    static const struct field fields[] = {FIELD(struct request_body, policy)};
     struct service *service = exchange->service;
-    struct errand errand = {ERRAND_REVERIFY};
-    struct glance glance;
-    struct say say;
-    if (!READ_SAY(exchange, fields, &say, err) ||
-        !ledger_glance(exchange->gate.store, &exchange->pool, exchange->operand, &glance, err) ||
-        (say.policy &&
-         !shelf_find(&exchange->pool, service->settings.policies, exchange->caller.project,
-                     say.policy, &errand.policy_path, err))) {
+    struct task task = {TASK_REVERIFY};
+    struct run_status status;
+    struct request_body body;
+    if (!READ_BODY(exchange, fields, &body, err) ||
+        !ledger_status(exchange->gate.store, &exchange->pool, exchange->operand, &status, err) ||
+        (body.policy &&
+         !policy_folder_find(&exchange->pool, service->settings.policies, exchange->caller.project,
+                             body.policy, &task.policy_path, err))) {
         return false;
     }
-    errand.attempt_id = glance.attempt_id;
+    task.attempt_id = status.attempt_id;
     return exchange_take_turn(exchange, &service->reverify_turns, SECOND_MS, err) &&
-           send_clerk(exchange, errand, err) &&
-           reply_run_after(exchange, glance.attempt_id, (struct patience){0}, err);
+           run_in_worker(exchange, task, err) &&
+           reply_run_after(exchange, status.attempt_id, (struct wait_options){0}, err);
 }
 
 static bool is_callers(const struct exchange *exchange, const struct run *run)
@@ -125,7 +127,8 @@ bool api_cancel(struct exchange *exchange, struct error *err)
 {
     const struct gate *gate = &exchange->gate;
     struct run run;
-    if (!exchange_read_body(exchange, &(struct codec){sizeof(struct say)}, &(struct say){0}, err) ||
+    if (!exchange_read_body(exchange, &(struct codec){sizeof(struct request_body)},
+                            &(struct request_body){0}, err) ||
         !ledger_load(gate->store, gate->pool, exchange->operand, &run, err) ||
         !check_may_cancel(exchange, &run, err) ||
         !gate_request_cancel(gate, run.request.attempt_id, &run, err)) {
@@ -133,19 +136,19 @@ bool api_cancel(struct exchange *exchange, struct error *err)
     }
     const char *attempt_id = run.request.attempt_id;
     bool has_owner = workspace_is_live(gate->store, attempt_id);
-    return (has_owner || send_clerk(exchange, (struct errand){ERRAND_SETTLE}, err)) &&
+    return (has_owner || run_in_worker(exchange, (struct task){TASK_RECOVER}, err)) &&
            reply_run_after(exchange, attempt_id,
-                           (struct patience){clock_monotonic_ms() + CANCEL_PATIENCE_MS}, err);
+                           (struct wait_options){clock_monotonic_ms() + CANCEL_TIMEOUT_MS}, err);
 }
 
 /* An attempt is its caller's. Were that somebody else, the maker could approve their own job. */
 bool api_retry(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct say, reconciled)};
+    static const struct field fields[] = {FIELD(struct request_body, reconciled)};
     struct gate *gate = &exchange->gate;
-    struct say say;
+    struct request_body body;
     struct run run;
-    if (!READ_SAY(exchange, fields, &say, err) ||
+    if (!READ_BODY(exchange, fields, &body, err) ||
         !ledger_load(gate->store, gate->pool, exchange->operand, &run, err)) {
         return false;
     }
@@ -155,7 +158,7 @@ bool api_retry(struct exchange *exchange, struct error *err)
     }
     gate->origin = run.request.origin;
     if (!exchange_take_place(exchange, err) ||
-        !gate_retry(gate, run.request.attempt_id, say.reconciled, &run, err)) {
+        !gate_retry(gate, run.request.attempt_id, body.reconciled, &run, err)) {
         return false;
     }
     exchange->status = MHD_HTTP_ACCEPTED;

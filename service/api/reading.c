@@ -5,14 +5,14 @@
 #include "quarantine/policy/bundle.h"
 #include "report/diff/comparison.h"
 #include "report/json.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/routes.h"
 #include "store/ledger/ledger.h"
 
 #include <string.h>
 
 #define LONGEST_WAIT_MS MINUTE_MS
-#define TURN_PATIENCE_MS (10 * SECOND_MS)
+#define TURN_TIMEOUT_MS (10 * SECOND_MS)
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
 {
@@ -37,14 +37,14 @@ static bool read_labels(struct exchange *exchange, struct pairs *out, struct err
 /* Another project's run is no cursor: the page after it would tell that it exists, and its age. */
 static bool resolve_cursor(struct exchange *exchange, const char **cursor, struct error *err)
 {
-    struct glance glance;
+    struct run_status status;
     if (!*cursor) {
         return true;
     }
-    if (!ledger_glance(exchange->gate.store, &exchange->pool, *cursor, &glance, err)) {
+    if (!ledger_status(exchange->gate.store, &exchange->pool, *cursor, &status, err)) {
         return false;
     }
-    *cursor = pool_bytes(&exchange->pool, glance.attempt_id, strcspn(glance.attempt_id, "."));
+    *cursor = pool_bytes(&exchange->pool, status.attempt_id, strcspn(status.attempt_id, "."));
     return true;
 }
 
@@ -62,8 +62,8 @@ static bool resolve_policy(struct exchange *exchange, const char **name, struct 
         return false;
     }
     return page.count > 0 ||
-           !shelf_find(&exchange->pool, exchange->service->settings.policies,
-                       exchange->caller.project, *name, &path, &lists_nothing) ||
+           !policy_folder_find(&exchange->pool, exchange->service->settings.policies,
+                               exchange->caller.project, *name, &path, &lists_nothing) ||
            bundle_read_name(&exchange->pool, path, name, err);
 }
 
@@ -93,28 +93,28 @@ bool api_list(struct exchange *exchange, struct error *err)
            reply_json(exchange, report_list(&page));
 }
 
-bool reply_run_after(struct exchange *exchange, const char *name, struct patience patience,
+bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
                      struct error *err)
 {
     struct service *service = exchange->service;
     struct store *store = exchange->gate.store;
-    struct glance glance;
+    struct run_status status;
     struct run run;
-    if (!ledger_glance(store, &exchange->pool, name, &glance, err)) {
+    if (!ledger_status(store, &exchange->pool, name, &status, err)) {
         return false;
     }
-    const char *attempt_id = glance.attempt_id;
-    struct bell *bell = service_bell_for(service, attempt_id);
-    for (bool waits = patience_lasts(patience, glance.state, glance.is_under_way); waits;) {
-        uint64_t rings = bell_count(bell);
+    const char *attempt_id = status.attempt_id;
+    struct notifier *notifier = service_notifier_for(service, attempt_id);
+    for (bool waits = wait_goes_on(wait, status.state, status.is_under_way); waits;) {
+        uint64_t count = notifier_count(notifier);
         AUTO_POOL pool = {0};
-        if (!ledger_glance(store, &pool, attempt_id, &glance, err)) {
+        if (!ledger_status(store, &pool, attempt_id, &status, err)) {
             return false;
         }
-        waits = patience_lasts(patience, glance.state, glance.is_under_way) &&
+        waits = wait_goes_on(wait, status.state, status.is_under_way) &&
                 service->phase != PHASE_CLOSING;
         if (waits) {
-            bell_wait(bell, rings, patience.deadline_ms);
+            notifier_wait(notifier, count, wait.deadline_ms);
         }
     }
     return ledger_load(store, &exchange->pool, attempt_id, &run, err) && reply_run(exchange, &run);
@@ -127,15 +127,15 @@ bool api_show(struct exchange *exchange, struct error *err)
     int goal = 0;
     return exchange_duration(exchange, "wait", &wait_ms, err) &&
            choose_word("goal", exchange_parameter(exchange, "until"), goals, &goal, err) &&
-           reply_run_after(
-               exchange, exchange->operand,
-               (struct patience){clock_monotonic_ms() + MIN(wait_ms, LONGEST_WAIT_MS), goal != 0},
-               err);
+           reply_run_after(exchange, exchange->operand,
+                           (struct wait_options){
+                               clock_monotonic_ms() + MIN(wait_ms, LONGEST_WAIT_MS), goal != 0},
+                           err);
 }
 
 static bool hold(struct exchange *exchange, const char *name, struct run *out, struct error *err)
 {
-    return ledger_hold(exchange->gate.store, &exchange->pool, name, out, err);
+    return ledger_pin(exchange->gate.store, &exchange->pool, name, out, err);
 }
 
 bool api_logs(struct exchange *exchange, struct error *err)
@@ -171,7 +171,7 @@ bool api_preview(struct exchange *exchange, struct error *err)
         return error_set(err, ERROR_USAGE, "a preview needs a path");
     }
     if (!exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &reading.limit, err) ||
-        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
+        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
         !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
                   &preview, err)) {
         return false;
@@ -193,7 +193,7 @@ bool api_diff(struct exchange *exchange, struct error *err)
            hold(exchange, exchange->operand, &after, err) &&
            (against ? hold(exchange, against, &before, err)
                     : gate_last_released(&exchange->gate, &after, &before, err)) &&
-           exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) &&
+           exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) &&
            gate_diff(&exchange->gate, &before, &after, limit, &comparison, err) &&
            reply_json(exchange, report_comparison(&comparison));
 }

@@ -23,22 +23,22 @@ bool api_release(struct exchange *exchange, struct error *err)
            reply_run(exchange, &run);
 }
 
-struct attestation_wish {
+struct attestation_config {
     const char *predicate;
 };
 
 bool api_attest(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct attestation_wish, predicate)};
+    static const struct field fields[] = {FIELD(struct attestation_config, predicate)};
     const struct key *key = &exchange->service->signing_key;
     AUTO_BUFFER statement = {0};
-    struct attestation_wish wish;
+    struct attestation_config config;
     struct run run;
     json_t *envelope = NULL;
     int predicate = 0;
-    if (!exchange_read_body(exchange, &(struct codec)CODEC(struct attestation_wish, fields), &wish,
-                            err) ||
-        !choose_word("predicate", wish.predicate, predicate_names, &predicate, err) ||
+    if (!exchange_read_body(exchange, &(struct codec)CODEC(struct attestation_config, fields),
+                            &config, err) ||
+        !choose_word("predicate", config.predicate, predicate_names, &predicate, err) ||
         !ledger_load(exchange->gate.store, &exchange->pool, exchange->operand, &run, err)) {
         return false;
     }

@@ -2,7 +2,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "report/json.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/http/guard.h"
 #include "service/routes.h"
 
@@ -83,8 +83,8 @@ bool api_sign_out(struct exchange *exchange, struct error *err)
 
 bool api_policies(struct exchange *exchange, UNUSED struct error *err)
 {
-    struct texts names = shelf_names(&exchange->pool, exchange->service->settings.policies,
-                                     exchange->caller.project);
+    struct texts names = policy_folder_names(&exchange->pool, exchange->service->settings.policies,
+                                             exchange->caller.project);
     return reply_json(exchange, json_pack("{s:i, s:o}", "format", REPORT_FORMAT, "policies",
                                           json_from_texts(&names)));
 }

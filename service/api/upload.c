@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "service/hosted/delivery.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/http/guard.h"
 #include "service/http/multipart.h"
 #include "service/routes.h"
@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define LARGEST_ORDER (64 * MIB)
-#define TURN_PATIENCE_MS MINUTE_MS
+#define TURN_TIMEOUT_MS MINUTE_MS
 enum {
     MOST_PARTS = 1000000,
     MOST_ORDER_VALUES = 3000000,
@@ -140,9 +140,9 @@ static bool prepare(struct exchange *exchange, bool is_job, struct error *err)
     struct acceptance *acceptance = &upload->acceptance;
     const char *policy = exchange_parameter(exchange, "policy");
     acceptance->is_job = is_job;
-    return shelf_find(&exchange->pool, exchange->service->settings.policies,
-                      exchange->caller.project, policy ? policy : "default",
-                      &acceptance->policy_path, err) &&
+    return policy_folder_find(&exchange->pool, exchange->service->settings.policies,
+                              exchange->caller.project, policy ? policy : "default",
+                              &acceptance->policy_path, err) &&
            read_key(exchange, &acceptance->idempotency_key, err) && open_body(exchange, err) &&
            exchange_take_place(exchange, err) &&
            delivery_open(&exchange->gate, &upload->delivery, err);
@@ -158,9 +158,10 @@ bool api_prepare_job(struct exchange *exchange, struct error *err)
     return prepare(exchange, true, err);
 }
 
-static bool add_parts(struct exchange *exchange, struct consignment *consignment, struct error *err)
+static bool add_parts(struct exchange *exchange, struct upload_manifest *upload_manifest,
+                      struct error *err)
 {
-    struct manifest *manifest = &consignment->manifest;
+    struct manifest *manifest = &upload_manifest->manifest;
     LIST_EACH(part, &exchange->upload->parts) {
         struct artifact file = {part->file_name, ARTIFACT_FILE, part->sha256,
                                 .modified_at = clock_now_ms()};
@@ -181,13 +182,13 @@ bool api_accept(struct exchange *exchange, struct error *err)
 {
     struct upload *upload = exchange->upload;
     struct acceptance *acceptance = &upload->acceptance;
-    struct consignment consignment;
+    struct upload_manifest upload_manifest;
     if ((upload->is_form && !multipart_finish(&upload->form, err)) || !finish_part(upload, err) ||
-        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_PATIENCE_MS, err) ||
+        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
         !guard_readmit(exchange, err) ||
-        !exchange_read_body(exchange, &consignment_codec, &consignment, err) ||
-        !add_parts(exchange, &consignment, err) ||
-        !delivery_accept(upload->delivery, &consignment, acceptance, err)) {
+        !exchange_read_body(exchange, &upload_manifest_codec, &upload_manifest, err) ||
+        !add_parts(exchange, &upload_manifest, err) ||
+        !delivery_accept(upload->delivery, &upload_manifest, acceptance, err)) {
         return false;
     }
     exchange->status = acceptance->is_repeat ? MHD_HTTP_OK : MHD_HTTP_ACCEPTED;

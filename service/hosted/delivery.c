@@ -6,27 +6,27 @@
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/policy/bundle.h"
 #include "quarantine/policy/yaml.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 
 #include <string.h>
 
 #define LARGEST_DESCRIPTION (64 * KIB)
 #define LARGEST_ORIGIN (2 * KIB)
 
-#define AT(member) offsetof(struct consignment, member)
-static const struct field consignment_fields[] = {
-    FIELD(struct consignment, command),
-    FIELD(struct consignment, parameters),
-    FIELD(struct consignment, labels),
-    FIELD(struct consignment, purpose),
-    FIELD(struct consignment, model),
-    STRUCT_FIELD(struct consignment, origin, origin_codec),
+#define AT(member) offsetof(struct upload_manifest, member)
+static const struct field upload_manifest_fields[] = {
+    FIELD(struct upload_manifest, command),
+    FIELD(struct upload_manifest, parameters),
+    FIELD(struct upload_manifest, labels),
+    FIELD(struct upload_manifest, purpose),
+    FIELD(struct upload_manifest, model),
+    STRUCT_FIELD(struct upload_manifest, origin, origin_codec),
     {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
     {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
     {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
     {"receipt", AT(manifest.receipt), FIELD_DIGEST},
 };
-const struct codec consignment_codec = CODEC(struct consignment, consignment_fields);
+const struct codec upload_manifest_codec = CODEC(struct upload_manifest, upload_manifest_fields);
 #undef AT
 
 struct delivery {
@@ -96,16 +96,17 @@ static bool claim_all(const struct delivery *delivery, struct artifacts *listed,
     return true;
 }
 
-static bool check_fits_kind(const struct consignment *consignment, bool is_job, struct error *err)
+static bool check_fits_kind(const struct upload_manifest *upload_manifest, bool is_job,
+                            struct error *err)
 {
-    const struct manifest *manifest = &consignment->manifest;
+    const struct manifest *manifest = &upload_manifest->manifest;
     bool has_output = manifest->artifacts.count > 0 || manifest->findings.count > 0;
     if (is_job) {
         return (!has_output && !digest_is_set(&manifest->receipt)) ||
                error_set(err, ERROR_USAGE,
                          "a job takes inputs, and makes its own artifacts and receipt");
     }
-    return consignment->command.count == 0 ||
+    return upload_manifest->command.count == 0 ||
            error_set(err, ERROR_USAGE, "a submission has no command");
 }
 
@@ -130,14 +131,15 @@ static bool check_size(const char *what, const struct codec *codec, const void *
 }
 
 /* Labels go into every list and webhook, and the origin into a report once for each artifact. */
-static bool check_description(const struct consignment *consignment, struct error *err)
+static bool check_description(const struct upload_manifest *upload_manifest, struct error *err)
 {
-    struct consignment description = {.labels = consignment->labels,
-                                      .purpose = consignment->purpose,
-                                      .model = consignment->model};
-    return check_size("the labels, purpose and model take", &consignment_codec, &description,
+    struct upload_manifest description = {.labels = upload_manifest->labels,
+                                          .purpose = upload_manifest->purpose,
+                                          .model = upload_manifest->model};
+    return check_size("the labels, purpose and model take", &upload_manifest_codec, &description,
                       LARGEST_DESCRIPTION, err) &&
-           check_size("the origin takes", &origin_codec, &consignment->origin, LARGEST_ORIGIN, err);
+           check_size("the origin takes", &origin_codec, &upload_manifest->origin, LARGEST_ORIGIN,
+                      err);
 }
 
 /* An oracle's option may name a file, which is then read with the service's rights. */
@@ -204,36 +206,36 @@ static bool join_queue(struct attempt *attempt, const struct order *order, struc
                        struct error *err)
 {
     bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
-    if (is_job && shelf_grants_unasked(&attempt->policy) &&
+    if (is_job && policy_folder_grants_unasked(&attempt->policy) &&
         !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
         return false;
     }
     return pipeline_enqueue(attempt, out, err);
 }
 
-bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
+bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_manifest,
                      struct acceptance *acceptance, struct error *err)
 {
     struct attempt *attempt = &delivery->attempt;
     struct order order = {
         .policy_path = acceptance->policy_path,
-        .command = consignment->command,
-        .parameters = consignment->parameters,
-        .labels = consignment->labels,
-        .purpose = consignment->purpose,
-        .model = consignment->model,
+        .command = upload_manifest->command,
+        .parameters = upload_manifest->parameters,
+        .labels = upload_manifest->labels,
+        .purpose = upload_manifest->purpose,
+        .model = upload_manifest->model,
         .idempotency_key = acceptance->idempotency_key,
-        .delivered = &consignment->manifest,
+        .delivered = &upload_manifest->manifest,
     };
-    delivery->gate.origin = consignment->origin;
-    bool ok = check_fits_kind(consignment, acceptance->is_job, err) &&
-              check_description(consignment, err) &&
+    delivery->gate.origin = upload_manifest->origin;
+    bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
+              check_description(upload_manifest, err) &&
               check_parameters(attempt->pool, &order.parameters, err) &&
-              claim_all(delivery, &consignment->manifest.artifacts, err) &&
-              claim_all(delivery, &consignment->manifest.inputs, err) &&
-              claim_receipt(delivery, &consignment->manifest.receipt, err) &&
+              claim_all(delivery, &upload_manifest->manifest.artifacts, err) &&
+              claim_all(delivery, &upload_manifest->manifest.inputs, err) &&
+              claim_receipt(delivery, &upload_manifest->manifest.receipt, err) &&
               bundle_load(attempt, order.policy_path, &order.parameters, err) &&
-              shelf_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
+              policy_folder_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
               check_fits_policy(attempt, acceptance->is_job, err) &&
               order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
     acceptance->is_repeat = !attempt->is_recorded;

@@ -5,7 +5,7 @@
 
 /* What a client says, besides the bytes. It has no way to name a policy's text, a skip or
  * signatures. */
-struct consignment {
+struct upload_manifest {
     struct texts command;
     struct pairs parameters;
     struct pairs labels;
@@ -15,7 +15,7 @@ struct consignment {
     struct manifest manifest;
 };
 
-extern const struct codec consignment_codec;
+extern const struct codec upload_manifest_codec;
 
 struct delivery;
 
@@ -37,5 +37,5 @@ struct acceptance {
 };
 
 /* When this returns, the run is on record and will be seen through, whatever becomes of us. */
-bool delivery_accept(struct delivery *delivery, struct consignment *consignment,
+bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_manifest,
                      struct acceptance *acceptance, struct error *err);

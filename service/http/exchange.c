@@ -137,10 +137,10 @@ const char *exchange_peer(struct exchange *exchange)
     return pool_text(&exchange->pool, host);
 }
 
-bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t patience_ms,
+bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
                         struct error *err)
 {
-    struct timespec deadline = clock_timespec(clock_monotonic_ms() + patience_ms);
+    struct timespec deadline = clock_timespec(clock_monotonic_ms() + timeout_ms);
     exchange->turn = sem_clockwait(turns, CLOCK_MONOTONIC, &deadline) == 0 ? turns : NULL;
     return exchange->turn ||
            error_set(err, ERROR_BUSY, "the service is busy with other requests of this kind");

@@ -49,7 +49,7 @@ bool exchange_read_body(struct exchange *exchange, const struct codec *codec, vo
 const char *exchange_peer(struct exchange *exchange);
 
 /* Waits for one of a limited number of turns, and keeps it until the handler has returned. */
-bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t patience_ms,
+bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
                         struct error *err);
 /* The same for a place in the queue, but it does not wait. */
 bool exchange_take_place(struct exchange *exchange, struct error *err);

@@ -29,7 +29,7 @@ struct server {
 };
 
 /* An exchange, and what only this file needs to know of it. */
-struct passage {
+struct connection_state {
     struct exchange exchange;
     int64_t began_ms;
     int64_t received;
@@ -97,17 +97,17 @@ static void let_go(struct exchange *exchange)
     }
 }
 
-static enum MHD_Result answer(struct passage *passage)
+static enum MHD_Result answer(struct connection_state *connection_state)
 {
-    struct exchange *exchange = &passage->exchange;
+    struct exchange *exchange = &connection_state->exchange;
     pace_pause(exchange->pace);
-    passage->has_failed =
-        passage->has_failed || !exchange->route->handle(exchange, &passage->failure);
+    connection_state->has_failed = connection_state->has_failed ||
+                                   !exchange->route->handle(exchange, &connection_state->failure);
     let_go(exchange);
-    if (passage->has_failed) {
-        reply_failure(exchange, &passage->failure);
+    if (connection_state->has_failed) {
+        reply_failure(exchange, &connection_state->failure);
     } else if (!text_equal(exchange->route->method, "GET")) {
-        bell_ring(&exchange->service->news);
+        notifier_signal(&exchange->service->news);
     }
     for (size_t i = 0; i < COUNT_OF(standing_headers); i++) {
         MHD_add_response_header(exchange->response, standing_headers[i].key,
@@ -136,44 +136,48 @@ static bool check_size(const struct exchange *exchange, int64_t size, struct err
     return is_upload && error_advise(err, "its operator sets that with --max-upload");
 }
 
-static enum MHD_Result take_headers(struct passage *passage)
+static enum MHD_Result take_headers(struct connection_state *connection_state)
 {
-    struct exchange *exchange = &passage->exchange;
-    struct error *err = &passage->failure;
+    struct exchange *exchange = &connection_state->exchange;
+    struct error *err = &connection_state->failure;
     const char *length = exchange_header(exchange, "Content-Length");
     int64_t size = 0;
     if (length && !count_parse(length, &size)) {
         size = INT64_MAX;
     }
     pace_pause(exchange->pace);
-    passage->has_failed = !guard_admit(exchange, err) || !check_size(exchange, size, err) ||
-                          (exchange->route->prepare && !exchange->route->prepare(exchange, err));
-    if (passage->has_failed && (size > MOST_DISCARDED || exchange_header(exchange, "Expect"))) {
-        return answer(passage);
+    connection_state->has_failed =
+        !guard_admit(exchange, err) || !check_size(exchange, size, err) ||
+        (exchange->route->prepare && !exchange->route->prepare(exchange, err));
+    if (connection_state->has_failed &&
+        (size > MOST_DISCARDED || exchange_header(exchange, "Expect"))) {
+        return answer(connection_state);
     }
-    if (passage->has_failed) {
+    if (connection_state->has_failed) {
         let_go(exchange);
     }
     pace_restart(exchange->pace, 0);
     return MHD_YES;
 }
 
-static enum MHD_Result take_body(struct passage *passage, const char *bytes, size_t size)
+static enum MHD_Result take_body(struct connection_state *connection_state, const char *bytes,
+                                 size_t size)
 {
-    struct exchange *exchange = &passage->exchange;
+    struct exchange *exchange = &connection_state->exchange;
     int64_t in_hand_ms = pace_pause(exchange->pace);
-    passage->received += (int64_t)size;
-    if (passage->has_failed) {
-        passage->discarded += (int64_t)size;
-    } else if (!check_size(exchange, passage->received, &passage->failure) ||
-               (exchange->upload && !upload_add(exchange, bytes, size, &passage->failure))) {
-        passage->has_failed = true;
+    connection_state->received += (int64_t)size;
+    if (connection_state->has_failed) {
+        connection_state->discarded += (int64_t)size;
+    } else if (!check_size(exchange, connection_state->received, &connection_state->failure) ||
+               (exchange->upload &&
+                !upload_add(exchange, bytes, size, &connection_state->failure))) {
+        connection_state->has_failed = true;
         let_go(exchange);
     } else if (!exchange->upload) {
         buffer_add(&exchange->body, bytes, size);
     }
     pace_resume(exchange->pace, in_hand_ms, size);
-    return passage->discarded <= MOST_DISCARDED ? MHD_YES : MHD_NO;
+    return connection_state->discarded <= MOST_DISCARDED ? MHD_YES : MHD_NO;
 }
 
 /* The library calls this for the headers, for each piece of the body, and once more at its end. */
@@ -182,35 +186,35 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *bytes, size_t *size, void **slot)
 {
     struct server *server = context;
-    struct passage *passage = *slot;
-    if (passage) {
+    struct connection_state *connection_state = *slot;
+    if (connection_state) {
         size_t taken = *size;
         *size = 0;
-        return taken > 0 ? take_body(passage, bytes, taken) : answer(passage);
+        return taken > 0 ? take_body(connection_state, bytes, taken) : answer(connection_state);
     }
-    passage = *slot = must_have(calloc(1, sizeof(*passage)));
-    struct exchange *exchange = &passage->exchange;
+    connection_state = *slot = must_have(calloc(1, sizeof(*connection_state)));
+    struct exchange *exchange = &connection_state->exchange;
     *exchange = (struct exchange){
         server->service, connection,
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context};
     exchange->method = pool_text(&exchange->pool, method);
     exchange->path = pool_text(&exchange->pool, path);
-    passage->began_ms = clock_monotonic_ms();
+    connection_state->began_ms = clock_monotonic_ms();
     server->service->requests++;
-    return take_headers(passage);
+    return take_headers(connection_state);
 }
 
-static void log_request(struct passage *passage, bool is_complete)
+static void log_request(struct connection_state *connection_state, bool is_complete)
 {
-    struct exchange *exchange = &passage->exchange;
-    json_t *fields =
-        json_pack("{s:o, s:o, s:i, s:b, s:I, s:s, s:s*, s:s*, s:s*, s:o*}", "method",
-                  json_from_text(exchange->method), "path", json_from_text(exchange->path),
-                  "status", exchange->status, "complete", is_complete, "ms",
-                  (json_int_t)(clock_monotonic_ms() - passage->began_ms), "peer",
-                  exchange_peer(exchange), "actor", exchange->caller.name, "project",
-                  exchange->caller.project, "token_id", exchange->caller.id, "error",
-                  passage->has_failed ? json_from_text(passage->failure.message) : NULL);
+    struct exchange *exchange = &connection_state->exchange;
+    json_t *fields = json_pack(
+        "{s:o, s:o, s:i, s:b, s:I, s:s, s:s*, s:s*, s:s*, s:o*}", "method",
+        json_from_text(exchange->method), "path", json_from_text(exchange->path), "status",
+        exchange->status, "complete", is_complete, "ms",
+        (json_int_t)(clock_monotonic_ms() - connection_state->began_ms), "peer",
+        exchange_peer(exchange), "actor", exchange->caller.name, "project",
+        exchange->caller.project, "token_id", exchange->caller.id, "error",
+        connection_state->has_failed ? json_from_text(connection_state->failure.message) : NULL);
     log_event(exchange->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? LEVEL_ERROR : LEVEL_INFO,
               "request", fields);
 }
@@ -218,22 +222,22 @@ static void log_request(struct passage *passage, bool is_complete)
 static void on_completion(UNUSED void *context, UNUSED struct MHD_Connection *connection,
                           void **slot, enum MHD_RequestTerminationCode how)
 {
-    struct passage *passage = *slot;
-    if (!passage) {
+    struct connection_state *connection_state = *slot;
+    if (!connection_state) {
         return;
     }
-    struct exchange *exchange = &passage->exchange;
+    struct exchange *exchange = &connection_state->exchange;
     let_go(exchange);
     /* Probes come every few seconds, and say nothing while all is well. */
     if (exchange->status != MHD_HTTP_OK || !text_is_one_of(exchange->path, "/healthz /metrics")) {
-        log_request(passage, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+        log_request(connection_state, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
     }
     pace_restart(exchange->pace, 0);
     exchange->service->replies[exchange->status / 100]++;
     exchange->service->requests--;
     buffer_free(&exchange->body);
     pool_free(&exchange->pool);
-    free(passage);
+    free(connection_state);
     *slot = NULL;
 }
 

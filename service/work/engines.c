@@ -1,7 +1,7 @@
 #include "service/work/engines.h"
 
 #include "base/os/clock.h"
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 #include "service/log.h"
 #include "verifiers/client/loader.h"
 #include "verifiers/client/signatures.h"
@@ -45,12 +45,12 @@ void engines_survey(struct engines *engines)
 {
     const struct settings *settings = &engines->service->settings;
     AUTO_POOL scratch = {0};
-    struct shelf_survey survey = {0};
+    struct policy_folder_survey survey = {0};
     struct error told_to_its_clients;
     if (settings->signatures) {
         LIST_ADD(&scratch, &survey.signatures, settings->signatures);
     } else {
-        shelf_survey(&scratch, settings->policies, NULL, &survey, &told_to_its_clients);
+        policy_folder_survey(&scratch, settings->policies, NULL, &survey, &told_to_its_clients);
     }
     if (survey.count == 0 && !settings->signatures) {
         LIST_ADD(&scratch, &survey.signatures, default_signatures);

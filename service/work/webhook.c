@@ -125,12 +125,12 @@ static void *keep_posting(void *context)
     struct webhook *webhook = context;
     struct service *service = webhook->service;
     for (int64_t pause_ms = 0;;) {
-        uint64_t rings = bell_count(&service->news);
+        uint64_t count = notifier_count(&service->news);
         bool has_news = false;
         struct error err;
         if (post_some(webhook, &has_news, &err)) {
             pause_ms = 0;
-            bell_wait(&service->news, rings, has_news ? 0 : NO_DEADLINE);
+            notifier_wait(&service->news, count, has_news ? 0 : NO_DEADLINE);
             continue;
         }
         service->webhook_failures++;

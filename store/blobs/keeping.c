@@ -15,7 +15,7 @@ static bool sync_staged(const struct blobs *blobs, const struct digest *digest)
     return fd >= 0 && fsync(fd) == 0;
 }
 
-/* This replaces a blob that is there already, which mends one that has been damaged. */
+/* This replaces a blob that is there already, which fixes one that has been damaged. */
 static bool move_to_store(const struct blobs *blobs, const struct digest *digest)
 {
     struct blob_path path = blob_kept_path(digest);

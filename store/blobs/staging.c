@@ -75,19 +75,19 @@ void staging_abandon(struct staging *staging)
     }
 }
 
-static bool file_holds(int dir_fd, const char *path, const void *bytes, size_t size)
+static bool file_equals(int dir_fd, const char *path, const void *bytes, size_t size)
 {
     AUTO_BUFFER found = {0};
     return file_read(dir_fd, path, size, &found) && found.size == size &&
            memcmp(buffer_text(&found), bytes, size) == 0;
 }
 
-/* One that is counted is on disk for good. It is compared, so that a damaged one is mended. */
+/* One that is counted is on disk for good. It is compared, so that a damaged one is repaired. */
 static bool is_kept(const struct store *store, const struct digest *digest, const void *bytes,
                     size_t size)
 {
     return store && capacity_has(store, digest) && blob_lock_shelf(store, digest, F_RDLCK) &&
-           file_holds(store->dir_fd, blob_kept_path(digest).file, bytes, size);
+           file_equals(store->dir_fd, blob_kept_path(digest).file, bytes, size);
 }
 
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct checkup {
+struct integrity_check {
     const struct store *store;
     struct pool *pool;
     struct integrity *result;
@@ -20,20 +20,21 @@ struct checkup {
     LIST_ADD((self)->pool, &(self)->result->faults, pool_format((self)->pool, __VA_ARGS__))
 
 /* Each row of the query is a fault. */
-static bool add_faults(struct checkup *self, const char *sql)
+static bool add_faults(struct integrity_check *self, const char *sql)
 {
     return sql_list(self->store, self->pool, sql, &self->result->faults, self->err);
 }
 
 /* Look-ups go through SQLite's indexes, so a damaged one could hide a record that is intact. */
-static bool check_file(struct checkup *self)
+static bool check_file(struct integrity_check *self)
 {
     return add_faults(self, "SELECT 'the ledger''s file is damaged: ' || integrity_check"
                             " FROM pragma_integrity_check WHERE integrity_check != 'ok'");
 }
 
 /* Each line is a name, a newline, and a definition. */
-static bool describe_schema(struct checkup *self, const struct store *store, struct texts *out)
+static bool describe_schema(struct integrity_check *self, const struct store *store,
+                            struct texts *out)
 {
     return sql_list(store, self->pool,
                     "SELECT type || ' ' || name || char(10) || sql FROM sqlite_schema"
@@ -43,7 +44,7 @@ static bool describe_schema(struct checkup *self, const struct store *store, str
                     out, self->err);
 }
 
-static void add_differences(struct checkup *self, const struct texts *these,
+static void add_differences(struct integrity_check *self, const struct texts *these,
                             const struct texts *those, const char *problem)
 {
     LIST_EACH(line, these) {
@@ -53,7 +54,7 @@ static void add_differences(struct checkup *self, const struct texts *these,
     }
 }
 
-static bool check_schema(struct checkup *self)
+static bool check_schema(struct integrity_check *self)
 {
     struct store model = {.path = "memory"};
     struct texts wanted = {0};
@@ -89,7 +90,7 @@ enum {
     LINK_BODY
 };
 
-static void check_link(struct checkup *self, const char *table, sqlite3_stmt *link)
+static void check_link(struct integrity_check *self, const char *table, sqlite3_stmt *link)
 {
     int64_t seq = sqlite3_column_int64(link, LINK_SEQ);
     const char *attempt_id = plain_text(link, LINK_ATTEMPT);
@@ -106,7 +107,7 @@ static void check_link(struct checkup *self, const char *table, sqlite3_stmt *li
 }
 
 /* Each link is checked against the stored hash before it, so one fault does not spoil the rest. */
-static bool check_links(struct checkup *self, const char *table)
+static bool check_links(struct integrity_check *self, const char *table)
 {
     AUTO_STATEMENT *links = NULL;
     const char *sql =
@@ -125,7 +126,7 @@ static bool check_links(struct checkup *self, const char *table)
     return status == SQLITE_DONE || sql_error(self->store, self->err);
 }
 
-static bool check_table(struct checkup *self, const char *table)
+static bool check_table(struct integrity_check *self, const char *table)
 {
     return check_links(self, table) &&
            add_faults(self, pool_format(self->pool,
@@ -135,7 +136,7 @@ static bool check_table(struct checkup *self, const char *table)
                                         table, table, table));
 }
 
-static bool check_chain(struct checkup *self)
+static bool check_chain(struct integrity_check *self)
 {
     const char *head = NULL;
     const char *strangers =
@@ -159,7 +160,7 @@ static bool check_chain(struct checkup *self)
     return ok;
 }
 
-static bool check_index(struct checkup *self)
+static bool check_index(struct integrity_check *self)
 {
     return add_faults(
         self, pool_format(self->pool,
@@ -172,7 +173,7 @@ static bool check_index(struct checkup *self)
 }
 
 /* A store that is being made cannot switch to its log while anybody else is reading it. */
-static bool look_for_records(const struct checkup *self, bool *out_is_blank)
+static bool look_for_records(const struct integrity_check *self, bool *out_is_blank)
 {
     struct error has_no_lock_file;
     sql_lock(self->store, &has_no_lock_file);
@@ -181,7 +182,7 @@ static bool look_for_records(const struct checkup *self, bool *out_is_blank)
     return ok;
 }
 
-static bool check_snapshot(struct checkup *self)
+static bool check_snapshot(struct integrity_check *self)
 {
     bool is_blank = false;
     if (!look_for_records(self, &is_blank) || is_blank) {
@@ -197,7 +198,7 @@ static bool check_snapshot(struct checkup *self)
 bool integrity_check(const struct store *store, struct pool *pool, struct integrity *integrity,
                      struct error *err)
 {
-    struct checkup self = {store, pool, integrity, err};
+    struct integrity_check self = {store, pool, integrity, err};
     if (store->db && !check_snapshot(&self)) {
         if (err->errnum != EBADMSG) {
             return false;

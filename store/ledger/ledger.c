@@ -8,8 +8,8 @@
 #include <string.h>
 
 /* One table's share of a run, as an array. */
-struct shelf {
-    const char *table;
+struct table {
+    const char *name;
     const struct codec *codec;
     const void *records;
     size_t count;
@@ -58,7 +58,7 @@ struct digest chain_link(const char *previous, const char *table, const char *at
     return hasher_finish(&hasher);
 }
 
-static bool append_from(struct appender *appender, const struct shelf *shelf, size_t first,
+static bool append_from(struct appender *appender, const struct table *table, size_t first,
                         struct error *err)
 {
     AUTO_POOL pool = {0};
@@ -66,38 +66,38 @@ static bool append_from(struct appender *appender, const struct shelf *shelf, si
     AUTO_STATEMENT *insert = NULL;
     const struct store *store = appender->store;
     const char *insert_sql =
-        pool_format(&pool, "INSERT INTO %s VALUES (last_insert_rowid(), ?1, ?2)", shelf->table);
+        pool_format(&pool, "INSERT INTO %s VALUES (last_insert_rowid(), ?1, ?2)", table->name);
     bool ok = sql_prepare(store, "INSERT INTO chain (kind, hash) VALUES (?1, ?2)",
-                          SQL_TEXTS(shelf->table), &link, err) &&
+                          SQL_TEXTS(table->name), &link, err) &&
               sql_prepare(store, insert_sql, SQL_TEXTS(appender->attempt_id), &insert, err);
 
-    for (size_t i = first; ok && i < shelf->count; i++) {
+    for (size_t i = first; ok && i < table->count; i++) {
         AUTO_POOL scratch = {0};
-        const char *record = (const char *)shelf->records + i * shelf->codec->struct_size;
-        const char *body = codec_dump(&scratch, shelf->codec, record);
-        appender->head = chain_link(appender->head.hex, shelf->table, appender->attempt_id, body);
+        const char *record = (const char *)table->records + i * table->codec->struct_size;
+        const char *body = codec_dump(&scratch, table->codec, record);
+        appender->head = chain_link(appender->head.hex, table->name, appender->attempt_id, body);
         ok = step_with(store, link, 2, appender->head.hex, err) &&
              step_with(store, insert, 2, body, err);
     }
     return ok;
 }
 
-static bool append_new(struct appender *appender, const struct shelf *shelf, struct error *err)
+static bool append_new(struct appender *appender, const struct table *table, struct error *err)
 {
     AUTO_POOL pool = {0};
     const char *sql =
-        pool_format(&pool, "SELECT count(*) FROM %s WHERE attempt_id = ?1", shelf->table);
+        pool_format(&pool, "SELECT count(*) FROM %s WHERE attempt_id = ?1", table->name);
     const char *count = NULL;
     if (!sql_text(appender->store, &pool, sql, SQL_TEXTS(appender->attempt_id), &count, err)) {
         return false;
     }
     size_t stored = strtoul(count, NULL, 10);
-    return stored >= shelf->count || append_from(appender, shelf, stored, err);
+    return stored >= table->count || append_from(appender, table, stored, err);
 }
 
 bool ledger_save(struct store *store, const struct run *run, struct error *err)
 {
-    const struct shelf shelves[] = {
+    const struct table tables[] = {
         {"requests", &request_codec, &run->request, 1},
         {"approvals", &approval_codec, &run->approval, run->approval.id != NULL},
         {"credentials", &credential_event_codec, run->credentials.items, run->credentials.count},
@@ -118,8 +118,8 @@ bool ledger_save(struct store *store, const struct run *run, struct error *err)
     if (ok && head && !digest_parse(head, &appender.head)) {
         return error_set(err, ERROR_SYSTEM, "the ledger in %s is damaged", store->path);
     }
-    for (size_t i = 0; ok && i < COUNT_OF(shelves); i++) {
-        ok = shelves[i].count == 0 || append_new(&appender, &shelves[i], err);
+    for (size_t i = 0; ok && i < COUNT_OF(tables); i++) {
+        ok = tables[i].count == 0 || append_new(&appender, &tables[i], err);
     }
     return ok;
 }
@@ -247,7 +247,7 @@ bool ledger_load(struct store *store, struct pool *pool, const char *name, struc
     return ok;
 }
 
-bool ledger_glance(struct store *store, struct pool *pool, const char *name, struct glance *out,
+bool ledger_status(struct store *store, struct pool *pool, const char *name, struct run_status *out,
                    struct error *err)
 {
     AUTO_STATEMENT *row = NULL;
@@ -266,12 +266,12 @@ bool ledger_glance(struct store *store, struct pool *pool, const char *name, str
     return true;
 }
 
-bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
-                 struct error *err)
+bool ledger_pin(struct store *store, struct pool *pool, const char *name, struct run *out,
+                struct error *err)
 {
     const char *attempt_id = NULL;
-    return find_attempt(store, pool, name, &attempt_id, err) &&
-           store_hold(store, attempt_id, err) && ledger_load(store, pool, attempt_id, out, err);
+    return find_attempt(store, pool, name, &attempt_id, err) && store_pin(store, attempt_id, err) &&
+           ledger_load(store, pool, attempt_id, out, err);
 }
 
 bool ledger_check_newest(struct store *store, const struct run *run, struct error *err)

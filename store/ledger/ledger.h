@@ -24,18 +24,18 @@ bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *
 /* `name` is an attempt's id, a run's id, a unique prefix of one, or "last". */
 bool ledger_load(struct store *store, struct pool *pool, const char *name, struct run *out,
                  struct error *err);
-/* The same, and its bytes cannot expire from now on (see store_hold). Not in a transaction. */
-bool ledger_hold(struct store *store, struct pool *pool, const char *name, struct run *out,
-                 struct error *err);
+/* The same, and its bytes cannot expire from now on (see store_pin). Not in a transaction. */
+bool ledger_pin(struct store *store, struct pool *pool, const char *name, struct run *out,
+                struct error *err);
 
 /* How far an attempt has got. This costs the same however many records it has. */
-struct glance {
+struct run_status {
     const char *attempt_id;
     enum state state;
     bool is_under_way; /* active, or in the service's queue */
 };
 
-bool ledger_glance(struct store *store, struct pool *pool, const char *name, struct glance *out,
+bool ledger_status(struct store *store, struct pool *pool, const char *name, struct run_status *out,
                    struct error *err);
 
 /* ERROR_CONFLICT if the attempt has been retried. Lists and recall know only the newest. */

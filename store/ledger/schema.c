@@ -56,7 +56,7 @@ static const char schema[] =
     " UPDATE runs SET state = new.body ->> 'state', reason = new.body ->> 'reason'"
     " WHERE attempt_id = new.attempt_id; END;"
 
-    /* Housekeeping, outside the chain: see capacity.h, departures.h and cache.h. */
+    /* Housekeeping, outside the chain: see capacity.h, pending_releases.h and cache.h. */
     "CREATE TABLE capacity (blob_bytes INTEGER NOT NULL, max_bytes INTEGER NOT NULL);"
     "INSERT INTO capacity VALUES (0, 0);"
     "CREATE TABLE sizes (sha256 TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;"

@@ -70,10 +70,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct listing listing = {.source = made.sample.bytes,
                               .pool = &made.pool,
                               .blank_sink = {&spool, &budget},
-                              .remarks = {.pool = &made.pool},
+                              .findings = {.pool = &made.pool},
                               .end = -1};
     package_recognise(container_open(&listing, ""), &listing.members);
-    tree_check(&listing.members, false, &listing.remarks);
+    tree_check(&listing.members, false, &listing.findings);
     unpack_members(&listing);
     return 0;
 }

@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
         LIST_ADD(&pool, &members, member);
     }
-    struct remarks remarks = {.pool = &pool};
-    tree_check(&members, size % 2 == 0, &remarks);
+    struct collector findings = {.pool = &pool};
+    tree_check(&members, size % 2 == 0, &findings);
     return 0;
 }

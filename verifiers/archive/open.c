@@ -19,11 +19,11 @@ static void list(struct listing *listing, const struct known_format *format)
     };
     enum container container = format->container;
     if (container == CONTAINER_UNSUPPORTED) {
-        remarks_format(&listing->remarks,
-                       format->reach == REACH_ENCRYPTED ? RULE_ARCHIVE_ENCRYPTED
-                                                        : RULE_ARCHIVE_UNSUPPORTED,
-                       NULL, "this is %s, which cannot be opened, so its content was not checked",
-                       format->name);
+        collector_format(&listing->findings,
+                         format->reach == REACH_ENCRYPTED ? RULE_ARCHIVE_ENCRYPTED
+                                                          : RULE_ARCHIVE_UNSUPPORTED,
+                         NULL, "this is %s, which cannot be opened, so its content was not checked",
+                         format->name);
     } else if (own_readers[container]) {
         own_readers[container](listing);
     } else if (container_info(container)->is_stream) {
@@ -48,14 +48,14 @@ static bool was_a_coincidence(const struct listing *listing, const struct known_
             return false;
         }
     }
-    return findings_verdict(&listing->remarks.findings) != VERDICT_PASS;
+    return findings_verdict(&listing->findings.kept) != VERDICT_PASS;
 }
 
 /* It may yet be a real one that was cut short, so what did come out of it is still checked. */
 static void take_back(struct listing *listing)
 {
     struct members *members = &listing->members;
-    listing->remarks = (struct remarks){.pool = listing->pool};
+    listing->findings = (struct collector){.pool = listing->pool};
     if (members->count > 0 && members->items[0].data.size > 0) {
         members->items[0] = (struct member){.name = "(bytes that it decodes to)",
                                             .kind = MEMBER_GAP,
@@ -94,8 +94,8 @@ static void check_for_second_reading(struct listing *listing, enum container con
     bool members_lie_in_place = container == CONTAINER_TAR || container == CONTAINER_AR;
     if (around || members_lie_in_place ||
         (listing->end >= 0 ? zip.end > listing->end : zip.end == listing->source.size)) {
-        remarks_format(&listing->remarks, RULE_TYPE_POLYGLOT, NULL, "this %s file is also a zip",
-                       container_info(container)->name);
+        collector_format(&listing->findings, RULE_TYPE_POLYGLOT, NULL, "this %s file is also a zip",
+                         container_info(container)->name);
     }
 }
 

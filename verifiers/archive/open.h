@@ -9,5 +9,5 @@
  */
 enum container container_open(struct listing *listing, const char *name);
 
-/* A member's content, unpacked if need be. Faults go to the listing's remarks. */
+/* A member's content, unpacked if need be. Faults go to the listing's findings. */
 struct source container_unpack(struct listing *listing, const struct member *member);

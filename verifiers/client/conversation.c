@@ -82,19 +82,20 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
     return true;
 }
 
-static bool follow_headway(const struct conversation *talk)
+static bool follow_progress(const struct conversation *talk)
 {
-    for (struct headway headway = {.has_more = true}; headway.has_more;) {
+    for (struct progress_update progress = {.has_more = true}; progress.has_more;) {
         AUTO_POOL pool = {0};
-        if (!channel_receive(talk->channel, &pool, &headway_codec, &headway, NULL, talk->failure)) {
+        if (!channel_receive(talk->channel, &pool, &progress_update_codec, &progress, NULL,
+                             talk->failure)) {
             return false;
         }
-        if (headway.has_more && clock_ms_until(talk->channel->deadline_ms) == 0) {
+        if (progress.has_more && clock_ms_until(talk->channel->deadline_ms) == 0) {
             errno = ETIMEDOUT;
             return error_errno(talk->failure, "no results arrived");
         }
-        progress_at("checking", headway.name);
-        progress_add(MAX(0, MIN(headway.bytes, INT32_MAX * KIB)));
+        progress_at("checking", progress.name);
+        progress_add(MAX(0, MIN(progress.bytes, INT32_MAX * KIB)));
     }
     return true;
 }
@@ -103,8 +104,8 @@ bool conversation_receive(const struct conversation *talk, const struct indexes 
                           struct file_result *out)
 {
     struct results results;
-    if (!follow_headway(talk) || !channel_receive(talk->channel, talk->pool, &results_codec,
-                                                  &results, NULL, talk->failure)) {
+    if (!follow_progress(talk) || !channel_receive(talk->channel, talk->pool, &results_codec,
+                                                   &results, NULL, talk->failure)) {
         return false;
     }
     if (results.files.count != group->count) {

@@ -18,24 +18,24 @@ void inspector_stop(struct inspector *inspector)
 
 static void ask_for_worker(struct inspector *inspector)
 {
-    struct engine_wish wish = inspector->wish;
-    wish.signatures = inspector->recalled ? NULL : wish.signatures;
-    loader_ask_for_worker(&inspector->link, &wish, &inspector->failure);
+    struct engine_config config = inspector->config;
+    config.signatures = inspector->recalled ? NULL : config.signatures;
+    loader_ask_for_worker(&inspector->link, &config, &inspector->failure);
     if (!inspector->recalled) {
         inspector->fingerprint = inspector->link.fingerprint;
     }
 }
 
-void inspector_start(struct inspector *inspector, struct pool *pool, const struct engine_wish *wish,
-                     const struct reuse_scope *scope)
+void inspector_start(struct inspector *inspector, struct pool *pool,
+                     const struct engine_config *config, const struct reuse_scope *scope)
 {
-    inspector->wish = *wish;
+    inspector->config = *config;
     inspector->is_started = true;
     inspector->recalled = NULL;
-    if (wish->signatures && scope->store) {
+    if (config->signatures && scope->store) {
         struct signature_info *recalled = POOL_NEW(pool, struct signature_info);
-        inspector->fingerprint = signatures_fingerprint(wish->signatures);
-        if (!loader_is_on_loan(wish->store_path, &inspector->fingerprint) &&
+        inspector->fingerprint = signatures_fingerprint(config->signatures);
+        if (!loader_is_on_loan(config->store_path, &inspector->fingerprint) &&
             reuse_recall_signatures(scope, pool, &inspector->fingerprint, recalled)) {
             inspector->recalled = recalled;
         }
@@ -68,7 +68,7 @@ struct session {
 static bool may_reuse(const struct inspector *inspector, const struct reuse_scope *scope,
                       const struct greeting *worker)
 {
-    const char *folder = inspector->wish.signatures;
+    const char *folder = inspector->config.signatures;
     if (!scope->store || !folder) {
         return scope->store != NULL;
     }
@@ -129,7 +129,7 @@ static bool choose_files(struct session *session)
         session->keys = reuse_keys(scope, pool, &out->worker, plan, &out->tree);
         cache_get(scope->store, pool, &session->keys);
     }
-    if (reuses && inspector->wish.signatures && !inspector->recalled) {
+    if (reuses && inspector->config.signatures && !inspector->recalled) {
         reuse_note_signatures(scope, pool, &inspector->fingerprint, &out->worker.signatures,
                               &out->to_keep);
     }
@@ -180,8 +180,8 @@ static enum ending greet(struct session *session)
     struct loader_link *link = &inspector->link;
     struct greeting greeting;
     start_clock(session);
-    progress_at(inspector->wish.signatures && !inspector->recalled ? "loading signatures"
-                                                                   : "checking",
+    progress_at(inspector->config.signatures && !inspector->recalled ? "loading signatures"
+                                                                     : "checking",
                 NULL);
     bool is_loading =
         link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) == 0;
@@ -243,13 +243,15 @@ static bool take_failure(struct session *session)
     struct findings *failures = &session->out->failure;
     struct pool *pool = session->talk.pool;
     struct helper_failure failure;
-    enum culprit culprit = loader_diagnose(&inspector->link, pool, &inspector->failure, &failure);
-    if (culprit == CULPRIT_LENDER) {
-        inspector->wish.store_path = NULL; /* so that we load for ourselves */
+    enum fault_source fault_source =
+        loader_diagnose(&inspector->link, pool, &inspector->failure, &failure);
+    if (fault_source == FAULT_SOURCE_LENDER) {
+        inspector->config.store_path = NULL; /* so that we load for ourselves */
         start_over(session);
         return true;
     }
-    if (culprit == CULPRIT_LOADER || session->in_hand == 0 || failures->count == MOST_FILES_LOST) {
+    if (fault_source == FAULT_SOURCE_LOADER || session->in_hand == 0 ||
+        failures->count == MOST_FILES_LOST) {
         findings_add(pool, failures, failure.rule, NULL, failure.message);
         loader_stop(&inspector->link);
         return false;

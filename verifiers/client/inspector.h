@@ -8,11 +8,11 @@
 /* Zeroed, it is stopped. */
 struct inspector {
     struct loader_link link;
-    struct engine_wish wish;
+    struct engine_config config;
     bool is_started;
     /* Set while the worker has no engine, in the hope that every result can be reused. */
     const struct signature_info *recalled;
-    struct digest fingerprint; /* of the wish's signatures, as they were at the start */
+    struct digest fingerprint; /* of the config's signatures, as they were at the start */
     struct error failure;      /* why there is no worker, if there is none */
 };
 
@@ -32,8 +32,8 @@ struct inspection {
  * things. An inspector that has those signatures loaded already keeps them. If `scope` has used
  * them before, they are not loaded until a file needs them.
  */
-void inspector_start(struct inspector *inspector, struct pool *pool, const struct engine_wish *wish,
-                     const struct reuse_scope *scope);
+void inspector_start(struct inspector *inspector, struct pool *pool,
+                     const struct engine_config *config, const struct reuse_scope *scope);
 
 typedef bool chore(void *context, struct error *err);
 

@@ -86,10 +86,10 @@ static bool borrow(struct loader_link *link, const char *store_path)
     return link->is_borrowed;
 }
 
-static bool connect_loader(struct loader_link *link, const struct engine_wish *wish,
+static bool connect_loader(struct loader_link *link, const struct engine_config *config,
                            struct error *err)
 {
-    const char *path = wish->signatures ? wish->signatures : "";
+    const char *path = config->signatures ? config->signatures : "";
     struct digest folder = digest_of(path, strlen(path));
     if (link->has_worker || !digest_equal(&folder, &link->folder)) {
         loader_stop(link);
@@ -98,8 +98,8 @@ static bool connect_loader(struct loader_link *link, const struct engine_wish *w
         return true;
     }
     link->folder = folder;
-    link->fingerprint = signatures_fingerprint(wish->signatures);
-    if (borrow(link, wish->store_path)) {
+    link->fingerprint = signatures_fingerprint(config->signatures);
+    if (borrow(link, config->store_path)) {
         return true;
     }
     bool ok = start_program(&link->own, err);
@@ -107,14 +107,14 @@ static bool connect_loader(struct loader_link *link, const struct engine_wish *w
     return ok;
 }
 
-bool loader_ask_for_worker(struct loader_link *link, const struct engine_wish *wish,
+bool loader_ask_for_worker(struct loader_link *link, const struct engine_config *config,
                            struct error *err)
 {
     AUTO_POOL pool = {0};
-    struct inspection_setup setup = {NULL, wish->signatures != NULL, wish->signatures};
-    if (!connect_loader(link, wish, err) ||
+    struct inspection_setup setup = {NULL, config->signatures != NULL, config->signatures};
+    if (!connect_loader(link, config, err) ||
         (!link->is_borrowed &&
-         !workspace_make_folder(wish->workspace, &pool, "inspect", &setup.scratch, err))) {
+         !workspace_make_folder(config->workspace, &pool, "inspect", &setup.scratch, err))) {
         return false;
     }
     int line[2] = {-1, -1};
@@ -162,8 +162,8 @@ void loader_stop(struct loader_link *link)
     *link = (struct loader_link){0};
 }
 
-enum culprit loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
-                             struct helper_failure *out)
+enum fault_source loader_diagnose(struct loader_link *link, struct pool *pool,
+                                  const struct error *cause, struct helper_failure *out)
 {
     enum {
         LAST_MOMENT_MS = 2000
@@ -179,10 +179,10 @@ enum culprit loader_diagnose(struct loader_link *link, struct pool *pool, const 
     if (is_workers_fault) {
         *out = helper_explain(pool, ROLE, cause, (int)end.status, link->worker_stderr_fd);
         loader_dismiss_worker(link);
-        return CULPRIT_WORKER;
+        return FAULT_SOURCE_WORKER;
     }
-    enum culprit culprit = link->is_borrowed ? CULPRIT_LENDER : CULPRIT_LOADER;
+    enum fault_source fault_source = link->is_borrowed ? FAULT_SOURCE_LENDER : FAULT_SOURCE_LOADER;
     *out = helper_diagnose(&link->own, pool, ROLE, cause);
     loader_stop(link);
-    return culprit;
+    return fault_source;
 }

@@ -8,7 +8,7 @@
 #include "store/node/workspace.h"
 #include "verifiers/protocol.h"
 
-struct engine_wish {
+struct engine_config {
     const char *signatures; /* NULL for no malware scan */
     const char *store_path; /* where there may be a service to borrow from; may be NULL */
     const struct workspace *workspace;
@@ -31,20 +31,20 @@ struct loader_link {
 /* Whether a service seems to have these signatures loaded. */
 bool loader_is_on_loan(const char *store_path, const struct digest *fingerprint);
 /* Returns at once, so that the engine loads while the caller does other things. */
-bool loader_ask_for_worker(struct loader_link *link, const struct engine_wish *wish,
+bool loader_ask_for_worker(struct loader_link *link, const struct engine_config *config,
                            struct error *err);
 void loader_dismiss_worker(struct loader_link *link);
 void loader_stop(struct loader_link *link);
 
-enum culprit {
-    CULPRIT_WORKER, /* the loader can start another */
-    CULPRIT_LOADER,
-    CULPRIT_LENDER, /* the service has gone away, which says nothing about the artifacts */
+enum fault_source {
+    FAULT_SOURCE_WORKER, /* the loader can start another */
+    FAULT_SOURCE_LOADER,
+    FAULT_SOURCE_LENDER, /* the service has gone away, which says nothing about the artifacts */
 };
 
 /* After `cause` on the worker's channel: gives the worker up, and says what became of it. */
-enum culprit loader_diagnose(struct loader_link *link, struct pool *pool, const struct error *cause,
-                             struct helper_failure *out);
+enum fault_source loader_diagnose(struct loader_link *link, struct pool *pool,
+                                  const struct error *cause, struct helper_failure *out);
 
 /* The name of the service's workspace, in which it listens. */
 #define SERVICE_WORKSPACE "service"

@@ -33,7 +33,7 @@ static bool start(struct reader_client *client, struct error *err)
         return false;
     }
     helper->channel.max_message_size = LARGEST_PIECE;
-    helper->channel.deadline_ms = clock_monotonic_ms() + client->patience_ms;
+    helper->channel.deadline_ms = clock_monotonic_ms() + client->timeout_ms;
     return helper_ask(helper, ROLE, &reader_setup_codec, &setup, NULL, err);
 }
 
@@ -48,9 +48,9 @@ static bool receive(struct reader_client *client, struct pool *pool, struct read
                     struct error *err)
 {
     struct channel *channel = &client->helper.channel;
-    channel->deadline_ms = clock_monotonic_ms() + client->patience_ms;
+    channel->deadline_ms = clock_monotonic_ms() + client->timeout_ms;
     bool ok = channel_receive(channel, pool, &read_piece_codec, out, NULL, err);
-    client->patience_ms = channel->deadline_ms - clock_monotonic_ms();
+    client->timeout_ms = channel->deadline_ms - clock_monotonic_ms();
     return ok || diagnose(client, err);
 }
 
@@ -80,7 +80,7 @@ static bool exchange(struct reader_client *client, const struct read_request *re
                      const struct attached_fds *file, const struct text_sink *sink,
                      struct preview *out, struct error *err)
 {
-    client->helper.channel.deadline_ms = clock_monotonic_ms() + client->patience_ms;
+    client->helper.channel.deadline_ms = clock_monotonic_ms() + client->timeout_ms;
     if (!channel_send(&client->helper.channel, &read_request_codec, request, file, err)) {
         return diagnose(client, err);
     }
@@ -105,7 +105,7 @@ bool reader_client_read(struct reader_client *client, const struct digest *blob,
 {
     const struct blobs blobs = {client->store};
     CLEANUP(attached_fds_close) struct attached_fds file = {{-1}, 1};
-    if (client->patience_ms <= 0) {
+    if (client->timeout_ms <= 0) {
         return error_set(err, ERROR_SYSTEM, ROLE " did not finish before its deadline");
     }
     if (!blobs_open(&blobs, blob, &file.fds[0], err)) {

@@ -16,7 +16,7 @@ struct reader_client {
     struct pool *pool;
     const struct store *store;
     struct archive_limits limits;
-    int64_t patience_ms; /* left for all reading together; time spent in a sink does not count */
+    int64_t timeout_ms; /* left for all reading together; time spent in a sink does not count */
 
     struct workspace workspace;
     struct helper helper;

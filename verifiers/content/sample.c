@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* One finding of a rule decides the verdict. The rest only help whoever mends the file. */
+/* One finding of a rule decides the verdict. The rest only help whoever fixes the file. */
 enum {
     MAX_FINDINGS_OF_A_RULE = 20
 };

@@ -92,8 +92,8 @@ static int64_t take_member(struct listing *listing, int64_t offset, struct sourc
         if (member.name) {
             listing_add(listing, member);
         } else {
-            remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                        "a member's name is over 4,096 bytes long");
+            collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                          "a member's name is over 4,096 bytes long");
         }
     }
     return data_at + size + size % 2;
@@ -106,8 +106,8 @@ void ar_list(struct listing *listing)
     while (offset < listing->source.size && !listing->blank_sink.budget->is_spent) {
         int64_t next = take_member(listing, offset, &name_table);
         if (next < 0) {
-            remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                        "a member is cut short, or its header is corrupt");
+            collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                          "a member is cut short, or its header is corrupt");
             break;
         }
         offset = next;

@@ -214,8 +214,8 @@ static struct member describe(struct pool *pool, struct archive_entry *entry)
 
 static void report_failure(struct listing *listing, const struct reader *reader, const char *name)
 {
-    remarks_format(&listing->remarks, rule_for_failure(reader), name, "it could not be read: %s",
-                   complaint(reader));
+    collector_format(&listing->findings, rule_for_failure(reader), name, "it could not be read: %s",
+                     complaint(reader));
 }
 
 /* It stops short, or fails in a RAR decoder, on some sound archives too. That proves no damage. */
@@ -226,11 +226,11 @@ static void report_unread(struct listing *listing, const struct reader *reader, 
     bool is_rar = format == ARCHIVE_FORMAT_RAR || format == ARCHIVE_FORMAT_RAR_V5;
     bool is_cut = strcasestr(complaint(reader), "truncated") || strstr(complaint(reader), "I/O");
     if (status == DECODED_CUT_SHORT) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
-                    "only a part of it could be read, so the rest was not checked");
+        collector_add(&listing->findings, RULE_ARCHIVE_UNSUPPORTED, name,
+                      "only a part of it could be read, so the rest was not checked");
     } else if (is_rar && status == DECODED_DAMAGED && !is_cut) {
-        remarks_format(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
-                       "it is damaged, or beyond the RAR decoder: %s", complaint(reader));
+        collector_format(&listing->findings, RULE_ARCHIVE_UNSUPPORTED, name,
+                         "it is damaged, or beyond the RAR decoder: %s", complaint(reader));
     } else {
         report_failure(listing, reader, name);
     }
@@ -241,14 +241,14 @@ static bool take_member(struct listing *listing, const struct reader *reader,
 {
     struct member member = describe(listing->pool, entry);
     if (!member.name || (member.kind == MEMBER_SYMLINK && !member.target)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, member.name,
-                    "a member's name or target is in an encoding that cannot be read");
+        collector_add(&listing->findings, RULE_ARCHIVE_UNSUPPORTED, member.name,
+                      "a member's name or target is in an encoding that cannot be read");
         member.name = member.name ? member.name : "(unreadable name)";
         member.kind = MEMBER_FILE;
     }
     struct sink sink = listing->blank_sink;
     if (archive_entry_is_data_encrypted(entry)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_ENCRYPTED, member.name, NULL);
+        collector_add(&listing->findings, RULE_ARCHIVE_ENCRYPTED, member.name, NULL);
         listing_add(listing, member);
         return false;
     }

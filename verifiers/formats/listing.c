@@ -15,8 +15,8 @@ bool listing_add(struct listing *listing, struct member member)
 {
     if ((member.name && strlen(member.name) > LONGEST_NAME) ||
         (member.target && strlen(member.target) > LONGEST_NAME)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                    "a member's name or target is over 65,536 bytes long");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                      "a member's name or target is over 65,536 bytes long");
         listing->has_overlong_name = true;
         return false;
     }
@@ -72,13 +72,13 @@ void listing_end_at(struct listing *listing, int64_t end)
 void listing_report_decoded(struct listing *listing, const char *name, enum decoded status)
 {
     if (status == DECODED_DAMAGED) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, name,
-                    "its compressed data is corrupt, or does not match its checksum");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, name,
+                      "its compressed data is corrupt, or does not match its checksum");
     } else if (status == DECODED_CUT_SHORT) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, name, "it is cut short");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, name, "it is cut short");
     } else if (status == DECODED_UNSUPPORTED) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, name,
-                    "its compression method or settings cannot be read, so it was not checked");
+        collector_add(&listing->findings, RULE_ARCHIVE_UNSUPPORTED, name,
+                      "its compression method or settings cannot be read, so it was not checked");
     }
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "verifiers/archive/decode.h"
+#include "verifiers/tree/collector.h"
 #include "verifiers/tree/member.h"
-#include "verifiers/tree/remarks.h"
 
 struct listing {
     struct source source;
@@ -11,7 +11,7 @@ struct listing {
     struct sink blank_sink; /* copy it for each member that has to be unpacked while reading */
 
     struct members members;
-    struct remarks remarks;
+    struct collector findings;
     int64_t end; /* where the format's own bytes stop, or -1 if the reader cannot tell */
     bool has_overlong_name;
 };

@@ -28,13 +28,14 @@ void rpm_list(struct listing *listing)
     bool has_signature = skip_header(listing->source, &offset);
     offset = roundup(offset, 8);
     if (!has_signature || !skip_header(listing->source, &offset)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL, "its RPM headers are corrupt");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                      "its RPM headers are corrupt");
         return;
     }
     struct source payload = source_part(listing->source, offset, INT64_MAX);
     if (catalog_container(payload) == CONTAINER_NONE) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                    "its payload is missing or corrupt");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                      "its payload is missing or corrupt");
     }
     listing->end = listing->source.size;
     listing_add(listing,

@@ -46,9 +46,9 @@ static bool take_gzip_header(struct listing *listing, int64_t *offset)
     *offset += flags & GZIP_HEADER_CRC ? 2 : 0;
     /* Many ordinary tools leave the absolute path of their input here, so only ".." counts. */
     if (name_climbs(buffer_text(&name))) {
-        remarks_format(&listing->remarks, RULE_PATH_TRAVERSAL, NULL,
-                       "its gzip header names it \"%s\", which climbs out of its folder",
-                       name.bytes);
+        collector_format(&listing->findings, RULE_PATH_TRAVERSAL, NULL,
+                         "its gzip header names it \"%s\", which climbs out of its folder",
+                         name.bytes);
     }
     return true;
 }

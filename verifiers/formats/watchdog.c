@@ -11,7 +11,7 @@
 
 /* Of processor time, so that a busy machine does not count against an honest archive. */
 enum {
-    PATIENCE_SECONDS = 5
+    TIMEOUT_SECONDS = 5
 };
 
 static atomic_bool is_armed;
@@ -22,7 +22,7 @@ static void *watch(UNUSED void *context)
     for (clock_t moved_at = clock();; sleep(1)) {
         if (atomic_exchange(&has_moved, false) || !is_armed) {
             moved_at = clock();
-        } else if (clock() - moved_at > PATIENCE_SECONDS * CLOCKS_PER_SEC) {
+        } else if (clock() - moved_at > TIMEOUT_SECONDS * CLOCKS_PER_SEC) {
             fputs("libarchive is stuck in a malformed archive\n", stderr);
             _exit(EX_DATAERR);
         }

@@ -27,7 +27,7 @@ struct opened {
 /* What keeps the member `name`, or with NULL the container itself, from being read in full. */
 static const char *fault_of(const struct listing *listing, const char *name)
 {
-    LIST_EACH(finding, &listing->remarks.findings) {
+    LIST_EACH(finding, &listing->findings.kept) {
         bool hinders = finding_has_trait(finding, TRAIT_LEAVES_UNREAD);
         if (hinders && text_equal(finding->path.count ? finding->path.items[0] : NULL, name)) {
             return pool_format(listing->pool, "%s (%s)", finding->message, finding->rule);
@@ -42,10 +42,10 @@ static const char *excess_of(const struct descent *descent)
                        budget_describe_excess(&descent->budget, descent->pool));
 }
 
-static void note(struct descent *descent, const char *name, const char *remark)
+static void note(struct descent *descent, const char *name, const char *text)
 {
     LIST_ADD(descent->pool, &descent->preview.notes,
-             pool_format(descent->pool, "%s: %s", name, remark));
+             pool_format(descent->pool, "%s: %s", name, text));
 }
 
 static void open_layers(struct descent *descent, struct source file, const char *name,
@@ -54,7 +54,7 @@ static void open_layers(struct descent *descent, struct source file, const char 
     struct pool *pool = descent->pool;
     struct listing *listing = POOL_NEW(pool, struct listing);
     listing->source = out->content = file;
-    listing->pool = listing->remarks.pool = pool;
+    listing->pool = listing->findings.pool = pool;
     listing->blank_sink = (struct sink){descent->spool, &descent->budget};
     listing->end = -1;
 

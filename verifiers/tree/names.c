@@ -99,20 +99,21 @@ static enum rule_id fault_of(const char *name)
     return has_controls(name) ? RULE_PATH_CONTROL : RULE_COUNT;
 }
 
-void name_check(struct remarks *remarks, const char *name)
+void name_check(struct collector *findings, const char *name)
 {
     enum rule_id rule = fault_of(name);
     if (rule != RULE_COUNT || !fits_windows(name)) {
-        remarks_add(remarks, rule != RULE_COUNT ? rule : RULE_PATH_WINDOWS, name, NULL);
+        collector_add(findings, rule != RULE_COUNT ? rule : RULE_PATH_WINDOWS, name, NULL);
     }
 }
 
-void alias_check(struct remarks *remarks, const char *name, const char *alias, const char *header)
+void alias_check(struct collector *findings, const char *name, const char *alias,
+                 const char *header)
 {
     enum rule_id rule = fault_of(alias);
     if (rule != RULE_COUNT && rule != fault_of(name)) {
-        remarks_format(remarks, rule, name, "its %s calls it \"%s\": %s", header, alias,
-                       rules[rule].meaning);
+        collector_format(findings, rule, name, "its %s calls it \"%s\": %s", header, alias,
+                         rules[rule].meaning);
     }
 }
 

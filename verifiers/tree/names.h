@@ -1,11 +1,12 @@
 /* The `path` family: what one name, taken alone, does to whoever unpacks it. */
 #pragma once
 
-#include "verifiers/tree/remarks.h"
+#include "verifiers/tree/collector.h"
 
-void name_check(struct remarks *remarks, const char *name);
+void name_check(struct collector *findings, const char *name);
 /* The same for a second name in some header of the member `name`, which some tool would use. */
-void alias_check(struct remarks *remarks, const char *name, const char *alias, const char *header);
+void alias_check(struct collector *findings, const char *name, const char *alias,
+                 const char *header);
 
 /* By either separator. */
 bool name_climbs(const char *name);

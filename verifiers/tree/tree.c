@@ -16,7 +16,7 @@ enum {
 struct survey {
     struct virtual_tree tree;
     struct members *members;
-    struct remarks *remarks;
+    struct collector *findings;
     struct node **nodes; /* by member */
     struct link **links;
     bool *is_reported; /* by member, across spellings: one link finding each is enough */
@@ -28,8 +28,8 @@ static void report(struct survey *survey, size_t index, enum rule_id rule, const
 {
     if (!survey->is_reported[index]) {
         survey->is_reported[index] = true;
-        remarks_format(survey->remarks, rule, survey->members->items[index].name, "%s \"%s\"",
-                       detail, name);
+        collector_format(survey->findings, rule, survey->members->items[index].name, "%s \"%s\"",
+                         detail, name);
     }
 }
 
@@ -164,20 +164,20 @@ static void check_links(struct survey *survey)
     }
 }
 
-static void check_repeat(struct remarks *remarks, struct member *first, struct member *again)
+static void check_repeat(struct collector *findings, struct member *first, struct member *again)
 {
     /* tar, given a file twice, stores the second as a hard link to itself. */
     bool is_same = (again->kind == MEMBER_HARDLINK && names_agree(again->name, again->target)) ||
                    (again->kind == first->kind && text_equal(again->target, first->target));
     if (first->kind == MEMBER_FILE && again->kind == MEMBER_FILE) {
         if (!first->shared_name_content) {
-            first->shared_name_content = POOL_NEW(remarks->pool, struct digest);
+            first->shared_name_content = POOL_NEW(findings->pool, struct digest);
         }
         again->shared_name_content = first->shared_name_content;
     } else if (!is_same) {
-        remarks_add(remarks, RULE_ARCHIVE_DUPLICATE, again->name, NULL);
+        collector_add(findings, RULE_ARCHIVE_DUPLICATE, again->name, NULL);
     } else if (again->kind != MEMBER_FOLDER) {
-        remarks_add(remarks, RULE_ARCHIVE_REPEATED, again->name, NULL);
+        collector_add(findings, RULE_ARCHIVE_REPEATED, again->name, NULL);
     }
 }
 
@@ -187,19 +187,19 @@ static void check_shared_names(struct survey *survey)
         struct member *member = &survey->members->items[i];
         struct member *first = survey->nodes[i] ? survey->nodes[i]->member : member;
         if (first != member && !is_folded(survey)) {
-            check_repeat(survey->remarks, first, member);
+            check_repeat(survey->findings, first, member);
         } else if (first != member && !text_equal(first->name, member->name)) {
-            remarks_format(survey->remarks, RULE_PATH_TWIN, member->name,
-                           "on macOS or Windows this is the same file as \"%s\"", first->name);
+            collector_format(survey->findings, RULE_PATH_TWIN, member->name,
+                             "on macOS or Windows this is the same file as \"%s\"", first->name);
         }
     }
 }
 
-static void check_alone(const struct member *member, bool is_root_image, struct remarks *remarks)
+static void check_alone(const struct member *member, bool is_root_image, struct collector *findings)
 {
     /* Some tools write an entry for the root itself. */
     if (member->kind != MEMBER_FOLDER || strcmp(member->name, "/") != 0) {
-        name_check(remarks, member->name);
+        name_check(findings, member->name);
     }
     if (member->kind == MEMBER_SPECIAL || member->is_setuid) {
         AUTO_POOL pool = {0};
@@ -209,30 +209,30 @@ static void check_alone(const struct member *member, bool is_root_image, struct 
             &pool, &one, is_special ? RULE_ENTRY_SPECIAL : RULE_ENTRY_SETUID, member->name,
             is_special ? "this is a device, FIFO or socket" : "this file is setuid or setgid");
         finding->verdict = is_root_image ? VERDICT_NOTE : finding->verdict;
-        remarks_keep(remarks, &(struct texts){0}, finding);
+        collector_keep(findings, &(struct texts){0}, finding);
     }
 }
 
-void tree_check(struct members *members, bool is_root_image, struct remarks *remarks)
+void tree_check(struct members *members, bool is_root_image, struct collector *findings)
 {
     AUTO_POOL pool = {0};
     bool *is_reported = pool_array(&pool, members->count, sizeof(bool));
     LIST_EACH(member, members) {
         if (member_is_named(member)) {
-            check_alone(member, is_root_image, remarks);
+            check_alone(member, is_root_image, findings);
         }
     }
     for (enum spelling spelling = SPELLING_EXACT; spelling <= SPELLING_FOLDED; spelling++) {
         struct survey survey = {.tree = {.spelling = spelling, .is_own_root = is_root_image},
                                 .members = members,
-                                .remarks = remarks,
+                                .findings = findings,
                                 .is_reported = is_reported};
         if (lay_out(&survey)) {
             check_shared_names(&survey);
             check_links(&survey);
         } else {
-            remarks_add(
-                remarks, RULE_CHECK_INCOMPLETE, NULL,
+            collector_add(
+                findings, RULE_CHECK_INCOMPLETE, NULL,
                 "its names imply over 1,000,000 folders, too many for its links to be followed");
         }
         virtual_tree_free(&survey.tree);

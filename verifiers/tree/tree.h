@@ -1,8 +1,8 @@
 /* The `path`, `link` and `entry` families, over all the members of one archive or folder. */
 #pragma once
 
+#include "verifiers/tree/collector.h"
 #include "verifiers/tree/member.h"
-#include "verifiers/tree/remarks.h"
 
 /* In a root image, links resolve against its own root, and devices and setuid are only noted. */
-void tree_check(struct members *members, bool is_root_image, struct remarks *remarks);
+void tree_check(struct members *members, bool is_root_image, struct collector *findings);

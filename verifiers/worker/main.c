@@ -28,7 +28,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define BORROWER_PATIENCE_MS (5 * SECOND_MS)
+#define BORROWER_TIMEOUT_MS (5 * SECOND_MS)
 
 /* Somebody with a control channel, and their worker. */
 struct client {
@@ -129,7 +129,7 @@ static void hear_client(const struct loader *loader, struct client *client)
     CLEANUP(attached_fds_close) struct attached_fds line = {0};
     struct inspection_setup setup;
     struct error err;
-    client->control.deadline_ms = clock_monotonic_ms() + BORROWER_PATIENCE_MS;
+    client->control.deadline_ms = clock_monotonic_ms() + BORROWER_TIMEOUT_MS;
     if (!channel_receive(&client->control, &pool, &inspection_setup_codec, &setup, &line, &err) ||
         !start_worker(loader, client, setup.scratch, &line)) {
         end_worker(client);

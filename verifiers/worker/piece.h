@@ -4,13 +4,13 @@
 #include "base/data/map.h"
 #include "verifiers/malware/engine.h"
 #include "verifiers/protocol.h"
+#include "verifiers/tree/collector.h"
 #include "verifiers/tree/member.h"
-#include "verifiers/tree/remarks.h"
 
 /* Everything found in one artifact. */
-struct dossier {
-    struct file_result result; /* its findings are in `remarks` until the end */
-    struct remarks remarks;
+struct pending_result {
+    struct file_result result; /* its findings are in `findings` until the end */
+    struct collector findings;
     struct accounts accounts; /* the worst of its pieces so far */
     bool has_accounts;
     struct map messages; /* of malware and secret findings, to tell a container's echo of them */
@@ -25,7 +25,7 @@ struct enclosure {
 };
 
 struct piece {
-    struct dossier *dossier;
+    struct pending_result *file;
     struct enclosure *enclosure;
     struct texts path;
     struct sample sample;

@@ -21,7 +21,7 @@ struct tasks {
     struct scanner *scanner;
 };
 
-struct lane {
+struct thread {
     struct scanner *scanner;
     struct identifier *identifier;
     struct pool pool;
@@ -48,12 +48,12 @@ static const struct content_check {
 
 bool scanner_open(struct scanner *scanner, struct error *err)
 {
-    size_t thread_count = parallel_lane_count();
-    scanner->lanes = must_have(calloc(thread_count, sizeof(*scanner->lanes)));
-    for (; scanner->lane_count < thread_count; scanner->lane_count++) {
-        struct lane *lane = &scanner->lanes[scanner->lane_count];
-        *lane = (struct lane){.scanner = scanner, .identifier = identifier_open(err)};
-        if (!lane->identifier) {
+    size_t thread_count = parallel_thread_count();
+    scanner->threads = must_have(calloc(thread_count, sizeof(*scanner->threads)));
+    for (; scanner->thread_count < thread_count; scanner->thread_count++) {
+        struct thread *thread = &scanner->threads[scanner->thread_count];
+        *thread = (struct thread){.scanner = scanner, .identifier = identifier_open(err)};
+        if (!thread->identifier) {
             return false;
         }
     }
@@ -73,9 +73,9 @@ void scanner_add(struct scanner *scanner, const struct piece *piece)
     LIST_ADD(pool, &scanner->queue, copy);
 }
 
-void scanner_cancel(struct scanner *scanner, const struct dossier *dossier)
+void scanner_cancel(struct scanner *scanner, const struct pending_result *file)
 {
-    while (scanner->queue.count > 0 && LIST_LAST(&scanner->queue)->dossier == dossier) {
+    while (scanner->queue.count > 0 && LIST_LAST(&scanner->queue)->file == file) {
         scanner->queue.count--;
     }
 }
@@ -111,18 +111,18 @@ static enum account run_family(struct sample *sample, enum family family)
     return worst == ACCOUNT_COUNT ? ACCOUNT_NONE : worst;
 }
 
-static void check_content(struct lane *lane, struct piece *piece)
+static void check_content(struct thread *thread, struct piece *piece)
 {
-    const struct scanner *scanner = lane->scanner;
+    const struct scanner *scanner = thread->scanner;
     struct sample *sample = &piece->sample;
-    sample->pool = &lane->pool;
-    sample_begin(sample, &lane->head);
+    sample->pool = &thread->pool;
+    sample_begin(sample, &thread->head);
     if (scanner->declared_secrets) {
         declared_secret_check(sample, scanner->declared_secrets);
         return;
     }
 
-    piece->media_type = type_check(lane->identifier, sample);
+    piece->media_type = type_check(thread->identifier, sample);
     if (piece->is_zip_prefix) {
         judge_zip_prefix(sample, piece->media_type);
     }
@@ -135,29 +135,29 @@ static void check_content(struct lane *lane, struct piece *piece)
     }
 }
 
-static void note_headway(const struct lane *lane, const struct task *task)
+static void note_progress(const struct thread *thread, const struct task *task)
 {
-    struct scanner *scanner = lane->scanner;
+    struct scanner *scanner = thread->scanner;
     if (task->is_malware_scan == (scanner->engine != NULL)) {
         scanner->bytes_begun += task->piece->sample.bytes.size;
     }
-    if (lane == scanner->lanes && scanner->on_headway) {
-        scanner->on_headway(scanner->context, task->piece, scanner->bytes_begun);
+    if (thread == scanner->threads && scanner->on_progress) {
+        scanner->on_progress(scanner->context, task->piece, scanner->bytes_begun);
     }
 }
 
-static void do_task(void *context, size_t lane_number, size_t index)
+static void do_task(void *context, size_t thread_number, size_t index)
 {
     const struct tasks *tasks = context;
     const struct task *task = &tasks->items[index];
-    struct lane *lane = &tasks->scanner->lanes[lane_number];
+    struct thread *thread = &tasks->scanner->threads[thread_number];
     struct piece *piece = task->piece;
-    note_headway(lane, task);
+    note_progress(thread, task);
     if (task->is_malware_scan) {
         piece->malware =
-            engine_scan(lane->scanner->engine, &lane->pool, &piece->sample, piece->opened);
+            engine_scan(thread->scanner->engine, &thread->pool, &piece->sample, piece->opened);
     } else {
-        check_content(lane, piece);
+        check_content(thread, piece);
     }
 }
 
@@ -184,23 +184,23 @@ static void run_tasks(struct scanner *scanner)
         }
     }
     LIST_SORT(&tasks, longest_first);
-    parallel_for(tasks.count, scanner->lane_count, do_task, &tasks);
+    parallel_for(tasks.count, scanner->thread_count, do_task, &tasks);
 }
 
 /* Members come before their container, whose own bytes can show the same thing a second time. */
 static bool is_echo(const struct piece *piece, const struct finding *finding)
 {
     enum family family = rule_family(rule_find(finding->rule));
-    struct dossier *dossier = piece->dossier;
+    struct pending_result *file = piece->file;
     if ((family != FAMILY_MALWARE && family != FAMILY_SECRET) ||
         finding_is(finding, RULE_MALWARE_INCOMPLETE)) {
         return false;
     }
-    if (map_get(&dossier->messages, finding->message)) {
+    if (map_get(&file->messages, finding->message)) {
         return piece->has_parts;
     }
-    struct pool *pool = dossier->remarks.pool;
-    map_put(pool, &dossier->messages, pool_text(pool, finding->message), dossier);
+    struct pool *pool = file->findings.pool;
+    map_put(pool, &file->messages, pool_text(pool, finding->message), file);
     return false;
 }
 
@@ -251,39 +251,39 @@ static void file_findings(const struct piece *piece, struct findings *findings,
             *digest = source_digest(piece->sample.bytes);
         }
         finding->sha256 = *digest;
-        remarks_keep(&piece->dossier->remarks, &piece->path, finding);
+        collector_keep(&piece->file->findings, &piece->path, finding);
     }
 }
 
 static void file_accounts(struct piece *piece)
 {
-    struct dossier *dossier = piece->dossier;
+    struct pending_result *file = piece->file;
     piece->accounts.of[FAMILY_MALWARE] = piece->malware.account;
     for (size_t family = 0; family < VERIFIER_COUNT; family++) {
         enum account own = piece->accounts.of[family];
-        enum account *worst = &dossier->accounts.of[family];
-        *worst = dossier->has_accounts ? MIN(*worst, own) : own;
+        enum account *worst = &file->accounts.of[family];
+        *worst = file->has_accounts ? MIN(*worst, own) : own;
     }
-    dossier->has_accounts = true;
+    file->has_accounts = true;
 }
 
 void scanner_flush(struct scanner *scanner)
 {
     run_tasks(scanner);
     LIST_EACH(piece, &scanner->queue) {
-        struct dossier *dossier = piece->dossier;
+        struct pending_result *file = piece->file;
         struct digest digest = {0};
         apply_allow_list(scanner, piece);
         file_findings(piece, &piece->malware.findings, &digest);
         file_findings(piece, &piece->sample.findings, &digest);
         file_accounts(piece);
-        dossier->result.scanned_in_parts |= piece->malware.is_in_parts;
+        file->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
-            dossier->result.media_type = pool_text(dossier->remarks.pool, piece->media_type);
+            file->result.media_type = pool_text(file->findings.pool, piece->media_type);
         }
     }
-    for (size_t i = 0; i < scanner->lane_count; i++) {
-        pool_free(&scanner->lanes[i].pool);
+    for (size_t i = 0; i < scanner->thread_count; i++) {
+        pool_free(&scanner->threads[i].pool);
     }
     pool_free(&scanner->queue_pool);
     scanner->queue.items = NULL;

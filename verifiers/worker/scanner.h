@@ -10,12 +10,12 @@ struct scanner {
     const struct redactor *declared_secrets; /* if set, nothing else is looked for */
     bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
-    void (*on_headway)(void *context, const struct piece *piece, int64_t bytes_begun);
+    void (*on_progress)(void *context, const struct piece *piece, int64_t bytes_begun);
     void *context;
     _Atomic int64_t bytes_begun;
 
-    struct lane *lanes;
-    size_t lane_count;
+    struct thread *threads;
+    size_t thread_count;
     struct pool queue_pool;
     struct {
         LIST_OF(struct piece);
@@ -28,6 +28,6 @@ bool scanner_open(struct scanner *scanner, struct error *err);
 /* The piece's texts are copied; its bytes must stay where they are until the next flush. */
 void scanner_add(struct scanner *scanner, const struct piece *piece);
 /* Drops an artifact's pieces that are still waiting. */
-void scanner_cancel(struct scanner *scanner, const struct dossier *dossier);
-/* Scans all that wait. Findings reach their dossiers in queue order, however many threads run. */
+void scanner_cancel(struct scanner *scanner, const struct pending_result *file);
+/* Scans all that wait. Findings reach their results in queue order, however many threads run. */
 void scanner_flush(struct scanner *scanner);

@@ -20,7 +20,7 @@ enum {
 struct walk {
     struct walker *walker;
     const struct walk_subject *subject;
-    struct dossier *dossier; /* NULL in a walk that only measures */
+    struct pending_result *file; /* NULL in a walk that only measures */
     struct spool *spool;
     struct budget budget;
     int64_t spool_in_use; /* by the containers that are open */
@@ -51,11 +51,11 @@ void walker_flush(struct walker *walker)
 static void make_room(struct walk *walk)
 {
     struct scanner *scanner = walk->walker->scanner;
-    if (walk->dossier && (scanner->queue.count >= MOST_QUEUED_PIECES ||
-                          walk->spool->end - walk->spool_in_use > MOST_QUEUED_BYTES)) {
+    if (walk->file && (scanner->queue.count >= MOST_QUEUED_PIECES ||
+                       walk->spool->end - walk->spool_in_use > MOST_QUEUED_BYTES)) {
         scanner_flush(scanner);
     }
-    if (!walk->dossier || scanner->queue.count == 0) {
+    if (!walk->file || scanner->queue.count == 0) {
         walk->spool->end = walk->spool_in_use;
     }
 }
@@ -81,7 +81,7 @@ static struct visit visit_for(struct pool *pool, const struct visit *parent,
 {
     const struct sample *outer = &parent->piece.sample;
     struct visit visit = {
-        .piece = {.dossier = parent->piece.dossier,
+        .piece = {.file = parent->piece.file,
                   .enclosure = parent->as_enclosure,
                   .is_in_package = parent->piece.is_in_package || package_is_code(outer->package),
                   .is_zip_prefix = member->kind == MEMBER_PREFIX,
@@ -131,9 +131,9 @@ static void compare_with_namesake(struct listing *listing, const struct visit *p
     if (!digest_is_set(member->shared_name_content)) {
         *member->shared_name_content = digest;
     } else if (is_static_library || digest_equal(member->shared_name_content, &digest)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_REPEATED, member->name, NULL);
+        collector_add(&listing->findings, RULE_ARCHIVE_REPEATED, member->name, NULL);
     } else {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DUPLICATE, member->name, NULL);
+        collector_add(&listing->findings, RULE_ARCHIVE_DUPLICATE, member->name, NULL);
     }
 }
 
@@ -186,19 +186,19 @@ static void visit_members(struct walk *walk, struct visit *visit, struct listing
 }
 
 /* Returns how far the container could be read. */
-static enum opened file_remarks(struct walk *walk, const struct visit *visit,
-                                struct listing *listing)
+static enum opened collect_findings(struct walk *walk, const struct visit *visit,
+                                    struct listing *listing)
 {
     struct digest digest = {0};
     bool is_unread = false;
     bool is_forgery = false;
-    size_t *unlisted_damage = listing->remarks.unlisted.of[RULE_ARCHIVE_DAMAGED];
+    size_t *unlisted_damage = listing->findings.unlisted.of[RULE_ARCHIVE_DAMAGED];
     if (visit->is_inner) {
         unlisted_damage[VERDICT_UNKNOWN] += unlisted_damage[VERDICT_FAIL];
         unlisted_damage[VERDICT_FAIL] = 0;
     }
-    remarks_add_unlisted(&walk->dossier->remarks, &listing->remarks);
-    LIST_EACH(finding, &listing->remarks.findings) {
+    collector_add_unlisted(&walk->file->findings, &listing->findings);
+    LIST_EACH(finding, &listing->findings.kept) {
         if (visit->is_inner && finding_is(finding, RULE_ARCHIVE_DAMAGED)) {
             finding->verdict = VERDICT_UNKNOWN;
         }
@@ -208,7 +208,7 @@ static enum opened file_remarks(struct walk *walk, const struct visit *visit,
         finding->sha256 = digest;
         is_unread |= finding_has_trait(finding, TRAIT_LEAVES_UNREAD);
         is_forgery |= finding_is(finding, RULE_ARCHIVE_OVERLAP);
-        remarks_keep(&walk->dossier->remarks, &walk->path, finding);
+        collector_keep(&walk->file->findings, &walk->path, finding);
     }
     return is_forgery ? OPENED_UNSAFE : is_unread ? OPENED_NOT_FULLY : OPENED_FULLY;
 }
@@ -225,7 +225,7 @@ static void give_accounts(struct piece *piece, enum account account)
 static void queue(struct walk *walk, struct visit *visit, struct listing *listing)
 {
     struct piece *piece = &visit->piece;
-    enum opened opened = file_remarks(walk, visit, listing);
+    enum opened opened = collect_findings(walk, visit, listing);
     piece->opened = piece->sample.container == CONTAINER_NONE ? OPENED_NOT_FULLY : opened;
     /* The compressed file around it stands for the package. */
     piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
@@ -243,22 +243,21 @@ static void visit_file(struct walk *walk, struct visit *visit)
     struct sample *sample = &visit->piece.sample;
     struct listing *listing = POOL_NEW(&pool, struct listing);
     listing->source = sample->bytes;
-    listing->pool = listing->remarks.pool = &pool;
-    listing->blank_sink =
-        (struct sink){walk->spool, &walk->budget, .only_measures = !walk->dossier};
+    listing->pool = listing->findings.pool = &pool;
+    listing->blank_sink = (struct sink){walk->spool, &walk->budget, .only_measures = !walk->file};
     listing->end = -1;
 
     sample->container = container_open(listing, sample->name);
     if (listing->members.count > 0 && budget_allow_depth(&walk->budget, visit->depth + 1)) {
         sample->package = package_recognise(sample->container, &listing->members);
-        if (walk->dossier) {
-            tree_check(&listing->members, visit->is_root_image, &listing->remarks);
-            visit->as_enclosure = POOL_NEW(walk->dossier->remarks.pool, struct enclosure);
+        if (walk->file) {
+            tree_check(&listing->members, visit->is_root_image, &listing->findings);
+            visit->as_enclosure = POOL_NEW(walk->file->findings.pool, struct enclosure);
             *visit->as_enclosure = (struct enclosure){sample->bytes, visit->piece.enclosure};
         }
         visit_members(walk, visit, listing);
     }
-    if (walk->dossier) {
+    if (walk->file) {
         queue(walk, visit, listing);
     }
 }
@@ -267,7 +266,7 @@ static struct visit first_visit(const struct walk *walk)
 {
     const struct walk_subject *subject = walk->subject;
     return (struct visit){
-        .piece = {.dossier = walk->dossier,
+        .piece = {.file = walk->file,
                   .is_artifact = true,
                   .is_in_package = subject->is_root_image,
                   .sample = {.bytes = subject->bytes,
@@ -304,21 +303,21 @@ static void measure(void *context)
 /* Only the artifact's own bytes are still scanned. */
 static void give_up(struct walk *walk, struct visit *visit)
 {
-    scanner_cancel(walk->walker->scanner, walk->dossier);
-    remarks_add(&walk->dossier->remarks, walk->budget.excess, walk->subject->name,
-                budget_describe_excess(&walk->budget, &walk->pool));
+    scanner_cancel(walk->walker->scanner, walk->file);
+    collector_add(&walk->file->findings, walk->budget.excess, walk->subject->name,
+                  budget_describe_excess(&walk->budget, &walk->pool));
     visit->piece.opened = OPENED_UNSAFE;
     give_accounts(&visit->piece, ACCOUNT_NOT_READ);
     scanner_add(walk->walker->scanner, &visit->piece);
 }
 
 void walk_artifact(struct walker *walker, const struct walk_subject *subject,
-                   struct dossier *dossier)
+                   struct pending_result *file)
 {
     struct walk walk = {
         .walker = walker,
         .subject = subject,
-        .dossier = dossier,
+        .file = file,
         .spool = &walker->spool,
         .budget = {.limits = walker->limits, .file_size = subject->bytes.size},
     };
@@ -334,6 +333,6 @@ void walk_artifact(struct walker *walker, const struct walk_subject *subject,
     if (walk.budget.is_spent) {
         give_up(&walk, &visit);
     }
-    dossier->result.members = walk.budget.entries;
+    file->result.members = walk.budget.entries;
     pool_free(&walk.pool);
 }

@@ -19,6 +19,6 @@ struct walk_subject {
 };
 
 void walk_artifact(struct walker *walker, const struct walk_subject *subject,
-                   struct dossier *dossier);
-/* Scans what is still queued. Dossiers are complete after this. */
+                   struct pending_result *file);
+/* Scans what is still queued. Results are complete after this. */
 void walker_flush(struct walker *walker);

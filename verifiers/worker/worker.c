@@ -31,7 +31,7 @@ struct worker {
     struct walker walker;
     int64_t bytes_told;
     int64_t tell_at_ms;
-    struct remark_counts listed;
+    struct finding_counts listed;
 };
 
 /* The threads fall idle once for each such group, as the slowest of its files is finished. */
@@ -75,7 +75,7 @@ static bool confine(const struct worker *worker, struct error *err)
     AUTO_POOL pool = {0};
     struct view view = {0};
     view_add(&pool, &view, iconv_modules(&pool), ACCESS_READ);
-    limit_memory(worker->scanner.lane_count);
+    limit_memory(worker->scanner.thread_count);
     return confine_in_folder(&pool, worker->scratch, &view, FILTER_WORKER, err);
 }
 
@@ -114,17 +114,18 @@ static bool set_up(struct worker *worker, const struct worker_start *start, stru
            channel_send(&worker->channel, &greeting_codec, &greeting, NULL, err);
 }
 
-static void tell_headway(void *context, const struct piece *piece, int64_t bytes_begun)
+static void send_progress(void *context, const struct piece *piece, int64_t bytes_begun)
 {
     struct worker *worker = context;
     if (clock_ms_until(worker->tell_at_ms) > 0) {
         return;
     }
     AUTO_POOL pool = {0};
-    struct headway headway = {texts_join(&pool, &piece->path, "!/"),
-                              bytes_begun - worker->bytes_told, true};
+    struct progress_update progress = {texts_join(&pool, &piece->path, "!/"),
+                                       bytes_begun - worker->bytes_told, true};
     struct error found_with_the_results;
-    channel_send(&worker->channel, &headway_codec, &headway, NULL, &found_with_the_results);
+    channel_send(&worker->channel, &progress_update_codec, &progress, NULL,
+                 &found_with_the_results);
     worker->bytes_told = bytes_begun;
     worker->tell_at_ms = clock_monotonic_ms() + PROGRESS_INTERVAL_MS;
 }
@@ -144,7 +145,7 @@ static void adopt_plan(struct worker *worker)
     worker->package = package_recognise(CONTAINER_NONE, &worker->tree);
     worker->walker.limits = &plan->limits;
     worker->walker.scanner = &worker->scanner;
-    worker->scanner.on_headway = tell_headway;
+    worker->scanner.on_progress = send_progress;
     worker->scanner.context = worker;
     for (size_t family = 0; family < VERIFIER_COUNT; family++) {
         worker->scanner.is_off[family] = texts_have(&plan->checks_off, family_names[family]);
@@ -167,15 +168,15 @@ static bool check_tree(struct worker *worker, struct error *err)
         [FAMILY_SECRET] = ACCOUNT_DOES_NOT_APPLY,
     }};
     AUTO_POOL pool = {0};
-    struct remarks remarks = {.pool = &pool};
+    struct collector findings = {.pool = &pool};
     if (!channel_receive(&worker->channel, &worker->pool, &inspection_plan_codec, &worker->plan,
                          NULL, err)) {
         return false;
     }
     adopt_plan(worker);
-    tree_check(&worker->tree, false, &remarks);
-    remarks_close(&remarks, NULL);
-    struct survey survey = {remarks.findings, worker->package, accounts_format(&pool, &of_names)};
+    tree_check(&worker->tree, false, &findings);
+    collector_close(&findings, NULL);
+    struct survey survey = {findings.kept, worker->package, accounts_format(&pool, &of_names)};
     return channel_send(&worker->channel, &survey_codec, &survey, NULL, err);
 }
 
@@ -217,26 +218,27 @@ static bool check_files(struct worker *worker, struct error *err)
     if (!receive_subjects(worker, &pool, &subjects, err)) {
         return false;
     }
-    struct dossier *dossiers = pool_array(&pool, subjects.count, sizeof(*dossiers));
+    struct pending_result *pending = pool_array(&pool, subjects.count, sizeof(*pending));
     for (size_t i = 0; i < subjects.count; i++) {
-        dossiers[i].remarks.pool = &pool;
-        dossiers[i].remarks.listed_in_run = &worker->listed;
-        walk_artifact(&worker->walker, &subjects.items[i], &dossiers[i]);
+        pending[i].findings.pool = &pool;
+        pending[i].findings.listed_in_run = &worker->listed;
+        walk_artifact(&worker->walker, &subjects.items[i], &pending[i]);
     }
     walker_flush(&worker->walker);
 
     struct results results = {0};
     for (size_t i = 0; i < subjects.count; i++) {
-        struct remarks *remarks = &dossiers[i].remarks;
-        size_t listed = remarks->findings.count;
-        remarks_close(remarks, subjects.items[i].name);
-        dossiers[i].result.findings = remarks->findings;
-        dossiers[i].result.accounts = accounts_format(&pool, &dossiers[i].accounts);
-        dossiers[i].result.is_abridged = remarks->findings.count > listed;
-        LIST_ADD(&pool, &results.files, dossiers[i].result);
+        struct collector *findings = &pending[i].findings;
+        size_t listed = findings->kept.count;
+        collector_close(findings, subjects.items[i].name);
+        pending[i].result.findings = findings->kept;
+        pending[i].result.accounts = accounts_format(&pool, &pending[i].accounts);
+        pending[i].result.is_abridged = findings->kept.count > listed;
+        LIST_ADD(&pool, &results.files, pending[i].result);
         fd_close(&subjects.items[i].bytes.fd);
     }
-    return channel_send(&worker->channel, &headway_codec, &(struct headway){0}, NULL, err) &&
+    return channel_send(&worker->channel, &progress_update_codec, &(struct progress_update){0},
+                        NULL, err) &&
            channel_send(&worker->channel, &results_codec, &results, NULL, err);
 }
 

@@ -45,7 +45,7 @@ static void unlisted(const holdgate_call *call, const holdgate_file *file, const
         return;
     }
     holdgate_report(call, HOLDGATE_UNKNOWN, "unlisted", file, 0, "%s gives no digest for it%s",
-                    where, lookalike_remark(file->name, ""));
+                    where, lookalike_hint(file->name, ""));
 }
 
 static void check_against_policy(const holdgate_call *call, const holdgate_file *file,
@@ -145,7 +145,7 @@ static void check_list_itself(const holdgate_call *call, const struct sums *sums
             const char *name = sum->name ? sum->name : "a file without a name";
             holdgate_report(call, sum->name ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, "missing",
                             sums->file, sum->line, "%s is listed, and is not among the artifacts%s",
-                            name, lookalike_remark(name, ""));
+                            name, lookalike_hint(name, ""));
         } else if (file != sums->file && !has_digest(file, sum->sha256) &&
                    !find(call->subjects, file->name)) {
             mismatch(call, file, sum->sha256);

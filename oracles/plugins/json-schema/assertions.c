@@ -28,7 +28,7 @@ static enum truth insist_equal(struct frame *frame, const struct rule *rule, boo
     struct excerpt found = json_excerpt(frame->value);
     struct excerpt wanted = json_excerpt(rule->value);
     return FRAME_FAIL(frame, "%s %s %s%s", found.text, otherwise, wanted.text,
-                      lookalike_remark(found.text, wanted.text));
+                      lookalike_hint(found.text, wanted.text));
 }
 
 static bool has_type(const struct json *value, const struct json *type)

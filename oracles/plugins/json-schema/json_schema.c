@@ -14,7 +14,7 @@ static const holdgate_option options[] = {
     {"refs", HOLDGATE_OPTION_FILE, "files or folders of schemas that references may lead to"},
     {"base_uri", 0, "a map from URL prefixes to the folders, among `refs`, that stand for them"},
     {"draft", 0, "07 or 2020-12 (the default), for a schema that has no $schema"},
-    {"formats", 0, "true to assert `format`, which otherwise is only a remark"},
+    {"formats", 0, "true to assert `format`, which otherwise is only a note"},
     {"lines", 0, "whether each line is a document; by default true for .jsonl and .ndjson"},
     {0},
 };

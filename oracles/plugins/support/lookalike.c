@@ -19,7 +19,7 @@ static bool has_no_break_space(const char *text)
     return strstr(text, "\xc2\xa0") || strstr(text, "\xe2\x80\xaf");
 }
 
-const char *lookalike_remark(const char *found, const char *wanted)
+const char *lookalike_hint(const char *found, const char *wanted)
 {
     if (has_combining_accent(found) != has_combining_accent(wanted)) {
         return has_combining_accent(found)

@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * A remark to append to a message that says that `found` is not `wanted`, or "". `wanted` may be a
+ * A hint to append to a message that says that `found` is not `wanted`, or "". `wanted` may be a
  * list of texts. Either is "" where it is not known.
  */
-const char *lookalike_remark(const char *found, const char *wanted);
+const char *lookalike_hint(const char *found, const char *wanted);

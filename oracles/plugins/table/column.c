@@ -53,7 +53,7 @@ static bool needs_value(const struct column_rule *rule)
  * 1.234 and 1,234 each have two readings, and the rest of the column says which. Failing that a
  * point is a decimal point, except between semicolons, the separator of decimal commas.
  */
-static void settle_mark(const struct place *at)
+static void choose_mark(const struct place *at)
 {
     struct column *column = at->column;
     const struct csv_layout *layout = &at->scan->layout;
@@ -75,7 +75,7 @@ static bool read_number(const struct place *at, struct decimal *out)
         return cell_is_number(at->text) || wrong_type(at);
     }
     if (!column->decimal_mark && strpbrk(at->text, ".,") && cell_is_number(at->text)) {
-        settle_mark(at);
+        choose_mark(at);
         if (!column->decimal_mark) {
             return ambiguous(at, "may have decimals or thousands; set `decimal` to \".\" or \",\"");
         }
@@ -134,7 +134,7 @@ static void check_identity(const struct place *at, struct decimal value)
     if (rule->values && !seen_find(&at->column->allowed, key)) {
         scan_report(at->scan, &at->column->tally, HOLDGATE_FAIL, "value", at->line,
                     "%s: \"%.80s\" is not one of %.700s%s", rule->name, at->text,
-                    rule->values->json, lookalike_remark(at->text, rule->values->json));
+                    rule->values->json, lookalike_hint(at->text, rule->values->json));
     }
     uint64_t first = rule->is_unique ? seen_add(&at->column->seen, key, at->line) : 0;
     if (first) {

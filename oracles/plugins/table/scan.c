@@ -112,20 +112,20 @@ static struct column *column_named(const struct scan *scan, const char *name)
 static const char *why_missing(const struct scan *scan, const struct csv_reader *header,
                                const char *name)
 {
-    const char *remark = "";
+    const char *hint = "";
     for (size_t i = 0; i < header->count; i++) {
         const char *other = header->cells[i].text;
         if (strcasecmp(other, name) == 0) {
             return " (it is there in another letter case)";
         }
-        if (other[0] == name[0] && !remark[0] && !column_named(scan, other)) {
-            remark = lookalike_remark(other, name);
+        if (other[0] == name[0] && !hint[0] && !column_named(scan, other)) {
+            hint = lookalike_hint(other, name);
         }
     }
     /* A name beyond ASCII may differ only because the code page was guessed wrongly. */
     bool is_guessed =
         !scan->rules->dialect.hints.encoding && strcmp(scan->layout.encoding, ENCODING_LATIN1) == 0;
-    return is_guessed ? " (read as Latin-1; if it is not, set `encoding`)" : remark;
+    return is_guessed ? " (read as Latin-1; if it is not, set `encoding`)" : hint;
 }
 
 static void read_header(struct scan *scan, const struct csv_reader *header, struct gaps *gaps)

@@ -14,7 +14,7 @@
 /* Further connections wait in the listener's queue. */
 enum {
     MOST_CONNECTIONS = 64,
-    STOP_PATIENCE_S = 2
+    STOP_TIMEOUT_S = 2
 };
 
 struct server {
@@ -65,7 +65,7 @@ static void await_stop(const struct server *server, const pthread_t *threads, si
 {
     while (poll(&(struct pollfd){server->stop_fd, POLLIN}, 1, -1) <= 0) {
     }
-    struct timespec deadline = {time(NULL) + STOP_PATIENCE_S};
+    struct timespec deadline = {time(NULL) + STOP_TIMEOUT_S};
     for (size_t i = 0; i < count; i++) {
         pthread_timedjoin_np(threads[i], NULL, &deadline);
     }

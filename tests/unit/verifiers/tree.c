@@ -127,8 +127,8 @@ TEST_ROWS(a_very_long_chain_is_followed_to_its_end, COUNT_OF(chains))
         LIST_ADD(&pool, &members,
                  (struct member){pool_format(&pool, "%d", i), target, MEMBER_SYMLINK});
     }
-    struct remarks remarks = {.pool = &pool};
-    tree_check(&members, false, &remarks);
-    ck_assert_pstr_eq(remarks.findings.count > 0 ? remarks.findings.items[0].rule : NULL,
+    struct collector findings = {.pool = &pool};
+    tree_check(&members, false, &findings);
+    ck_assert_pstr_eq(findings.kept.count > 0 ? findings.kept.items[0].rule : NULL,
                       chains[_i].rule);
 }

@@ -27,7 +27,7 @@ struct html_block {
 };
 
 /* Gumbo allocates for every token, so its allocator is the place from which to stop it. */
-struct leash {
+struct parse_limit {
     struct html_tree *tree;
     size_t memory_in_use;
     size_t allocations;
@@ -61,20 +61,20 @@ static int64_t processor_time_us(void)
 
 static void *allocate(void *context, size_t size)
 {
-    struct leash *leash = context;
+    struct parse_limit *parse_limit = context;
     size += sizeof(struct html_block);
-    leash->memory_in_use += size;
-    bool reads_clock = ++leash->allocations % ALLOCATIONS_PER_CLOCK_READING == 0;
-    if (leash->memory_in_use > MAX_MEMORY ||
-        (reads_clock && processor_time_us() > leash->deadline_us)) {
-        longjmp(leash->give_up, 1);
+    parse_limit->memory_in_use += size;
+    bool reads_clock = ++parse_limit->allocations % ALLOCATIONS_PER_CLOCK_READING == 0;
+    if (parse_limit->memory_in_use > MAX_MEMORY ||
+        (reads_clock && processor_time_us() > parse_limit->deadline_us)) {
+        longjmp(parse_limit->give_up, 1);
     }
     struct html_block *block = must_have(malloc(size));
-    *block = (struct html_block){leash->tree->blocks, &leash->tree->blocks, size};
+    *block = (struct html_block){parse_limit->tree->blocks, &parse_limit->tree->blocks, size};
     if (block->next) {
         block->next->link = &block->next;
     }
-    leash->tree->blocks = block;
+    parse_limit->tree->blocks = block;
     return block->memory;
 }
 
@@ -84,7 +84,7 @@ static void deallocate(void *context, void *memory)
         return;
     }
     struct html_block *block = (struct html_block *)memory - 1;
-    ((struct leash *)context)->memory_in_use -= block->size;
+    ((struct parse_limit *)context)->memory_in_use -= block->size;
     *block->link = block->next;
     if (block->next) {
         block->next->link = block->link;
@@ -95,18 +95,18 @@ static void deallocate(void *context, void *memory)
 const GumboNode *html_tree_parse(struct html_tree *tree, const struct buffer *text)
 {
     int64_t budget_us = BASE_BUDGET_US + BUDGET_US_PER_BYTE * (int64_t)text->size;
-    struct leash leash = {.tree = tree,
-                          .deadline_us = processor_time_us() + MIN(budget_us, MAX_BUDGET_US)};
+    struct parse_limit parse_limit = {
+        .tree = tree, .deadline_us = processor_time_us() + MIN(budget_us, MAX_BUDGET_US)};
     GumboOptions options = kGumboDefaultOptions;
     options.allocator = allocate;
     options.deallocator = deallocate;
-    options.userdata = &leash;
+    options.userdata = &parse_limit;
     options.max_errors = 0; /* each one would copy the stack of open elements */
-    if (setjmp(leash.give_up) != 0) {
+    if (setjmp(parse_limit.give_up) != 0) {
         parse_in_progress = NULL;
         return NULL;
     }
-    parse_in_progress = &leash.give_up;
+    parse_in_progress = &parse_limit.give_up;
     const GumboOutput *output = gumbo_parse_with_options(&options, buffer_text(text), text->size);
     parse_in_progress = NULL;
     return output->root;

@@ -40,7 +40,7 @@ static void disagree(struct entry *entry, const char *problem)
 
 static bool damaged(const struct entry *entry, const char *message)
 {
-    remarks_add(&entry->listing->remarks, RULE_ARCHIVE_DAMAGED, NULL, message);
+    collector_add(&entry->listing->findings, RULE_ARCHIVE_DAMAGED, NULL, message);
     return false;
 }
 
@@ -58,9 +58,9 @@ static bool take_global_header(struct entry *entry, const struct buffer *body)
     struct pax global = {0};
     bool is_valid = pax_parse(entry->scratch, buffer_text(body), body->size, &global);
     if (global.path || global.target || global.size || global.sparse_name || global.sparse_size) {
-        remarks_add(&entry->listing->remarks, RULE_ARCHIVE_AMBIGUOUS, NULL,
-                    "a global pax header sets a name or size, which only some tools apply");
-        alias_check(&entry->listing->remarks, "", global.path ? global.path : "", "global header");
+        collector_add(&entry->listing->findings, RULE_ARCHIVE_AMBIGUOUS, NULL,
+                      "a global pax header sets a name or size, which only some tools apply");
+        alias_check(&entry->listing->findings, "", global.path ? global.path : "", "global header");
     }
     return is_valid;
 }
@@ -148,7 +148,7 @@ static const char *name_of(struct entry *entry)
     name = entry->pax.sparse_name ? entry->pax.sparse_name : name;
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         if (aliases[i].value) {
-            alias_check(&entry->listing->remarks, name, aliases[i].value, aliases[i].key);
+            alias_check(&entry->listing->findings, name, aliases[i].value, aliases[i].key);
         }
     }
     return pool_text(entry->listing->pool, name);
@@ -278,8 +278,8 @@ static bool take_member(struct listing *listing, int64_t *offset)
 
     bool is_whole = take_data(&entry, &member);
     if (entry.problem || entry.pax.contradicts_itself) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, member.name,
-                    entry.problem ? entry.problem : "its pax records contradict one another");
+        collector_add(&listing->findings, RULE_ARCHIVE_AMBIGUOUS, member.name,
+                      entry.problem ? entry.problem : "its pax records contradict one another");
     }
     *offset = entry.offset;
     return listing_add(listing, member) && is_whole;
@@ -293,8 +293,8 @@ static int64_t pass_end_marker(struct listing *listing, int64_t offset)
         listing_end_at(listing, offset);
         return listing->source.size;
     }
-    remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, NULL,
-                "there are members after its end marker, which only some tools unpack");
+    collector_add(&listing->findings, RULE_ARCHIVE_AMBIGUOUS, NULL,
+                  "there are members after its end marker, which only some tools unpack");
     return next;
 }
 

@@ -47,8 +47,8 @@ static uint32_t check_stored(struct listing *listing, const struct member *membe
         ends_early |= (member->zip.flags & ZIP_DESCRIPTOR) && holds_own_descriptor(chunk, got, at);
     }
     if (ends_early) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, member->name,
-                    "its data holds a descriptor, where a streaming reader would end it");
+        collector_add(&listing->findings, RULE_ARCHIVE_AMBIGUOUS, member->name,
+                      "its data holds a descriptor, where a streaming reader would end it");
     }
     return crc;
 }
@@ -112,8 +112,8 @@ struct source zip_unpack(struct listing *listing, const struct member *member)
     }
 
     if (status == DECODED_WHOLE && (sink.size != member->size || used != member->data.size)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, member->name,
-                    "its data is not of the size that its headers declare");
+        collector_add(&listing->findings, RULE_ARCHIVE_AMBIGUOUS, member->name,
+                      "its data is not of the size that its headers declare");
     } else if (status == DECODED_WHOLE && sink.crc != member->zip.crc) {
         status = DECODED_DAMAGED;
     }

@@ -28,7 +28,7 @@ struct extents {
 
 static void ambiguous(struct listing *listing, const char *name, const char *message)
 {
-    remarks_add(&listing->remarks, RULE_ARCHIVE_AMBIGUOUS, name, message);
+    collector_add(&listing->findings, RULE_ARCHIVE_AMBIGUOUS, name, message);
 }
 
 static const char *name_of(const struct zip_header *header)
@@ -48,12 +48,12 @@ static void compare_names(struct listing *listing, const struct zip_header *cent
     };
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         if (aliases[i].value && !text_equal(aliases[i].value, name)) {
-            alias_check(&listing->remarks, name, aliases[i].value, aliases[i].key);
+            alias_check(&listing->findings, name, aliases[i].value, aliases[i].key);
         }
     }
     if (central->name_has_nul || local->name_has_nul) {
-        remarks_add(&listing->remarks, RULE_PATH_CONTROL, name,
-                    "this name goes on after a NUL, where some tools stop reading it");
+        collector_add(&listing->findings, RULE_PATH_CONTROL, name,
+                      "this name goes on after a NUL, where some tools stop reading it");
     }
     if (!names_agree(name, central->name) || !names_agree(name, local->name) ||
         !names_agree(name, name_of(local))) {
@@ -127,10 +127,10 @@ static struct member describe(struct listing *listing, const struct zip_header *
         .zip = {central->method, central->flags, central->crc, (uint32_t)local->length},
     };
     if (member.data.size < central->packed_size) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, member.name, "it is cut short");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, member.name, "it is cut short");
         member.packing = PACKING_NONE;
     } else if (central->flags & ZIP_ENCRYPTED) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_ENCRYPTED, member.name, NULL);
+        collector_add(&listing->findings, RULE_ARCHIVE_ENCRYPTED, member.name, NULL);
         member.packing = PACKING_NONE;
     }
     classify(&member, central);
@@ -152,8 +152,8 @@ static bool take_entry(struct listing *listing, struct pool *pool, const struct 
     AUTO_POOL scratch = {0};
     struct zip_header local;
     if (!zip_read_local(&scratch, listing->source, central->local_offset, &local)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, name_of(central),
-                    "there is no local header where the central directory says");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, name_of(central),
+                      "there is no local header where the central directory says");
         return budget_charge_entry(listing->blank_sink.budget);
     }
     struct member member = describe(listing, central, &local);
@@ -177,8 +177,8 @@ static bool take_entries(struct listing *listing, struct pool *pool,
     for (struct zip_header central; at < directory->start + directory->size; at += central.length) {
         AUTO_POOL scratch = {0};
         if (!zip_read_central(&scratch, listing->source, directory, at, &central)) {
-            remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                        "its central directory is corrupt");
+            collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                          "its central directory is corrupt");
             return true;
         }
         if (!take_entry(listing, pool, &central, extents)) {
@@ -230,7 +230,7 @@ static void account_for_bytes(struct listing *listing, const struct zip_director
         struct member *member = &listing->members.items[extent->member];
         if (extent->start < covered_to || extent->end > directory->start) {
             if (!is_reported) {
-                remarks_add(&listing->remarks, RULE_ARCHIVE_OVERLAP, member->name, NULL);
+                collector_add(&listing->findings, RULE_ARCHIVE_OVERLAP, member->name, NULL);
             }
             is_reported = true;
             member->packing = PACKING_NONE;
@@ -273,13 +273,13 @@ void zip_list(struct listing *listing)
     struct zip_directory directory;
     struct extents extents = {0};
     if (!zip_locate(listing->source, &directory)) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_DAMAGED, NULL,
-                    "it has no central directory, so it is probably cut short");
+        collector_add(&listing->findings, RULE_ARCHIVE_DAMAGED, NULL,
+                      "it has no central directory, so it is probably cut short");
         return;
     }
     if (directory.is_split) {
-        remarks_add(&listing->remarks, RULE_ARCHIVE_UNSUPPORTED, NULL,
-                    "it is one part of a split zip, so its content was not checked");
+        collector_add(&listing->findings, RULE_ARCHIVE_UNSUPPORTED, NULL,
+                      "it is one part of a split zip, so its content was not checked");
         return;
     }
     if (directory.problem) {

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Ordered by how much they matter. */
-enum holding {
+enum key_presence {
     HOLDS_NO_KEY,
     HOLDS_LOCKED_KEY,
     HOLDS_OPEN_KEY,
@@ -71,13 +71,13 @@ static bool opens_without_passphrase(const X509_SIG *sealed, long *rounds_left)
 }
 
 /* Bags nest no deeper than OpenSSL's parser allows. */
-static enum holding search_bags(const STACK_OF(PKCS12_SAFEBAG) * bags, long *rounds_left)
+static enum key_presence search_bags(const STACK_OF(PKCS12_SAFEBAG) * bags, long *rounds_left)
 {
-    enum holding most = HOLDS_NO_KEY;
+    enum key_presence most = HOLDS_NO_KEY;
     for (int i = 0; i < sk_PKCS12_SAFEBAG_num(bags) && most != HOLDS_OPEN_KEY; i++) {
         const PKCS12_SAFEBAG *bag = sk_PKCS12_SAFEBAG_value(bags, i);
         const X509_SIG *sealed = PKCS12_SAFEBAG_get0_pkcs8(bag);
-        enum holding holding = search_bags(PKCS12_SAFEBAG_get0_safes(bag), rounds_left);
+        enum key_presence holding = search_bags(PKCS12_SAFEBAG_get0_safes(bag), rounds_left);
         if (sealed) {
             holding =
                 opens_without_passphrase(sealed, rounds_left) ? HOLDS_OPEN_KEY : HOLDS_LOCKED_KEY;
@@ -90,15 +90,15 @@ static enum holding search_bags(const STACK_OF(PKCS12_SAFEBAG) * bags, long *rou
 }
 
 /* Tools encrypt the part with the certificates as a whole, and keep the keys' bags in the open. */
-static enum holding search_store(const PKCS12 *store)
+static enum key_presence search_store(const PKCS12 *store)
 {
-    enum holding most = HOLDS_NO_KEY;
+    enum key_presence most = HOLDS_NO_KEY;
     long rounds_left = MOST_ROUNDS;
     STACK_OF(PKCS7) *parts = PKCS12_unpack_authsafes(store);
     for (int i = 0; i < sk_PKCS7_num(parts); i++) {
         PKCS7 *part = sk_PKCS7_value(parts, i);
         STACK_OF(PKCS12_SAFEBAG) *bags = part->d.ptr ? PKCS12_unpack_p7data(part) : NULL;
-        enum holding holding = search_bags(bags, &rounds_left);
+        enum key_presence holding = search_bags(bags, &rounds_left);
         most = MAX(most, holding);
         sk_PKCS12_SAFEBAG_pop_free(bags, PKCS12_SAFEBAG_free);
     }
@@ -115,7 +115,7 @@ bool key_store_parse(const struct sample *sample, struct secret *out, int64_t *o
     source_append(sample->bytes, 0, LARGEST_STORE, &file);
     const uint8_t *end = (const uint8_t *)file.bytes;
     PKCS12 *store = d2i_PKCS12(NULL, &end, (long)file.size);
-    enum holding holding = store ? search_store(store) : HOLDS_NO_KEY;
+    enum key_presence holding = store ? search_store(store) : HOLDS_NO_KEY;
     PKCS12_free(store);
     ERR_clear_error();
     if (holding == HOLDS_NO_KEY) {

@@ -1,4 +1,4 @@
-#include "service/hosted/shelf.h"
+#include "service/hosted/policy_folder.h"
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
@@ -27,7 +27,7 @@ static struct texts entries_of(struct pool *pool, const char *folder)
     return entries;
 }
 
-static struct texts shelf_projects(struct pool *pool, const char *folder)
+static struct texts policy_folder_projects(struct pool *pool, const char *folder)
 {
     struct texts entries = entries_of(pool, folder);
     struct texts projects = {0};
@@ -62,7 +62,7 @@ static struct pairs policies_of(struct pool *pool, const char *folder, const cha
     return policies;
 }
 
-struct texts shelf_names(struct pool *pool, const char *folder, const char *project)
+struct texts policy_folder_names(struct pool *pool, const char *folder, const char *project)
 {
     struct pairs policies = policies_of(pool, folder, project);
     struct texts names = {0};
@@ -72,15 +72,15 @@ struct texts shelf_names(struct pool *pool, const char *folder, const char *proj
     return names;
 }
 
-bool shelf_find(struct pool *pool, const char *folder, const char *project, const char *name,
-                const char **out_path, struct error *err)
+bool policy_folder_find(struct pool *pool, const char *folder, const char *project,
+                        const char *name, const char **out_path, struct error *err)
 {
     struct pairs policies = policies_of(pool, folder, project);
     *out_path = pairs_get(&policies, name);
     if (*out_path) {
         return true;
     }
-    struct texts names = shelf_names(pool, folder, project);
+    struct texts names = policy_folder_names(pool, folder, project);
     error_record(err, ERROR_USAGE, "no policy named \"%.100s\" is installed for the project %s",
                  name, project);
     return names.count > 0
@@ -88,16 +88,16 @@ bool shelf_find(struct pool *pool, const char *folder, const char *project, cons
                : error_advise(err, "ask the service's operator to install one");
 }
 
-bool shelf_grants_unasked(const struct policy *policy)
+bool policy_folder_grants_unasked(const struct policy *policy)
 {
     return (policy->job.secrets.count > 0 || policy->job.network.count > 0) &&
            policy->approval != APPROVAL_REQUIRED;
 }
 
-bool shelf_check_safe(const struct policy *policy, const char *name, struct error *err)
+bool policy_folder_check_safe(const struct policy *policy, const char *name, struct error *err)
 {
     const struct job_policy *job = &policy->job;
-    if (!shelf_grants_unasked(policy) || job->command.count > 0) {
+    if (!policy_folder_grants_unasked(policy) || job->command.count > 0) {
         return true;
     }
     error_record(err, ERROR_POLICY,
@@ -107,7 +107,7 @@ bool shelf_check_safe(const struct policy *policy, const char *name, struct erro
 }
 
 static bool survey_one(struct pool *pool, const char *path, const char *override,
-                       struct shelf_survey *survey, struct error *err)
+                       struct policy_folder_survey *survey, struct error *err)
 {
     struct policy policy;
     struct error fault;
@@ -120,15 +120,15 @@ static bool survey_one(struct pool *pool, const char *path, const char *override
                        policy_signatures(pool, &policy, path_parent(pool, path), override));
     }
     survey->count++;
-    return shelf_check_safe(&policy, path, err);
+    return policy_folder_check_safe(&policy, path, err);
 }
 
-bool shelf_survey(struct pool *pool, const char *folder, const char *override,
-                  struct shelf_survey *out, struct error *err)
+bool policy_folder_survey(struct pool *pool, const char *folder, const char *override,
+                          struct policy_folder_survey *out, struct error *err)
 {
-    struct texts projects = shelf_projects(pool, folder);
+    struct texts projects = policy_folder_projects(pool, folder);
     bool ok = true;
-    *out = (struct shelf_survey){0};
+    *out = (struct policy_folder_survey){0};
     LIST_EACH(project, &projects) {
         struct pairs policies = policies_of(pool, folder, *project);
         LIST_EACH(policy, &policies) {

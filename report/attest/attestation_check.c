@@ -1,4 +1,4 @@
-#include "report/attest/appraisal.h"
+#include "report/attest/attestation_check.h"
 
 #include "base/os/fd.h"
 #include "base/os/standard_input.h"
@@ -22,14 +22,14 @@ static const struct field fault_fields[] = {
 };
 static const struct codec fault_codec = CODEC(struct fault, fault_fields);
 
-static void add_fault(struct pool *pool, struct appraisal *appraisal, enum fault_kind kind,
+static void add_fault(struct pool *pool, struct attestation_check *check, enum fault_kind kind,
                       const char *path, const char *message)
 {
-    LIST_ADD(pool, &appraisal->faults, (struct fault){kind, path, pool_text(pool, message)});
+    LIST_ADD(pool, &check->faults, (struct fault){kind, path, pool_text(pool, message)});
 }
 
 static bool read_claim(struct pool *pool, const struct key *key, const char *path,
-                       struct appraisal *appraisal, struct error *err)
+                       struct attestation_check *check, struct error *err)
 {
     AUTO_BUFFER text = {0};
     AUTO_BUFFER payload = {0};
@@ -45,13 +45,13 @@ static bool read_claim(struct pool *pool, const struct key *key, const char *pat
         return error_blame(err, ERROR_INPUT);
     }
     if (!is_read) {
-        add_fault(pool, appraisal, FAULT_SIGNATURE, NULL, "the attestation is too large to read");
+        add_fault(pool, check, FAULT_SIGNATURE, NULL, "the attestation is too large to read");
     } else if (!envelope_open(key, buffer_text(&text), text.size, &payload, &why)) {
-        add_fault(pool, appraisal, FAULT_SIGNATURE, NULL, why.message);
-    } else if (!statement_read(pool, &payload, &appraisal->claim, &why)) {
-        add_fault(pool, appraisal, FAULT_STATEMENT, NULL, why.message);
+        add_fault(pool, check, FAULT_SIGNATURE, NULL, why.message);
+    } else if (!statement_read(pool, &payload, &check->claim, &why)) {
+        add_fault(pool, check, FAULT_STATEMENT, NULL, why.message);
     } else {
-        appraisal->has_claim = true;
+        check->has_claim = true;
     }
     return true;
 }
@@ -116,33 +116,33 @@ static bool names_a_folder(const struct texts *paths)
 }
 
 static void compare(struct pool *pool, const struct intake *found, bool is_tree,
-                    struct appraisal *appraisal)
+                    struct attestation_check *check)
 {
-    const struct artifacts *subjects = &appraisal->claim.subjects;
+    const struct artifacts *subjects = &check->claim.subjects;
     LIST_EACH(finding, &found->notes.findings) {
-        add_fault(pool, appraisal, FAULT_FILE, finding_location(pool, finding), finding->message);
+        add_fault(pool, check, FAULT_FILE, finding_location(pool, finding), finding->message);
     }
     LIST_EACH(artifact, &found->artifacts) {
         const char *message =
             is_tree ? difference_in_tree(artifact, subjects) : difference_alone(artifact, subjects);
         if (message) {
-            add_fault(pool, appraisal, FAULT_FILE, artifact->path, message);
+            add_fault(pool, check, FAULT_FILE, artifact->path, message);
         } else {
-            appraisal->matched++;
+            check->matched++;
         }
     }
     LIST_EACH(subject, subjects) {
         if (is_tree && !is_present(&found->artifacts, subject)) {
-            add_fault(pool, appraisal, FAULT_FILE, subject->path, "this is missing");
+            add_fault(pool, check, FAULT_FILE, subject->path, "this is missing");
         }
     }
 }
 
-bool appraise(struct pool *pool, const struct key *key, const char *attestation_path,
-              const struct texts *paths, struct appraisal *out, struct error *err)
+bool attestation_check(struct pool *pool, const struct key *key, const char *attestation_path,
+                       const struct texts *paths, struct attestation_check *out, struct error *err)
 {
     struct intake found = {.pool = pool};
-    *out = (struct appraisal){0};
+    *out = (struct attestation_check){0};
     if (!read_claim(pool, key, attestation_path, out, err)) {
         return false;
     }
@@ -169,15 +169,15 @@ static json_t *encode_claim(const struct claim *claim)
                      (json_int_t)claim->subjects.count);
 }
 
-json_t *appraisal_report(const struct appraisal *appraisal)
+json_t *attestation_check_report(const struct attestation_check *check)
 {
     json_t *faults = json_array();
-    LIST_EACH(fault, &appraisal->faults) {
+    LIST_EACH(fault, &check->faults) {
         json_array_append_new(faults, codec_encode(&fault_codec, fault));
     }
-    enum verdict verdict = appraisal->faults.count == 0 ? VERDICT_PASS : VERDICT_FAIL;
+    enum verdict verdict = check->faults.count == 0 ? VERDICT_PASS : VERDICT_FAIL;
     return must_have(json_pack("{s:i, s:s, s:o, s:o, s:I}", "format", REPORT_FORMAT, "verdict",
                                verdict_names[verdict], "faults", faults, "attested",
-                               appraisal->has_claim ? encode_claim(&appraisal->claim) : json_null(),
-                               "matched", (json_int_t)appraisal->matched));
+                               check->has_claim ? encode_claim(&check->claim) : json_null(),
+                               "matched", (json_int_t)check->matched));
 }

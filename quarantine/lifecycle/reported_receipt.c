@@ -1,4 +1,4 @@
-#include "quarantine/lifecycle/reported.h"
+#include "quarantine/lifecycle/reported_receipt.h"
 
 #include "base/os/clock.h"
 #include "base/text/text.h"

@@ -1,4 +1,4 @@
-#include "runner/census.h"
+#include "runner/process_usage.h"
 
 #include "base/data/map.h"
 #include "base/os/fd.h"
@@ -84,10 +84,10 @@ static void add_memfds(struct pool *pool, int proc_fd, const char *pid, struct m
     }
 }
 
-static struct census count(int proc_fd, pid_t group, bool apportion)
+static struct process_usage count(int proc_fd, pid_t group, bool apportion)
 {
     AUTO_POOL pool = {0};
-    struct census census = {0};
+    struct process_usage usage = {0};
     struct memory memory = {0};
     struct texts names = {0};
     int64_t ticks = 0;
@@ -108,18 +108,18 @@ static struct census count(int proc_fd, pid_t group, bool apportion)
                 memory.resident_bytes += resident;
             }
             add_memfds(&pool, proc_fd, *pid, &memory);
-            census.tasks += columns[STAT_THREADS];
+            usage.tasks += columns[STAT_THREADS];
         }
     }
     /* A memfd may be mapped too, and must not count twice. */
-    census.memory_bytes =
+    usage.memory_bytes =
         memory.resident_bytes + MAX(0, memory.memfd_bytes - memory.mapped_shared_bytes);
-    census.cpu_ms = ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
-    return census;
+    usage.cpu_ms = ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
+    return usage;
 }
 
-struct census census_take(int proc_fd, pid_t group, int64_t memory_limit)
+struct process_usage process_usage_read(int proc_fd, pid_t group, int64_t memory_limit)
 {
-    struct census census = count(proc_fd, group, false);
-    return census.memory_bytes > memory_limit ? count(proc_fd, group, true) : census;
+    struct process_usage usage = count(proc_fd, group, false);
+    return usage.memory_bytes > memory_limit ? count(proc_fd, group, true) : usage;
 }

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-struct census {
+struct process_usage {
     int64_t tasks; /* processes and their threads */
     int64_t memory_bytes;
     int64_t cpu_ms; /* with that of children that have been waited for */
@@ -16,4 +16,4 @@ struct census {
  * processes share are costly to apportion, so that is done only when the plain sum is over
  * `memory_limit`.
  */
-struct census census_take(int proc_fd, pid_t group, int64_t memory_limit);
+struct process_usage process_usage_read(int proc_fd, pid_t group, int64_t memory_limit);

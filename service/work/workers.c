@@ -1,4 +1,4 @@
-#include "service/work/clerks.h"
+#include "service/work/workers.h"
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
@@ -11,13 +11,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define SETTLE_EVERY_MS (30 * SECOND_MS)
+#define RECOVER_EVERY_MS (30 * SECOND_MS)
 #define RETRY_AFTER_MS (5 * SECOND_MS)
 enum {
     MOST_CLAIMS = 1024
 };
 
-/* An attempt that a thread is at work on, or that is left for now because its clerk failed. */
+/* An attempt that a thread is at work on, or that is left for now because its worker failed. */
 struct claim {
     char attempt_id[64];
     int64_t until_ms;
@@ -29,27 +29,27 @@ struct dispatcher {
     struct claim claims[MOST_CLAIMS];
 };
 
-bool clerk_send(struct service *service, struct pool *pool, struct errand errand,
-                const char **out_summary, struct error *err)
+bool worker_run_task(struct service *service, struct pool *pool, struct task task,
+                     const char **out_summary, struct error *err)
 {
-    AUTO_HELPER clerk = {0};
-    struct errand_result result;
-    errand.store = service->stores.path;
-    errand.signatures = service->settings.signatures;
+    AUTO_HELPER worker = {0};
+    struct task_result result;
+    task.store = service->stores.path;
+    task.signatures = service->settings.signatures;
     /* Jobs take their declared secrets from our environment. */
-    if (!helper_start(&clerk, "holdgate-clerk", environ, err)) {
+    if (!helper_start(&worker, "holdgate-worker", environ, err)) {
         return false;
     }
     bool has_answered =
-        channel_send(&clerk.channel, &errand_codec, &errand, NULL, err) &&
-        channel_receive(&clerk.channel, pool, &errand_result_codec, &result, NULL, err);
-    bell_ring(&service->news);
-    if (errand.attempt_id) {
-        bell_ring(service_bell_for(service, errand.attempt_id));
+        channel_send(&worker.channel, &task_codec, &task, NULL, err) &&
+        channel_receive(&worker.channel, pool, &task_result_codec, &result, NULL, err);
+    notifier_signal(&service->news);
+    if (task.attempt_id) {
+        notifier_signal(service_notifier_for(service, task.attempt_id));
     }
     if (!has_answered) {
         return error_set(err, ERROR_SYSTEM, "%s",
-                         helper_diagnose(&clerk, pool, "the clerk", err).message);
+                         helper_diagnose(&worker, pool, "the worker", err).message);
     }
     if (result.message) {
         error_record(err, result.code, "%s", result.message);
@@ -105,8 +105,8 @@ static void work_on(struct dispatcher *dispatcher, struct claim *claim)
     struct error err;
     int64_t began_ms = clock_monotonic_ms();
     engines_refresh(dispatcher->service->engines);
-    bool ok = clerk_send(dispatcher->service, &pool,
-                         (struct errand){ERRAND_WORK, claim->attempt_id}, &state, &err);
+    bool ok = worker_run_task(dispatcher->service, &pool,
+                              (struct task){TASK_WORK, claim->attempt_id}, &state, &err);
     if (ok) {
         log_event(LEVEL_INFO, "run_ended",
                   json_pack("{s:s, s:s, s:I}", "attempt_id", claim->attempt_id, "state", state,
@@ -148,20 +148,20 @@ static void *work_through_queue(void *context)
     struct dispatcher *dispatcher = context;
     struct service *service = dispatcher->service;
     for (;;) {
-        uint64_t rings = bell_count(&service->news);
+        uint64_t count = notifier_count(&service->news);
         if (service->phase != PHASE_OPEN || !take_one(dispatcher)) {
-            bell_wait(&service->news, rings, clock_monotonic_ms() + SECOND_MS);
+            notifier_wait(&service->news, count, clock_monotonic_ms() + SECOND_MS);
         }
     }
     return NULL;
 }
 
-static void tidy(struct service *service, enum errand_kind kind)
+static void tidy(struct service *service, enum task_kind kind)
 {
     AUTO_POOL pool = {0};
     const char *summary = NULL;
     struct error err;
-    if (!clerk_send(service, &pool, (struct errand){kind, .actor = "service"}, &summary, &err)) {
+    if (!worker_run_task(service, &pool, (struct task){kind, .actor = "service"}, &summary, &err)) {
         log_error(LEVEL_ERROR, "upkeep_failed", &err);
     } else if (summary) {
         log_event(LEVEL_INFO, "collected", json_pack("{s:s}", "message", summary));
@@ -176,17 +176,17 @@ static void *keep_store_tidy(void *context)
     int64_t collect_at_ms =
         every_ms > 0 ? clock_monotonic_ms() + MIN(every_ms, MINUTE_MS) : NO_DEADLINE;
     while (service->phase == PHASE_OPEN) {
-        tidy(service, ERRAND_SETTLE);
+        tidy(service, TASK_RECOVER);
         if (clock_ms_until(collect_at_ms) == 0) {
-            tidy(service, ERRAND_COLLECT);
+            tidy(service, TASK_COLLECT);
             collect_at_ms = clock_monotonic_ms() + every_ms;
         }
-        poll(NULL, 0, MIN((int)SETTLE_EVERY_MS, clock_ms_until(collect_at_ms)));
+        poll(NULL, 0, MIN((int)RECOVER_EVERY_MS, clock_ms_until(collect_at_ms)));
     }
     return NULL;
 }
 
-bool clerks_start(struct service *service, struct error *err)
+bool workers_start(struct service *service, struct error *err)
 {
     struct dispatcher *dispatcher = POOL_NEW(&service->pool, struct dispatcher);
     dispatcher->service = service;

@@ -75,7 +75,7 @@ static bool start(struct attempt *attempt, struct run *out, struct error *err)
 {
     const char *objection = frozen_objection(attempt);
     if (objection) {
-        block(&attempt->run, objection, "make a new run, or mend the cause and retry this one");
+        block(&attempt->run, objection, "make a new run, or fix the cause and retry this one");
     }
     return pipeline_complete(attempt, out, err);
 }
@@ -102,7 +102,7 @@ static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
         block(run, pool_format(attempt->pool, "its policy cannot be read: %s", err->message),
               "make a new run; `holdgate audit` says what is wrong with the store");
     }
-    bool ok = is_waiting ? attempt_conclude(attempt, err) : attempt_settle(attempt, err);
+    bool ok = is_waiting ? attempt_conclude(attempt, err) : attempt_recover(attempt, err);
     *out = *run;
     return ok;
 }
@@ -127,7 +127,7 @@ bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out,
         verifiers_warm_up(&attempt);
         return pipeline_complete(&attempt, out, err);
     }
-    bool ok = attempt_settle(&attempt, err);
+    bool ok = attempt_recover(&attempt, err);
     *out = attempt.run;
     return ok;
 }
@@ -161,7 +161,7 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
     AUTO_ATTEMPT attempt = {0};
     /* The workspace is the claim on this number. With it held, the newest attempt must still be
      * ours. */
-    if (!ledger_hold(gate->store, gate->pool, name, out, err) ||
+    if (!ledger_pin(gate->store, gate->pool, name, out, err) ||
         !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
         !ledger_check_newest(gate->store, out, err)) {

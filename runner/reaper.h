@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-struct janitor {
+struct reaper {
     pid_t pid; /* 0 when there is none */
     int lifeline_fd;
 };
 
 /* `chore` runs in a copy of this process as it is now. If none can be made, it never runs. */
-struct janitor janitor_hire(void (*chore)(void *context), void *context);
+struct reaper reaper_start(void (*chore)(void *context), void *context);
 /* Ends it with its chore undone. */
-void janitor_dismiss(struct janitor *janitor);
+void reaper_stop(struct reaper *reaper);

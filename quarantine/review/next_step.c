@@ -21,18 +21,18 @@ static const struct advice {
     [STATE_DRAFT] = {"submitter", "start it when it is wanted", "start"},
     [STATE_AWAITING_APPROVAL] = {"approver", "read what it may do, then approve or refuse it", "approve"},
     [STATE_APPROVED] = {"submitter", "start it before the approval expires", "start"},
-    [STATE_BLOCKED] = {"operator", "mend the cause, then try again", "retry"},
+    [STATE_BLOCKED] = {"operator", "fix the cause, then try again", "retry"},
     [STATE_RUNNING] = {"holdgate", "wait for the job", "wait"},
     [STATE_CANCEL_REQUESTED] = {"holdgate", "wait for the job's processes to end", "wait"},
     [STATE_ARTIFACT_PENDING] = {"holdgate", "wait for the checks", "wait"},
     [STATE_CANCELLED] = {"submitter", "run it again if it is still wanted", "retry"},
     [STATE_TIMED_OUT] = {"submitter", "make the job faster, or raise job.limits.wall", "logs"},
-    [STATE_KILLED] = {"submitter", "mend the job, or raise the limit that it met", "logs"},
-    [STATE_FAILED] = {"submitter", "read the logs, and mend the job", "logs"},
-    [STATE_PARTIAL] = {"submitter", "read the logs, and mend the job; its output cannot be released", "logs"},
+    [STATE_KILLED] = {"submitter", "fix the job, or raise the limit that it met", "logs"},
+    [STATE_FAILED] = {"submitter", "read the logs, and fix the job", "logs"},
+    [STATE_PARTIAL] = {"submitter", "read the logs, and fix the job; its output cannot be released", "logs"},
     [STATE_UNKNOWN] = {"operator", "find out why the supervisor stopped, then try again", "retry"},
-    [STATE_ARTIFACT_REJECTED] = {"submitter", "mend what was found, and make a new run", "show", " --all"},
-    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or mend the cause and reverify", "review", " accept|reject|defer --reason TEXT"},
+    [STATE_ARTIFACT_REJECTED] = {"submitter", "fix what was found, and make a new run", "show", " --all"},
+    [STATE_SUCCEEDED_UNVERIFIED] = {"reviewer", "judge what the checks could not, or fix the cause and reverify", "review", " accept|reject|defer --reason TEXT"},
     [STATE_VERIFIED] = {NULL, "release it", "release", " --to DIR"},
     [STATE_MANUAL] = {NULL, "release it", "release", " --to DIR"},
     [STATE_ROLLED_BACK] = {"submitter", "replace what was released with a new run", "show", " --all"},
@@ -60,8 +60,8 @@ static const char *urgent_action(struct pool *pool, const struct run *run)
     if (has_leaked_a_secret(run)) {
         return "rotate the secret that the job wrote out";
     }
-    bool is_settled = state_is_releasable(run_state(run));
-    return !is_settled && run_may_have_remote_effects(run)
+    bool is_final = state_is_releasable(run_state(run));
+    return !is_final && run_may_have_remote_effects(run)
                ? "reconcile what it may have changed on remote systems"
                : NULL;
 }

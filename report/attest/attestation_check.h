@@ -20,7 +20,7 @@ struct fault {
 };
 
 /* The files are vouched for if there are no faults. */
-struct appraisal {
+struct attestation_check {
     struct {
         LIST_OF(struct fault);
     } faults;
@@ -33,8 +33,8 @@ struct appraisal {
  * With a folder among `paths`, they must be the subjects exactly. Otherwise each must be one of
  * them. Fails only if a path cannot be read: whatever is wrong with the contents is a fault.
  */
-bool appraise(struct pool *pool, const struct key *key, const char *attestation_path,
-              const struct texts *paths, struct appraisal *out, struct error *err);
+bool attestation_check(struct pool *pool, const struct key *key, const char *attestation_path,
+                       const struct texts *paths, struct attestation_check *out, struct error *err);
 
 /* A new reference. */
-json_t *appraisal_report(const struct appraisal *appraisal);
+json_t *attestation_check_report(const struct attestation_check *check);

@@ -1,4 +1,4 @@
-#include "runner/janitor.h"
+#include "runner/reaper.h"
 
 #include "base/os/fd.h"
 
@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct janitor janitor_hire(void (*chore)(void *context), void *context)
+struct reaper reaper_start(void (*chore)(void *context), void *context)
 {
     int ends[2] = {-1, -1};
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -26,15 +26,15 @@ struct janitor janitor_hire(void (*chore)(void *context), void *context)
     if (pid < 0) {
         fd_close(&ends[1]);
     }
-    return (struct janitor){MAX(pid, 0), ends[1]};
+    return (struct reaper){MAX(pid, 0), ends[1]};
 }
 
-void janitor_dismiss(struct janitor *janitor)
+void reaper_stop(struct reaper *reaper)
 {
-    if (janitor->pid > 0) {
-        kill(janitor->pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
-        fd_close(&janitor->lifeline_fd);
-        janitor->pid = 0;
+    if (reaper->pid > 0) {
+        kill(reaper->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(reaper->pid, NULL, 0));
+        fd_close(&reaper->lifeline_fd);
+        reaper->pid = 0;
     }
 }

@@ -1,4 +1,4 @@
-#include "quarantine/release/site.h"
+#include "quarantine/release/destination.h"
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
@@ -48,35 +48,34 @@ static bool is_url(const char *path)
     return mark && mark + 1 == strchr(path, '/');
 }
 
-bool site_survey(const struct gate *gate, const struct destination *destination, struct site *out,
-                 struct error *err)
+bool destination_examine(const struct gate *gate, const struct release_target *target,
+                         struct destination *out, struct error *err)
 {
     struct pool *pool = gate->pool;
-    if (is_url(destination->path)) {
+    if (is_url(target->path)) {
         error_record(err, ERROR_USAGE, "cannot release to %s: it is a URL, not a folder",
-                     destination->path);
+                     target->path);
         return error_advise(err, "release to a folder, and upload that");
     }
-    const char *path = resolve(pool, destination->path);
+    const char *path = resolve(pool, target->path);
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);
     struct texts names = {0};
     if (fd >= 0 ? !folder_list(pool, fd, &names) : errno != ENOENT) {
-        return unusable(destination->path, err);
+        return unusable(target->path, err);
     }
     const char *store = gate->store ? gate->store->path : NULL;
     if ((store && (path_is_within(store, path) || path_is_within(path, store))) ||
         path_is_within(resolve(pool, "."), path)) {
         error_record(err, ERROR_INPUT,
                      "cannot release to %s: it overlaps the store or holds the current folder",
-                     destination->path);
+                     target->path);
         return error_advise(err,
                             "a release takes the place of its folder, so give it one of its own");
     }
     struct statx status;
     if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &status) == 0 &&
         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)) {
-        error_record(err, ERROR_INPUT, "cannot release to %s: it is a mount point",
-                     destination->path);
+        error_record(err, ERROR_INPUT, "cannot release to %s: it is a mount point", target->path);
         return error_advise(err, "a release takes the place of its folder, so name one inside it");
     }
     out->path = path;
@@ -86,19 +85,20 @@ bool site_survey(const struct gate *gate, const struct destination *destination,
     return check_can_create(pool, path, err);
 }
 
-bool site_check_free(const struct site *site, const struct destination *destination,
-                     struct error *err)
+bool destination_check_free(const struct destination *destination,
+                            const struct release_target *target, struct error *err)
 {
-    if (site->occupancy != OCCUPANCY_FILLED || destination->may_replace) {
+    if (destination->occupancy != OCCUPANCY_FILLED || target->may_replace) {
         return true;
     }
-    error_record(err, ERROR_INPUT, "cannot release to %s: it is not empty", destination->path);
+    error_record(err, ERROR_INPUT, "cannot release to %s: it is not empty", target->path);
     return error_advise(err, "name another folder, or pass --replace to swap it");
 }
 
-bool site_holds(struct pool *pool, const struct site *site, const struct artifacts *artifacts)
+bool destination_matches(struct pool *pool, const struct destination *destination,
+                         const struct artifacts *artifacts)
 {
-    AUTO_CLOSE int fd = folder_open(AT_FDCWD, site->path);
+    AUTO_CLOSE int fd = folder_open(AT_FDCWD, destination->path);
     struct intake found = {.pool = pool, .max_files = (int64_t)artifacts->count + 1};
     struct error unreadable;
     if (!intake_folder(&found, fd, &unreadable) || !intake_finish(&found, &unreadable)) {
@@ -110,60 +110,64 @@ bool site_holds(struct pool *pool, const struct site *site, const struct artifac
 }
 
 /* Releases into one parent take turns, so a staging folder that we find there is a dead one's. */
-bool site_enter(struct pool *pool, struct site *site, struct error *err)
+bool destination_enter(struct pool *pool, struct destination *destination, struct error *err)
 {
-    site->staging = pool_format(pool, ".%.200s.holdgate-staging", path_base(site->path));
-    return (folder_make_parents(AT_FDCWD, site->path, 0777) &&
-            (site->parent_fd = folder_open(AT_FDCWD, path_parent(pool, site->path))) >= 0 &&
-            (TEMP_FAILURE_RETRY(flock(site->parent_fd, LOCK_EX)) == 0 || errno == EBADF ||
+    destination->staging =
+        pool_format(pool, ".%.200s.holdgate-staging", path_base(destination->path));
+    return (folder_make_parents(AT_FDCWD, destination->path, 0777) &&
+            (destination->parent_fd =
+                 folder_open(AT_FDCWD, path_parent(pool, destination->path))) >= 0 &&
+            (TEMP_FAILURE_RETRY(flock(destination->parent_fd, LOCK_EX)) == 0 || errno == EBADF ||
              errno == ENOLCK) &&
-            tree_remove(site->parent_fd, site->staging)) ||
-           unusable(site->path, err);
+            tree_remove(destination->parent_fd, destination->staging)) ||
+           unusable(destination->path, err);
 }
 
-bool site_stage(const struct site *site, const struct blobs *blobs,
-                const struct artifacts *artifacts, struct error *err)
+bool destination_stage(const struct destination *destination, const struct blobs *blobs,
+                       const struct artifacts *artifacts, struct error *err)
 {
-    AUTO_CLOSE int fd = mkdirat(site->parent_fd, site->staging, S_IRWXU) == 0
-                            ? folder_open(site->parent_fd, site->staging)
+    AUTO_CLOSE int fd = mkdirat(destination->parent_fd, destination->staging, S_IRWXU) == 0
+                            ? folder_open(destination->parent_fd, destination->staging)
                             : -1;
     if (fd < 0) {
-        return unusable(site->path, err);
+        return unusable(destination->path, err);
     }
     if (!blobs_lay_out(blobs, artifacts, fd, LAYOUT_COPY, err)) {
-        return error_wrap(err, "cannot release to %s", site->path);
+        return error_wrap(err, "cannot release to %s", destination->path);
     }
-    return syncfs(fd) == 0 || error_errno(err, "cannot write to %s", site->path);
+    return syncfs(fd) == 0 || error_errno(err, "cannot write to %s", destination->path);
 }
 
-static bool exchange(const struct site *site, bool undo)
+static bool exchange(const struct destination *destination, bool undo)
 {
-    const char *names[] = {site->staging, path_base(site->path)};
-    unsigned flags = site->occupancy == OCCUPANCY_FILLED ? RENAME_EXCHANGE : 0;
-    return renameat2(site->parent_fd, names[undo], site->parent_fd, names[!undo], flags) == 0;
+    const char *names[] = {destination->staging, path_base(destination->path)};
+    unsigned flags = destination->occupancy == OCCUPANCY_FILLED ? RENAME_EXCHANGE : 0;
+    return renameat2(destination->parent_fd, names[undo], destination->parent_fd, names[!undo],
+                     flags) == 0;
 }
 
-bool site_swap(const struct site *site, struct error *err)
+bool destination_swap(const struct destination *destination, struct error *err)
 {
-    if (!exchange(site, false)) {
-        return unusable(site->path, err);
+    if (!exchange(destination, false)) {
+        return unusable(destination->path, err);
     }
-    if (fsync(site->parent_fd) != 0) {
-        unusable(site->path, err);
-        site_swap_back(site);
+    if (fsync(destination->parent_fd) != 0) {
+        unusable(destination->path, err);
+        destination_swap_back(destination);
         return false;
     }
     return true;
 }
 
-void site_swap_back(const struct site *site)
+void destination_swap_back(const struct destination *destination)
 {
-    exchange(site, true);
+    exchange(destination, true);
 }
 
-bool site_leave(struct site *site)
+bool destination_leave(struct destination *destination)
 {
-    bool is_tidy = site->parent_fd >= 0 && tree_remove(site->parent_fd, site->staging);
-    fd_close(&site->parent_fd);
+    bool is_tidy =
+        destination->parent_fd >= 0 && tree_remove(destination->parent_fd, destination->staging);
+    fd_close(&destination->parent_fd);
     return is_tidy;
 }

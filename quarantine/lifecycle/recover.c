@@ -13,10 +13,10 @@
 enum {
     LOOK_INTERVAL_MS = 25,
     PEOPLE_INTERVAL_MS = 200,
-    MOST_SETTLED_AT_ONCE = 10000
+    MOST_RECOVERED_AT_ONCE = 10000
 };
 
-bool attempt_settle(struct attempt *attempt, struct error *err)
+bool attempt_recover(struct attempt *attempt, struct error *err)
 {
     if (!state_is_active(run_state(&attempt->run))) {
         return true;
@@ -25,26 +25,27 @@ bool attempt_settle(struct attempt *attempt, struct error *err)
     return attempt_conclude(attempt, err);
 }
 
-/* Taking its workspace fails while its owner lives, and keeps two of us from settling it twice. */
-static void settle(const struct gate *gate, const char *attempt_id)
+/* Taking its workspace fails while its owner lives, and keeps two of us from recovering it twice.
+ */
+static void recover(const struct gate *gate, const char *attempt_id)
 {
     AUTO_ATTEMPT attempt = {0};
     struct error left_for_next_time;
     attempt_resume(&attempt, gate, attempt_id, &left_for_next_time);
     if (attempt.is_recorded) {
-        attempt_settle(&attempt, &left_for_next_time);
+        attempt_recover(&attempt, &left_for_next_time);
     }
 }
 
-void gate_settle(const struct gate *gate)
+void gate_recover(const struct gate *gate)
 {
     workspaces_sweep(gate->store);
-    release_settle(gate);
+    release_recover(gate);
     for (enum state state = 0; state < STATE_COUNT; state++) {
         /* The service runs the checks of those in its queue, or runs them again. */
         struct run_filter filter = {.state = state_names[state],
                                     .leaves_out_queued = state == STATE_ARTIFACT_PENDING,
-                                    .limit = MOST_SETTLED_AT_ONCE};
+                                    .limit = MOST_RECOVERED_AT_ONCE};
         struct run_page page = {0};
         struct error left_for_next_time;
         if (state_is_active(state)) {
@@ -52,45 +53,45 @@ void gate_settle(const struct gate *gate)
         }
         LIST_EACH(summary, &page) {
             if (!workspace_is_live(gate->store, summary->attempt_id)) {
-                settle(gate, summary->attempt_id);
+                recover(gate, summary->attempt_id);
             }
         }
     }
 }
 
-/* Settles the run if its owner has gone, and updates `glance`. */
-static bool look_again(const struct gate *gate, struct glance *glance, struct error *err)
+/* Recovers the run if its owner has gone, and updates `status`. */
+static bool look_again(const struct gate *gate, struct run_status *status, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct gate passing = *gate;
-    const char *attempt_id = glance->attempt_id;
+    const char *attempt_id = status->attempt_id;
     passing.pool = &pool;
-    if (glance->is_under_way && !workspace_is_live(gate->store, attempt_id)) {
-        gate_settle(&passing);
+    if (status->is_under_way && !workspace_is_live(gate->store, attempt_id)) {
+        gate_recover(&passing);
     }
-    bool ok = ledger_glance(gate->store, &pool, attempt_id, glance, err);
-    glance->attempt_id = attempt_id;
+    bool ok = ledger_status(gate->store, &pool, attempt_id, status, err);
+    status->attempt_id = attempt_id;
     return ok;
 }
 
-bool patience_lasts(struct patience patience, enum state state, bool is_under_way)
+bool wait_goes_on(struct wait_options wait, enum state state, bool is_under_way)
 {
     bool needs_people = state == STATE_SUCCEEDED_UNVERIFIED || state == STATE_AWAITING_APPROVAL;
-    return (is_under_way || (patience.is_for_people && needs_people)) &&
-           clock_ms_until(patience.deadline_ms) > 0;
+    return (is_under_way || (wait.is_for_people && needs_people)) &&
+           clock_ms_until(wait.deadline_ms) > 0;
 }
 
-bool gate_wait(const struct gate *gate, const char *name, struct patience patience, struct run *out,
+bool gate_wait(const struct gate *gate, const char *name, struct wait_options wait, struct run *out,
                struct error *err)
 {
-    struct glance glance;
-    bool ok = ledger_glance(gate->store, gate->pool, name, &glance, err);
-    while (ok && patience_lasts(patience, glance.state, glance.is_under_way)) {
-        int interval_ms = glance.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
-        poll(NULL, 0, MIN(interval_ms, clock_ms_until(patience.deadline_ms)));
-        ok = interrupt_check(err) && look_again(gate, &glance, err);
+    struct run_status status;
+    bool ok = ledger_status(gate->store, gate->pool, name, &status, err);
+    while (ok && wait_goes_on(wait, status.state, status.is_under_way)) {
+        int interval_ms = status.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
+        poll(NULL, 0, MIN(interval_ms, clock_ms_until(wait.deadline_ms)));
+        ok = interrupt_check(err) && look_again(gate, &status, err);
     }
-    return ok && ledger_load(gate->store, gate->pool, glance.attempt_id, out, err);
+    return ok && ledger_load(gate->store, gate->pool, status.attempt_id, out, err);
 }
 
 static bool has_ended_before(const struct run *run)
@@ -140,5 +141,5 @@ bool gate_request_cancel(const struct gate *gate, const char *name, struct run *
 bool gate_cancel(const struct gate *gate, const char *name, struct run *out, struct error *err)
 {
     return gate_request_cancel(gate, name, out, err) &&
-           gate_wait(gate, out->request.attempt_id, (struct patience){NO_DEADLINE}, out, err);
+           gate_wait(gate, out->request.attempt_id, (struct wait_options){NO_DEADLINE}, out, err);
 }

@@ -7,20 +7,20 @@
 #include "quarantine/policy/policy.h"
 
 /* Sorted. */
-struct texts shelf_names(struct pool *pool, const char *folder, const char *project);
-bool shelf_find(struct pool *pool, const char *folder, const char *project, const char *name,
-                const char **out_path, struct error *err);
+struct texts policy_folder_names(struct pool *pool, const char *folder, const char *project);
+bool policy_folder_find(struct pool *pool, const char *folder, const char *project,
+                        const char *name, const char **out_path, struct error *err);
 /* Whether its jobs get secrets or the network with nobody's approval. */
-bool shelf_grants_unasked(const struct policy *policy);
+bool policy_folder_grants_unasked(const struct policy *policy);
 /* ERROR_POLICY if it would hand secrets or the network to any command that a client sends. */
-bool shelf_check_safe(const struct policy *policy, const char *name, struct error *err);
+bool policy_folder_check_safe(const struct policy *policy, const char *name, struct error *err);
 
-struct shelf_survey {
+struct policy_folder_survey {
     struct texts signatures; /* the folders that the policies scan with, each once */
     struct texts faults;     /* why a file that looks like a policy is none */
     size_t count;
 };
 
 /* Reads every policy. Fails for an unsafe one, but surveys the rest. `override` may be NULL. */
-bool shelf_survey(struct pool *pool, const char *folder, const char *override,
-                  struct shelf_survey *out, struct error *err);
+bool policy_folder_survey(struct pool *pool, const char *folder, const char *override,
+                          struct policy_folder_survey *out, struct error *err);

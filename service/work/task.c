@@ -1,0 +1,22 @@
+#include "service/work/task.h"
+
+static const char *const kind_names[] = {"work", "reverify", "recover", "collect", NULL};
+
+static const struct field task_fields[] = {
+    ENUM_FIELD(struct task, kind, kind_names),
+    FIELD(struct task, attempt_id),
+    FIELD(struct task, policy_path),
+    FIELD(struct task, actor),
+    FIELD(struct task, project),
+    FIELD(struct task, store),
+    FIELD(struct task, signatures),
+};
+const struct codec task_codec = CODEC(struct task, task_fields);
+
+static const struct field result_fields[] = {
+    FIELD(struct task_result, summary),
+    FIELD(struct task_result, message),
+    FIELD(struct task_result, remedy),
+    ENUM_FIELD(struct task_result, code, error_code_names),
+};
+const struct codec task_result_codec = CODEC(struct task_result, result_fields);

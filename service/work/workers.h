@@ -1,0 +1,12 @@
+/* Sending workers on tasks: for a request, through the queue, and round the store. */
+#pragma once
+
+#include "service/service.h"
+#include "service/work/task.h"
+
+/* Waits for the worker. The service fills in `store` and `signatures`. */
+bool worker_run_task(struct service *service, struct pool *pool, struct task task,
+                     const char **out_summary, struct error *err);
+
+/* Starts the threads that work through the queue, and the one that tidies the store. */
+bool workers_start(struct service *service, struct error *err);

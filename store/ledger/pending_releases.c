@@ -1,0 +1,54 @@
+#include "store/ledger/pending_releases.h"
+
+#include "store/ledger/ledger.h"
+#include "store/ledger/sql.h"
+
+#include <string.h>
+
+static const struct field pending_release_fields[] = {
+    FIELD(struct pending_release, attempt_id),
+    FIELD(struct pending_release, destination),
+    FIELD(struct pending_release, actor),
+};
+static const struct codec pending_release_codec =
+    CODEC(struct pending_release, pending_release_fields);
+
+static bool change(struct store *store, const char *sql,
+                   const struct pending_release *pending_release, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    const char *text = codec_dump(&pool, &pending_release_codec, pending_release);
+    return ledger_begin(store, err) &&
+           ledger_end(store, sql_change(store, sql, SQL_TEXTS(text), err), err);
+}
+
+bool pending_releases_add(struct store *store, const struct pending_release *pending_release,
+                          struct error *err)
+{
+    return change(store, "INSERT OR IGNORE INTO departures VALUES (?1)", pending_release, err);
+}
+
+bool pending_releases_remove(struct store *store, const struct pending_release *pending_release,
+                             struct error *err)
+{
+    return change(store, "DELETE FROM departures WHERE departure = ?1", pending_release, err);
+}
+
+bool pending_releases_list(const struct store *store, struct pool *pool,
+                           struct pending_releases *out, struct error *err)
+{
+    struct texts rows = {0};
+    if (!sql_list(store, pool, "SELECT departure FROM departures", &rows, err)) {
+        return false;
+    }
+    LIST_EACH(row, &rows) {
+        struct pending_release pending_release;
+        if (!codec_load(pool, &pending_release_codec, *row, strlen(*row), &pending_release, err)) {
+            return false;
+        }
+        if (pending_release.attempt_id && pending_release.destination) {
+            LIST_ADD(pool, out, pending_release);
+        }
+    }
+    return true;
+}
