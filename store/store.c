@@ -4,7 +4,7 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/text/path.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <errno.h>
 #include <fcntl.h>

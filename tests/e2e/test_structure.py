@@ -25,7 +25,7 @@ def test_no_include_points_the_wrong_way():
 
 def test_only_the_store_speaks_sql():
     users = {layer for layer in LAYERS for _, name in includes(layer)
-             if name in ("sqlite3.h", "store/ledger/sql.h")}
+             if name in ("sqlite3.h", "store/ledger/sqlite/sql.h")}
     assert users == {"store"}
 
 

@@ -1,7 +1,7 @@
 #include "store/ledger/pending_releases.h"
 
 #include "store/ledger/ledger.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "store/ledger/ledger.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/text/units.h"
 #include "store/ledger/ledger.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <inttypes.h>
 #include <string.h>

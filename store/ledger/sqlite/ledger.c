@@ -1,7 +1,7 @@
 #include "store/ledger/ledger.h"
 
 #include "base/text/text.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

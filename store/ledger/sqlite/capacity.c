@@ -1,7 +1,7 @@
 #include "store/ledger/capacity.h"
 
 #include "base/text/units.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <inttypes.h>
 

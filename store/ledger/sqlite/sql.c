@@ -1,4 +1,4 @@
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <errno.h>
 #include <stdlib.h>

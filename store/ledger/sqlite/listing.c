@@ -4,7 +4,7 @@
 #include "base/data/buffer.h"
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <inttypes.h>
 #include <string.h>

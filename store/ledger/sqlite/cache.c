@@ -1,7 +1,7 @@
 #include "store/ledger/cache.h"
 
 #include "base/os/clock.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "store/ledger/integrity.h"
 
 #include "base/text/text.h"
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "store/ledger/queue.h"
 
-#include "store/ledger/sql.h"
+#include "store/ledger/sqlite/sql.h"
 
 bool queue_add(const struct store *store, const char *attempt_id, struct error *err)
 {
