@@ -69,7 +69,7 @@ static bool apply_to(const struct invocation *call, const char *attempt_id,
     struct gate gate = call->gate;
     struct run run;
     gate.pool = &pool;
-    if (!ledger_load(gate.store, &pool, attempt_id, &run, err)) {
+    if (!gate_load(&gate, &pool, attempt_id, &run, err)) {
         return false;
     }
     struct line line = {run.request.run_id, run_state(&run),

@@ -46,7 +46,7 @@ bool fail_to_release(struct invocation *call, const struct run *run, struct erro
                       state_names[run_state(run)]);
 }
 
-bool store_path_for(const struct invocation *call, const char **out, struct error *err)
+bool store_location_for(const struct invocation *call, const char **out, struct error *err)
 {
     const char *state = environment_get("XDG_STATE_HOME");
     *out = call->arguments.store ? call->arguments.store : environment_get("HOLDGATE_STORE");

@@ -37,4 +37,4 @@ bool fail_to_release(struct invocation *call, const struct run *run, struct erro
 /* Replaces this process. */
 bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
 /* The store that --store, the environment or the default names. */
-bool store_path_for(const struct invocation *call, const char **out, struct error *err);
+bool store_location_for(const struct invocation *call, const char **out, struct error *err);

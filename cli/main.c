@@ -12,18 +12,17 @@ static bool execute(struct invocation *call, const struct command *command, stru
     if (arguments->server) {
         return become_helper(call->pool, "holdgate-remote", call->argv, err);
     }
-    bool has_path = store_path_for(call, &path, err);
-    if (command->needs_store && (!has_path || !store_open(path, &store, err))) {
+    bool has_path = store_location_for(call, &path, err);
+    if (command->needs_store && (!has_path || !store_open(path, STORE_WRITE, &store, err))) {
         return false;
     }
     call->gate = (struct gate){
         .pool = call->pool,
         .store = store,
-        .store_path = path,
+        .store_location = path,
         .signatures =
             arguments->signatures ? arguments->signatures : environment_get("HOLDGATE_SIGNATURES"),
-        .actor = local_actor(call->pool),
-        .origin = local_origin(call->pool),
+        .caller = {local_actor(call->pool), .origin = local_origin(call->pool)},
         .echo_fd = arguments->is_quiet ? -1 : STDERR_FILENO,
     };
     if (store) {

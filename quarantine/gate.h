@@ -6,22 +6,41 @@
  */
 #pragma once
 
-#include "store/records/run.h"
+#include "store/ledger/lease.h"
 #include "store/store.h"
+
+struct caller {
+    const char *actor;
+    /* A client of the service sees one project. The store's own user has none, and sees them all.
+     */
+    const char *project;
+    bool is_client; /* of the service: its work is queued, and it never decides on its own runs */
+    struct origin origin;
+};
 
 struct gate {
     struct pool *pool;
-    struct store *store;    /* NULL for gate_scan */
-    const char *store_path; /* also without a store: a service there may lend its workers */
-    const char *signatures; /* overrides the policy's; may be NULL */
-    const char *actor;
-    struct origin origin;
+    struct store *store;        /* NULL for gate_scan */
+    const char *store_location; /* also without a store: a service there may lend its engine */
+    const char *signatures;     /* overrides the policy's; may be NULL */
+    struct caller caller;
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
         *inspector;         /* if set, it is used for every run, and so loads the engine once */
     json_t *relayed_report; /* where a service has the store: its report of the run at hand */
     const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
+
+/* These find only the runs that the caller may see. For `name`, see ledger_find. */
+bool gate_load(const struct gate *gate, struct pool *pool, const char *name, struct run *out,
+               struct error *err);
+/* Its bytes then cannot expire while the store is open. Not in a transaction. */
+bool gate_load_pinned(const struct gate *gate, struct pool *pool, const char *name, struct run *out,
+                      struct error *err);
+bool gate_status(const struct gate *gate, struct pool *pool, const char *name,
+                 struct run_status *out, struct error *err);
+bool gate_list(const struct gate *gate, struct pool *pool, const struct run_filter *filter,
+               struct run_page *out, struct error *err);
 
 struct release_target {
     const char *path;

@@ -86,14 +86,15 @@ static bool check_policies(struct service *service, struct error *err)
 
 static bool claim_store(struct service *service, struct store **out, struct error *err)
 {
-    if (!store_open(service->settings.store, out, err)) {
+    if (!store_open(service->settings.store, STORE_WRITE, out, err)) {
         return false;
     }
-    service->stores.path = (*out)->path;
-    return workspace_create(*out, &service->pool, SERVICE_WORKSPACE, &service->workspace, err) ||
+    service->stores.location = (*out)->location;
+    return workspace_create((*out)->node, &service->pool, SERVICE_WORKSPACE, &service->workspace,
+                            err) ||
            (err->code == ERROR_REFUSED &&
             error_set(err, ERROR_USAGE, "another service is running on the store %s",
-                      (*out)->path));
+                      (*out)->location));
 }
 
 static void count_workers(struct service *service)
@@ -116,7 +117,7 @@ static bool make_link(struct service *service, struct store *store, const char *
                           .expires_at = clock_now_ms() + LINK_LIFETIME_MS,
                           TOKEN_LINK};
     const char *secret = NULL;
-    if (!tokens_issue(store, &service->pool, &token, &secret, err)) {
+    if (!tokens_issue(store->ledger, &service->pool, &token, &secret, err)) {
         return false;
     }
     *out = pool_format(&service->pool, "%s/#/sign-in/%s", service->listener.url, secret);
@@ -164,7 +165,7 @@ static bool start(struct main_loop *main_loop, struct error *err)
     if (!check_policies(service, err) ||
         (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
         !claim_store(service, &main_loop->store, err) ||
-        !events_newest(main_loop->store, &main_loop->newest_event, err) ||
+        !events_newest(main_loop->store->ledger, &main_loop->newest_event, err) ||
         !listener_open(&service->pool, &service->settings, &service->listener, err)) {
         return false;
     }
@@ -182,9 +183,9 @@ static void spread_news(struct main_loop *self)
         AUTO_POOL pool = {0};
         struct events events;
         struct error seen_by_requests_too;
-        has_news =
-            events_after(self->store, &pool, self->newest_event, &events, &seen_by_requests_too) &&
-            events.count > 0;
+        has_news = events_after(self->store->ledger, &pool, self->newest_event, &events,
+                                &seen_by_requests_too) &&
+                   events.count > 0;
         for (size_t i = 0; has_news && i < events.count; i++) {
             notifier_signal(service_notifier_for(self->service, events.items[i].attempt_id));
             self->newest_event = events.items[i].id;

@@ -5,7 +5,7 @@ bool stores_take(struct stores *stores, struct store **out, struct error *err)
     pthread_mutex_lock(&stores->lock);
     *out = stores->idle_count > 0 ? stores->idle[--stores->idle_count] : NULL;
     pthread_mutex_unlock(&stores->lock);
-    return *out || store_open(stores->path, out, err);
+    return *out || store_open(stores->location, STORE_WRITE, out, err);
 }
 
 void stores_give_back(struct stores *stores, struct store *store)
@@ -13,7 +13,6 @@ void stores_give_back(struct stores *stores, struct store *store)
     if (!store) {
         return;
     }
-    store->project = NULL;
     store_rest(store);
     pthread_mutex_lock(&stores->lock);
     if (stores->idle_count < MOST_IDLE_STORES) {

@@ -1,12 +1,11 @@
 /*
- * A store is a private folder:
+ * A store has three parts, which the code above it knows only through their headers:
  *
- *     ledger.db      the records (ledger.h)
- *     blobs/ab/ab... bytes by digest (blobs.h)
- *     images/ab.../  unpacked job images, by the digest of their tarball (images.h)
- *     work/NAME/     one folder for each command at work (workspace.h)
- *     lock           held by whoever is changing the ledger or the blobs
- *     reserve        room that is set aside for collecting garbage on a full disk
+ *     ledger/    the records, the leases, the queue and the tokens
+ *     blobs/     bytes by digest
+ *     node/      this machine's own files: workspaces and unpacked images
+ *
+ * All three lie in one private folder. docs/store.md has its layout.
  */
 #pragma once
 
@@ -14,32 +13,24 @@
 #include "base/error.h"
 
 struct store {
-    const char *path; /* absolute */
-    int dir_fd;
-    int lock_fd;
-    struct sqlite3 *db;
-    struct sqlite3_stmt *size_query; /* prepared once, since intake asks it of every file */
-    const char *project; /* while this is set, the ledger finds and lists no other project's runs */
+    const char *location; /* what opens it again from anywhere, and names it in messages */
+    struct ledger *ledger;
+    struct blob_store *blobs;
+    struct node_folder *node;
     struct pool pool;
+};
+
+enum store_access {
+    STORE_WRITE,   /* makes it on first use, and upgrades an older format */
+    STORE_TIDY,    /* the same, after giving up the room that is set aside for a full disk */
+    STORE_INSPECT, /* makes and changes nothing, and does not look into the ledger */
 };
 
 #define AUTO_STORE CLEANUP(store_closep) struct store
 
-/* Makes the store on first use. One written by a newer Holdgate is refused untouched. */
-bool store_open(const char *path, struct store **out, struct error *err);
+/* One that a newer Holdgate has written is refused untouched. */
+bool store_open(const char *location, enum store_access access, struct store **out,
+                struct error *err);
 void store_closep(struct store **store);
-
-/* The same, after giving up the reserve. The next store_open sets it aside again. */
-bool store_open_to_tidy(const char *path, struct store **out, struct error *err);
-/* Makes and changes nothing, and does not look into the ledger. Without one, `db` is NULL. */
-bool store_open_to_inspect(const char *path, struct store **out, struct error *err);
-
-/*
- * Keeps garbage collection off an attempt's bytes, a blob or an image, by id or digest, until the
- * store is closed. Look for them afterwards: they may have gone already. Not in a transaction.
- */
-bool store_pin(const struct store *store, const char *name, struct error *err);
-/* For a store that stays open between tasks: gives up its holds and its cached pages. */
+/* For a store that stays open between tasks: gives up its pins and its cached pages. */
 void store_rest(const struct store *store);
-/* Whether another process holds it. Inside a transaction, a "no" lasts until that ends. */
-bool store_is_pinned(const struct store *store, const char *name);

@@ -53,7 +53,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
     if (!twin || !call->arguments.server) {
         return error_set(err, ERROR_USAGE, "this program is started by `holdgate --server`");
     }
-    call->gate = (struct gate){call->pool, .origin = local_origin(call->pool)};
+    call->gate = (struct gate){call->pool, .caller.origin = local_origin(call->pool)};
     bool ok = check_options(&call->arguments, err) &&
               client_open(&remote.client, call->pool, call->arguments.server, err);
     remote.client.is_quiet = call->arguments.is_quiet;

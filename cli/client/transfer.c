@@ -79,8 +79,9 @@ static bool take_receipt(struct intake *intake, const char *path, struct digest 
 bool transfer_pack(const struct client *client, const struct gate *gate, const struct blobs *blobs,
                    const struct order *order, struct call *call, struct error *err)
 {
-    struct upload_manifest upload_manifest = {order->command, order->parameters, order->labels,
-                                              order->purpose, order->model,      gate->origin};
+    struct upload_manifest upload_manifest = {order->command, order->parameters,
+                                              order->labels,  order->purpose,
+                                              order->model,   gate->caller.origin};
     struct intake artifacts = {gate->pool, blobs};
     struct intake inputs = artifacts;
     struct intake receipt = artifacts;

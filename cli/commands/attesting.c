@@ -50,7 +50,7 @@ bool command_attest(struct invocation *call, struct error *err)
     }
     if (!choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) ||
         !key_load(arguments->key, KEY_PRIVATE, &key, err) ||
-        !ledger_load(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
+        !gate_load(&call->gate, call->pool, arguments->operands.items[0], &run, err)) {
         return false;
     }
     if (!statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err)) {

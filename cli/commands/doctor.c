@@ -23,7 +23,7 @@ static void print_diagnosis(const struct diagnosis *diagnosis)
 bool command_doctor(struct invocation *call, struct error *err)
 {
     const char *store = NULL;
-    if (!store_path_for(call, &store, err)) {
+    if (!store_location_for(call, &store, err)) {
         return false;
     }
     struct diagnoses diagnoses = doctor_examine(&call->gate, store);

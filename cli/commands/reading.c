@@ -86,7 +86,7 @@ bool command_cat(struct invocation *call, struct error *err)
     struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
     struct run run;
     struct preview preview;
-    if (!ledger_pin(call->gate.store, call->pool, arguments->operands.items[0], &run, err)) {
+    if (!gate_load_pinned(&call->gate, call->pool, arguments->operands.items[0], &run, err)) {
         return false;
     }
     if (!gate_cat(&call->gate, &run, &reading, &sink, &preview, err)) {
@@ -185,9 +185,9 @@ bool command_diff(struct invocation *call, struct error *err)
     struct run before;
     struct run after;
     struct comparison comparison;
-    if (!ledger_pin(gate->store, call->pool, *LIST_LAST(runs), &after, err) ||
+    if (!gate_load_pinned(gate, call->pool, *LIST_LAST(runs), &after, err) ||
         !(runs->count == 1 ? gate_last_released(gate, &after, &before, err)
-                           : ledger_pin(gate->store, call->pool, runs->items[0], &before, err)) ||
+                           : gate_load_pinned(gate, call->pool, runs->items[0], &before, err)) ||
         !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : USUAL_DIFF_LIMIT,
                    &comparison, err)) {
         return false;

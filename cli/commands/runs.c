@@ -8,7 +8,7 @@
 bool command_list(struct invocation *call, struct error *err)
 {
     struct run_page page;
-    if (!ledger_list(call->gate.store, call->pool, &call->arguments.filter, &page, err)) {
+    if (!gate_list(&call->gate, call->pool, &call->arguments.filter, &page, err)) {
         return false;
     }
     show_list(call, &page);
@@ -18,7 +18,7 @@ bool command_list(struct invocation *call, struct error *err)
 bool command_show(struct invocation *call, struct error *err)
 {
     struct run run;
-    if (!ledger_load(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err)) {
+    if (!gate_load(&call->gate, call->pool, call->arguments.operands.items[0], &run, err)) {
         return false;
     }
     show_run(call, &run);
@@ -40,7 +40,7 @@ static bool print_log(const struct gate *gate, const struct log_record *log, FIL
 bool command_logs(struct invocation *call, struct error *err)
 {
     struct run run;
-    if (!ledger_pin(call->gate.store, call->pool, call->arguments.operands.items[0], &run, err) ||
+    if (!gate_load_pinned(&call->gate, call->pool, call->arguments.operands.items[0], &run, err) ||
         !run_check_bytes_kept(&run, err)) {
         return false;
     }

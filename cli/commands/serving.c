@@ -15,7 +15,7 @@ bool command_serve(struct invocation *call, struct error *err)
     settings->signatures = call->gate.signatures;
     settings->wants_json = call->arguments.wants_json;
     settings->is_quiet = call->arguments.is_quiet;
-    if (!store_path_for(call, &settings->store, err) || !settings_check(settings, err)) {
+    if (!store_location_for(call, &settings->store, err) || !settings_check(settings, err)) {
         return false;
     }
     char *argv[] = {pool_text(call->pool, "holdgate-serve"),
@@ -48,7 +48,7 @@ bool command_token_create(struct invocation *call, struct error *err)
         .role = (enum role)role,
         .expires_at = clock_now_ms() + arguments->lifetime_ms,
     };
-    if (!tokens_issue(call->gate.store, call->pool, &token, &secret, err)) {
+    if (!tokens_issue(call->gate.store->ledger, call->pool, &token, &secret, err)) {
         return false;
     }
     if (arguments->wants_json) {
@@ -90,7 +90,7 @@ static void print_tokens(const struct tokens *tokens)
 bool command_token_list(struct invocation *call, struct error *err)
 {
     struct tokens tokens;
-    if (!tokens_list(call->gate.store, call->pool, &tokens, err)) {
+    if (!tokens_list(call->gate.store->ledger, call->pool, &tokens, err)) {
         return false;
     }
     if (call->arguments.wants_json) {
@@ -110,7 +110,7 @@ bool command_token_list(struct invocation *call, struct error *err)
 bool command_token_revoke(struct invocation *call, struct error *err)
 {
     const char *id = call->arguments.operands.items[0];
-    if (!tokens_revoke(call->gate.store, id, err)) {
+    if (!tokens_revoke(call->gate.store->ledger, id, err)) {
         return err->code == ERROR_NOT_FOUND &&
                error_advise(err, "`holdgate token list` shows the ids");
     }

@@ -66,7 +66,7 @@ bool command_audit(struct invocation *call, struct error *err)
         return error_set(err, ERROR_USAGE, "--head takes 64 hex digits, not \"%s\"",
                          arguments->head);
     }
-    if (!store_path_for(call, &path, err) || !store_open_to_inspect(path, &store, err) ||
+    if (!store_location_for(call, &path, err) || !store_open(path, STORE_INSPECT, &store, err) ||
         !audit_store(store, call->pool, &audit, err)) {
         return false;
     }
@@ -116,8 +116,8 @@ bool command_gc(struct invocation *call, struct error *err)
     const char *path = NULL;
     int64_t max_bytes = 0;
     if ((arguments->max_size && !parse_cap(arguments, &max_bytes, err)) ||
-        !store_path_for(call, &path, err) ||
-        !(arguments->is_dry_run ? store_open : store_open_to_tidy)(path, &store, err)) {
+        !store_location_for(call, &path, err) ||
+        !store_open(path, arguments->is_dry_run ? STORE_WRITE : STORE_TIDY, &store, err)) {
         return false;
     }
     struct gate gate = call->gate;

@@ -103,7 +103,7 @@ static bool replay_one(const struct gate *gate, struct replay *replay, const cha
     AUTO_ATTEMPT attempt = {0};
     bool applies = false;
     if (!attempt_open(&attempt, gate, NULL, 1, err) ||
-        !ledger_pin(gate->store, gate->pool, name, &attempt.run, err)) {
+        !gate_load_pinned(gate, gate->pool, name, &attempt.run, err)) {
         return false;
     }
     if (!run_check_bytes_kept(&attempt.run, err)) {
@@ -134,9 +134,9 @@ bool kit_replay(const struct gate *gate, struct replay *replay, struct error *er
         return error_set(err, ERROR_USAGE,
                          "oracle replay needs either --plugin FILE or --policy FILE");
     }
-    bool ok = replay->runs.count > 0 ||
-              ledger_list(gate->store, gate->pool, &(struct run_filter){.limit = replay->limit},
-                          &newest, err);
+    bool ok =
+        replay->runs.count > 0 ||
+        gate_list(gate, gate->pool, &(struct run_filter){.limit = replay->limit}, &newest, err);
     LIST_EACH(summary, &newest) {
         ok = ok && replay_one(gate, replay, summary->attempt_id, err);
     }

@@ -114,7 +114,7 @@ static bool is_our_own(const struct intake *intake, const struct entry *entry)
 {
     const struct blobs *blobs = intake->blobs;
     return blobs && (is_same_folder(blobs->workspace->fd, &entry->status) ||
-                     (blobs->store && is_same_folder(blobs->store->dir_fd, &entry->status)));
+                     (blobs->store && node_is(blobs->store->node, &entry->status)));
 }
 
 static bool take_folder(struct intake *intake, struct entry *entry, struct error *err)

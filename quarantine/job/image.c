@@ -22,17 +22,17 @@ static bool unpack(struct attempt *attempt, const struct digest *digest, struct 
     }
     unpacker.channel.deadline_ms = clock_monotonic_ms() + checks->deadline_ms;
     return helper_ask(&unpacker, "the unpacker", &unpack_request_codec, &request, &tarball, err) &&
-           images_adopt(attempt->gate->store, digest, request.folder, err);
+           images_adopt(attempt->gate->store->node, digest, request.folder, err);
 }
 
 bool image_provide(struct attempt *attempt, const char **out_root, struct error *err)
 {
     const struct image *image = &attempt->policy.job.image;
     const char *path = attempt_path(attempt, image->path);
-    if (!store_pin(attempt->gate->store, image->sha256.hex, err)) {
+    if (!lease_pin(attempt->gate->store->ledger, image->sha256.hex, err)) {
         return false;
     }
-    bool is_cached = images_find(attempt->gate->store, attempt->pool, &image->sha256) != NULL;
+    bool is_cached = images_find(attempt->gate->store->node, attempt->pool, &image->sha256) != NULL;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -57,6 +57,6 @@ bool image_provide(struct attempt *attempt, const char **out_root, struct error 
     if (!is_cached && !unpack(attempt, &found, err)) {
         return error_wrap(err, "cannot unpack the image %s", path);
     }
-    *out_root = images_find(attempt->gate->store, attempt->pool, &found);
+    *out_root = images_find(attempt->gate->store->node, attempt->pool, &found);
     return *out_root || error_errno(err, "the cached image has gone");
 }

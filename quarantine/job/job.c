@@ -26,7 +26,7 @@ static bool gather_inputs(struct execution *self, struct error *err)
     struct artifacts inputs;
     struct read_only_view view;
     LIST_EACH(download, &self->policy->fetch) {
-        if (!store_pin(attempt->gate->store, download->sha256.hex, err) ||
+        if (!lease_pin(attempt->gate->store->ledger, download->sha256.hex, err) ||
             !fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
                           &self->job.limits, err)) {
             return false;

@@ -131,7 +131,7 @@ static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
     AUTO_INSPECTOR inspector = {0};
     struct inspection_order order = {*plan, &attempt->blobs,
                                      .timeout_ms = attempt->policy.checks.deadline_ms};
-    struct engine_config config = {NULL, attempt->gate->store_path, &attempt->workspace};
+    struct engine_config config = {NULL, attempt->gate->store_location, &attempt->workspace};
     inspector_start(&inspector, attempt->pool, &config, &order.scope);
     return inspector_run(&inspector, attempt->pool, &order, out, err);
 }

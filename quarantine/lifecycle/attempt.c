@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/interrupt.h"
 #include "base/os/standard_input.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
@@ -27,13 +28,19 @@ static bool claim(struct attempt *attempt, const struct gate *gate, const char *
     *attempt = (struct attempt){
         .gate = gate,
         .pool = gate->pool,
-        .blobs = {gate->store, &attempt->workspace, &attempt->hashed},
+        .blobs = {gate->store, &attempt->workspace, &attempt->blob_session},
         .run.receipt = receipt_blank(NULL),
     };
-    if (!workspace_create(gate->store, gate->pool, attempt_id, &attempt->workspace, err)) {
+    const struct store *store = gate->store;
+    if (!store) {
+        interrupt_arm();
+        return workspace_create(NULL, gate->pool, attempt_id, &attempt->workspace, err);
+    }
+    if (!lease_take(store->ledger, attempt_id, &attempt->lease, err) ||
+        !workspace_create(store->node, gate->pool, attempt_id, &attempt->workspace, err)) {
         return false;
     }
-    workspace_listen(&attempt->workspace);
+    lease_listen(store->ledger, &attempt->lease);
     return true;
 }
 
@@ -55,7 +62,7 @@ bool attempt_resume(struct attempt *attempt, const struct gate *gate, const char
                     struct error *err)
 {
     if (!claim(attempt, gate, attempt_id, err) ||
-        !ledger_load(gate->store, gate->pool, attempt_id, &attempt->run, err)) {
+        !gate_load(gate, gate->pool, attempt_id, &attempt->run, err)) {
         return false;
     }
     attempt->is_recorded = true;
@@ -66,7 +73,8 @@ void attempt_close(struct attempt *attempt)
 {
     inspector_stop(&attempt->inspector);
     workspace_remove(&attempt->workspace);
-    hashed_blobs_free(&attempt->hashed);
+    lease_end(&attempt->lease);
+    blob_session_free(&attempt->blob_session);
 }
 
 static bool sync_blobs(const struct attempt *attempt, struct pool *pool, struct sized_blobs *out,
@@ -85,8 +93,8 @@ static bool keep_blobs(const struct attempt *attempt, const struct sized_blobs *
                        struct error *err)
 {
     const struct store *store = attempt->gate->store;
-    return capacity_count(store, synced, err) &&
-           (attempt->is_recorded || capacity_check(store, err)) &&
+    return capacity_count(store->ledger, synced, err) &&
+           (attempt->is_recorded || capacity_check(store->ledger, err)) &&
            blobs_keep(&attempt->blobs, synced, err);
 }
 
@@ -96,8 +104,8 @@ bool attempt_find_by_key(const struct attempt *attempt, const char **out_run_id,
     struct run_filter filter = {request_project(request),
                                 .idempotency_key = request->idempotency_key, .limit = 1};
     struct run_page page = {0};
-    bool ok = !request->idempotency_key ||
-              ledger_list(attempt->gate->store, attempt->pool, &filter, &page, err);
+    bool ok =
+        !request->idempotency_key || gate_list(attempt->gate, attempt->pool, &filter, &page, err);
     *out_run_id = page.count > 0 ? page.items[0].run_id : NULL;
     return ok;
 }
@@ -114,8 +122,7 @@ static bool check_key_is_free(const struct attempt *attempt, struct error *err)
 static bool check_last_is_unreleased(const struct attempt *attempt, struct error *err)
 {
     struct run last;
-    return ledger_load(attempt->gate->store, attempt->pool, attempt->run.request.run_id, &last,
-                       err) &&
+    return gate_load(attempt->gate, attempt->pool, attempt->run.request.run_id, &last, err) &&
            (!run_outcome(&last, ACTION_RELEASE) ||
             error_set(err, ERROR_USAGE, "run %s was released, so it cannot be retried",
                       last.request.run_id));
@@ -127,29 +134,33 @@ static bool begin(struct attempt *attempt, struct error *err)
     struct store *store = attempt->gate->store;
     AUTO_POOL pool = {0};
     struct sized_blobs synced = {0};
-    if (!sync_blobs(attempt, &pool, &synced, err) || !ledger_begin(store, err)) {
+    if (!sync_blobs(attempt, &pool, &synced, err) || !ledger_begin(store->ledger, err)) {
         return false;
     }
     bool ok = attempt->is_recorded
-                  ? ledger_refresh_history(store, attempt->pool, &attempt->run, err)
+                  ? ledger_refresh_history(store->ledger, attempt->pool, &attempt->run, err)
               : attempt->run.request.attempt > 1 ? check_last_is_unreleased(attempt, err)
                                                  : check_key_is_free(attempt, err);
-    return (ok && keep_blobs(attempt, &synced, err)) || ledger_end(store, false, err);
+    return (ok && keep_blobs(attempt, &synced, err)) || ledger_end(store->ledger, false, err);
 }
 
 static bool commit(struct attempt *attempt, struct error *err)
 {
     struct store *store = attempt->gate->store;
-    const struct run *run = &attempt->run;
+    struct run *run = &attempt->run;
+    struct run_version before = run->stored;
     bool has_ended = state_has_ended(run_state(run));
-    bool ok = ledger_save(store, run, err) && cache_put(store, &attempt->to_cache, err) &&
-              (!attempt->joins_queue || queue_add(store, run->request.attempt_id, err)) &&
-              (!has_ended || queue_remove(store, run->request.attempt_id, err));
-    ok = ledger_end(store, ok, err);
+    bool ok = ledger_append(store->ledger, &attempt->lease, run, err) &&
+              cache_put(store->ledger, &attempt->to_cache, err) &&
+              (!attempt->joins_queue || queue_add(store->ledger, run->request.attempt_id, err)) &&
+              (!has_ended || queue_remove(store->ledger, run->request.attempt_id, err));
+    ok = ledger_end(store->ledger, ok, err);
     attempt->is_recorded |= ok;
     attempt->to_cache.count = 0;
     if (ok) {
-        blobs_unlock_shelves(store);
+        blobs_unpin(&attempt->blobs);
+    } else {
+        run->stored = before;
     }
     return ok;
 }
@@ -183,7 +194,10 @@ bool attempt_conclude(struct attempt *attempt, struct error *err)
                  (struct outcome){ACTION_EXEMPT, DECISION_SHIP, "policy", judgement.reason,
                                   run_round(run), .time = clock_now_ms()});
     }
-    run_add_transition(attempt->pool, run, judgement.state, judgement.reason);
+    /* A rollback may have overtaken the round. */
+    if (judgement.state != run_state(run) || run->history.count == 0) {
+        run_add_transition(attempt->pool, run, judgement.state, judgement.reason);
+    }
     return commit(attempt, err);
 }
 
@@ -243,10 +257,11 @@ bool attempt_mounts(const struct attempt *attempt, const struct texts *mounts, s
             error_record_errno(err, "cannot mount %s", path);
             return error_blame(err, ERROR_POLICY);
         }
-        const char *ours =
-            attempt->gate->store ? attempt->gate->store->path : attempt->workspace.path;
-        if (path_is_within(ours, real) || path_is_within(real, ours)) {
-            error_record(err, ERROR_POLICY, "mounting %s would expose the store %s", path, ours);
+        const struct store *store = attempt->gate->store;
+        if (store ? node_overlaps(store->node, real)
+                  : path_is_within(attempt->workspace.path, real)) {
+            error_record(err, ERROR_POLICY, "mounting %s would expose the store %s", path,
+                         store ? store->location : attempt->workspace.path);
             return error_advise(err, "mount a narrower folder, or keep the store elsewhere");
         }
         if (path_is_within(real, "/proc") || text_is_one_of(path, "/dev /in /out /tmp")) {

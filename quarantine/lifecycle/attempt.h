@@ -3,14 +3,16 @@
 
 #include "quarantine/gate.h"
 #include "quarantine/policy/policy.h"
+#include "store/ledger/lease.h"
 #include "verifiers/client/inspector.h"
 
 struct attempt {
     const struct gate *gate;
     struct pool *pool;
-    struct workspace workspace; /* while it exists, other processes leave the attempt to us */
+    struct workspace workspace;
     struct blobs blobs;
-    struct hashed_blobs hashed;
+    struct blob_session blob_session;
+    struct lease lease;
     struct policy policy;
     struct run run;
     bool is_recorded;

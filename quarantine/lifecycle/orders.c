@@ -31,7 +31,7 @@ static bool find_repeat(const struct attempt *attempt, bool *out_found, struct r
 {
     const char *run_id = NULL;
     if (!attempt_find_by_key(attempt, &run_id, err) ||
-        (run_id && !ledger_load(attempt->gate->store, attempt->pool, run_id, out, err))) {
+        (run_id && !gate_load(attempt->gate, attempt->pool, run_id, out, err))) {
         return false;
     }
     *out_found = run_id != NULL;

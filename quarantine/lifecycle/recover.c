@@ -25,7 +25,7 @@ bool attempt_recover(struct attempt *attempt, struct error *err)
     return attempt_conclude(attempt, err);
 }
 
-/* Taking its workspace fails while its owner lives, and keeps two of us from recovering it twice.
+/* Taking its lease fails while its owner lives, and keeps two of us from recovering it twice.
  */
 static void recover(const struct gate *gate, const char *attempt_id)
 {
@@ -39,7 +39,7 @@ static void recover(const struct gate *gate, const char *attempt_id)
 
 void gate_recover(const struct gate *gate)
 {
-    workspaces_sweep(gate->store);
+    workspaces_sweep(gate->store->node);
     release_recover(gate);
     for (enum state state = 0; state < STATE_COUNT; state++) {
         /* The service runs the checks of those in its queue, or runs them again. */
@@ -49,10 +49,10 @@ void gate_recover(const struct gate *gate)
         struct run_page page = {0};
         struct error left_for_next_time;
         if (state_is_active(state)) {
-            ledger_list(gate->store, gate->pool, &filter, &page, &left_for_next_time);
+            gate_list(gate, gate->pool, &filter, &page, &left_for_next_time);
         }
         LIST_EACH(summary, &page) {
-            if (!workspace_is_live(gate->store, summary->attempt_id)) {
+            if (!lease_is_held(gate->store->ledger, summary->attempt_id)) {
                 recover(gate, summary->attempt_id);
             }
         }
@@ -66,10 +66,10 @@ static bool look_again(const struct gate *gate, struct run_status *status, struc
     struct gate passing = *gate;
     const char *attempt_id = status->attempt_id;
     passing.pool = &pool;
-    if (status->is_under_way && !workspace_is_live(gate->store, attempt_id)) {
+    if (status->is_under_way && !lease_is_held(gate->store->ledger, attempt_id)) {
         gate_recover(&passing);
     }
-    bool ok = ledger_status(gate->store, &pool, attempt_id, status, err);
+    bool ok = gate_status(gate, &pool, attempt_id, status, err);
     status->attempt_id = attempt_id;
     return ok;
 }
@@ -85,13 +85,13 @@ bool gate_wait(const struct gate *gate, const char *name, struct wait_options wa
                struct error *err)
 {
     struct run_status status;
-    bool ok = ledger_status(gate->store, gate->pool, name, &status, err);
+    bool ok = gate_status(gate, gate->pool, name, &status, err);
     while (ok && wait_goes_on(wait, status.state, status.is_under_way)) {
         int interval_ms = status.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
         poll(NULL, 0, MIN(interval_ms, clock_ms_until(wait.deadline_ms)));
         ok = interrupt_check(err) && look_again(gate, &status, err);
     }
-    return ok && ledger_load(gate->store, gate->pool, status.attempt_id, out, err);
+    return ok && gate_load(gate, gate->pool, status.attempt_id, out, err);
 }
 
 static bool has_ended_before(const struct run *run)
@@ -107,11 +107,11 @@ static bool has_ended_before(const struct run *run)
 static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
                            struct error *err)
 {
-    if (!ledger_load(gate->store, gate->pool, name, run, err)) {
+    if (!gate_load(gate, gate->pool, name, run, err)) {
         return false;
     }
     enum state state = run_state(run);
-    const char *reason = pool_format(gate->pool, "%s cancelled it", gate->actor);
+    const char *reason = pool_format(gate->pool, "%s cancelled it", gate->caller.actor);
     if (state_has_ended(state) && state != STATE_CANCELLED) {
         return error_set(err, ERROR_CONFLICT, "run %s has ended already, as %s",
                          run->request.run_id, state_names[state]);
@@ -124,17 +124,17 @@ static bool request_cancel(const struct gate *gate, const char *name, struct run
     if (state != STATE_CANCEL_REQUESTED && state != STATE_CANCELLED) {
         run_add_transition(gate->pool, run, STATE_CANCEL_REQUESTED, reason);
     }
-    return ledger_save(gate->store, run, err);
+    return ledger_append(gate->store->ledger, NULL, run, err);
 }
 
 bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
                          struct error *err)
 {
-    if (!ledger_begin(gate->store, err) ||
-        !ledger_end(gate->store, request_cancel(gate, name, out, err), err)) {
+    if (!ledger_begin(gate->store->ledger, err) ||
+        !ledger_end(gate->store->ledger, request_cancel(gate, name, out, err), err)) {
         return false;
     }
-    workspace_ring(gate->store, out->request.attempt_id);
+    lease_interrupt(gate->store->ledger, out->request.attempt_id);
     return true;
 }
 

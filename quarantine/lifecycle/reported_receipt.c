@@ -215,7 +215,7 @@ static bool find_lateness(const struct attempt *attempt, const struct statement 
         bool is_exact = strchr(statement->run_id, '.');
         const char *name =
             is_exact ? statement->run_id : pool_format(pool, "%s.%d", statement->run_id, number);
-        if (!ledger_load(attempt->gate->store, pool, name, &wanted, err)) {
+        if (!gate_load(attempt->gate, pool, name, &wanted, err)) {
             return err->code == ERROR_NOT_FOUND;
         }
         if (objection_of(&wanted)) {

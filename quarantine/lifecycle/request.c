@@ -16,8 +16,8 @@ void request_stamp(struct attempt *attempt)
     uname(&machine);
     request->created_at = clock_now_ms();
     request->retain_until = request->created_at + attempt->policy.retention_ms;
-    request->actor = attempt->gate->actor;
-    request->origin = attempt->gate->origin;
+    request->actor = attempt->gate->caller.actor;
+    request->origin = attempt->gate->caller.origin;
     request->host = pool_text(attempt->pool, machine.nodename);
     request->kernel =
         pool_format(attempt->pool, "%s %s %s", machine.sysname, machine.release, machine.machine);
@@ -88,7 +88,7 @@ bool request_freeze(struct attempt *attempt, const struct order *order, enum rou
 {
     struct request *request = &attempt->run.request;
     request->route = route;
-    request->project = attempt->gate->store ? attempt->gate->store->project : NULL;
+    request->project = attempt->gate->caller.project;
     request->labels = order->labels;
     request->skipped = order->skipped;
     request->purpose = order->purpose;

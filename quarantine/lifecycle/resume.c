@@ -83,8 +83,8 @@ static bool start(struct attempt *attempt, struct run *out, struct error *err)
 bool gate_start(const struct gate *gate, const char *name, struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    /* Checked again with its workspace held, which only one process can do. */
-    return ledger_load(gate->store, gate->pool, name, out, err) && check_may_start(out, err) &&
+    /* Checked again with its lease held, which only one process can do. */
+    return gate_load(gate, gate->pool, name, out, err) && check_may_start(out, err) &&
            attempt_resume(&attempt, gate, out->request.attempt_id, err) &&
            check_may_start(&attempt.run, err) && start(&attempt, out, err);
 }
@@ -118,7 +118,7 @@ bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out,
     if (!attempt_resume(&attempt, &as_maker, attempt_id, err)) {
         return give_up(&attempt, out, err);
     }
-    as_maker.actor = attempt.run.request.actor;
+    as_maker.caller.actor = attempt.run.request.actor;
     enum state state = run_state(&attempt.run);
     if (state == STATE_DRAFT || state == STATE_APPROVED) {
         return start(&attempt, out, err);
@@ -159,12 +159,12 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
                 struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    /* The workspace is the claim on this number. With it held, the newest attempt must still be
-     * ours. */
-    if (!ledger_pin(gate->store, gate->pool, name, out, err) ||
+    /* The lease is the claim on this number. With it held, the newest attempt must still be ours.
+     */
+    if (!gate_load_pinned(gate, gate->pool, name, out, err) ||
         !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
-        !ledger_check_newest(gate->store, out, err)) {
+        !ledger_check_newest(gate->store->ledger, out, err)) {
         return false;
     }
     struct request *request = &attempt.run.request;
@@ -177,6 +177,6 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
         return false;
     }
     request_stamp(&attempt);
-    return gate->store->project ? pipeline_enqueue(&attempt, out, err)
-                                : pipeline_proceed(&attempt, false, out, err);
+    return gate->caller.is_client ? pipeline_enqueue(&attempt, out, err)
+                                  : pipeline_proceed(&attempt, false, out, err);
 }

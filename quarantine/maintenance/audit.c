@@ -62,14 +62,14 @@ static void check_attempt(struct auditor *self, const char *attempt_id)
     AUTO_POOL pool = {0};
     struct run run;
     struct error err;
-    if (!ledger_load(self->store, &pool, attempt_id, &run, &err)) {
+    if (!ledger_load(self->store->ledger, &pool, attempt_id, &run, &err)) {
         add_fault(self, pool_format(&pool, "%s cannot be read: %s", attempt_id, err.message));
         return;
     }
     struct texts faults = check_references(self, &pool, &run);
     /* It may have expired while we looked. An expiry is on record before any bytes go. */
     struct run later;
-    if (faults.count > 0 && ledger_load(self->store, &pool, attempt_id, &later, &err)) {
+    if (faults.count > 0 && ledger_load(self->store->ledger, &pool, attempt_id, &later, &err)) {
         run = later;
         faults = check_references(self, &pool, &run);
     }
@@ -99,8 +99,9 @@ bool audit_store(struct store *store, struct pool *pool, struct audit *audit, st
     struct texts attempt_ids = {0};
     int64_t position = 0;
     if (!blobs_list(store, pool, &blobs, err) ||
-        !integrity_check(store, pool, &audit->ledger, err) ||
-        (audit->ledger.is_readable && !ledger_changes(store, pool, &position, &attempt_ids, err))) {
+        !integrity_check(store->ledger, pool, &audit->ledger, err) ||
+        (audit->ledger.is_readable &&
+         !ledger_changes(store->ledger, pool, &position, &attempt_ids, err))) {
         return false;
     }
     if (!audit->ledger.is_readable && audit->ledger.faults.count == 0 && blobs.count > 0) {

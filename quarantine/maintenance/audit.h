@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/ledger/integrity.h"
+#include "store/store.h"
 
 struct audit {
     struct integrity ledger; /* its faults are all of the audit's */

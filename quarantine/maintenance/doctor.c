@@ -172,13 +172,13 @@ static void examine_store(struct doctor *exam, const char *path)
 {
     AUTO_STORE *store = NULL;
     struct error err;
-    bool ok = store_open(path, &store, &err) && ledger_begin(store, &err) &&
-              ledger_end(store, true, &err);
-    find(exam, "store", ok ? HEALTH_OK : HEALTH_MISSING, ok ? store->path : err.message,
+    bool ok = store_open(path, STORE_WRITE, &store, &err) && ledger_begin(store->ledger, &err) &&
+              ledger_end(store->ledger, true, &err);
+    find(exam, "store", ok ? HEALTH_OK : HEALTH_MISSING, ok ? store->location : err.message,
          ok || !err.remedy[0] ? NULL : err.remedy);
 }
 
-struct diagnoses doctor_examine(const struct gate *gate, const char *store_path)
+struct diagnoses doctor_examine(const struct gate *gate, const char *store_location)
 {
     AUTO_ATTEMPT attempt = {0};
     struct doctor exam = {gate->pool, &attempt};
@@ -191,6 +191,6 @@ struct diagnoses doctor_examine(const struct gate *gate, const char *store_path)
     if (!ok || !examine_checks(&exam, &err)) {
         find(&exam, "temporary", HEALTH_MISSING, err.message, "Set TMPDIR to a writable folder.");
     }
-    examine_store(&exam, store_path);
+    examine_store(&exam, store_location);
     return exam.found;
 }

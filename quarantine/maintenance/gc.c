@@ -59,13 +59,13 @@ static bool is_due(const struct collector *self, const struct run *run)
 static bool catch_up(struct collector *self, struct texts *out_due, struct error *err)
 {
     struct texts attempt_ids = {0};
-    if (!ledger_changes(self->store, self->pool, &self->position, &attempt_ids, err)) {
+    if (!ledger_changes(self->store->ledger, self->pool, &self->position, &attempt_ids, err)) {
         return false;
     }
     LIST_EACH(attempt_id, &attempt_ids) {
         AUTO_POOL pool = {0};
         struct run run;
-        if (!ledger_load(self->store, &pool, *attempt_id, &run, err)) {
+        if (!ledger_load(self->store->ledger, &pool, *attempt_id, &run, err)) {
             error_record_remedy(err, "`holdgate audit` says what is wrong with the store");
             return error_blame(err, ERROR_SYSTEM);
         }
@@ -82,22 +82,23 @@ static bool expire(struct collector *self, const char *attempt_id, struct error 
 {
     AUTO_POOL pool = {0};
     struct run run;
-    if (!ledger_load(self->store, &pool, attempt_id, &run, err)) {
+    if (!ledger_load(self->store->ledger, &pool, attempt_id, &run, err)) {
         return false;
     }
-    bool expires = is_due(self, &run) && !workspace_is_live(self->store, attempt_id) &&
-                   !store_is_pinned(self->store, attempt_id);
+    bool expires = is_due(self, &run) && !lease_is_held(self->store->ledger, attempt_id) &&
+                   !lease_is_pinned(self->store->ledger, attempt_id);
     if (expires) {
-        run.expiry = (struct expiry){clock_now_ms(), self->gate->actor};
+        run.expiry = (struct expiry){clock_now_ms(), self->gate->caller.actor};
         LIST_ADD(self->pool, &self->result->expired, attempt_id);
     }
     mark(self, &run);
-    return !expires || self->result->is_dry_run || ledger_save(self->store, &run, err);
+    return !expires || self->result->is_dry_run ||
+           ledger_append(self->store->ledger, NULL, &run, err);
 }
 
 static bool is_garbage(const struct collector *self, const char *digest)
 {
-    return !map_get(&self->needed, digest) && !store_is_pinned(self->store, digest);
+    return !map_get(&self->needed, digest) && !lease_is_pinned(self->store->ledger, digest);
 }
 
 static bool sweep_blob(struct collector *self, const char *name, struct error *err)
@@ -107,8 +108,9 @@ static bool sweep_blob(struct collector *self, const char *name, struct error *e
         return true;
     }
     bool is_gone = true;
-    if (!self->result->is_dry_run && (!blobs_delete(self->store, &digest, &is_gone, err) ||
-                                      (is_gone && !capacity_discount(self->store, &digest, err)))) {
+    if (!self->result->is_dry_run &&
+        (!blobs_delete(self->store, &digest, &is_gone, err) ||
+         (is_gone && !capacity_discount(self->store->ledger, &digest, err)))) {
         return false;
     }
     const int64_t *size = is_gone ? map_get(&self->sizes, name) : NULL;
@@ -123,21 +125,21 @@ static bool sweep_image(struct collector *self, const char *name, struct error *
         return true;
     }
     self->result->images++;
-    return self->result->is_dry_run || images_discard(self->store, name, err);
+    return self->result->is_dry_run || images_discard(self->store->node, name, err);
 }
 
 static bool for_each(struct collector *self, const struct texts *names, step_fn *step,
                      struct error *err)
 {
     for (size_t first = 0; first < names->count; first += STEPS_PER_TRANSACTION) {
-        if (!ledger_begin(self->store, err)) {
+        if (!ledger_begin(self->store->ledger, err)) {
             return false;
         }
         bool ok = catch_up(self, NULL, err);
         for (size_t i = first; ok && i < MIN(names->count, first + STEPS_PER_TRANSACTION); i++) {
             ok = step(self, names->items[i], err);
         }
-        if (!ledger_end(self->store, ok, err)) {
+        if (!ledger_end(self->store->ledger, ok, err)) {
             return false;
         }
     }
@@ -150,7 +152,7 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
     struct sized_blobs blobs = {0};
     struct texts counted = {0};
     if (!blobs_list(self->store, self->pool, &blobs, err) ||
-        !capacity_list(self->store, self->pool, &counted, err)) {
+        !capacity_list(self->store->ledger, self->pool, &counted, err)) {
         return false;
     }
     LIST_EACH(blob, &blobs) {
@@ -170,9 +172,9 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
 /* Signatures change within days, and no older result can be reused after that. */
 static bool trim_cache(const struct collector *self, struct error *err)
 {
-    return ledger_begin(self->store, err) &&
-           ledger_end(self->store, cache_drop_older(self->store, clock_now_ms() - 7 * DAY_MS, err),
-                      err);
+    return ledger_begin(self->store->ledger, err) &&
+           ledger_end(self->store->ledger,
+                      cache_drop_older(self->store->ledger, clock_now_ms() - 7 * DAY_MS, err), err);
 }
 
 bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err)
@@ -186,18 +188,19 @@ bool gc_collect(const struct gate *gate, struct collection *collection, struct e
     }
     bool ok = catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
               list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
-              images_list(self.store, self.pool, &images, err) &&
+              images_list(self.store->node, self.pool, &images, err) &&
               for_each(&self, &images, sweep_image, err) &&
               (collection->is_dry_run || trim_cache(&self, err)) &&
-              capacity_read(self.store, &collection->capacity, err);
+              capacity_read(self.store->ledger, &collection->capacity, err);
     if (!collection->is_dry_run) {
-        workspaces_sweep(self.store);
+        workspaces_sweep(self.store->node);
     }
     return ok;
 }
 
 bool gc_set_cap(const struct gate *gate, int64_t max_bytes, struct error *err)
 {
-    return ledger_begin(gate->store, err) &&
-           ledger_end(gate->store, capacity_set_cap(gate->store, max_bytes, err), err);
+    return ledger_begin(gate->store->ledger, err) &&
+           ledger_end(gate->store->ledger, capacity_set_cap(gate->store->ledger, max_bytes, err),
+                      err);
 }

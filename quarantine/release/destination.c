@@ -63,8 +63,7 @@ bool destination_examine(const struct gate *gate, const struct release_target *t
     if (fd >= 0 ? !folder_list(pool, fd, &names) : errno != ENOENT) {
         return unusable(target->path, err);
     }
-    const char *store = gate->store ? gate->store->path : NULL;
-    if ((store && (path_is_within(store, path) || path_is_within(path, store))) ||
+    if ((gate->store && node_overlaps(gate->store->node, path)) ||
         path_is_within(resolve(pool, "."), path)) {
         error_record(err, ERROR_INPUT,
                      "cannot release to %s: it overlaps the store or holds the current folder",

@@ -59,36 +59,37 @@ static bool check_fresh(const struct run *run, struct error *err)
 
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
 {
-    return check_releasable(run, err) && ledger_check_newest(gate->store, run, err) &&
+    return check_releasable(run, err) && ledger_check_newest(gate->store->ledger, run, err) &&
            run_check_bytes_kept(run, err) && check_fresh(run, err);
 }
 
 static bool record(const struct gate *gate, struct run *run, const char *path, struct error *err)
 {
-    struct outcome release = {
-        ACTION_RELEASE, run_release_decision(run), gate->actor, "released", run_round(run), path,
-        clock_now_ms()};
+    struct outcome release = {ACTION_RELEASE,     run_release_decision(run),
+                              gate->caller.actor, "released",
+                              run_round(run),     path,
+                              clock_now_ms()};
     LIST_ADD(gate->pool, &run->outcomes, release);
-    return ledger_save(gate->store, run, err);
+    return ledger_append(gate->store->ledger, NULL, run, err);
 }
 
 /* The state is read again under the ledger's lock, so nothing can withdraw the run in between. */
 static bool publish(const struct gate *gate, const struct destination *destination, bool is_there,
                     struct run *run, struct error *err)
 {
-    if (!ledger_begin(gate->store, err)) {
+    if (!ledger_begin(gate->store->ledger, err)) {
         return false;
     }
     bool is_swapped = false;
-    bool ok = ledger_load(gate->store, gate->pool, run->request.attempt_id, run, err) &&
-              check_releasable(run, err) && ledger_check_newest(gate->store, run, err);
+    bool ok = gate_load(gate, gate->pool, run->request.attempt_id, run, err) &&
+              check_releasable(run, err) && ledger_check_newest(gate->store->ledger, run, err);
     if (ok && !is_there) {
         ok = is_swapped = destination_swap(destination, err);
     }
     struct texts earlier = ok ? run_destinations(gate->pool, run) : (struct texts){0};
     ok = ok && ((is_there && texts_have(&earlier, destination->path)) ||
                 record(gate, run, destination->path, err));
-    ok = ledger_end(gate->store, ok, err);
+    ok = ledger_end(gate->store->ledger, ok, err);
     if (!ok && is_swapped) {
         destination_swap_back(destination);
     }
@@ -101,7 +102,7 @@ static void leave(const struct gate *gate, struct destination *destination,
 {
     struct error left_for_next_time;
     if (destination_leave(destination) && is_over) {
-        pending_releases_remove(gate->store, pending_release, &left_for_next_time);
+        pending_releases_remove(gate->store->ledger, pending_release, &left_for_next_time);
     }
 }
 
@@ -126,16 +127,16 @@ bool gate_release(const struct gate *gate, const char *name, const struct releas
 {
     struct destination destination = {.parent_fd = -1};
     interrupt_arm();
-    if (!ledger_pin(gate->store, gate->pool, name, out, err) ||
+    if (!gate_load_pinned(gate, gate->pool, name, out, err) ||
         !release_check_allowed(gate, out, err)) {
         return false;
     }
     bool is_there = false;
     bool ok = approach(gate, target, &out->artifacts, &destination, &is_there, err);
     struct pending_release pending_release = {out->request.attempt_id, destination.path,
-                                              gate->actor};
+                                              gate->caller.actor};
     if (ok && !is_there) {
-        ok = pending_releases_add(gate->store, &pending_release, err) &&
+        ok = pending_releases_add(gate->store->ledger, &pending_release, err) &&
              destination_stage(&destination, &(struct blobs){gate->store}, &out->artifacts, err);
     }
     ok = ok && publish(gate, &destination, is_there, out, err);
@@ -146,8 +147,7 @@ bool gate_release(const struct gate *gate, const char *name, const struct releas
 static bool record_elsewhere(const struct gate *gate, const char *name, const char *place,
                              struct run *run, struct error *err)
 {
-    if (!ledger_load(gate->store, gate->pool, name, run, err) ||
-        !release_check_allowed(gate, run, err)) {
+    if (!gate_load(gate, gate->pool, name, run, err) || !release_check_allowed(gate, run, err)) {
         return false;
     }
     struct texts earlier = run_destinations(gate->pool, run);
@@ -162,8 +162,8 @@ bool gate_release_elsewhere(const struct gate *gate, const char *name, const cha
         return error_set(err, ERROR_USAGE, "\"%s\" is not the name of a host", host);
     }
     const char *place = pool_format(gate->pool, "%s:%s", host, folder);
-    return ledger_begin(gate->store, err) &&
-           ledger_end(gate->store, record_elsewhere(gate, name, place, out, err), err);
+    return ledger_begin(gate->store->ledger, err) &&
+           ledger_end(gate->store->ledger, record_elsewhere(gate, name, place, out, err), err);
 }
 
 bool release_check_downloadable(const struct gate *gate, const struct run *run, struct error *err)
@@ -205,16 +205,16 @@ bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
 static void recover_pending_release(const struct gate *gate,
                                     const struct pending_release *pending_release)
 {
-    struct gate releaser = {gate->pool, gate->store, .actor = pending_release->actor};
+    struct gate releaser = {gate->pool, gate->store, .caller.actor = pending_release->actor};
     struct destination destination = {.path = pending_release->destination, .parent_fd = -1};
     struct run run;
     struct error err;
     if (access(path_parent(gate->pool, destination.path), F_OK) != 0 && errno == ENOENT) {
-        pending_releases_remove(gate->store, pending_release, &err);
+        pending_releases_remove(gate->store->ledger, pending_release, &err);
         return;
     }
     bool is_over = destination_enter(gate->pool, &destination, &err) &&
-                   ledger_load(gate->store, gate->pool, pending_release->attempt_id, &run, &err) &&
+                   gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err) &&
                    (!destination_matches(gate->pool, &destination, &run.artifacts) ||
                     publish(&releaser, &destination, true, &run, &err) ||
                     err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
@@ -225,9 +225,9 @@ void release_recover(const struct gate *gate)
 {
     struct pending_releases pending_releases = {0};
     struct error left_for_next_time;
-    pending_releases_list(gate->store, gate->pool, &pending_releases, &left_for_next_time);
+    pending_releases_list(gate->store->ledger, gate->pool, &pending_releases, &left_for_next_time);
     LIST_EACH(pending_release, &pending_releases) {
-        if (!store_is_pinned(gate->store, pending_release->attempt_id)) {
+        if (!lease_is_pinned(gate->store->ledger, pending_release->attempt_id)) {
             recover_pending_release(gate, pending_release);
         }
     }

@@ -18,7 +18,7 @@
 static bool withdraw(const struct gate *gate, const char *name, const char *reason, struct run *run,
                      struct error *err)
 {
-    if (!ledger_load(gate->store, gate->pool, name, run, err)) {
+    if (!gate_load(gate, gate->pool, name, run, err)) {
         return false;
     }
     enum state state = run_state(run);
@@ -31,11 +31,11 @@ static bool withdraw(const struct gate *gate, const char *name, const char *reas
                          run->request.run_id, state_names[state]);
     }
     LIST_ADD(gate->pool, &run->outcomes,
-             (struct outcome){ACTION_ROLLBACK, DECISION_ROLLBACK, gate->actor, reason,
+             (struct outcome){ACTION_ROLLBACK, DECISION_ROLLBACK, gate->caller.actor, reason,
                               run_round(run), .time = clock_now_ms()});
     run_add_transition(gate->pool, run, STATE_ROLLED_BACK,
-                       pool_format(gate->pool, "withdrawn by %s", gate->actor));
-    return ledger_save(gate->store, run, err);
+                       pool_format(gate->pool, "withdrawn by %s", gate->caller.actor));
+    return ledger_append(gate->store->ledger, NULL, run, err);
 }
 
 static bool still_matches(int dir_fd, const char *name, const struct stat *status,
@@ -88,8 +88,8 @@ static bool find_successor(const struct gate *gate, const char *destination, str
 {
     const char *attempt_id = NULL;
     struct run last;
-    if (!ledger_last_release(gate->store, gate->pool, destination, &attempt_id, err) ||
-        (attempt_id && !ledger_load(gate->store, gate->pool, attempt_id, &last, err))) {
+    if (!ledger_last_release(gate->store->ledger, gate->pool, destination, &attempt_id, err) ||
+        (attempt_id && !gate_load(gate, gate->pool, attempt_id, &last, err))) {
         return false;
     }
     *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK ? last.artifacts
@@ -128,8 +128,8 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
     if (text_is_blank(reason)) {
         return error_set(err, ERROR_USAGE, "a rollback needs a --reason");
     }
-    if (!ledger_begin(gate->store, err) ||
-        !ledger_end(gate->store, withdraw(gate, name, reason, out, err), err)) {
+    if (!ledger_begin(gate->store->ledger, err) ||
+        !ledger_end(gate->store->ledger, withdraw(gate, name, reason, out, err), err)) {
         return false;
     }
     struct texts destinations = run_destinations(gate->pool, out);

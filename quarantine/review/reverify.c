@@ -17,7 +17,7 @@ static bool check_may_reverify(const struct gate *gate, const struct run *run, s
         return error_set(err, ERROR_REFUSED, "run %s is %s%s, so it cannot be verified again",
                          run->request.run_id, state_names[state], has_verdict ? " for good" : "");
     }
-    return ledger_check_newest(gate->store, run, err) && run_check_bytes_kept(run, err);
+    return ledger_check_newest(gate->store->ledger, run, err) && run_check_bytes_kept(run, err);
 }
 
 static bool check_same_intake(struct attempt *attempt, const char *path, const struct policy *first,
@@ -70,8 +70,7 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
                    struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!ledger_load(gate->store, gate->pool, name, out, err) ||
-        !check_may_reverify(gate, out, err) ||
+    if (!gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
         !check_may_reverify(gate, &attempt.run, err) ||
         !choose_policy(&attempt, policy_path, err)) {
@@ -80,5 +79,5 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
     attempt.is_second_look = true;
     verifiers_warm_up(&attempt);
     return run_and_conclude(&attempt, err) &&
-           ledger_load(gate->store, gate->pool, out->request.attempt_id, out, err);
+           gate_load(gate, gate->pool, out->request.attempt_id, out, err);
 }

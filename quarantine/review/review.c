@@ -15,10 +15,10 @@ enum {
 
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err)
 {
-    bool is_maker = text_equal(run->request.actor, gate->actor);
-    if (is_maker && (run->request.project || gate->store->project)) {
+    bool is_maker = text_equal(run->request.actor, gate->caller.actor);
+    if (is_maker && (run->request.project || gate->caller.is_client)) {
         return error_set(err, ERROR_FORBIDDEN, "%s made run %s, so somebody else has to decide",
-                         gate->actor, run->request.run_id);
+                         gate->caller.actor, run->request.run_id);
     }
     for (int64_t round = 0; is_maker && round <= run_round(run); round++) {
         AUTO_POOL pool = {0};
@@ -29,7 +29,7 @@ bool review_check_actor(const struct gate *gate, const struct run *run, struct e
         if (policy.reviewer != REVIEWER_ANYONE) {
             return error_set(err, ERROR_FORBIDDEN,
                              "%s made run %s, and its policy wants somebody else to decide",
-                             gate->actor, run->request.run_id);
+                             gate->caller.actor, run->request.run_id);
         }
     }
     return true;
@@ -38,7 +38,7 @@ bool review_check_actor(const struct gate *gate, const struct run *run, struct e
 static bool load_in_state(const struct gate *gate, const char *name, enum state wanted,
                           struct run *out, struct error *err)
 {
-    if (!ledger_load(gate->store, gate->pool, name, out, err)) {
+    if (!gate_load(gate, gate->pool, name, out, err)) {
         return false;
     }
     if (run_state(out) != wanted) {
@@ -47,7 +47,7 @@ static bool load_in_state(const struct gate *gate, const char *name, enum state 
                      state_names[run_state(out)], state_names[wanted]);
         return next && error_advise(err, "its next step is `%s`", next);
     }
-    return ledger_check_newest(gate->store, out, err) && review_check_actor(gate, out, err);
+    return ledger_check_newest(gate->store->ledger, out, err) && review_check_actor(gate, out, err);
 }
 
 /* A reviewer judges what the checks could not, and is no stand-in for checks that never ran. */
@@ -101,20 +101,20 @@ static bool add_review(const struct gate *gate, const char *name, const struct r
                              : review->is_pilot ? DECISION_PILOT
                                                 : DECISION_SHIP;
     LIST_ADD(gate->pool, &run->outcomes,
-             (struct outcome){actions[review->choice], decision, gate->actor, review->reason,
+             (struct outcome){actions[review->choice], decision, gate->caller.actor, review->reason,
                               run_round(run), .time = clock_now_ms()});
     if (review->choice != REVIEW_DEFER) {
         struct judgement judgement = decide(gate->pool, run);
         run_add_transition(gate->pool, run, judgement.state, judgement.reason);
     }
-    return ledger_save(gate->store, run, err);
+    return ledger_append(gate->store->ledger, NULL, run, err);
 }
 
 bool gate_review(const struct gate *gate, const char *name, const struct review *review,
                  struct run *out, struct error *err)
 {
-    return ledger_begin(gate->store, err) &&
-           ledger_end(gate->store, add_review(gate, name, review, out, err), err);
+    return ledger_begin(gate->store->ledger, err) &&
+           ledger_end(gate->store->ledger, add_review(gate, name, review, out, err), err);
 }
 
 bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
@@ -130,7 +130,7 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
     struct pool *pool = gate->pool;
     struct policy policy;
     char id[APPROVAL_ID_LENGTH + 1];
-    struct approval approval = {NULL,   gate->actor,         is_granted,
+    struct approval approval = {NULL,   gate->caller.actor,  is_granted,
                                 reason, run->request.sha256, clock_now_ms()};
     if (!gate_load_for_approval(gate, run->request.attempt_id, run, &policy, err)) {
         return false;
@@ -141,16 +141,18 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
     run->approval = approval;
     if (is_granted) {
         run_add_transition(pool, run, STATE_APPROVED,
-                           pool_format(pool, "by %s, until %s", gate->actor,
+                           pool_format(pool, "by %s, until %s", gate->caller.actor,
                                        time_format(approval.expires_at).text));
     } else {
-        run_add_transition(pool, run, STATE_BLOCKED,
-                           pool_format(pool, "%s refused to approve it: %s", gate->actor, reason));
+        run_add_transition(
+            pool, run, STATE_BLOCKED,
+            pool_format(pool, "%s refused to approve it: %s", gate->caller.actor, reason));
     }
     /* Whoever sent a job to the service may be long gone, so the service starts it. */
     bool is_hosted = run->request.project != NULL;
-    return ledger_save(gate->store, run, err) &&
-           (!is_granted || !is_hosted || queue_add(gate->store, run->request.attempt_id, err));
+    return ledger_append(gate->store->ledger, NULL, run, err) &&
+           (!is_granted || !is_hosted ||
+            queue_add(gate->store->ledger, run->request.attempt_id, err));
 }
 
 bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
@@ -159,6 +161,6 @@ bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, con
     if (!is_granted && text_is_blank(reason)) {
         return error_set(err, ERROR_USAGE, "a refusal needs a --reason");
     }
-    return ledger_begin(gate->store, err) &&
-           ledger_end(gate->store, add_approval(gate, run, is_granted, reason, err), err);
+    return ledger_begin(gate->store->ledger, err) &&
+           ledger_end(gate->store->ledger, add_approval(gate, run, is_granted, reason, err), err);
 }

@@ -37,9 +37,9 @@ static bool check_can_match(const struct gate *gate, const char *rule, struct er
         error_record(err, ERROR_USAGE, "there is no rule or family \"%s\"", rule);
         return error_advise(err, "`holdgate explain` lists them");
     }
-    return ledger_list(gate->store, gate->pool, &(struct run_filter){.limit = 1}, &newest, err) &&
-           (newest.count > 0 ||
-            error_set(err, ERROR_NOT_FOUND, "there are no runs at all in %s", gate->store->path));
+    return gate_list(gate, gate->pool, &(struct run_filter){.limit = 1}, &newest, err) &&
+           (newest.count > 0 || error_set(err, ERROR_NOT_FOUND, "there are no runs at all in %s",
+                                          gate->store->location));
 }
 
 static bool consider(const struct gate *gate, const struct selection *selection, const char *name,
@@ -47,7 +47,7 @@ static bool consider(const struct gate *gate, const struct selection *selection,
 {
     AUTO_POOL pool = {0};
     struct run run;
-    if (!ledger_load(gate->store, &pool, name, &run, err)) {
+    if (!gate_load(gate, &pool, name, &run, err)) {
         return false;
     }
     const char *state = selection->filter.state;
@@ -66,10 +66,9 @@ bool gate_select(const struct gate *gate, const struct selection *selection, str
     filter.limit = INT32_MAX;
     filter.before = NULL;
     *out = (struct texts){0};
-    bool ok =
-        choose_word("state", filter.state, state_names, &(int){0}, err) &&
-        check_can_match(gate, selection->rule, err) &&
-        (selection->names.count > 0 || ledger_list(gate->store, gate->pool, &filter, &all, err));
+    bool ok = choose_word("state", filter.state, state_names, &(int){0}, err) &&
+              check_can_match(gate, selection->rule, err) &&
+              (selection->names.count > 0 || gate_list(gate, gate->pool, &filter, &all, err));
     for (size_t i = all.count; ok && i > 0; i--) {
         ok = consider(gate, selection, all.items[i - 1].attempt_id, out, err);
     }

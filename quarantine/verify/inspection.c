@@ -27,7 +27,8 @@ static struct inspector *inspector_of(struct attempt *attempt)
 static struct reuse_scope scope_of(const struct attempt *attempt)
 {
     const struct request *request = &attempt->run.request;
-    return (struct reuse_scope){attempt->is_second_look ? NULL : attempt->gate->store,
+    const struct store *store = attempt->gate->store;
+    return (struct reuse_scope){store && !attempt->is_second_look ? store->ledger : NULL,
                                 request_project(request), request->attempt_id, request->policy.text,
                                 request->policy.sha256};
 }
@@ -38,10 +39,10 @@ void verifiers_warm_up(struct attempt *attempt)
         policy_signatures(attempt->pool, &attempt->policy, attempt->run.request.policy.folder,
                           attempt->gate->signatures);
     struct engine_config config = {check_is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
-                                   attempt->gate->store_path, &attempt->workspace};
+                                   attempt->gate->store_location, &attempt->workspace};
     struct reuse_scope scope = scope_of(attempt);
     /* While a job runs there is time to load in any case. */
-    scope.store = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.store;
+    scope.ledger = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.ledger;
     inspector_start(inspector_of(attempt), attempt->pool, &config, &scope);
 }
 

@@ -69,7 +69,7 @@ void round_begin(struct attempt *attempt)
     struct pool *pool = attempt->pool;
     struct run *run = &attempt->run;
     struct round round = {run_round(run) + 1, clock_now_ms(), run->request.policy,
-                          attempt->gate->actor,
+                          attempt->gate->caller.actor,
                           .release_within_ms = attempt->policy.release_within_ms};
     for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
         /* A scan promises only what it lists, so there a skipped check is not required. */

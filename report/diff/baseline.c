@@ -12,12 +12,12 @@ bool gate_last_released(const struct gate *gate, const struct run *run, struct r
     struct run_filter filter = {request_project(request), .policy = request->policy.name,
                                 .was_released = true, .limit = 2};
     struct run_page page;
-    if (!ledger_list(gate->store, gate->pool, &filter, &page, err)) {
+    if (!gate_list(gate, gate->pool, &filter, &page, err)) {
         return false;
     }
     LIST_EACH(other, &page) {
         if (!text_equal(other->run_id, request->run_id)) {
-            return ledger_pin(gate->store, gate->pool, other->attempt_id, out, err);
+            return gate_load_pinned(gate, gate->pool, other->attempt_id, out, err);
         }
     }
     error_record(err, ERROR_NOT_FOUND, "no other run of the policy \"%s\" has been released",

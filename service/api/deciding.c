@@ -95,7 +95,7 @@ bool api_reverify(struct exchange *exchange, struct error *err)
     struct run_status status;
     struct request_body body;
     if (!READ_BODY(exchange, fields, &body, err) ||
-        !ledger_status(exchange->gate.store, &exchange->pool, exchange->operand, &status, err) ||
+        !gate_status(&exchange->gate, &exchange->pool, exchange->operand, &status, err) ||
         (body.policy &&
          !policy_folder_find(&exchange->pool, service->settings.policies, exchange->caller.project,
                              body.policy, &task.policy_path, err))) {
@@ -129,13 +129,13 @@ bool api_cancel(struct exchange *exchange, struct error *err)
     struct run run;
     if (!exchange_read_body(exchange, &(struct codec){sizeof(struct request_body)},
                             &(struct request_body){0}, err) ||
-        !ledger_load(gate->store, gate->pool, exchange->operand, &run, err) ||
+        !gate_load(gate, gate->pool, exchange->operand, &run, err) ||
         !check_may_cancel(exchange, &run, err) ||
         !gate_request_cancel(gate, run.request.attempt_id, &run, err)) {
         return false;
     }
     const char *attempt_id = run.request.attempt_id;
-    bool has_owner = workspace_is_live(gate->store, attempt_id);
+    bool has_owner = lease_is_held(gate->store->ledger, attempt_id);
     return (has_owner || run_in_worker(exchange, (struct task){TASK_RECOVER}, err)) &&
            reply_run_after(exchange, attempt_id,
                            (struct wait_options){clock_monotonic_ms() + CANCEL_TIMEOUT_MS}, err);
@@ -149,14 +149,14 @@ bool api_retry(struct exchange *exchange, struct error *err)
     struct request_body body;
     struct run run;
     if (!READ_BODY(exchange, fields, &body, err) ||
-        !ledger_load(gate->store, gate->pool, exchange->operand, &run, err)) {
+        !gate_load(gate, gate->pool, exchange->operand, &run, err)) {
         return false;
     }
     if (!is_callers(exchange, &run)) {
         return error_set(err, ERROR_FORBIDDEN, "only whoever sent run %s here may retry it",
                          run.request.run_id);
     }
-    gate->origin = run.request.origin;
+    gate->caller.origin = run.request.origin;
     if (!exchange_take_place(exchange, err) ||
         !gate_retry(gate, run.request.attempt_id, body.reconciled, &run, err)) {
         return false;

@@ -115,7 +115,7 @@ bool api_download(struct exchange *exchange, struct error *err)
     bool wants_all = false;
     struct run run;
     if (!exchange_flag(exchange, "all", &wants_all, err) ||
-        !ledger_pin(exchange->gate.store, &exchange->pool, exchange->operand, &run, err) ||
+        !gate_load_pinned(&exchange->gate, &exchange->pool, exchange->operand, &run, err) ||
         !release_check_downloadable(&exchange->gate, &run, err)) {
         return false;
     }

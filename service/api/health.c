@@ -17,7 +17,7 @@ bool api_health(struct exchange *exchange, struct error *err)
     if (service->phase != PHASE_OPEN) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
-    return queue_count(exchange->gate.store, &depth, err) &&
+    return queue_count(exchange->gate.store->ledger, &depth, err) &&
            reply_json(exchange,
                       json_pack("{s:i, s:s, s:s, s:s}", "format", REPORT_FORMAT, "status", "ok",
                                 "version", HOLDGATE_VERSION, "engine",
@@ -46,7 +46,7 @@ static bool age_of_oldest(struct exchange *exchange, enum state state, double *o
     struct run_filter filter = {.state = state_names[state], .starts_at_oldest = true, .limit = 1};
     struct run_page page = {0};
     int64_t created_at = 0;
-    bool ok = ledger_list(exchange->gate.store, &exchange->pool, &filter, &page, err);
+    bool ok = gate_list(&exchange->gate, &exchange->pool, &filter, &page, err);
     *out = page.count > 0 && time_parse(page.items[0].created_at, &created_at)
                ? seconds_since(created_at)
                : 0;
@@ -59,8 +59,8 @@ static bool add_runs(struct exchange *exchange, struct buffer *out, struct error
     int64_t depth = 0;
     double unreviewed = 0;
     double unapproved = 0;
-    if (!queue_count(exchange->gate.store, &depth, err) ||
-        !ledger_count(exchange->gate.store, &counts, err) ||
+    if (!queue_count(exchange->gate.store->ledger, &depth, err) ||
+        !ledger_count(exchange->gate.store->ledger, &counts, err) ||
         !age_of_oldest(exchange, STATE_SUCCEEDED_UNVERIFIED, &unreviewed, err) ||
         !age_of_oldest(exchange, STATE_AWAITING_APPROVAL, &unapproved, err)) {
         return false;

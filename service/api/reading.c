@@ -41,7 +41,7 @@ static bool resolve_cursor(struct exchange *exchange, const char **cursor, struc
     if (!*cursor) {
         return true;
     }
-    if (!ledger_status(exchange->gate.store, &exchange->pool, *cursor, &status, err)) {
+    if (!gate_status(&exchange->gate, &exchange->pool, *cursor, &status, err)) {
         return false;
     }
     *cursor = pool_bytes(&exchange->pool, status.attempt_id, strcspn(status.attempt_id, "."));
@@ -58,7 +58,7 @@ static bool resolve_policy(struct exchange *exchange, const char **name, struct 
     if (!*name) {
         return true;
     }
-    if (!ledger_list(exchange->gate.store, &exchange->pool, &named, &page, err)) {
+    if (!gate_list(&exchange->gate, &exchange->pool, &named, &page, err)) {
         return false;
     }
     return page.count > 0 ||
@@ -89,7 +89,7 @@ bool api_list(struct exchange *exchange, struct error *err)
               exchange_count(exchange, "limit", LARGEST_PAGE, &filter.limit, err) &&
               choose_word("order", exchange_parameter(exchange, "order"), orders, &order, err);
     filter.starts_at_oldest = order != 0;
-    return ok && ledger_list(exchange->gate.store, &exchange->pool, &filter, &page, err) &&
+    return ok && gate_list(&exchange->gate, &exchange->pool, &filter, &page, err) &&
            reply_json(exchange, report_list(&page));
 }
 
@@ -97,10 +97,9 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
                      struct error *err)
 {
     struct service *service = exchange->service;
-    struct store *store = exchange->gate.store;
     struct run_status status;
     struct run run;
-    if (!ledger_status(store, &exchange->pool, name, &status, err)) {
+    if (!gate_status(&exchange->gate, &exchange->pool, name, &status, err)) {
         return false;
     }
     const char *attempt_id = status.attempt_id;
@@ -108,7 +107,7 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
     for (bool waits = wait_goes_on(wait, status.state, status.is_under_way); waits;) {
         uint64_t count = notifier_count(notifier);
         AUTO_POOL pool = {0};
-        if (!ledger_status(store, &pool, attempt_id, &status, err)) {
+        if (!gate_status(&exchange->gate, &pool, attempt_id, &status, err)) {
             return false;
         }
         waits = wait_goes_on(wait, status.state, status.is_under_way) &&
@@ -117,7 +116,8 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
             notifier_wait(notifier, count, wait.deadline_ms);
         }
     }
-    return ledger_load(store, &exchange->pool, attempt_id, &run, err) && reply_run(exchange, &run);
+    return gate_load(&exchange->gate, &exchange->pool, attempt_id, &run, err) &&
+           reply_run(exchange, &run);
 }
 
 bool api_show(struct exchange *exchange, struct error *err)
@@ -135,7 +135,7 @@ bool api_show(struct exchange *exchange, struct error *err)
 
 static bool hold(struct exchange *exchange, const char *name, struct run *out, struct error *err)
 {
-    return ledger_pin(exchange->gate.store, &exchange->pool, name, out, err);
+    return gate_load_pinned(&exchange->gate, &exchange->pool, name, out, err);
 }
 
 bool api_logs(struct exchange *exchange, struct error *err)

@@ -39,7 +39,7 @@ bool api_attest(struct exchange *exchange, struct error *err)
     if (!exchange_read_body(exchange, &(struct codec)CODEC(struct attestation_config, fields),
                             &config, err) ||
         !choose_word("predicate", config.predicate, predicate_names, &predicate, err) ||
-        !ledger_load(exchange->gate.store, &exchange->pool, exchange->operand, &run, err)) {
+        !gate_load(&exchange->gate, &exchange->pool, exchange->operand, &run, err)) {
         return false;
     }
     if (!key->material) {

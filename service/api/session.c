@@ -37,13 +37,13 @@ static bool redeem(struct exchange *exchange, const char *secret, struct token *
                    struct error *err)
 {
     struct store *store = exchange->gate.store;
-    if (!tokens_find(store, &exchange->pool, secret ? secret : "", out, err)) {
+    if (!tokens_find(store->ledger, &exchange->pool, secret ? secret : "", out, err)) {
         return false;
     }
     if (out->kind == TOKEN_SESSION) {
         return error_set(err, ERROR_UNAUTHORIZED, "a session cannot open another");
     }
-    return out->kind != TOKEN_LINK || tokens_revoke(store, out->id, err) ||
+    return out->kind != TOKEN_LINK || tokens_revoke(store->ledger, out->id, err) ||
            (err->code == ERROR_NOT_FOUND &&
             error_set(err, ERROR_UNAUTHORIZED, "this link has been used"));
 }
@@ -63,7 +63,7 @@ bool api_sign_in(struct exchange *exchange, struct error *err)
                              now_ms + SESSION_LIFETIME_MS);
     session.parent_id = session.id;
     session.kind = TOKEN_SESSION;
-    if (!tokens_issue(exchange->gate.store, &exchange->pool, &session, &secret, err)) {
+    if (!tokens_issue(exchange->gate.store->ledger, &exchange->pool, &session, &secret, err)) {
         return false;
     }
     exchange->caller = session;
@@ -74,7 +74,7 @@ bool api_sign_in(struct exchange *exchange, struct error *err)
 bool api_sign_out(struct exchange *exchange, struct error *err)
 {
     if (exchange->caller.kind == TOKEN_SESSION &&
-        !tokens_revoke(exchange->gate.store, exchange->caller.id, err)) {
+        !tokens_revoke(exchange->gate.store->ledger, exchange->caller.id, err)) {
         return false;
     }
     set_cookie(exchange, "", 0);

@@ -227,7 +227,7 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
         .idempotency_key = acceptance->idempotency_key,
         .delivered = &upload_manifest->manifest,
     };
-    delivery->gate.origin = upload_manifest->origin;
+    delivery->gate.caller.origin = upload_manifest->origin;
     bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
               check_description(upload_manifest, err) &&
               check_parameters(attempt->pool, &order.parameters, err) &&

@@ -156,7 +156,7 @@ bool exchange_take_place(struct exchange *exchange, struct error *err)
     if (service->phase != PHASE_OPEN) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
-    return queue_count(exchange->gate.store, &depth, err) &&
+    return queue_count(exchange->gate.store->ledger, &depth, err) &&
            (depth + arrivals <= service->settings.queue ||
             error_set(err, ERROR_BUSY, "the service's queue is full"));
 }

@@ -76,8 +76,8 @@ static bool identify(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_UNAUTHORIZED, "this needs a token");
         return error_advise(err, "send the header Authorization: Bearer TOKEN");
     }
-    if (!tokens_find(exchange->gate.store, &exchange->pool, bearer ? bearer : cookie, &token,
-                     err)) {
+    if (!tokens_find(exchange->gate.store->ledger, &exchange->pool, bearer ? bearer : cookie,
+                     &token, err)) {
         return false;
     }
     if (token.kind != (bearer ? TOKEN_LASTING : TOKEN_SESSION)) {
@@ -92,8 +92,7 @@ static bool identify(struct exchange *exchange, struct error *err)
                          "a change made with a session needs an Origin header");
     }
     exchange->caller = token;
-    exchange->gate.actor = token.name;
-    exchange->gate.store->project = token.project;
+    exchange->gate.caller = (struct caller){token.name, token.project, .is_client = true};
     return true;
 }
 
@@ -146,7 +145,7 @@ bool guard_admit(struct exchange *exchange, struct error *err)
 {
     struct service *service = exchange->service;
     exchange->gate =
-        (struct gate){&exchange->pool, .store_path = service->stores.path, .echo_fd = -1};
+        (struct gate){&exchange->pool, .store_location = service->stores.location, .echo_fd = -1};
     if (service->phase == PHASE_CLOSING) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }

@@ -109,14 +109,14 @@ static bool post_some(struct webhook *webhook, bool *out_has_news, struct error 
     AUTO_POOL pool = {0};
     struct events events = {0};
     int64_t before = webhook->delivered;
-    bool ok = events_after(webhook->store, &pool, before, &events, err);
+    bool ok = events_after(webhook->store->ledger, &pool, before, &events, err);
     for (size_t i = 0; ok && i < events.count; i++) {
         ok = post(webhook, &events.items[i], err);
         webhook->delivered = ok ? events.items[i].id : webhook->delivered;
     }
     *out_has_news = webhook->delivered > before;
     return (!*out_has_news ||
-            events_move_bookmark(webhook->store, BOOKMARK, webhook->delivered, err)) &&
+            events_move_bookmark(webhook->store->ledger, BOOKMARK, webhook->delivered, err)) &&
            ok;
 }
 
@@ -159,6 +159,6 @@ bool webhook_start(struct service *service, struct error *err)
     }
     return read_secret(service->settings.webhook_secret, &webhook->secret, err) &&
            stores_take(&service->stores, &webhook->store, err) &&
-           events_open_bookmark(webhook->store, BOOKMARK, &webhook->delivered, err) &&
+           events_open_bookmark(webhook->store->ledger, BOOKMARK, &webhook->delivered, err) &&
            service_spawn(keep_posting, webhook, err);
 }

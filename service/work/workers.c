@@ -5,6 +5,7 @@
 #include "runner/helper.h"
 #include "service/log.h"
 #include "service/work/engines.h"
+#include "store/ledger/lease.h"
 #include "store/ledger/queue.h"
 
 #include <poll.h>
@@ -34,7 +35,7 @@ bool worker_run_task(struct service *service, struct pool *pool, struct task tas
 {
     AUTO_HELPER worker = {0};
     struct task_result result;
-    task.store = service->stores.path;
+    task.store = service->stores.location;
     task.signatures = service->settings.signatures;
     /* Jobs take their declared secrets from our environment. */
     if (!helper_start(&worker, "holdgate-worker", environ, err)) {
@@ -86,11 +87,11 @@ static struct claim *claim_next(struct dispatcher *dispatcher, const struct stor
     struct claim *claim = NULL;
     struct error err;
     pthread_mutex_lock(&dispatcher->lock);
-    if (!queue_list(store, &pool, MOST_CLAIMS, &waiting, &err)) {
+    if (!queue_list(store->ledger, &pool, MOST_CLAIMS, &waiting, &err)) {
         log_error(LEVEL_ERROR, "queue_unreadable", &err);
     }
     for (size_t i = 0; !claim && i < waiting.count; i++) {
-        claim = workspace_is_live(store, waiting.items[i])
+        claim = lease_is_held(store->ledger, waiting.items[i])
                     ? NULL
                     : try_to_claim(dispatcher, waiting.items[i]);
     }

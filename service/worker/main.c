@@ -44,11 +44,11 @@ static struct task_result attend(struct pool *pool, const struct task *task)
     AUTO_STORE *store = NULL;
     struct task_result result = {0};
     struct error err;
-    bool ok =
-        (task->kind == TASK_COLLECT ? store_open_to_tidy : store_open)(task->store, &store, &err);
+    bool ok = store_open(task->store, task->kind == TASK_COLLECT ? STORE_TIDY : STORE_WRITE, &store,
+                         &err);
     if (ok) {
-        store->project = task->project;
-        struct gate gate = {pool, store, task->store, task->signatures, task->actor, .echo_fd = -1};
+        struct caller caller = {task->actor, task->project, .is_client = task->project != NULL};
+        struct gate gate = {pool, store, task->store, task->signatures, caller, .echo_fd = -1};
         ok = carry_out(&gate, task, &result.summary, &err);
     }
     return ok ? result

@@ -2,6 +2,7 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "store/blobs/place.h"
+#include "store/ledger/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@ static bool list_folder(const struct store *store, struct pool *pool, unsigned f
 {
     AUTO_POOL scratch = {0};
     const char *folder = pool_format(&scratch, "blobs/%02x", first_byte);
-    AUTO_CLOSE int fd = folder_open(store->dir_fd, folder);
+    AUTO_CLOSE int fd = folder_open(store->blobs->dir_fd, folder);
     struct texts names = {0};
     if (fd < 0 || !folder_list(&scratch, fd, &names)) {
         return errno == ENOENT;
@@ -36,7 +37,7 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 {
     for (unsigned first_byte = 0; first_byte <= UINT8_MAX; first_byte++) {
         if (!list_folder(store, pool, first_byte, out)) {
-            return error_errno(err, "cannot list the blobs in %s", store->path);
+            return error_errno(err, "cannot list the blobs in %s", store->blobs->path);
         }
     }
     return true;
@@ -45,11 +46,10 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err)
 {
-    *out_is_gone = blob_lock_shelf(store, digest, F_WRLCK);
-    bool ok = !*out_is_gone || unlinkat(store->dir_fd, blob_kept_path(digest).file, 0) == 0 ||
-              errno == ENOENT || blob_cannot_write(store, err);
-    blob_lock_shelf(store, digest, F_UNLCK);
-    return ok;
+    struct blob_path path = blob_kept_path(digest);
+    *out_is_gone = !lease_is_pinned(store->ledger, path.folder);
+    return !*out_is_gone || unlinkat(store->blobs->dir_fd, path.file, 0) == 0 || errno == ENOENT ||
+           blob_cannot_write(store, err);
 }
 
 bool blobs_open_unchecked(const struct blobs *blobs, const struct digest *digest, int *out_fd,
@@ -58,7 +58,7 @@ bool blobs_open_unchecked(const struct blobs *blobs, const struct digest *digest
     const int flags = O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
     int fd = blobs->workspace ? openat(blobs->workspace->fd, digest->hex, flags) : -1;
     if (fd < 0 && blobs->store) {
-        fd = openat(blobs->store->dir_fd, blob_kept_path(digest).file, flags);
+        fd = openat(blobs->store->blobs->dir_fd, blob_kept_path(digest).file, flags);
     }
     if (fd < 0) {
         return error_errno(err, "cannot open the stored bytes of %s", digest->hex);
@@ -113,5 +113,5 @@ bool blobs_link(const struct blobs *blobs, const struct digest *digest, int dir_
     if (!blobs->store || blob_is_staged(blobs, digest)) {
         return linkat(blobs->workspace->fd, digest->hex, dir_fd, name, 0) == 0;
     }
-    return linkat(blobs->store->dir_fd, blob_kept_path(digest).file, dir_fd, name, 0) == 0;
+    return linkat(blobs->store->blobs->dir_fd, blob_kept_path(digest).file, dir_fd, name, 0) == 0;
 }

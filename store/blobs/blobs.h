@@ -9,18 +9,19 @@
 #include "store/node/workspace.h"
 #include "store/records/artifact.h"
 
-/* The blobs that one piece of work has staged or read whole. Zeroed, it is empty. */
-struct hashed_blobs {
+/* For one piece of work. Zeroed, it is empty. */
+struct blob_session {
     struct pool pool;
-    struct map digests;
+    struct map hashed; /* the blobs that it has staged or read whole */
+    struct texts pinned_shards;
 };
 
-void hashed_blobs_free(struct hashed_blobs *hashed);
+void blob_session_free(struct blob_session *session);
 
 struct blobs {
     const struct store *store;         /* NULL where nothing is kept */
     const struct workspace *workspace; /* NULL where nothing is staged */
-    struct hashed_blobs *hashed;       /* optional */
+    struct blob_session *session;      /* optional */
 };
 
 /* Copies the rest of `fd`, and hashes it in the same pass. */
@@ -70,9 +71,8 @@ bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct diges
                 struct sized_blobs *out, struct error *err);
 bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err);
 
-/* Staging makes no copy of what the store has, and guards it instead. After the commit, this ends
- * that. */
-void blobs_unlock_shelves(const struct store *store);
+/* Staging makes no copy of what the store has, and pins it instead. Call this after the commit. */
+void blobs_unpin(const struct blobs *blobs);
 
 /* Every blob in the store. */
 bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
@@ -81,7 +81,7 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err);
 
-/* Fails if a blob is damaged. One that is among `hashed` is not read again. */
+/* Fails if a blob is damaged. One that the session has hashed is not read again. */
 bool blobs_check(const struct blobs *blobs, const struct digest *digest, struct error *err);
 /* Checks a blob, staged or kept, and opens it. */
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,

@@ -19,7 +19,8 @@ static bool sync_staged(const struct blobs *blobs, const struct digest *digest)
 static bool move_to_store(const struct blobs *blobs, const struct digest *digest)
 {
     struct blob_path path = blob_kept_path(digest);
-    return renameat(blobs->workspace->fd, digest->hex, blobs->store->dir_fd, path.file) == 0 ||
+    return renameat(blobs->workspace->fd, digest->hex, blobs->store->blobs->dir_fd, path.file) ==
+               0 ||
            (errno == ENOENT && !blob_is_staged(blobs, digest));
 }
 
@@ -37,7 +38,7 @@ bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct diges
         }
     }
     if (sync_is_cheaper_at_once(out->count, total_size)) {
-        return syncfs(blobs->store->dir_fd) == 0 || blob_cannot_write(blobs->store, err);
+        return syncfs(blobs->store->blobs->dir_fd) == 0 || blob_cannot_write(blobs->store, err);
     }
     LIST_EACH(blob, out) {
         if (!sync_staged(blobs, &blob->sha256)) {
@@ -58,16 +59,17 @@ bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, str
         struct blob_path path = blob_kept_path(&blob->sha256);
         if (!texts_have(&folders, path.folder)) {
             LIST_ADD(&pool, &folders, pool_text(&pool, path.folder));
-            ok = ok && (mkdirat(store->dir_fd, path.folder, S_IRWXU) == 0 || errno == EEXIST);
+            ok =
+                ok && (mkdirat(store->blobs->dir_fd, path.folder, S_IRWXU) == 0 || errno == EEXIST);
         }
         ok = ok && move_to_store(blobs, &blob->sha256);
     }
     if (sync_is_cheaper_at_once(folders.count, 0)) {
-        return (ok && syncfs(store->dir_fd) == 0) || blob_cannot_write(store, err);
+        return (ok && syncfs(store->blobs->dir_fd) == 0) || blob_cannot_write(store, err);
     }
     LIST_EACH(folder, &folders) {
-        ok = ok && folder_sync(store->dir_fd, *folder);
+        ok = ok && folder_sync(store->blobs->dir_fd, *folder);
     }
-    return (ok && (synced->count == 0 || folder_sync(store->dir_fd, "blobs"))) ||
+    return (ok && (synced->count == 0 || folder_sync(store->blobs->dir_fd, "blobs"))) ||
            blob_cannot_write(store, err);
 }

@@ -1,7 +1,12 @@
-/* Where a blob lies. Private to store/blobs. */
+/* Where a blob lies. Private to store/. */
 #pragma once
 
 #include "store/blobs/blobs.h"
+
+struct blob_store {
+    const char *path; /* of the folder that holds blobs/ */
+    int dir_fd;
+};
 
 struct blob_path {
     char folder[sizeof("blobs/ab")];
@@ -13,9 +18,5 @@ bool blob_is_staged(const struct blobs *blobs, const struct digest *digest);
 void blob_note_hashed(const struct blobs *blobs, const struct digest *digest);
 bool blob_cannot_write(const struct store *store, struct error *err);
 
-/*
- * A shelf is all blobs with one first byte. Whoever counts on one that no record of theirs names
- * yet has its shelf locked, on a byte of the lock file, and nothing on it is deleted meanwhile.
- * This never waits.
- */
-bool blob_lock_shelf(const struct store *store, const struct digest *digest, short type);
+/* A shard is all blobs with one first byte. A pin for each blob would be too many. */
+bool blob_pin_shard(const struct blobs *blobs, const struct digest *digest);

@@ -83,11 +83,13 @@ static bool file_equals(int dir_fd, const char *path, const void *bytes, size_t 
 }
 
 /* One that is counted is on disk for good. It is compared, so that a damaged one is repaired. */
-static bool is_kept(const struct store *store, const struct digest *digest, const void *bytes,
+static bool is_kept(const struct blobs *blobs, const struct digest *digest, const void *bytes,
                     size_t size)
 {
-    return store && capacity_has(store, digest) && blob_lock_shelf(store, digest, F_RDLCK) &&
-           file_equals(store->dir_fd, blob_kept_path(digest).file, bytes, size);
+    const struct store *store = blobs->store;
+    return store && blobs->session && capacity_has(store->ledger, digest) &&
+           blob_pin_shard(blobs, digest) &&
+           file_equals(store->blobs->dir_fd, blob_kept_path(digest).file, bytes, size);
 }
 
 bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size,
@@ -96,7 +98,7 @@ bool blobs_stage_bytes(const struct blobs *blobs, const void *bytes, size_t size
     int dir_fd = blobs->workspace->fd;
     bytes = size > 0 ? bytes : "";
     *out_digest = digest_of(bytes, size);
-    if (is_kept(blobs->store, out_digest, bytes, size)) {
+    if (is_kept(blobs, out_digest, bytes, size)) {
         blob_note_hashed(blobs, out_digest);
         return true;
     }

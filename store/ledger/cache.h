@@ -3,7 +3,7 @@
 
 #include "base/data/digest.h"
 #include "base/data/list.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 struct cache_entry {
     struct digest key;
@@ -15,7 +15,7 @@ struct cache_entries {
 };
 
 /* Fills in the value of each entry that the cache has. A cache that cannot be read has none. */
-void cache_get(const struct store *store, struct pool *pool, struct cache_entries *entries);
+void cache_get(const struct ledger *ledger, struct pool *pool, struct cache_entries *entries);
 /* These two need a transaction. */
-bool cache_put(const struct store *store, const struct cache_entries *entries, struct error *err);
-bool cache_drop_older(const struct store *store, int64_t time_ms, struct error *err);
+bool cache_put(const struct ledger *ledger, const struct cache_entries *entries, struct error *err);
+bool cache_drop_older(const struct ledger *ledger, int64_t time_ms, struct error *err);

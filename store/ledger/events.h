@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/data/codec.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 struct event {
     int64_t id; /* they rise, with gaps */
@@ -24,12 +24,12 @@ struct events {
 extern const struct codec event_codec;
 
 /* The id of the newest, or 0. */
-bool events_newest(const struct store *store, int64_t *out_id, struct error *err);
+bool events_newest(const struct ledger *ledger, int64_t *out_id, struct error *err);
 /* The next few. */
-bool events_after(const struct store *store, struct pool *pool, int64_t id, struct events *out,
+bool events_after(const struct ledger *ledger, struct pool *pool, int64_t id, struct events *out,
                   struct error *err);
 
 /* A reader that has no bookmark yet gets one at the newest event. Not in a transaction. */
-bool events_open_bookmark(struct store *store, const char *reader, int64_t *out_id,
+bool events_open_bookmark(struct ledger *ledger, const char *reader, int64_t *out_id,
                           struct error *err);
-bool events_move_bookmark(struct store *store, const char *reader, int64_t id, struct error *err);
+bool events_move_bookmark(struct ledger *ledger, const char *reader, int64_t id, struct error *err);

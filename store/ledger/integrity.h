@@ -3,7 +3,7 @@
 
 #include "base/data/digest.h"
 #include "base/data/list.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 struct integrity {
     struct digest known_head; /* set by the caller, if a head was kept elsewhere */
@@ -14,5 +14,5 @@ struct integrity {
 };
 
 /* Damage is a fault, not a failure. Reads one snapshot, and holds up no writer. */
-bool integrity_check(const struct store *store, struct pool *pool, struct integrity *integrity,
+bool integrity_check(const struct ledger *ledger, struct pool *pool, struct integrity *integrity,
                      struct error *err);

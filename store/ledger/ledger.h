@@ -1,32 +1,42 @@
 /*
  * The ledger: records that are appended and never rewritten.
  *
- * Work on a run adds records to a `struct run` in memory, and then ledger_save appends what is new
+ * Work on a run adds records to a `struct run` in memory, and then ledger_append adds what is new
  * in one transaction. Anything that depends on the run's state does so inside ledger_begin and
  * ledger_end, where no other process can change that state.
  */
 #pragma once
 
 #include "store/records/run.h"
-#include "store/store.h"
+
+struct ledger;
+struct lease;
 
 /* Waits for other writers. Every ledger_begin that succeeds needs a ledger_end. */
-bool ledger_begin(struct store *store, struct error *err);
+bool ledger_begin(struct ledger *ledger, struct error *err);
 /* Commits durably if `ok`, and otherwise rolls back and leaves `err` alone. */
-bool ledger_end(struct store *store, bool ok, struct error *err);
+bool ledger_end(struct ledger *ledger, bool ok, struct error *err);
 
-/* Appends the records of `run` that the ledger does not have yet. Needs a transaction. */
-bool ledger_save(struct store *store, const struct run *run, struct error *err);
+/*
+ * Appends the records that `run` has gained since `run->stored`, and advances that. It needs a
+ * transaction. ERROR_CONFLICT if the ledger has gained any meanwhile, if a new state may not follow
+ * the last, or if `lease` has been taken over. A short step that reads the run within the same
+ * transaction, such as a review, needs no lease.
+ */
+bool ledger_append(struct ledger *ledger, const struct lease *lease, struct run *run,
+                   struct error *err);
 /* Takes in the states and outcomes that others have added since `run` was loaded or saved. */
-bool ledger_refresh_history(struct store *store, struct pool *pool, struct run *run,
+bool ledger_refresh_history(struct ledger *ledger, struct pool *pool, struct run *run,
                             struct error *err);
 
-/* `name` is an attempt's id, a run's id, a unique prefix of one, or "last". */
-bool ledger_load(struct store *store, struct pool *pool, const char *name, struct run *out,
+/*
+ * The attempt that `name` means: an attempt's id, a run's id, a unique prefix of one, or "last".
+ * With a `project`, no other project's runs are seen.
+ */
+bool ledger_find(struct ledger *ledger, struct pool *pool, const char *project, const char *name,
+                 const char **out, struct error *err);
+bool ledger_load(struct ledger *ledger, struct pool *pool, const char *attempt_id, struct run *out,
                  struct error *err);
-/* The same, and its bytes cannot expire from now on (see store_pin). Not in a transaction. */
-bool ledger_pin(struct store *store, struct pool *pool, const char *name, struct run *out,
-                struct error *err);
 
 /* How far an attempt has got. This costs the same however many records it has. */
 struct run_status {
@@ -35,16 +45,16 @@ struct run_status {
     bool is_under_way; /* active, or in the service's queue */
 };
 
-bool ledger_status(struct store *store, struct pool *pool, const char *name, struct run_status *out,
+bool ledger_status(struct ledger *ledger, const char *attempt_id, struct run_status *out,
                    struct error *err);
 
 /* ERROR_CONFLICT if the attempt has been retried. Lists and recall know only the newest. */
-bool ledger_check_newest(struct store *store, const struct run *run, struct error *err);
+bool ledger_check_newest(struct ledger *ledger, const struct run *run, struct error *err);
 /* The attempt that was last released to that folder, or NULL. */
-bool ledger_last_release(struct store *store, struct pool *pool, const char *destination,
+bool ledger_last_release(struct ledger *ledger, struct pool *pool, const char *destination,
                          const char **out, struct error *err);
 /* The ids of the attempts with records after `*position`, which it advances. Start from 0. */
-bool ledger_changes(struct store *store, struct pool *pool, int64_t *position, struct texts *out,
+bool ledger_changes(struct ledger *ledger, struct pool *pool, int64_t *position, struct texts *out,
                     struct error *err);
 
 enum {
@@ -88,7 +98,7 @@ struct run_page {
 extern const struct codec run_summary_codec;
 
 /* Newest first, unless the filter says otherwise. */
-bool ledger_list(struct store *store, struct pool *pool, const struct run_filter *filter,
+bool ledger_list(struct ledger *ledger, struct pool *pool, const struct run_filter *filter,
                  struct run_page *out, struct error *err);
 
 struct run_counts {
@@ -96,4 +106,4 @@ struct run_counts {
 };
 
 /* Of every project. */
-bool ledger_count(struct store *store, struct run_counts *out, struct error *err);
+bool ledger_count(struct ledger *ledger, struct run_counts *out, struct error *err);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/data/list.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 struct pending_release {
     const char *attempt_id;
@@ -18,10 +18,10 @@ struct pending_releases {
 };
 
 /* Each of these two is a transaction of its own. */
-bool pending_releases_add(struct store *store, const struct pending_release *pending_release,
+bool pending_releases_add(struct ledger *ledger, const struct pending_release *pending_release,
                           struct error *err);
-bool pending_releases_remove(struct store *store, const struct pending_release *pending_release,
+bool pending_releases_remove(struct ledger *ledger, const struct pending_release *pending_release,
                              struct error *err);
 
-bool pending_releases_list(const struct store *store, struct pool *pool,
+bool pending_releases_list(const struct ledger *ledger, struct pool *pool,
                            struct pending_releases *out, struct error *err);

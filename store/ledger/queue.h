@@ -5,13 +5,13 @@
 #pragma once
 
 #include "base/data/list.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 /* These two need a transaction. Adding twice, or removing what is not there, is fine. */
-bool queue_add(const struct store *store, const char *attempt_id, struct error *err);
-bool queue_remove(const struct store *store, const char *attempt_id, struct error *err);
+bool queue_add(const struct ledger *ledger, const char *attempt_id, struct error *err);
+bool queue_remove(const struct ledger *ledger, const char *attempt_id, struct error *err);
 
-bool queue_count(const struct store *store, int64_t *out, struct error *err);
+bool queue_count(const struct ledger *ledger, int64_t *out, struct error *err);
 /* The `count` that have waited longest. */
-bool queue_list(const struct store *store, struct pool *pool, size_t count, struct texts *out,
+bool queue_list(const struct ledger *ledger, struct pool *pool, size_t count, struct texts *out,
                 struct error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/data/codec.h"
-#include "store/store.h"
+#include "store/ledger/ledger.h"
 
 enum role {
     ROLE_SUBMITTER,
@@ -39,13 +39,13 @@ extern const struct codec token_codec;
 /* Each of these that changes anything is a transaction of its own. */
 
 /* Fills in `id` and `created_at`. The secret cannot be had again. */
-bool tokens_issue(struct store *store, struct pool *pool, struct token *token,
+bool tokens_issue(struct ledger *ledger, struct pool *pool, struct token *token,
                   const char **out_secret, struct error *err);
 /* ERROR_UNAUTHORIZED if there is none, or it has expired. */
-bool tokens_find(const struct store *store, struct pool *pool, const char *secret,
+bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *secret,
                  struct token *out, struct error *err);
 /* ERROR_NOT_FOUND if there is none, so of two calls only one succeeds. */
-bool tokens_revoke(struct store *store, const char *id, struct error *err);
+bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err);
 /* The lasting ones, oldest first. */
-bool tokens_list(const struct store *store, struct pool *pool, struct tokens *out,
+bool tokens_list(const struct ledger *ledger, struct pool *pool, struct tokens *out,
                  struct error *err);

@@ -2,9 +2,8 @@
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
-#include "base/os/interrupt.h"
 #include "base/text/path.h"
-#include "store/ledger/sqlite/sql.h"
+#include "store/node/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +20,7 @@ static bool make_locked(const char *path, struct workspace *out, struct error *e
                                            path_base(path))
                                : error_errno(err, "cannot make %s", path);
     }
-    *out = (struct workspace){.path = path, .fd = folder_open(AT_FDCWD, path), .bell_fd = -1};
+    *out = (struct workspace){.path = path, .fd = folder_open(AT_FDCWD, path)};
     return (out->fd >= 0 && TEMP_FAILURE_RETRY(flock(out->fd, LOCK_EX)) == 0) ||
            error_errno(err, "cannot lock %s", path);
 }
@@ -37,28 +36,40 @@ static bool create_temporary(struct pool *pool, const char *name, struct workspa
     return make_locked(pool_format(pool, "%s/holdgate-%s", folder, name), out, err);
 }
 
-bool workspace_create(const struct store *store, struct pool *pool, const char *name,
+/* While the result is open, a sweep cannot see a new folder before its owner has locked it. */
+static int lock_workspaces(const struct node_folder *node)
+{
+    AUTO_CLOSE int fd = folder_open(node->dir_fd, "work");
+    return fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0 ? fd_take(&fd) : -1;
+}
+
+/* In doubt it is: better a late clean-up than one under a running job. */
+static bool is_in_use(int work_fd, const char *name)
+{
+    AUTO_CLOSE int fd = folder_open(work_fd, name);
+    return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno != ENOENT && errno != ENOTDIR;
+}
+
+bool workspace_create(const struct node_folder *node, struct pool *pool, const char *name,
                       struct workspace *out, struct error *err)
 {
-    if (!store) {
+    if (!node) {
         return create_temporary(pool, name, out, err);
     }
-    /* Under the store's lock, a sweep cannot see the folder before it is locked. */
-    const char *path = pool_format(pool, "%s/work/%s", store->path, name);
-    bool ok = sql_lock(store, err);
-    if (ok && access(path, F_OK) == 0 && !workspace_is_live(store, name)) {
-        tree_remove(AT_FDCWD, path);
+    AUTO_CLOSE int work_fd = lock_workspaces(node);
+    if (work_fd < 0) {
+        return error_errno(err, "cannot lock %s/work", node->path);
     }
-    ok = ok && make_locked(path, out, err);
-    sql_unlock(store);
-    return ok;
+    if (!is_in_use(work_fd, name)) {
+        tree_remove(work_fd, name);
+    }
+    return make_locked(pool_format(pool, "%s/work/%s", node->path, name), out, err);
 }
 
 void workspace_remove(struct workspace *workspace)
 {
     if (workspace->path) {
         tree_remove(AT_FDCWD, workspace->path);
-        fd_close(&workspace->bell_fd);
         fd_close(&workspace->fd);
         workspace->path = NULL;
     }
@@ -75,52 +86,47 @@ bool workspace_make_folder(const struct workspace *workspace, struct pool *pool,
     return true;
 }
 
-int workspace_visit(const char *store_path, const char *name)
+int workspace_visit(const char *store_location, const char *name)
 {
     AUTO_POOL pool = {0};
-    return folder_open(AT_FDCWD, pool_format(&pool, "%s/work/%s", store_path, name));
+    return folder_open(AT_FDCWD, pool_format(&pool, "%s/work/%s", store_location, name));
 }
 
-bool workspace_is_live(const struct store *store, const char *name)
+bool workspaces_are_in_use(int store_fd)
 {
     AUTO_POOL pool = {0};
-    AUTO_CLOSE int fd = folder_open(store->dir_fd, pool_format(&pool, "work/%s", name));
-    /* In doubt it lives: better a late clean-up than one under a running job. */
-    return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno != ENOENT;
-}
-
-void workspaces_sweep(const struct store *store)
-{
-    AUTO_POOL pool = {0};
-    AUTO_CLOSE int work_fd = folder_open(store->dir_fd, "work");
+    AUTO_CLOSE int work_fd = folder_open(store_fd, "work");
     struct texts names = {0};
-    struct error ignored;
-    if (!sql_lock(store, &ignored)) {
-        return;
-    }
     folder_list(&pool, work_fd, &names);
     LIST_EACH(name, &names) {
-        if (!workspace_is_live(store, *name)) {
+        if (is_in_use(work_fd, *name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void workspaces_sweep(const struct node_folder *node)
+{
+    AUTO_POOL pool = {0};
+    AUTO_CLOSE int work_fd = lock_workspaces(node);
+    struct texts names = {0};
+    folder_list(&pool, work_fd, &names);
+    LIST_EACH(name, &names) {
+        if (!is_in_use(work_fd, *name)) {
             tree_remove(work_fd, *name);
         }
     }
-    sql_unlock(store);
 }
 
-/* A FIFO that raises SIGIO. A process id would be no use across namespaces, and could be stale. */
-void workspace_listen(struct workspace *workspace)
+bool node_overlaps(const struct node_folder *node, const char *real_path)
 {
-    interrupt_arm();
-    mkfifoat(workspace->fd, "bell", 0600);
-    workspace->bell_fd = openat(workspace->fd, "bell", O_RDWR | O_CLOEXEC);
-    fcntl(workspace->bell_fd, F_SETOWN, getpid());
-    fcntl(workspace->bell_fd, F_SETFL, O_ASYNC);
+    return path_is_within(node->path, real_path) || path_is_within(real_path, node->path);
 }
 
-void workspace_ring(const struct store *store, const char *name)
+bool node_is(const struct node_folder *node, const struct stat *status)
 {
-    AUTO_POOL pool = {0};
-    AUTO_CLOSE int fd = openat(store->dir_fd, pool_format(&pool, "work/%s/bell", name),
-                               O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    fd_write_all(fd, "", 1);
+    struct stat own;
+    return fstat(node->dir_fd, &own) == 0 && own.st_dev == status->st_dev &&
+           own.st_ino == status->st_ino;
 }

@@ -1,19 +1,20 @@
 /*
- * A command's private, temporary folder. Its owner holds a lock on it for as long as it lives, so
- * any other process can tell work in progress from what a crash left behind.
+ * A command's private, temporary folder. It is this machine's own affair, and is swept away once
+ * its owner has gone. Who is working on an attempt is for its lease to say.
  */
 #pragma once
 
 #include "store/store.h"
 
+#include <sys/stat.h>
+
 struct workspace {
     const char *path; /* absolute; NULL before it is made */
     int fd;
-    int bell_fd;
 };
 
-/* In the store under `name`, or with a NULL store in the system's temporary folder. */
-bool workspace_create(const struct store *store, struct pool *pool, const char *name,
+/* In the node folder under `name`, or without one in the system's temporary folder. */
+bool workspace_create(const struct node_folder *node, struct pool *pool, const char *name,
                       struct workspace *out, struct error *err);
 void workspace_remove(struct workspace *workspace);
 
@@ -22,11 +23,12 @@ bool workspace_make_folder(const struct workspace *workspace, struct pool *pool,
                            const char **out_path, struct error *err);
 
 /* Opens another process's workspace, without opening the store. Fails through errno. */
-int workspace_visit(const char *store_path, const char *name);
-bool workspace_is_live(const struct store *store, const char *name);
+int workspace_visit(const char *store_location, const char *name);
+/* For a migration, which must have the store to itself. */
+bool workspaces_are_in_use(int store_fd);
 /* Removes the workspaces whose owners are gone. */
-void workspaces_sweep(const struct store *store);
+void workspaces_sweep(const struct node_folder *node);
 
-/* From now on, workspace_ring in another process interrupts this one (see interrupt.h). */
-void workspace_listen(struct workspace *workspace);
-void workspace_ring(const struct store *store, const char *name);
+/* Whether a path lies in the node folder, or holds it. No job or release may be let near it. */
+bool node_overlaps(const struct node_folder *node, const char *real_path);
+bool node_is(const struct node_folder *node, const struct stat *status);

@@ -42,6 +42,27 @@ struct expiry {
     const char *actor;
 };
 
+/* In the order in which one step's records are appended. */
+enum record_kind {
+    RECORD_REQUEST,
+    RECORD_APPROVAL,
+    RECORD_CREDENTIAL,
+    RECORD_RECEIPT,
+    RECORD_INTAKE,
+    RECORD_ARTIFACT,
+    RECORD_ROUND,
+    RECORD_VERIFICATION,
+    RECORD_OUTCOME,
+    RECORD_EXPIRY,
+    RECORD_TRANSITION,
+    RECORD_KIND_COUNT,
+};
+
+/* How many records of each kind the ledger had when the run was last loaded or saved. */
+struct run_version {
+    size_t count[RECORD_KIND_COUNT];
+};
+
 struct run {
     struct request request;
     struct {
@@ -59,6 +80,7 @@ struct run {
     struct verifications verifications;
     struct outcomes outcomes;
     struct expiry expiry;
+    struct run_version stored;
 };
 
 extern const struct codec transition_codec;
@@ -95,6 +117,9 @@ bool run_check_bytes_kept(const struct run *run, struct error *err);
 
 /* Whether the service has yet to start a job that it has accepted. */
 bool run_awaits_service(const struct run *run);
+
+/* Fails if a state that has yet to be stored may not follow the one before it. */
+bool run_check_transitions(const struct run *run, struct error *err);
 
 /* Whether a process is supposed to be working on a run in this state. */
 bool state_is_active(enum state state);

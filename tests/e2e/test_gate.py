@@ -86,7 +86,6 @@ def test_outputs_without_oracles_are_accepted_by_the_policy_alone(gate):
 def test_the_ledger_has_four_tables_that_only_grow(gate):
     gate.run("echo a > a", *gate.accepting(), "--release-to", "out")
     with sqlite3.connect(gate.store / "ledger.db") as ledger:
-        assert ledger.execute("PRAGMA user_version").fetchone() == (1,)
         for table in ("receipts", "artifacts", "verifications", "outcomes"):
             assert ledger.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > 0
             for change in (f"DELETE FROM {table}", f"UPDATE {table} SET body = '{{}}'"):

@@ -1,11 +1,14 @@
 """A store written by any release opens whole. See old_stores/write."""
 
+import fcntl
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 from stores import assert_sound, ledger, policy, submit_text
+from test_durability import each_fault, sweep
 
 ARCHIVES = sorted(Path(__file__).with_name("old_stores").glob("*.tar.xz"))
 
@@ -52,3 +55,32 @@ def test_work_goes_on_in_it(gate, said):
     assert (gate.folder / "out/a.txt").read_text() == "waiting"
     submit_text(gate, "new", *policy(gate))
     assert_sound(gate, "--head", said["audit"]["head"])
+
+
+def format_of(gate):
+    with ledger(gate) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_an_audit_reads_it_without_upgrading_it(gate, said):
+    before = format_of(gate)
+    assert narrowed(assert_sound(gate), said["audit"]) == said["audit"]
+    assert format_of(gate) == before
+
+
+@pytest.mark.parametrize("said", ARCHIVES[:1], indirect=True, ids=["format-1"])
+@each_fault
+def test_an_upgrade_survives_a_fault_at_each_step(gate, said, fault):
+    for _ in sweep(gate, fault, "list"):
+        assert len(gate.runs()) == len(said["reports"]) and format_of(gate) > 1
+        assert_sound(gate, "--head", said["audit"]["head"])
+
+
+@pytest.mark.parametrize("said", ARCHIVES[:1], indirect=True, ids=["format-1"])
+def test_it_is_not_upgraded_under_an_older_holdgate(gate, said):
+    workspace = os.open(gate.write("store/work/service/a").parent, os.O_RDONLY)
+    fcntl.flock(workspace, fcntl.LOCK_EX)
+    assert "an older Holdgate is using it" in gate.refusal("list", code=70)
+    assert format_of(gate) == 1
+    os.close(workspace)
+    assert gate.runs()

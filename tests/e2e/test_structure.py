@@ -29,6 +29,19 @@ def test_only_the_store_speaks_sql():
     assert users == {"store"}
 
 
+def test_only_the_store_knows_how_it_is_kept():
+    """Its back ends differ in their locks, pipes and paths, so the code above may use none."""
+    private = re.compile(r"store/(ledger/sqlite/|blobs/place|node/folder)")
+    local = re.compile(r'\b(flock|lockf|mkfifo(at)?)\(|F_(OFD_)?SETLK|ledger\.db'
+                       r'|"%s/(blobs|work|images)\b|path_join\([^;]*(->|\.|_)location')
+    # Releases into one folder take turns. That folder is the user's, and no part of any store.
+    exempt = SOURCE / "quarantine/release/destination.c"
+    for layer in LAYERS[LAYERS.index("store") + 1:]:
+        assert not [path for path, name in includes(layer) if private.match(name)]
+        assert not [path for path in (SOURCE / layer).rglob("*.[ch]")
+                    if path != exempt and local.search(path.read_text())]
+
+
 def test_shipped_oracles_use_only_the_public_header():
     found = list(includes("oracles/plugins"))
     assert found and not [path for path, name in found if name.partition("/")[0] in LAYERS]

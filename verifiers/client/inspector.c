@@ -32,10 +32,10 @@ void inspector_start(struct inspector *inspector, struct pool *pool,
     inspector->config = *config;
     inspector->is_started = true;
     inspector->recalled = NULL;
-    if (config->signatures && scope->store) {
+    if (config->signatures && scope->ledger) {
         struct signature_info *recalled = POOL_NEW(pool, struct signature_info);
         inspector->fingerprint = signatures_fingerprint(config->signatures);
-        if (!loader_is_on_loan(config->store_path, &inspector->fingerprint) &&
+        if (!loader_is_on_loan(config->store_location, &inspector->fingerprint) &&
             reuse_recall_signatures(scope, pool, &inspector->fingerprint, recalled)) {
             inspector->recalled = recalled;
         }
@@ -69,8 +69,8 @@ static bool may_reuse(const struct inspector *inspector, const struct reuse_scop
                       const struct greeting *worker)
 {
     const char *folder = inspector->config.signatures;
-    if (!scope->store || !folder) {
-        return scope->store != NULL;
+    if (!scope->ledger || !folder) {
+        return scope->ledger != NULL;
     }
     struct digest now = signatures_fingerprint(folder);
     return digest_is_set(&worker->signatures.identity) &&
@@ -127,7 +127,7 @@ static bool choose_files(struct session *session)
     bool reuses = may_reuse(inspector, scope, &out->worker);
     if (reuses) {
         session->keys = reuse_keys(scope, pool, &out->worker, plan, &out->tree);
-        cache_get(scope->store, pool, &session->keys);
+        cache_get(scope->ledger, pool, &session->keys);
     }
     if (reuses && inspector->config.signatures && !inspector->recalled) {
         reuse_note_signatures(scope, pool, &inspector->fingerprint, &out->worker.signatures,
@@ -246,7 +246,7 @@ static bool take_failure(struct session *session)
     enum fault_source fault_source =
         loader_diagnose(&inspector->link, pool, &inspector->failure, &failure);
     if (fault_source == FAULT_SOURCE_LENDER) {
-        inspector->config.store_path = NULL; /* so that we load for ourselves */
+        inspector->config.store_location = NULL; /* so that we load for ourselves */
         start_over(session);
         return true;
     }

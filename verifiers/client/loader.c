@@ -66,15 +66,17 @@ void loader_withdraw(const struct workspace *service, const struct digest *finge
     unlink(address_of(service->fd, fingerprint).sun_path);
 }
 
-bool loader_is_on_loan(const char *store_path, const struct digest *fingerprint)
+bool loader_is_on_loan(const char *store_location, const struct digest *fingerprint)
 {
-    AUTO_CLOSE int folder_fd = store_path ? workspace_visit(store_path, SERVICE_WORKSPACE) : -1;
+    AUTO_CLOSE int folder_fd =
+        store_location ? workspace_visit(store_location, SERVICE_WORKSPACE) : -1;
     return folder_fd >= 0 && access(address_of(folder_fd, fingerprint).sun_path, F_OK) == 0;
 }
 
-static bool borrow(struct loader_link *link, const char *store_path)
+static bool borrow(struct loader_link *link, const char *store_location)
 {
-    AUTO_CLOSE int folder_fd = store_path ? workspace_visit(store_path, SERVICE_WORKSPACE) : -1;
+    AUTO_CLOSE int folder_fd =
+        store_location ? workspace_visit(store_location, SERVICE_WORKSPACE) : -1;
     AUTO_CLOSE int fd =
         folder_fd >= 0 ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0) : -1;
     struct sockaddr_un address = address_of(folder_fd, &link->fingerprint);
@@ -99,7 +101,7 @@ static bool connect_loader(struct loader_link *link, const struct engine_config 
     }
     link->folder = folder;
     link->fingerprint = signatures_fingerprint(config->signatures);
-    if (borrow(link, config->store_path)) {
+    if (borrow(link, config->store_location)) {
         return true;
     }
     bool ok = start_program(&link->own, err);

@@ -9,8 +9,8 @@
 #include "verifiers/protocol.h"
 
 struct engine_config {
-    const char *signatures; /* NULL for no malware scan */
-    const char *store_path; /* where there may be a service to borrow from; may be NULL */
+    const char *signatures;     /* NULL for no malware scan */
+    const char *store_location; /* where there may be a service to borrow from; may be NULL */
     const struct workspace *workspace;
 };
 
@@ -29,7 +29,7 @@ struct loader_link {
 };
 
 /* Whether a service seems to have these signatures loaded. */
-bool loader_is_on_loan(const char *store_path, const struct digest *fingerprint);
+bool loader_is_on_loan(const char *store_location, const struct digest *fingerprint);
 /* Returns at once, so that the engine loads while the caller does other things. */
 bool loader_ask_for_worker(struct loader_link *link, const struct engine_config *config,
                            struct error *err);

@@ -19,8 +19,8 @@ static bool make_workspace(struct reader_client *client, struct error *err)
 {
     char id[17];
     random_hex(id, sizeof(id) - 1);
-    return workspace_create(client->store, client->pool, pool_format(client->pool, "read-%s", id),
-                            &client->workspace, err);
+    return workspace_create(client->store ? client->store->node : NULL, client->pool,
+                            pool_format(client->pool, "read-%s", id), &client->workspace, err);
 }
 
 static bool start(struct reader_client *client, struct error *err)

@@ -21,8 +21,8 @@ bool reuse_recall_signatures(const struct reuse_scope *scope, struct pool *pool,
 {
     struct cache_entry entry = {key_of_signatures(scope, fingerprint)};
     struct error same_as_none;
-    if (scope->store) {
-        cache_get(scope->store, pool, &(struct cache_entries){&entry, 1});
+    if (scope->ledger) {
+        cache_get(scope->ledger, pool, &(struct cache_entries){&entry, 1});
     }
     return entry.value &&
            codec_load(pool, &signature_codec, entry.value, strlen(entry.value), out,

@@ -9,7 +9,7 @@
 
 /* Whose results may be shared. With no store, nothing is reused or kept. */
 struct reuse_scope {
-    const struct store *store;
+    const struct ledger *ledger;
     const char *project;
     const char *attempt_id;
     struct digest policy_text;

@@ -15,12 +15,12 @@ static const struct field event_fields[] = {
 };
 const struct codec event_codec = CODEC(struct event, event_fields);
 
-bool events_newest(const struct store *store, int64_t *out_id, struct error *err)
+bool events_newest(const struct ledger *ledger, int64_t *out_id, struct error *err)
 {
-    return sql_number(store, "SELECT max(seq) FROM transitions", out_id, err);
+    return sql_number(ledger, "SELECT max(seq) FROM transitions", out_id, err);
 }
 
-bool events_after(const struct store *store, struct pool *pool, int64_t id, struct events *out,
+bool events_after(const struct ledger *ledger, struct pool *pool, int64_t id, struct events *out,
                   struct error *err)
 {
     struct texts rows = {0};
@@ -33,7 +33,7 @@ bool events_after(const struct store *store, struct pool *pool, int64_t id, stru
         " WHERE t.seq > %" PRId64 " ORDER BY t.seq LIMIT 100",
         id);
     *out = (struct events){0};
-    if (!sql_list(store, pool, sql, &rows, err)) {
+    if (!sql_list(ledger, pool, sql, &rows, err)) {
         return false;
     }
     LIST_EACH(row, &rows) {
@@ -45,32 +45,32 @@ bool events_after(const struct store *store, struct pool *pool, int64_t id, stru
     return true;
 }
 
-static bool write_bookmark(struct store *store, const char *sql, const char *reader,
+static bool write_bookmark(struct ledger *ledger, const char *sql, const char *reader,
                            struct error *err)
 {
-    return ledger_begin(store, err) &&
-           ledger_end(store, sql_change(store, sql, SQL_TEXTS(reader), err), err);
+    return ledger_begin(ledger, err) &&
+           ledger_end(ledger, sql_change(ledger, sql, SQL_TEXTS(reader), err), err);
 }
 
-bool events_open_bookmark(struct store *store, const char *reader, int64_t *out_id,
+bool events_open_bookmark(struct ledger *ledger, const char *reader, int64_t *out_id,
                           struct error *err)
 {
     AUTO_POOL pool = {0};
     const char *id = NULL;
     return write_bookmark(
-               store,
+               ledger,
                "INSERT OR IGNORE INTO bookmarks SELECT ?1, coalesce(max(seq), 0) FROM transitions",
                reader, err) &&
-           sql_text(store, &pool, "SELECT seq FROM bookmarks WHERE reader = ?1", SQL_TEXTS(reader),
+           sql_text(ledger, &pool, "SELECT seq FROM bookmarks WHERE reader = ?1", SQL_TEXTS(reader),
                     &id, err) &&
            ((id && count_parse(id, out_id)) ||
             error_set(err, ERROR_SYSTEM, "the bookmark of %s is damaged", reader));
 }
 
-bool events_move_bookmark(struct store *store, const char *reader, int64_t id, struct error *err)
+bool events_move_bookmark(struct ledger *ledger, const char *reader, int64_t id, struct error *err)
 {
     AUTO_POOL pool = {0};
     return write_bookmark(
-        store, pool_format(&pool, "UPDATE bookmarks SET seq = %" PRId64 " WHERE reader = ?1", id),
+        ledger, pool_format(&pool, "UPDATE bookmarks SET seq = %" PRId64 " WHERE reader = ?1", id),
         reader, err);
 }

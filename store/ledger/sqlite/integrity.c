@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct integrity_check {
-    const struct store *store;
+    const struct ledger *ledger;
     struct pool *pool;
     struct integrity *result;
     struct error *err;
@@ -22,7 +22,7 @@ struct integrity_check {
 /* Each row of the query is a fault. */
 static bool add_faults(struct integrity_check *self, const char *sql)
 {
-    return sql_list(self->store, self->pool, sql, &self->result->faults, self->err);
+    return sql_list(self->ledger, self->pool, sql, &self->result->faults, self->err);
 }
 
 /* Look-ups go through SQLite's indexes, so a damaged one could hide a record that is intact. */
@@ -33,10 +33,10 @@ static bool check_file(struct integrity_check *self)
 }
 
 /* Each line is a name, a newline, and a definition. */
-static bool describe_schema(struct integrity_check *self, const struct store *store,
+static bool describe_schema(struct integrity_check *self, const struct ledger *ledger,
                             struct texts *out)
 {
-    return sql_list(store, self->pool,
+    return sql_list(ledger, self->pool,
                     "SELECT type || ' ' || name || char(10) || sql FROM sqlite_schema"
                     " WHERE sql IS NOT NULL AND NOT (type = 'table' AND name GLOB 'sqlite_stat?')"
                     " UNION ALL SELECT 'format' || char(10) || application_id || ' ' ||"
@@ -56,13 +56,14 @@ static void add_differences(struct integrity_check *self, const struct texts *th
 
 static bool check_schema(struct integrity_check *self)
 {
-    struct store model = {.path = "memory"};
+    struct ledger model = {.path = "memory"};
     struct texts wanted = {0};
     struct texts found = {0};
     bool ok = (sqlite3_open(":memory:", &model.db) == SQLITE_OK || sql_error(&model, self->err)) &&
-              schema_prepare(&model, self->err) && describe_schema(self, &model, &wanted) &&
+              schema_imitate(&model, self->ledger, self->err) &&
+              describe_schema(self, &model, &wanted) &&
               schema_record_tables(&model, self->pool, &self->tables, self->err) &&
-              describe_schema(self, self->store, &found);
+              describe_schema(self, self->ledger, &found);
     sqlite3_close(model.db);
     if (ok) {
         add_differences(self, &wanted, &found, "is missing or changed");
@@ -116,14 +117,14 @@ static bool check_links(struct integrity_check *self, const char *table)
                     " FROM chain c LEFT JOIN chain p ON p.seq = c.seq - 1"
                     " LEFT JOIN %s r ON r.seq = c.seq WHERE c.kind = ?1",
                     table);
-    if (!sql_prepare(self->store, sql, SQL_TEXTS(table), &links, self->err)) {
+    if (!sql_prepare(self->ledger, sql, SQL_TEXTS(table), &links, self->err)) {
         return false;
     }
     int status = SQLITE_OK;
     while ((status = sqlite3_step(links)) == SQLITE_ROW) {
         check_link(self, table, links);
     }
-    return status == SQLITE_DONE || sql_error(self->store, self->err);
+    return status == SQLITE_DONE || sql_error(self->ledger, self->err);
 }
 
 static bool check_table(struct integrity_check *self, const char *table)
@@ -145,8 +146,8 @@ static bool check_chain(struct integrity_check *self)
                     " WHERE kind NOT IN ('%s')",
                     texts_join(self->pool, &self->tables, "', '"));
     bool ok =
-        sql_number(self->store, "SELECT count(*) FROM chain", &self->result->records, self->err) &&
-        sql_text(self->store, self->pool, "SELECT hash FROM chain ORDER BY seq DESC LIMIT 1", NULL,
+        sql_number(self->ledger, "SELECT count(*) FROM chain", &self->result->records, self->err) &&
+        sql_text(self->ledger, self->pool, "SELECT hash FROM chain ORDER BY seq DESC LIMIT 1", NULL,
                  0, &head, self->err) &&
         add_faults(self, strangers) &&
         add_faults(self, "SELECT format('the chain has a gap before record %d', seq) FROM chain c"
@@ -176,9 +177,9 @@ static bool check_index(struct integrity_check *self)
 static bool look_for_records(const struct integrity_check *self, bool *out_is_blank)
 {
     struct error has_no_lock_file;
-    sql_lock(self->store, &has_no_lock_file);
-    bool ok = schema_is_blank(self->store, out_is_blank, self->err);
-    sql_unlock(self->store);
+    sql_lock(self->ledger, &has_no_lock_file);
+    bool ok = schema_is_blank(self->ledger, out_is_blank, self->err);
+    sql_unlock(self->ledger);
     return ok;
 }
 
@@ -188,18 +189,19 @@ static bool check_snapshot(struct integrity_check *self)
     if (!look_for_records(self, &is_blank) || is_blank) {
         return is_blank;
     }
-    self->result->is_readable =
-        sql_run(self->store, "BEGIN", self->err) && schema_check_version(self->store, self->err) &&
-        check_schema(self) && check_chain(self) && check_file(self) && check_index(self);
-    sqlite3_exec(self->store->db, "ROLLBACK", NULL, NULL, NULL);
+    self->result->is_readable = sql_run(self->ledger, "BEGIN", self->err) &&
+                                schema_check_version(self->ledger, self->err) &&
+                                check_schema(self) && check_chain(self) && check_file(self) &&
+                                check_index(self);
+    sqlite3_exec(self->ledger->db, "ROLLBACK", NULL, NULL, NULL);
     return self->result->is_readable;
 }
 
-bool integrity_check(const struct store *store, struct pool *pool, struct integrity *integrity,
+bool integrity_check(const struct ledger *ledger, struct pool *pool, struct integrity *integrity,
                      struct error *err)
 {
-    struct integrity_check self = {store, pool, integrity, err};
-    if (store->db && !check_snapshot(&self)) {
+    struct integrity_check self = {ledger, pool, integrity, err};
+    if (ledger->db && !check_snapshot(&self)) {
         if (err->errnum != EBADMSG) {
             return false;
         }

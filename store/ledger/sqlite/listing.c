@@ -94,19 +94,18 @@ static bool check_filter(struct pool *pool, struct run_filter *filter, struct er
     return true;
 }
 
-bool ledger_list(struct store *store, struct pool *pool, const struct run_filter *filter,
+bool ledger_list(struct ledger *ledger, struct pool *pool, const struct run_filter *filter,
                  struct run_page *out, struct error *err)
 {
     AUTO_BUFFER sql = {0};
     AUTO_STATEMENT *rows = NULL;
     struct texts values = {0};
     struct run_filter scoped = *filter;
-    scoped.project = store->project ? store->project : filter->project;
     if (!check_filter(pool, &scoped, err)) {
         return false;
     }
     build_query(pool, &scoped, &sql, &values);
-    if (!sql_prepare(store, sql.bytes, values.items, values.count, &rows, err)) {
+    if (!sql_prepare(ledger, sql.bytes, values.items, values.count, &rows, err)) {
         return false;
     }
 
@@ -125,14 +124,14 @@ bool ledger_list(struct store *store, struct pool *pool, const struct run_filter
         }
     }
     *out = page;
-    return status == SQLITE_DONE || sql_error(store, err);
+    return status == SQLITE_DONE || sql_error(ledger, err);
 }
 
-bool ledger_count(struct store *store, struct run_counts *out, struct error *err)
+bool ledger_count(struct ledger *ledger, struct run_counts *out, struct error *err)
 {
     AUTO_STATEMENT *rows = NULL;
     *out = (struct run_counts){0};
-    if (!sql_prepare(store, "SELECT state, count(*) FROM runs WHERE state NOT NULL GROUP BY state",
+    if (!sql_prepare(ledger, "SELECT state, count(*) FROM runs WHERE state NOT NULL GROUP BY state",
                      NULL, 0, &rows, err)) {
         return false;
     }
@@ -141,5 +140,5 @@ bool ledger_count(struct store *store, struct run_counts *out, struct error *err
         out->in_state[MAX(0, names_find(state_names, sql_column(rows, 0)))] +=
             sqlite3_column_int64(rows, 1);
     }
-    return status == SQLITE_DONE || sql_error(store, err);
+    return status == SQLITE_DONE || sql_error(ledger, err);
 }

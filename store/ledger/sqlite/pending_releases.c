@@ -13,32 +13,33 @@ static const struct field pending_release_fields[] = {
 static const struct codec pending_release_codec =
     CODEC(struct pending_release, pending_release_fields);
 
-static bool change(struct store *store, const char *sql,
+static bool change(struct ledger *ledger, const char *sql,
                    const struct pending_release *pending_release, struct error *err)
 {
     AUTO_POOL pool = {0};
     const char *text = codec_dump(&pool, &pending_release_codec, pending_release);
-    return ledger_begin(store, err) &&
-           ledger_end(store, sql_change(store, sql, SQL_TEXTS(text), err), err);
+    return ledger_begin(ledger, err) &&
+           ledger_end(ledger, sql_change(ledger, sql, SQL_TEXTS(text), err), err);
 }
 
-bool pending_releases_add(struct store *store, const struct pending_release *pending_release,
+bool pending_releases_add(struct ledger *ledger, const struct pending_release *pending_release,
                           struct error *err)
 {
-    return change(store, "INSERT OR IGNORE INTO departures VALUES (?1)", pending_release, err);
+    return change(ledger, "INSERT OR IGNORE INTO pending_releases VALUES (?1)", pending_release,
+                  err);
 }
 
-bool pending_releases_remove(struct store *store, const struct pending_release *pending_release,
+bool pending_releases_remove(struct ledger *ledger, const struct pending_release *pending_release,
                              struct error *err)
 {
-    return change(store, "DELETE FROM departures WHERE departure = ?1", pending_release, err);
+    return change(ledger, "DELETE FROM pending_releases WHERE release = ?1", pending_release, err);
 }
 
-bool pending_releases_list(const struct store *store, struct pool *pool,
+bool pending_releases_list(const struct ledger *ledger, struct pool *pool,
                            struct pending_releases *out, struct error *err)
 {
     struct texts rows = {0};
-    if (!sql_list(store, pool, "SELECT departure FROM departures", &rows, err)) {
+    if (!sql_list(ledger, pool, "SELECT release FROM pending_releases", &rows, err)) {
         return false;
     }
     LIST_EACH(row, &rows) {

@@ -1,13 +1,11 @@
 #include "store/ledger/sqlite/sql.h"
 
+#include "store/node/workspace.h"
 #include "store/records/request.h"
 
 #include <inttypes.h>
 
-#define FORMAT_VERSION 1
 #define APPLICATION_ID 1212957012 /* "HLGT" */
-#define STRINGIFY(value) #value
-#define AS_TEXT(macro) STRINGIFY(macro)
 
 // clang-format off
 #define APPEND_ONLY(table) \
@@ -22,8 +20,10 @@
     "CREATE INDEX " table "_by_attempt ON " table " (attempt_id);" \
     APPEND_ONLY(table)
 
-static const char schema[] =
-    "BEGIN IMMEDIATE;"
+#define IDS_IN(table) "SELECT attempt_id FROM " table
+#define ALSO(table) " UNION ALL " IDS_IN(table)
+
+static const char format_1[] =
     RECORD_TABLE("requests")
     RECORD_TABLE("transitions")
     RECORD_TABLE("approvals")
@@ -68,14 +68,32 @@ static const char schema[] =
 
     "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, time INTEGER NOT NULL) WITHOUT ROWID;"
 
-    /* The service's: see serving/. */
+    /* The service's: see queue.h, tokens.h and events.h. */
     "CREATE TABLE queue (seq INTEGER PRIMARY KEY, attempt_id TEXT NOT NULL UNIQUE);"
     "CREATE TABLE tokens (sha256 TEXT NOT NULL UNIQUE, token TEXT NOT NULL);"
-    "CREATE TABLE bookmarks (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE bookmarks (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;";
 
-    "PRAGMA application_id = " AS_TEXT(APPLICATION_ID) ";"
-    "PRAGMA user_version = " AS_TEXT(FORMAT_VERSION) ";"
-    "COMMIT;";
+/* It touches no record, so every head of the chain stays valid. */
+static const char format_2[] =
+    /* The code keeps `runs` and `capacity` up to date, as it must for any other database. */
+    "DROP TRIGGER runs_follow_requests; DROP TRIGGER runs_follow_transitions;"
+    "DROP TRIGGER sizes_add; DROP TRIGGER sizes_subtract;"
+
+    /* `version` counts an attempt's records, and `fence` the leases that it has had since the first. */
+    "CREATE TABLE attempts (attempt_id TEXT PRIMARY KEY, version INTEGER NOT NULL,"
+    " fence INTEGER NOT NULL) WITHOUT ROWID;"
+    "INSERT INTO attempts SELECT attempt_id, count(*), 0 FROM ("
+    IDS_IN("requests") ALSO("transitions") ALSO("approvals") ALSO("receipts") ALSO("credentials")
+    ALSO("intakes") ALSO("artifacts") ALSO("rounds") ALSO("verifications") ALSO("outcomes")
+    ALSO("expiries") ") GROUP BY attempt_id;"
+
+    "CREATE TABLE pending_releases (release TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "INSERT INTO pending_releases SELECT departure FROM departures;"
+    "DROP TABLE departures;";
+
+/* Each leads from the format before it. A new ledger goes through them all. */
+static const char *const migrations[] = {format_1, format_2};
+#define FORMAT_VERSION ((int)COUNT_OF(migrations))
 
 const char schema_derived_runs[] =
     "SELECT r.seq, r.body ->> 'run_id', r.attempt_id,"
@@ -87,53 +105,91 @@ const char schema_derived_runs[] =
     " WHERE r.seq IN (SELECT max(seq) FROM requests GROUP BY body ->> 'run_id')";
 // clang-format on
 
-bool schema_record_tables(const struct store *store, struct pool *pool, struct texts *out,
+bool schema_record_tables(const struct ledger *ledger, struct pool *pool, struct texts *out,
                           struct error *err)
 {
-    return sql_list(store, pool,
+    return sql_list(ledger, pool,
                     "SELECT name FROM sqlite_schema WHERE type = 'table'"
                     " AND sql LIKE '%, body TEXT%' AND name NOT GLOB '*[^a-z_]*'",
                     out, err);
 }
 
-bool schema_is_blank(const struct store *store, bool *out, struct error *err)
+bool schema_is_blank(const struct ledger *ledger, bool *out, struct error *err)
 {
     int64_t version = 0;
     int64_t table_count = 0;
-    bool ok = sql_number(store, "PRAGMA user_version", &version, err) &&
-              sql_number(store, "SELECT count(*) FROM sqlite_schema", &table_count, err);
+    bool ok = sql_number(ledger, "PRAGMA user_version", &version, err) &&
+              sql_number(ledger, "SELECT count(*) FROM sqlite_schema", &table_count, err);
     *out = ok && version == 0 && table_count == 0;
     return ok;
 }
 
-bool schema_check_version(const struct store *store, struct error *err)
+bool schema_check_version(const struct ledger *ledger, struct error *err)
 {
     int64_t version = 0;
-    if (!sql_number(store, "PRAGMA user_version", &version, err)) {
+    if (!sql_number(ledger, "PRAGMA user_version", &version, err)) {
         return false;
     }
     if (version > FORMAT_VERSION) {
         error_record(err, ERROR_SYSTEM,
-                     "the store %s has format %" PRId64 ", and this Holdgate reads %d", store->path,
-                     version, FORMAT_VERSION);
+                     "the store %s has format %" PRId64 ", and this Holdgate reads %d",
+                     ledger->path, version, FORMAT_VERSION);
         return error_advise(err, "upgrade Holdgate");
     }
     return true;
 }
 
-bool schema_prepare(const struct store *store, struct error *err)
+/* One transaction, so a crash leaves the old format whole. */
+static bool migrate(const struct ledger *ledger, int64_t from, int64_t to, struct error *err)
+{
+    AUTO_BUFFER script = {0};
+    buffer_add_text(&script, "BEGIN IMMEDIATE;");
+    for (int64_t version = from; version < to; version++) {
+        buffer_add_text(&script, migrations[version]);
+    }
+    buffer_format(&script, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
+                  APPLICATION_ID, to);
+    return sql_run(ledger, script.bytes, err);
+}
+
+/* An older Holdgate would go on writing in its own way. */
+static bool check_is_idle(const struct ledger *ledger, struct error *err)
+{
+    if (workspaces_are_in_use(ledger->dir_fd)) {
+        error_record(err, ERROR_SYSTEM,
+                     "the store %s needs upgrading, and an older Holdgate is using it",
+                     ledger->path);
+        return error_advise(err, "let its runs end, and stop its service");
+    }
+    return true;
+}
+
+bool schema_prepare(const struct ledger *ledger, struct error *err)
 {
     bool is_blank = false;
     int64_t application = 0;
-    if (!schema_is_blank(store, &is_blank, err) ||
-        !sql_number(store, "PRAGMA application_id", &application, err)) {
+    int64_t version = 0;
+    if (!schema_is_blank(ledger, &is_blank, err) ||
+        !sql_number(ledger, "PRAGMA application_id", &application, err) ||
+        !sql_number(ledger, "PRAGMA user_version", &version, err)) {
         return false;
     }
     if (is_blank) {
-        return sql_run(store, "PRAGMA journal_mode = WAL", err) && sql_run(store, schema, err);
+        return sql_run(ledger, "PRAGMA journal_mode = WAL", err) &&
+               migrate(ledger, 0, FORMAT_VERSION, err);
     }
-    if (application != APPLICATION_ID) {
-        return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", store->path);
+    if (application != APPLICATION_ID || version < 1) {
+        return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", ledger->path);
     }
-    return schema_check_version(store, err);
+    return version < FORMAT_VERSION
+               ? check_is_idle(ledger, err) && migrate(ledger, version, FORMAT_VERSION, err)
+               : schema_check_version(ledger, err);
+}
+
+bool schema_imitate(const struct ledger *ledger, const struct ledger *like, struct error *err)
+{
+    int64_t version = 0;
+    return sql_number(like, "PRAGMA user_version", &version, err) &&
+           migrate(ledger, 0, version >= 1 && version < FORMAT_VERSION ? version : FORMAT_VERSION,
+                   err);
 }

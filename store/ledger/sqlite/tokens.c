@@ -42,19 +42,19 @@ static bool check_names(const struct token *token, struct error *err)
     return true;
 }
 
-static bool insert(const struct store *store, const struct digest *digest, const char *record,
+static bool insert(const struct ledger *ledger, const struct digest *digest, const char *record,
                    struct error *err)
 {
     struct short_text now = time_format(clock_now_ms());
-    return sql_change(store,
+    return sql_change(ledger,
                       "DELETE FROM tokens WHERE token ->> 'kind' != 'lasting' AND token ->> "
                       "'expires_at' < ?1",
                       SQL_TEXTS(now.text), err) &&
-           sql_change(store, "INSERT INTO tokens VALUES (?1, ?2)", SQL_TEXTS(digest->hex, record),
+           sql_change(ledger, "INSERT INTO tokens VALUES (?1, ?2)", SQL_TEXTS(digest->hex, record),
                       err);
 }
 
-bool tokens_issue(struct store *store, struct pool *pool, struct token *token,
+bool tokens_issue(struct ledger *ledger, struct pool *pool, struct token *token,
                   const char **out_secret, struct error *err)
 {
     char random[SECRET_HEX_LENGTH + 1];
@@ -63,17 +63,17 @@ bool tokens_issue(struct store *store, struct pool *pool, struct token *token,
     struct digest digest = digest_of(*out_secret, strlen(*out_secret));
     token->id = pool_bytes(pool, digest.hex, ID_LENGTH);
     token->created_at = clock_now_ms();
-    return check_names(token, err) && ledger_begin(store, err) &&
-           ledger_end(store, insert(store, &digest, codec_dump(pool, &token_codec, token), err),
+    return check_names(token, err) && ledger_begin(ledger, err) &&
+           ledger_end(ledger, insert(ledger, &digest, codec_dump(pool, &token_codec, token), err),
                       err);
 }
 
-bool tokens_find(const struct store *store, struct pool *pool, const char *secret,
+bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *secret,
                  struct token *out, struct error *err)
 {
     struct digest digest = digest_of(secret, strlen(secret));
     const char *record = NULL;
-    if (!sql_text(store, pool, "SELECT token FROM tokens WHERE sha256 = ?1", SQL_TEXTS(digest.hex),
+    if (!sql_text(ledger, pool, "SELECT token FROM tokens WHERE sha256 = ?1", SQL_TEXTS(digest.hex),
                   &record, err) ||
         (record && !codec_load(pool, &token_codec, record, strlen(record), out, err))) {
         return false;
@@ -89,26 +89,27 @@ bool tokens_find(const struct store *store, struct pool *pool, const char *secre
     return error_advise(err, "the operator makes one with `holdgate token create`");
 }
 
-static bool delete_with_sessions(const struct store *store, const char *id, struct error *err)
+static bool delete_with_sessions(const struct ledger *ledger, const char *id, struct error *err)
 {
-    return sql_change(store,
+    return sql_change(ledger,
                       "DELETE FROM tokens WHERE ?1 IN (token ->> 'id', token ->> 'parent_id')",
                       SQL_TEXTS(id), err) &&
-           (sqlite3_changes(store->db) > 0 ||
+           (sqlite3_changes(ledger->db) > 0 ||
             error_set(err, ERROR_NOT_FOUND, "there is no token with the id \"%s\"", id));
 }
 
-bool tokens_revoke(struct store *store, const char *id, struct error *err)
+bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err)
 {
-    return ledger_begin(store, err) && ledger_end(store, delete_with_sessions(store, id, err), err);
+    return ledger_begin(ledger, err) &&
+           ledger_end(ledger, delete_with_sessions(ledger, id, err), err);
 }
 
-bool tokens_list(const struct store *store, struct pool *pool, struct tokens *out,
+bool tokens_list(const struct ledger *ledger, struct pool *pool, struct tokens *out,
                  struct error *err)
 {
     struct texts records = {0};
     *out = (struct tokens){0};
-    if (!sql_list(store, pool,
+    if (!sql_list(ledger, pool,
                   "SELECT token FROM tokens WHERE token ->> 'kind' = 'lasting' ORDER BY rowid",
                   &records, err)) {
         return false;

@@ -1,0 +1,7 @@
+/* The node folder, as the files of store/ know it. Private to store/. */
+#pragma once
+
+struct node_folder {
+    const char *path; /* absolute */
+    int dir_fd;
+};
