@@ -78,6 +78,16 @@ NOT_DECODED: list[tuple[str, str, Build]] = [
      lambda: b"//# sourceMappingURL=" + uri("application/json", b'{"sourcesContent": ["f();"]}')),
     ("attachment.eml", "a MIME part in base64", lambda: media.mail_of(PROSE * 40)),
     ("deflated.pdf", "a stream behind a filter", lambda: media.deflated_pdf_of(PROSE * 40)),
+    ("late.pdf", "a line before its header", lambda: b"\n" + media.deflated_pdf_of(PROSE * 40)),
+    ("loud.eml", "BASE64", lambda: media.mail_of(PROSE * 40).replace(b"base64", b"BASE64")),
+    ("styled.html", "a data: URI after the word font",
+     lambda: b'<a style="font: bold" href="%s">' % uri("application/zip", PROSE)),
+    ("wrapped.html", "a data: URI on the next line",
+     lambda: b'<a href="%s">' % uri("text/plain", PROSE).replace(b",", b",\n")),
+    ("wide.html", "a data: URI in UTF-16",
+     lambda: ('<a href="%s">' % uri("text/plain", PROSE).decode()).encode("utf-16")),
+    ("far.txt", "a data: URI across two chunks of text",
+     lambda: b" " * (65536 - 20) + uri("text/plain", PROSE)),
 ]
 
 RECIPES = [
@@ -85,6 +95,9 @@ RECIPES = [
     *(noted(name, "archive.undecoded", reason, build) for name, reason, build in NOT_DECODED),
     unknown("held.zlib", "archive.undecoded", "the policy holds what is not decoded",
             lambda: zlib.compress(PROSE * 40)).under(undecoded="hold"),
+
+    unknown("sealed.gpg", "archive.encrypted", "the header that gpg --symmetric writes",
+            lambda: b"\x8c\x0d\x04\x09\x03\x02" + bytes(range(200))),
 
     plain("boot.bin", "a boot sector without partitions", boot_sector),
     plain("icon.css", "a data: URI of pixels",

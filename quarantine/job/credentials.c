@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "oracles/client.h"
 #include "quarantine/job/secrets.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "runner/hook.h"
 
 #define HOOK_TIMEOUT_MS MINUTE_MS

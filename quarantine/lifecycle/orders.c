@@ -5,7 +5,7 @@
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/lifecycle/reported_receipt.h"
 #include "quarantine/lifecycle/request.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/release/release.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"

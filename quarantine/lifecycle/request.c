@@ -2,7 +2,7 @@
 
 #include "base/os/clock.h"
 #include "quarantine/intake/intake.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "runner/limits.h"
 
 #include <sys/utsname.h>

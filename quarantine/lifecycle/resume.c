@@ -4,7 +4,7 @@
 #include "base/os/clock.h"
 #include "quarantine/intake/intake.h"
 #include "quarantine/lifecycle/request.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"

@@ -3,7 +3,7 @@
 #include "base/os/fd.h"
 #include "base/os/install.h"
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 #include "runner/job/job.h"
 #include "runner/limits.h"

@@ -42,9 +42,10 @@ static bool check_can_create(struct pool *pool, const char *path, struct error *
     return access(above, W_OK | X_OK) == 0 || unusable(path, err);
 }
 
+/* As in s3://bucket and host:/folder. A folder of such a name can be given as ./NAME. */
 static bool is_url(const char *path)
 {
-    const char *mark = strstr(path, "://");
+    const char *mark = strstr(path, ":/");
     return mark && mark + 1 == strchr(path, '/');
 }
 

@@ -1,7 +1,7 @@
 #include "quarantine/review/reading.h"
 
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "verifiers/reader/member_path.h"
 
 #include <string.h>

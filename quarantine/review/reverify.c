@@ -2,7 +2,7 @@
 
 #include "quarantine/intake/fit.h"
 #include "quarantine/lifecycle/pipeline.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/review/review.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"

@@ -3,7 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger/ledger.h"

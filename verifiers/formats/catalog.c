@@ -60,6 +60,8 @@ static const struct known_format catalog[] = {
     {"a ZPAQ archive", AT(0, "7kSt\xa0\x31\x83\xd3"), NOT_READ},
     {"a Snappy stream", AT(0, "\xff\6\0\0sNaPpY"), NOT_READ},
     {"a StuffIt archive", AT(0, "StuffIt (c)1997-"), NOT_READ},
+    {"a Microsoft compress.exe file", AT(0, "SZDD\x88\xf0\x27\x33"), NOT_READ},
+    {"an AppImage", AT(8, "AI\2"), NOT_READ, is_elf},
     {"a git pack", AT(0, "PACK\0\0\0\2"), NOT_READ},
     {"a git bundle", AT(0, "# v2 git bundle\n"), NOT_READ},
     {"a git bundle", AT(0, "# v3 git bundle\n"), NOT_READ},
@@ -77,6 +79,8 @@ static const struct known_format catalog[] = {
     {"a VirtualBox disk image", AT(64, "\x7f\x10\xda\xbe\1\0\1\0"), NOT_READ},
     {"a LUKS volume", AT(0, "LUKS\xba\xbe"), ENCRYPTED},
     {"an `openssl enc` file", AT(0, "Salted__"), ENCRYPTED},
+    {"an OpenPGP message", AT(0, "-----BEGIN PGP MESSAGE-----"), ENCRYPTED},
+    {"an OpenPGP message", UNSIGNED, ENCRYPTED, is_openpgp_message},
     {"an age file", AT(0, "age-encryption.org/v1\n-> "), ENCRYPTED},
 
     {"a tar", AT(257, "ustar"), OPENED(TAR), NULL, "tar"},
@@ -96,6 +100,8 @@ static const struct known_format catalog[] = {
 
     /* Programs lead, so that no signature further in can vouch for one. */
     {"an ELF program", AT(0, "\177ELF"), PLAIN("application/x-executable")},
+    {"a Windows installer", AT(0, "MZ"), BYTES_ONLY("application/vnd.microsoft.portable-executable"),
+        is_installer_program},
     {"a Windows program", AT(0, "MZ"), PLAIN("application/vnd.microsoft.portable-executable"),
         is_windows_or_dos_program},
     {"a Mach-O program", AT(0, "\xce\xfa\xed\xfe"), PLAIN("application/x-mach-binary")},
@@ -164,6 +170,7 @@ static const struct known_format catalog[] = {
     {"a safetensors model", AT(8, "{"), PLAIN("application/x-safetensors"), is_safetensors},
     {"a gettext catalogue", AT(0, "\xde\x12\x04\x95"), PLAIN("application/x-gettext-translation")},
     {"a time zone file", AT(0, "TZif"), PLAIN("application/x-tzif"), is_not_prose},
+    {"a PDF with encoded streams", UNSIGNED, BYTES_ONLY(NULL), is_filtered_pdf},
     {"a zlib stream", UNSIGNED, BYTES_ONLY(NULL), is_zlib},
     {"a brotli stream", UNSIGNED, BYTES_ONLY(NULL), is_brotli},
 };

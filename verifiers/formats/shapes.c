@@ -183,6 +183,16 @@ bool is_git_object(const struct probe *file)
     return text_is_one_of(start, "blob tree commit tag");
 }
 
+/* The first packet holds the session key: under a passphrase, an RSA key or a Curve25519 key. */
+bool is_openpgp_message(const struct probe *file)
+{
+    const uint8_t *head = file->head;
+    bool has_passphrase = (head[0] == 0x8c || head[0] == 0xc3) && head[2] == 4 && head[3] <= 13 &&
+                          head[4] == 3 && head[5] <= 11;
+    bool has_rsa_key = head[0] == 0x85 && head[1] <= 2 && head[3] == 3 && head[12] == 1;
+    return has_passphrase || has_rsa_key || (probe_has(file, 0, "\x84\x5e\3", 3) && head[11] == 18);
+}
+
 bool is_squashfs(const struct probe *file)
 {
     return memchr(file->head + 28, 0, 2) != NULL;
@@ -244,6 +254,20 @@ bool is_windows_or_dos_program(const struct probe *file)
            (is_not_prose(file) && number_at(file, LAST_PAGE_SIZE_AT, 2) <= DOS_PAGE_SIZE);
 }
 
+bool is_elf(const struct probe *file)
+{
+    return probe_has(file, 0, "\177ELF", 4);
+}
+
+/* NSIS and Inno Setup name themselves within the program that unpacks them. */
+bool is_installer_program(const struct probe *file)
+{
+    struct source stub = source_part(file->bytes, 0, 2 * MIB);
+    return is_windows_or_dos_program(file) &&
+           (source_find(stub, 0, "\xef\xbe\xad\xdeNullsoftInst") < stub.size ||
+            source_find(stub, 0, "Inno Setup Setup Data (") < stub.size);
+}
+
 /* Where a universal binary counts its processors, a Java class has its version, from 45 up. */
 bool is_universal_binary(const struct probe *file)
 {
@@ -303,9 +327,12 @@ bool is_safetensors(const struct probe *file)
     return little_endian(file->head, 8) <= (uint64_t)file->bytes.size - 8;
 }
 
+/* Readers allow a kilobyte before the header. */
 bool is_filtered_pdf(const struct probe *file)
 {
-    return source_find(file->bytes, 0, "/Filter") < file->bytes.size;
+    return memmem(file->head, MIN(file->head_size, 1024 + strlen("%PDF-")), "%PDF-",
+                  strlen("%PDF-")) &&
+           source_find(file->bytes, 0, "/Filter") < file->bytes.size;
 }
 
 /* NumPy keeps text as UTF-32. The header, which is one line, says so by a type such as '<U12'. */

@@ -38,6 +38,7 @@ bool is_lz4_after_skippable_frames(const struct probe *file);
 bool is_zlib(const struct probe *file);
 bool is_brotli(const struct probe *file);
 bool is_git_object(const struct probe *file);
+bool is_openpgp_message(const struct probe *file);
 
 /* Disks. */
 bool is_squashfs(const struct probe *file);
@@ -47,6 +48,8 @@ bool is_partition_table(const struct probe *file);
 
 /* Programs, documents and data. */
 bool is_not_prose(const struct probe *file);
+bool is_elf(const struct probe *file);
+bool is_installer_program(const struct probe *file);
 bool is_windows_or_dos_program(const struct probe *file);
 bool is_universal_binary(const struct probe *file);
 bool is_python_bytecode(const struct probe *file);

@@ -1,6 +1,6 @@
 /* Gathering the files and plugins that a policy names, and asking its oracles about their options.
  */
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"

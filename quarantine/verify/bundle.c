@@ -1,4 +1,4 @@
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 
 #include "base/os/standard_input.h"
 #include "base/text/path.h"

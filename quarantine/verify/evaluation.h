@@ -1,0 +1,49 @@
+/*
+ * A policy at work on a run's files. It adds records to the run in memory, and saves none. That is
+ * all that `scan`, `init` and `oracle test` need; lifecycle/attempt.h puts one on record.
+ */
+#pragma once
+
+#include "quarantine/gate.h"
+#include "quarantine/policy/policy.h"
+#include "verifiers/client/inspector.h"
+
+struct evaluation {
+    const struct gate *gate;
+    struct pool *pool;
+    struct workspace workspace;
+    struct blob_session blob_session;
+    struct blobs blobs;
+    struct run run;
+
+    /* For the round at hand, which need not be what the request asked for. */
+    struct policy policy;
+    struct stored_policy bundle; /* its text, files and plugins: see bundle.h */
+    struct texts skipped;        /* families */
+
+    struct inspector inspector;
+    const struct ledger *cache; /* of earlier runs' results; NULL to reuse none */
+    struct cache_entries to_cache;
+    const struct texts *debug_wrapper; /* see oracles/client.h */
+};
+
+#define AUTO_EVALUATION CLEANUP(evaluation_close) struct evaluation
+
+/* A request that has only its ids. With a NULL `run_id`, it is of a new run. */
+struct request request_identify(struct pool *pool, const char *run_id, int64_t number);
+
+bool evaluation_open(struct evaluation *evaluation, const struct gate *gate, struct error *err);
+bool evaluation_open_as(struct evaluation *evaluation, const struct gate *gate,
+                        struct request identity, struct error *err);
+void evaluation_close(struct evaluation *evaluation);
+
+/* The request's inputs and the policy's downloads: all that a job finds under /in. */
+bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct error *err);
+/* Remembers where a part of the request came from, and what was there. */
+void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
+                         const struct artifacts *contents);
+/* A path in the policy, made absolute. */
+const char *attempt_path(const struct attempt *attempt, const char *path);
+/* The same for mounts, which must exist and must not expose the store. */
+bool attempt_mounts(const struct attempt *attempt, const struct texts *mounts, struct texts *out,
+                    struct error *err);
