@@ -28,7 +28,6 @@ struct gate {
     struct inspector
         *inspector;         /* if set, it is used for every run, and so loads the engine once */
     json_t *relayed_report; /* where a service has the store: its report of the run at hand */
-    const struct texts *debug_wrapper; /* see oracles/client.h; only where nothing is recorded */
 };
 
 /* These find only the runs that the caller may see. For `name`, see ledger_find. */

@@ -120,7 +120,6 @@ bool command_oracle_test(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     struct texts wrapper = {0};
-    struct gate gate = call->gate;
     struct case_results results;
     if (arguments->wrapper) {
         const char *script = pool_format(call->pool, "%s \"$@\"", arguments->wrapper);
@@ -129,10 +128,10 @@ bool command_oracle_test(struct invocation *call, struct error *err)
                 call->pool, &(struct texts){(const char *[]){"sh", "-c", script, "sh"}, 4}),
             4};
     }
-    gate.debug_wrapper = arguments->is_unconfined || arguments->wrapper ? &wrapper : NULL;
-    if (!kit_test(&gate, &arguments->order,
-                  arguments->operands.count > 0 ? arguments->operands.items[0] : ".", &results,
-                  err)) {
+    bool is_unconfined = arguments->is_unconfined || arguments->wrapper;
+    if (!kit_test(&call->gate, &arguments->order,
+                  arguments->operands.count > 0 ? arguments->operands.items[0] : ".",
+                  is_unconfined ? &wrapper : NULL, &results, err)) {
         return false;
     }
 
@@ -149,7 +148,7 @@ bool command_oracle_test(struct invocation *call, struct error *err)
         print_json_under("cases", json_incref(encoded));
     } else if (wants_text(call)) {
         printf("%zu of %zu cases as expected%s\n", right, results.count,
-               gate.debug_wrapper ? " (unconfined)" : "");
+               is_unconfined ? " (unconfined)" : "");
     }
     call->exit_code = right == results.count ? EXIT_DONE : EXIT_REJECTED;
     return true;

@@ -6,7 +6,7 @@
 #include "base/text/path.h"
 #include "cli/devkit/trial.h"
 #include "quarantine/lifecycle/request.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 
 #include <fcntl.h>
@@ -26,15 +26,15 @@ const struct codec case_result_codec = CODEC(struct case_result, case_fields);
 bool kit_describe(const struct gate *gate, const struct texts *plugins, struct descriptions *out,
                   struct error *err)
 {
-    AUTO_ATTEMPT attempt = {0};
+    AUTO_EVALUATION evaluation = {0};
     struct texts wanted = plugins->count > 0 ? *plugins : shipped_oracles(gate->pool);
-    bool ok = attempt_open(&attempt, gate, NULL, 1, err) &&
-              bundle_load(&attempt, NULL, &(struct pairs){0}, err);
+    bool ok = evaluation_open(&evaluation, gate, err) &&
+              bundle_load(&evaluation, NULL, &(struct pairs){0}, err);
     *out = (struct descriptions){0};
     for (size_t i = 0; ok && i < wanted.count; i++) {
         const char *use = wanted.items[i];
         LIST_ADD(gate->pool, out, (struct description){use});
-        ok = trial_describe(&attempt, &use, &LIST_LAST(out)->answer, err);
+        ok = trial_describe(&evaluation, &use, &LIST_LAST(out)->answer, err);
     }
     return ok;
 }
@@ -98,30 +98,32 @@ static void judge_case(struct pool *pool, const struct run *run, struct case_res
 }
 
 static bool run_case(const struct gate *gate, struct order order, const char *folder,
-                     struct case_result *result, struct error *err)
+                     const struct texts *debug_wrapper, struct case_result *result,
+                     struct error *err)
 {
-    AUTO_ATTEMPT attempt = {0};
+    AUTO_EVALUATION evaluation = {0};
     const char *outputs = path_join(gate->pool, folder, "out");
     const char *own_policy = path_join(gate->pool, folder, "policy.yaml");
     order.policy_path = access(own_policy, F_OK) == 0 ? own_policy : order.policy_path;
     order.inputs = entries_of(gate->pool, path_join(gate->pool, folder, "in"));
     if (!read_expectation(folder, &result->expected, err) ||
-        !attempt_open(&attempt, gate, NULL, 1, err) ||
-        !bundle_load(&attempt, order.policy_path, &order.parameters, err)) {
+        !evaluation_open(&evaluation, gate, err) ||
+        !bundle_load(&evaluation, order.policy_path, &order.parameters, err)) {
         return false;
     }
-    attempt.policy.job.inputs.count = 0; /* each case brings its own */
-    if (!request_freeze(&attempt, &order, ROUTE_INSPECT, err) ||
-        !trial_inspect(&attempt, &(struct texts){&outputs, 1}, err) ||
-        !oracles_run(&attempt, err)) {
+    evaluation.debug_wrapper = debug_wrapper;
+    evaluation.policy.job.inputs.count = 0; /* each case brings its own */
+    if (!request_freeze(&evaluation, &order, ROUTE_INSPECT, err) ||
+        !trial_inspect(&evaluation, &(struct texts){&outputs, 1}, err) ||
+        !oracles_run(&evaluation, NULL, err)) {
         return false;
     }
-    judge_case(gate->pool, &attempt.run, result);
+    judge_case(gate->pool, &evaluation.run, result);
     return true;
 }
 
 bool kit_test(const struct gate *gate, const struct order *order, const char *folder,
-              struct case_results *out, struct error *err)
+              const struct texts *debug_wrapper, struct case_results *out, struct error *err)
 {
     const char *cases = path_normalize(gate->pool, path_join(gate->pool, folder, "cases"));
     struct texts folders = entries_of(gate->pool, cases);
@@ -133,7 +135,7 @@ bool kit_test(const struct gate *gate, const struct order *order, const char *fo
     LIST_EACH(path, &folders) {
         if (access(path_join(gate->pool, *path, "."), F_OK) == 0) {
             LIST_ADD(gate->pool, out, (struct case_result){path_base(*path)});
-            if (!run_case(gate, own, *path, LIST_LAST(out), err)) {
+            if (!run_case(gate, own, *path, debug_wrapper, LIST_LAST(out), err)) {
                 return false;
             }
         }

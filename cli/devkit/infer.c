@@ -7,14 +7,14 @@
 #include "cli/devkit/draft.h"
 #include "cli/devkit/globs.h"
 #include "cli/devkit/trial.h"
-#include "quarantine/policy/bundle.h"
 #include "quarantine/review/summary.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 
 #include <ctype.h>
 
 struct inference {
-    struct attempt *attempt;
+    struct evaluation *evaluation;
     struct pool *pool;
     struct draft draft;
     struct buffer *text;
@@ -23,21 +23,21 @@ struct inference {
 static bool adopt_draft(struct inference *self, struct error *err)
 {
     draft_write(&self->draft, self->text);
-    return bundle_load_text(self->attempt, self->text, NULL, err) &&
-           bundle_gather(self->attempt, NULL, err);
+    return bundle_load_text(self->evaluation, self->text, NULL, err) &&
+           bundle_gather(self->evaluation, NULL, err);
 }
 
 /* The draft's entries and the adopted policy's are in the same order. */
 static struct draft_output *output_for(const struct inference *self, const char *path)
 {
-    const struct policy *policy = &self->attempt->policy;
+    const struct policy *policy = &self->evaluation->policy;
     const struct output *output = policy_output_for(policy, path);
     return output ? &self->draft.items[output - policy->outputs.items] : NULL;
 }
 
 static void note_files(struct inference *self)
 {
-    const struct run *run = &self->attempt->run;
+    const struct run *run = &self->evaluation->run;
     LIST_EACH(artifact, &run->artifacts) {
         struct draft_output *output = output_for(self, artifact->path);
         const char *type = run_media_type(run, artifact);
@@ -55,7 +55,7 @@ static void note_files(struct inference *self)
 /* Open code, and behaviour that is common in honest output, is allowed. The rest stays a fault. */
 static void note_findings(struct inference *self, struct findings *faults)
 {
-    struct findings findings = summarise(self->pool, &self->attempt->run).findings;
+    struct findings findings = summarise(self->pool, &self->evaluation->run).findings;
     LIST_EACH(finding, &findings) {
         struct draft_output *output =
             finding->path.count > 0 ? output_for(self, finding->path.items[0]) : NULL;
@@ -93,7 +93,7 @@ first_answer(const struct run *run, const struct draft_output *output, bool only
 /* A process that read the sample made the suggestion, so only a shipped oracle's name is taken. */
 static void take_suggestion(struct inference *self, struct draft_output *output)
 {
-    const struct verification *answer = first_answer(&self->attempt->run, output, false);
+    const struct verification *answer = first_answer(&self->evaluation->run, output, false);
     const char *use = answer ? pairs_get(&answer->evidence, "use") : NULL;
     const char *with = answer ? pairs_get(&answer->evidence, "with") : NULL;
     AUTO_JSON *json = with ? json_loads(with, 0, NULL) : NULL;
@@ -111,10 +111,10 @@ static bool suggest_oracles(struct inference *self, struct error *err)
     if (!adopt_draft(self, err)) {
         return false;
     }
-    LIST_EACH(output, &self->attempt->policy.outputs) {
+    LIST_EACH(output, &self->evaluation->policy.outputs) {
         output->oracles.items[0].scope = SCOPE_ALL;
     }
-    if (!trial_consult(self->attempt, err)) {
+    if (!trial_consult(self->evaluation, err)) {
         return false;
     }
     LIST_EACH(output, &self->draft) {
@@ -144,12 +144,12 @@ static const char *describe_refusal(struct pool *pool, const char *oracle,
 /* A policy that holds its own sample is no use, so each guess is tried, and dropped if wrong. */
 static bool drop_wrong_guesses(struct inference *self, struct error *err)
 {
-    struct attempt *attempt = self->attempt;
-    if (!adopt_draft(self, err) || !trial_inspect(attempt, NULL, err) ||
-        !oracles_run(attempt, err)) {
+    struct evaluation *evaluation = self->evaluation;
+    if (!adopt_draft(self, err) || !trial_inspect(evaluation, NULL, err) ||
+        !oracles_run(evaluation, NULL, err)) {
         return false;
     }
-    struct findings findings = summarise(self->pool, &attempt->run).findings;
+    struct findings findings = summarise(self->pool, &evaluation->run).findings;
     LIST_EACH(finding, &findings) {
         struct draft_output *output =
             finding->path.count > 0 ? output_for(self, finding->path.items[0]) : NULL;
@@ -159,7 +159,7 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
         }
     }
     LIST_EACH(output, &self->draft) {
-        const struct verification *refusal = first_answer(&attempt->run, output, true);
+        const struct verification *refusal = first_answer(&evaluation->run, output, true);
         if (output->oracle && refusal) {
             output->comment = describe_refusal(self->pool, output->oracle, refusal);
             output->oracle = NULL;
@@ -172,18 +172,18 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
 bool kit_infer_policy(const struct gate *gate, const struct texts *paths, struct buffer *out,
                       struct findings *out_faults, struct error *err)
 {
-    AUTO_ATTEMPT attempt = {0};
+    AUTO_EVALUATION evaluation = {0};
     const char *name = path_base(path_normalize(gate->pool, paths->items[0]));
-    struct inference self = {&attempt, gate->pool, {path_is_plain(name) ? name : "output"}, out};
-    if (!attempt_open(&attempt, gate, NULL, 1, err) ||
-        !bundle_load(&attempt, NULL, &(struct pairs){0}, err) ||
-        !trial_inspect(&attempt, paths, err)) {
+    struct inference self = {&evaluation, gate->pool, {path_is_plain(name) ? name : "output"}, out};
+    if (!evaluation_open(&evaluation, gate, err) ||
+        !bundle_load(&evaluation, NULL, &(struct pairs){0}, err) ||
+        !trial_inspect(&evaluation, paths, err)) {
         return false;
     }
-    if (attempt.run.artifacts.count == 0) {
+    if (evaluation.run.artifacts.count == 0) {
         return error_set(err, ERROR_INPUT, "there are no files to learn from");
     }
-    choose_globs(gate->pool, &attempt.run.artifacts, &self.draft);
+    choose_globs(gate->pool, &evaluation.run.artifacts, &self.draft);
     if (!adopt_draft(&self, err)) {
         return false;
     }

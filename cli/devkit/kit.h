@@ -35,7 +35,7 @@ struct case_results {
 
 /* Puts each of FOLDER/cases/ to the oracles of the order's policy, or else FOLDER/policy.yaml. */
 bool kit_test(const struct gate *gate, const struct order *order, const char *folder,
-              struct case_results *out, struct error *err);
+              const struct texts *debug_wrapper, struct case_results *out, struct error *err);
 
 struct verdict_change {
     const char *path;

@@ -5,7 +5,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "cli/devkit/trial.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger/ledger.h"
 
@@ -26,16 +26,17 @@ static const struct field replayed_fields[] = {
 const struct codec replayed_codec = CODEC(struct replayed, replayed_fields);
 
 /* Puts the new plugin in the place of each that went by the same name in the stored run. */
-static bool swap_plugin(struct attempt *attempt, const char *plugin, bool *out_applies,
+static bool swap_plugin(struct evaluation *evaluation, const char *plugin, bool *out_applies,
                         struct error *err)
 {
-    struct artifacts *plugins = &attempt->run.request.policy.plugins;
+    struct artifacts *plugins = &evaluation->bundle.plugins;
     struct answer description;
-    if (!bundle_restore(attempt, err) || !trial_describe(attempt, &plugin, &description, err)) {
+    if (!bundle_restore(evaluation, err) ||
+        !trial_describe(evaluation, &plugin, &description, err)) {
         return false;
     }
     struct digest fresh = artifacts_find(plugins, plugin)->sha256;
-    LIST_EACH(verification, &attempt->run.verifications) {
+    LIST_EACH(verification, &evaluation->run.verifications) {
         LIST_EACH(stored, plugins) {
             bool is_namesake = text_equal(verification->checker.name, description.name) ||
                                text_equal(path_base(stored->path), path_base(plugin));
@@ -49,16 +50,15 @@ static bool swap_plugin(struct attempt *attempt, const char *plugin, bool *out_a
     return true;
 }
 
-static bool swap_policy(struct attempt *attempt, const struct replay *replay, bool *out_applies,
-                        struct error *err)
+static bool swap_policy(struct evaluation *evaluation, const struct replay *replay,
+                        bool *out_applies, struct error *err)
 {
-    const struct request *request = &attempt->run.request;
     const char *name = NULL;
-    if (!bundle_read_name(attempt->pool, replay->policy_path, &name, err)) {
+    if (!bundle_read_name(evaluation->pool, replay->policy_path, &name, err)) {
         return false;
     }
-    *out_applies = replay->runs.count > 0 || text_equal(name, request->policy.name);
-    return !*out_applies || bundle_replace(attempt, replay->policy_path, err);
+    *out_applies = replay->runs.count > 0 || text_equal(name, run_policy(&evaluation->run)->name);
+    return !*out_applies || bundle_replace(evaluation, replay->policy_path, err);
 }
 
 /* Each artifact's worst oracle record in one round. */
@@ -100,30 +100,29 @@ static struct replayed compare_rounds(struct pool *pool, const struct run *run)
 static bool replay_one(const struct gate *gate, struct replay *replay, const char *name,
                        struct error *err)
 {
-    AUTO_ATTEMPT attempt = {0};
+    AUTO_EVALUATION evaluation = {0};
     bool applies = false;
-    if (!attempt_open(&attempt, gate, NULL, 1, err) ||
-        !gate_load_pinned(gate, gate->pool, name, &attempt.run, err)) {
+    if (!evaluation_open(&evaluation, gate, err) ||
+        !gate_load_pinned(gate, gate->pool, name, &evaluation.run, err)) {
         return false;
     }
-    if (!run_check_bytes_kept(&attempt.run, err)) {
+    if (!run_check_bytes_kept(&evaluation.run, err)) {
         return replay->runs.count == 0;
     }
-    attempt.run.request.policy = *run_policy(&attempt.run);
-    if (attempt.run.rounds.count > 0 && !run_ended_badly(&attempt.run) &&
-        (replay->plugin_path ? !swap_plugin(&attempt, replay->plugin_path, &applies, err)
-                             : !swap_policy(&attempt, replay, &applies, err))) {
+    if (evaluation.run.rounds.count > 0 && !run_ended_badly(&evaluation.run) &&
+        (replay->plugin_path ? !swap_plugin(&evaluation, replay->plugin_path, &applies, err)
+                             : !swap_policy(&evaluation, replay, &applies, err))) {
         return false;
     }
     if (!applies) {
         return replay->runs.count == 0 ||
                error_set(err, ERROR_USAGE, "run %s was never put to that oracle",
-                         attempt.run.request.run_id);
+                         evaluation.run.request.run_id);
     }
-    if (!trial_consult(&attempt, err)) {
+    if (!trial_consult(&evaluation, err)) {
         return false;
     }
-    LIST_ADD(gate->pool, replay, compare_rounds(gate->pool, &attempt.run));
+    LIST_ADD(gate->pool, replay, compare_rounds(gate->pool, &evaluation.run));
     return true;
 }
 

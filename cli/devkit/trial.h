@@ -2,12 +2,12 @@
 #pragma once
 
 #include "oracles/protocol.h"
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
 /* Takes `paths` in unless that is NULL, and runs the verifiers but malware: no oracle needs it. */
-bool trial_inspect(struct attempt *attempt, const struct texts *paths, struct error *err);
+bool trial_inspect(struct evaluation *evaluation, const struct texts *paths, struct error *err);
 /* A new round with the attempt's present policy: the verifiers' records kept, the oracles anew. */
-bool trial_consult(struct attempt *attempt, struct error *err);
+bool trial_consult(struct evaluation *evaluation, struct error *err);
 /* Stages a plugin that is named on the command line, and asks what it is. Sets its `use`. */
-bool trial_describe(struct attempt *attempt, const char **plugin, struct answer *out,
+bool trial_describe(struct evaluation *evaluation, const char **plugin, struct answer *out,
                     struct error *err);

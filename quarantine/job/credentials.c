@@ -13,7 +13,7 @@
 static void add_event(struct attempt *attempt, const char *secret, const char *action,
                       bool succeeded, const char *detail)
 {
-    LIST_ADD(attempt->pool, &attempt->run.credentials,
+    LIST_ADD(attempt->evaluation.pool, &attempt->run->credentials,
              (struct credential_event){clock_now_ms(), secret, action, succeeded, detail});
 }
 
@@ -21,24 +21,24 @@ static void add_event(struct attempt *attempt, const char *secret, const char *a
 static bool use_stored_script(struct attempt *attempt, const struct texts *command,
                               struct texts *out, struct error *err)
 {
-    const struct stored_policy *policy = &attempt->run.request.policy;
+    const struct stored_policy *policy = &attempt->run->request.policy;
     bool has_script = false;
     *out = (struct texts){0};
     for (size_t i = 0; i < command->count; i++) {
         const char *word = command->items[i];
         if (!has_script && bundle_is_script(policy, command, i)) {
             struct artifact script =
-                *artifacts_find(&policy->files, path_normalize(attempt->pool, word));
+                *artifacts_find(&policy->files, path_normalize(attempt->evaluation.pool, word));
             struct read_only_view view;
             script.path = path_base(script.path);
-            if (!read_only_view_make(attempt->pool, &attempt->blobs,
+            if (!read_only_view_make(attempt->evaluation.pool, &attempt->evaluation.blobs,
                                      &(struct artifacts){&script, 1}, &view, err)) {
                 return false;
             }
-            word = path_join(attempt->pool, view.path, script.path);
+            word = path_join(attempt->evaluation.pool, view.path, script.path);
             has_script = true;
         }
-        LIST_ADD(attempt->pool, out, word);
+        LIST_ADD(attempt->evaluation.pool, out, word);
     }
     return true;
 }
@@ -47,8 +47,8 @@ static bool run_hook(struct attempt *attempt, const struct secret *secret,
                      const struct texts *command, const char *value, const char **out,
                      struct error *err)
 {
-    struct pool *pool = attempt->pool;
-    const struct request *request = &attempt->run.request;
+    struct pool *pool = attempt->evaluation.pool;
+    const struct request *request = &attempt->run->request;
     struct hook hook = {.folder = request->policy.folder, .timeout_ms = HOOK_TIMEOUT_MS};
     pairs_set(pool, &hook.environment, "HOLDGATE_RUN_ID", request->run_id);
     pairs_set(pool, &hook.environment, "HOLDGATE_SECRET_NAME", secret->name);
@@ -64,27 +64,27 @@ static bool issue(struct attempt *attempt, const struct secret *secret, struct p
                   struct error *err)
 {
     const char *output = NULL;
-    size_t events_before = attempt->run.credentials.count;
+    size_t events_before = attempt->run->credentials.count;
     if (secret->revoke.count > 0) {
         add_event(attempt, secret->name, "request", true, NULL);
     }
     if (!attempt_enter(attempt, STATE_RUNNING, NULL, err)) {
-        attempt->run.credentials.count = events_before; /* so there is nothing to revoke */
+        attempt->run->credentials.count = events_before; /* so there is nothing to revoke */
         return false;
     }
     bool ok = run_hook(attempt, secret, &secret->issue, NULL, &output, err) &&
               secret_check_value(secret->name, output, err);
     if (ok) {
-        pairs_set(attempt->pool, secrets, secret->name, output);
+        pairs_set(attempt->evaluation.pool, secrets, secret->name, output);
     }
     add_event(attempt, secret->name, "issue", ok,
-              ok ? NULL : pool_text(attempt->pool, err->message));
+              ok ? NULL : pool_text(attempt->evaluation.pool, err->message));
     return ok || error_wrap(err, "cannot issue the secret %s", secret->name);
 }
 
 bool credentials_issue(struct attempt *attempt, struct pairs *secrets, struct error *err)
 {
-    LIST_EACH(secret, &attempt->policy.job.secrets) {
+    LIST_EACH(secret, &attempt->evaluation.policy.job.secrets) {
         if (secret->issue.count > 0 && !issue(attempt, secret, secrets, err)) {
             return false;
         }
@@ -111,15 +111,15 @@ struct texts credentials_outstanding(struct pool *pool, const struct run *run)
 
 void credentials_revoke(struct attempt *attempt, const struct pairs *secrets)
 {
-    struct texts outstanding = credentials_outstanding(attempt->pool, &attempt->run);
-    LIST_EACH(secret, &attempt->policy.job.secrets) {
+    struct texts outstanding = credentials_outstanding(attempt->evaluation.pool, attempt->run);
+    LIST_EACH(secret, &attempt->evaluation.policy.job.secrets) {
         const char *output = NULL;
         struct error err;
         if (texts_have(&outstanding, secret->name)) {
             bool ok = run_hook(attempt, secret, &secret->revoke, pairs_get(secrets, secret->name),
                                &output, &err);
             add_event(attempt, secret->name, "revoke", ok,
-                      ok ? NULL : pool_text(attempt->pool, err.message));
+                      ok ? NULL : pool_text(attempt->evaluation.pool, err.message));
         }
     }
 }

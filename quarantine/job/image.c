@@ -8,31 +8,33 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static bool unpack(struct attempt *attempt, const struct digest *digest, struct error *err)
+static bool unpack(struct evaluation *evaluation, const struct digest *digest, struct error *err)
 {
-    const struct checks *checks = &attempt->policy.checks;
+    const struct checks *checks = &evaluation->policy.checks;
     struct unpack_request request = {NULL, checks->archives.max_entries,
                                      checks->archives.max_expanded};
     CLEANUP(attached_fds_close) struct attached_fds tarball = {{-1}, 1};
     AUTO_HELPER unpacker = {0};
-    if (!workspace_make_folder(&attempt->workspace, attempt->pool, "image", &request.folder, err) ||
-        !blobs_open(&attempt->blobs, digest, &tarball.fds[0], err) ||
+    if (!workspace_make_folder(&evaluation->workspace, evaluation->pool, "image", &request.folder,
+                               err) ||
+        !blobs_open(&evaluation->blobs, digest, &tarball.fds[0], err) ||
         !helper_start(&unpacker, "holdgate-unpack", NULL, err)) {
         return false;
     }
     unpacker.channel.deadline_ms = clock_monotonic_ms() + checks->deadline_ms;
     return helper_ask(&unpacker, "the unpacker", &unpack_request_codec, &request, &tarball, err) &&
-           images_adopt(attempt->gate->store->node, digest, request.folder, err);
+           images_adopt(evaluation->gate->store->node, digest, request.folder, err);
 }
 
-bool image_provide(struct attempt *attempt, const char **out_root, struct error *err)
+bool image_provide(struct evaluation *evaluation, const char **out_root, struct error *err)
 {
-    const struct image *image = &attempt->policy.job.image;
-    const char *path = attempt_path(attempt, image->path);
-    if (!lease_pin(attempt->gate->store->ledger, image->sha256.hex, err)) {
+    const struct image *image = &evaluation->policy.job.image;
+    const char *path = evaluation_path(evaluation, image->path);
+    if (!lease_pin(evaluation->gate->store->ledger, image->sha256.hex, err)) {
         return false;
     }
-    bool is_cached = images_find(attempt->gate->store->node, attempt->pool, &image->sha256) != NULL;
+    bool is_cached =
+        images_find(evaluation->gate->store->node, evaluation->pool, &image->sha256) != NULL;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -46,7 +48,7 @@ bool image_provide(struct attempt *attempt, const char **out_root, struct error 
     struct digest found;
     int64_t size = 0;
     if (is_cached ? !digest_copy(fd, -1, &found, &size, err)
-                  : !blobs_stage(&attempt->blobs, fd, &found, &size, err)) {
+                  : !blobs_stage(&evaluation->blobs, fd, &found, &size, err)) {
         return error_wrap(err, "the image %s", path);
     }
     if (!digest_equal(&found, &image->sha256)) {
@@ -54,9 +56,9 @@ bool image_provide(struct attempt *attempt, const char **out_root, struct error 
                      path, found.hex, image->sha256.hex);
         return error_advise(err, "restore the image, or pin the new one if the change is meant");
     }
-    if (!is_cached && !unpack(attempt, &found, err)) {
+    if (!is_cached && !unpack(evaluation, &found, err)) {
         return error_wrap(err, "cannot unpack the image %s", path);
     }
-    *out_root = images_find(attempt->gate->store->node, attempt->pool, &found);
+    *out_root = images_find(evaluation->gate->store->node, evaluation->pool, &found);
     return *out_root || error_errno(err, "the cached image has gone");
 }

@@ -1,7 +1,7 @@
 /* The job's pinned runtime. */
 #pragma once
 
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
 /* Checks the tarball against its digest, every time, and unpacks it if it is not cached. */
-bool image_provide(struct attempt *attempt, const char **out_root, struct error *err);
+bool image_provide(struct evaluation *evaluation, const char **out_root, struct error *err);

@@ -26,14 +26,15 @@ static bool gather_inputs(struct execution *self, struct error *err)
     struct artifacts inputs;
     struct read_only_view view;
     LIST_EACH(download, &self->policy->fetch) {
-        if (!lease_pin(attempt->gate->store->ledger, download->sha256.hex, err) ||
-            !fetch_pinned(attempt->pool, &attempt->blobs, download->url, &download->sha256,
-                          &self->job.limits, err)) {
+        if (!lease_pin(attempt->evaluation.gate->store->ledger, download->sha256.hex, err) ||
+            !fetch_pinned(attempt->evaluation.pool, &attempt->evaluation.blobs, download->url,
+                          &download->sha256, &self->job.limits, err)) {
             return false;
         }
     }
-    if (!attempt_inputs(attempt, &inputs, err) ||
-        !read_only_view_make(attempt->pool, &attempt->blobs, &inputs, &view, err)) {
+    if (!evaluation_inputs(&attempt->evaluation, &inputs, err) ||
+        !read_only_view_make(attempt->evaluation.pool, &attempt->evaluation.blobs, &inputs, &view,
+                             err)) {
         return false;
     }
     self->job.inputs_path = view.path;
@@ -47,12 +48,12 @@ static bool gather_secrets(struct execution *self, struct error *err)
     if (!credentials_issue(attempt, &self->secrets, err)) {
         return false;
     }
-    self->job.redactor = redactor_new(attempt->pool, &self->secrets);
+    self->job.redactor = redactor_new(attempt->evaluation.pool, &self->secrets);
     LIST_EACH(variable, &self->policy->environment) {
-        pairs_set(attempt->pool, &self->job.environment, variable->key, variable->value);
+        pairs_set(attempt->evaluation.pool, &self->job.environment, variable->key, variable->value);
     }
     LIST_EACH(secret, &self->secrets) {
-        pairs_set(attempt->pool, &self->job.environment, secret->key, secret->value);
+        pairs_set(attempt->evaluation.pool, &self->job.environment, secret->key, secret->value);
     }
     return true;
 }
@@ -60,7 +61,7 @@ static bool gather_secrets(struct execution *self, struct error *err)
 static bool check_required_controls(const struct execution *self, struct error *err)
 {
     struct pairs controls = sandbox_controls(self->sandbox);
-    self->attempt->run.receipt.controls = controls;
+    self->attempt->run->receipt.controls = controls;
     LIST_EACH(name, &self->policy->require) {
         if (!text_equal(pairs_get(&controls, *name), "enforced")) {
             error_record(err, ERROR_SYSTEM,
@@ -83,11 +84,12 @@ static bool open_network(struct execution *self, struct error *err)
 static bool prepare(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
-    return secrets_from_environment(attempt, &self->secrets, err) &&
-           attempt_mounts(attempt, &self->policy->mounts, &self->job.mounts, err) &&
-           (!self->policy->image.path || image_provide(attempt, &self->job.image_root, err)) &&
+    return secrets_from_environment(&attempt->evaluation, &self->secrets, err) &&
+           evaluation_mounts(&attempt->evaluation, &self->policy->mounts, &self->job.mounts, err) &&
+           (!self->policy->image.path ||
+            image_provide(&attempt->evaluation, &self->job.image_root, err)) &&
            gather_inputs(self, err) && gather_secrets(self, err) &&
-           sandbox_prepare(attempt->pool, &self->job, &self->sandbox, err) &&
+           sandbox_prepare(attempt->evaluation.pool, &self->job, &self->sandbox, err) &&
            check_required_controls(self, err) &&
            (!self->job.wants_proxy || open_network(self, err));
 }
@@ -95,14 +97,15 @@ static bool prepare(struct execution *self, struct error *err)
 /* Returns false for a failure that is not the run's to record. */
 static bool block(struct attempt *attempt, const struct error *err)
 {
-    struct receipt *receipt = &attempt->run.receipt;
-    if (err->code == ERROR_CANCELLED || (!attempt->is_recorded && err->code != ERROR_SYSTEM)) {
+    struct receipt *receipt = &attempt->run->receipt;
+    if (err->code == ERROR_CANCELLED ||
+        (!attempt_is_recorded(attempt) && err->code != ERROR_SYSTEM)) {
         return false;
     }
     receipt->end = END_SETUP_FAILED;
-    receipt->cause = pool_text(attempt->pool, err->message);
-    receipt->remedy = err->remedy[0] ? pool_text(attempt->pool, err->remedy) : NULL;
-    attempt->run.has_receipt = true;
+    receipt->cause = pool_text(attempt->evaluation.pool, err->message);
+    receipt->remedy = err->remedy[0] ? pool_text(attempt->evaluation.pool, err->remedy) : NULL;
+    attempt->run->has_receipt = true;
     return true;
 }
 
@@ -116,16 +119,16 @@ static bool run_to_end(struct execution *self, struct error *err)
         interrupt_clear(); /* its output is still kept and inspected */
     }
     if (self->job.wants_proxy) {
-        broker_finish(&self->broker, attempt->pool, self->job.redactor, receipt);
+        broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor, receipt);
     }
-    if (!blobs_stage_bytes(&attempt->blobs, result.logs[0].bytes, result.logs[0].size,
+    if (!blobs_stage_bytes(&attempt->evaluation.blobs, result.logs[0].bytes, result.logs[0].size,
                            &receipt->stdout_log.sha256, err) ||
-        !blobs_stage_bytes(&attempt->blobs, result.logs[1].bytes, result.logs[1].size,
+        !blobs_stage_bytes(&attempt->evaluation.blobs, result.logs[1].bytes, result.logs[1].size,
                            &receipt->stderr_log.sha256, err)) {
         return false;
     }
-    attempt->run.receipt = *receipt;
-    attempt->run.has_receipt = true;
+    attempt->run->receipt = *receipt;
+    attempt->run->has_receipt = true;
     return true;
 }
 
@@ -140,7 +143,7 @@ static bool is_unchanged_copy(const struct artifacts *inputs, const struct artif
 static bool collect(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
-    struct intake intake = intake_for_outputs(attempt);
+    struct intake intake = intake_for_outputs(&attempt->evaluation);
     struct artifacts artifacts = {0};
     intake.may_unlock = true;
     intake.max_bytes = MIN(intake.max_bytes, self->job.limits.disk_bytes + MIB);
@@ -148,41 +151,43 @@ static bool collect(struct execution *self, struct error *err)
         !intake_finish(&intake, err)) {
         /* The message names a file, and the job chose that name. */
         return err->code != ERROR_CANCELLED &&
-               error_set(err, ERROR_SYSTEM, "%s",
-                         redactor_apply(self->job.redactor, attempt->pool, err->message));
+               error_set(
+                   err, ERROR_SYSTEM, "%s",
+                   redactor_apply(self->job.redactor, attempt->evaluation.pool, err->message));
     }
     LIST_EACH(artifact, &intake.artifacts) {
         if (!is_unchanged_copy(&self->job.inputs_to_copy, artifact)) {
-            LIST_ADD(attempt->pool, &artifacts, *artifact);
+            LIST_ADD(attempt->evaluation.pool, &artifacts, *artifact);
         }
     }
     /* Only what has been screened may become part of the run, since a save keeps its bytes. */
-    if (!secrets_screen(attempt, &self->secrets, &artifacts, &intake.notes, err)) {
+    if (!secrets_screen(&attempt->evaluation, &self->secrets, &artifacts, &intake.notes, err)) {
         return false;
     }
-    attempt->run.artifacts = artifacts;
-    attempt->run.intake = intake.notes;
+    attempt->run->artifacts = artifacts;
+    attempt->run->intake = intake.notes;
     return true;
 }
 
-/* A job that is over at once may leave nothing to scan, so the engine waits to see. */
-static void warm_up(void *attempt)
+/* Loading ClamAV is put off a little: a job that ends at once may leave nothing to scan. */
+static void warm_up(void *context)
 {
-    verifiers_warm_up(attempt);
+    struct attempt *attempt = context;
+    verifiers_warm_up(&attempt->evaluation);
 }
 
 bool job_execute(struct attempt *attempt, struct error *err)
 {
-    const struct request *request = &attempt->run.request;
+    const struct request *request = &attempt->run->request;
     struct execution self = {
         .attempt = attempt,
-        .policy = &attempt->policy.job,
+        .policy = &attempt->evaluation.policy.job,
         .job = {.name = request->attempt_id,
                 .command = request->command,
                 .limits = request->limits,
-                .stdout_artifact = attempt->policy.job.stdout_artifact,
+                .stdout_artifact = attempt->evaluation.policy.job.stdout_artifact,
                 .wants_proxy = request->has_network,
-                .echo_fd = attempt->gate->echo_fd,
+                .echo_fd = attempt->evaluation.gate->echo_fd,
                 .on_lasting = warm_up,
                 .context = attempt},
     };
@@ -190,7 +195,7 @@ bool job_execute(struct attempt *attempt, struct error *err)
     bool ok = is_ready ? attempt_enter(attempt, STATE_RUNNING, NULL, err) && run_to_end(&self, err)
                        : block(attempt, err);
     credentials_revoke(attempt, &self.secrets);
-    ok = ok && (attempt->run.receipt.end == END_SETUP_FAILED || collect(&self, err));
+    ok = ok && (attempt->run->receipt.end == END_SETUP_FAILED || collect(&self, err));
     broker_stop(&self.broker);
     sandbox_closep(&self.sandbox);
     return ok;

@@ -19,13 +19,13 @@ bool secret_check_value(const char *name, const char *value, struct error *err)
                      SHORTEST_SECRET);
 }
 
-static bool check_blob(const struct attempt *attempt, const struct redactor *redactor,
+static bool check_blob(const struct evaluation *evaluation, const struct redactor *redactor,
                        const struct digest *digest, const char *what, struct error *err)
 {
     AUTO_CLOSE int fd = -1;
     struct redaction search = {.redactor = redactor};
     char chunk[FD_CHUNK_SIZE];
-    if (!blobs_open(&attempt->blobs, digest, &fd, err)) {
+    if (!blobs_open(&evaluation->blobs, digest, &fd, err)) {
         return false;
     }
     for (ssize_t got = 0; (got = fd_read(fd, chunk, sizeof(chunk))) > 0;) {
@@ -40,28 +40,29 @@ static bool check_blob(const struct attempt *attempt, const struct redactor *red
     return true;
 }
 
-static bool check_request(const struct attempt *attempt, const struct redactor *redactor,
+static bool check_request(const struct evaluation *evaluation, const struct redactor *redactor,
                           struct error *err)
 {
-    const struct request *request = &attempt->run.request;
-    const struct artifacts *const lists[] = {&request->inputs, &request->policy.files};
-    const char *record = codec_dump(attempt->pool, &request_codec, request);
+    const struct request *request = &evaluation->run.request;
+    const struct artifacts *const lists[] = {&request->inputs, &evaluation->bundle.files};
+    const char *record = codec_dump(evaluation->pool, &request_codec, request);
     struct digest digest;
-    bool ok = blobs_stage_bytes(&attempt->blobs, record, strlen(record), &digest, err) &&
-              check_blob(attempt, redactor, &digest, "the command line", err) &&
-              check_blob(attempt, redactor, &request->policy.text, "the policy", err);
+    bool ok = blobs_stage_bytes(&evaluation->blobs, record, strlen(record), &digest, err) &&
+              check_blob(evaluation, redactor, &digest, "the command line", err) &&
+              check_blob(evaluation, redactor, &evaluation->bundle.text, "the policy", err);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         LIST_EACH(file, lists[i]) {
             ok = ok && (!artifact_has_bytes(file) ||
-                        check_blob(attempt, redactor, &file->sha256, file->path, err));
+                        check_blob(evaluation, redactor, &file->sha256, file->path, err));
         }
     }
     return ok;
 }
 
-bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err)
+bool secrets_from_environment(struct evaluation *evaluation, struct pairs *secrets,
+                              struct error *err)
 {
-    LIST_EACH(secret, &attempt->policy.job.secrets) {
+    LIST_EACH(secret, &evaluation->policy.job.secrets) {
         const char *value = getenv(secret->name);
         if (secret->issue.count > 0) {
             continue;
@@ -75,29 +76,31 @@ bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, st
         if (!secret_check_value(secret->name, value, err)) {
             return false;
         }
-        pairs_set(attempt->pool, secrets, secret->name, value);
+        pairs_set(evaluation->pool, secrets, secret->name, value);
     }
-    return secrets->count == 0 || check_request(attempt, redactor_new(attempt->pool, secrets), err);
+    return secrets->count == 0 ||
+           check_request(evaluation, redactor_new(evaluation->pool, secrets), err);
 }
 
-static struct pairs secrets_at_hand(const struct attempt *attempt, struct texts *out_unset)
+static struct pairs secrets_at_hand(const struct evaluation *evaluation, struct texts *out_unset)
 {
     struct pairs known = {0};
-    LIST_EACH(secret, &attempt->policy.job.secrets) {
+    LIST_EACH(secret, &evaluation->policy.job.secrets) {
         const char *value = getenv(secret->name);
         if (value && strlen(value) >= SHORTEST_SECRET) {
-            pairs_set(attempt->pool, &known, secret->name, value);
+            pairs_set(evaluation->pool, &known, secret->name, value);
         } else {
-            LIST_ADD(attempt->pool, out_unset, secret->name);
+            LIST_ADD(evaluation->pool, out_unset, secret->name);
         }
     }
     return known;
 }
 
-bool secrets_check_request(struct attempt *attempt, struct error *err)
+bool secrets_check_request(struct evaluation *evaluation, struct error *err)
 {
-    struct pairs known = secrets_at_hand(attempt, &(struct texts){0});
-    return known.count == 0 || check_request(attempt, redactor_new(attempt->pool, &known), err);
+    struct pairs known = secrets_at_hand(evaluation, &(struct texts){0});
+    return known.count == 0 ||
+           check_request(evaluation, redactor_new(evaluation->pool, &known), err);
 }
 
 static void screen_names(struct pool *pool, const struct redactor *redactor,
@@ -125,15 +128,16 @@ static void redact_findings(struct pool *pool, const struct redactor *redactor,
     }
 }
 
-static bool inspect(struct attempt *attempt, const struct inspection_plan *plan,
+static bool inspect(struct evaluation *evaluation, const struct inspection_plan *plan,
                     struct inspection *out, struct error *err)
 {
     AUTO_INSPECTOR inspector = {0};
-    struct inspection_order order = {*plan, &attempt->blobs,
-                                     .timeout_ms = attempt->policy.checks.deadline_ms};
-    struct engine_config config = {NULL, attempt->gate->store_location, &attempt->workspace};
-    inspector_start(&inspector, attempt->pool, &config, &order.scope);
-    return inspector_run(&inspector, attempt->pool, &order, out, err);
+    struct inspection_order order = {*plan, &evaluation->blobs,
+                                     .timeout_ms = evaluation->policy.checks.deadline_ms};
+    struct engine_config config = {NULL, evaluation->gate->store_location, &evaluation->workspace};
+    inspector_start(&inspector, evaluation->pool, &config, &order.scope);
+    inspector_begin(&inspector, evaluation->pool, &order);
+    return inspector_finish(&inspector, out, err);
 }
 
 /*
@@ -156,17 +160,17 @@ static bool keep_findings(struct pool *pool, const struct findings *found,
     return is_complete;
 }
 
-bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
+bool secrets_screen(struct evaluation *evaluation, const struct pairs *secrets,
                     struct artifacts *artifacts, struct intake_notes *notes, struct error *err)
 {
-    struct pool *pool = attempt->pool;
-    struct inspection_plan plan = {*artifacts, .limits = attempt->policy.checks.archives,
+    struct pool *pool = evaluation->pool;
+    struct inspection_plan plan = {*artifacts, .limits = evaluation->policy.checks.archives,
                                    .secrets = *secrets};
     struct inspection inspection;
     if (secrets->count == 0) {
         return true;
     }
-    if (!inspect(attempt, &plan, &inspection, err)) {
+    if (!inspect(evaluation, &plan, &inspection, err)) {
         return false;
     }
     findings_add_all(pool, &notes->findings, &inspection.failure);
@@ -179,7 +183,7 @@ bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
             inspection.failure.count == 0;
         struct error found;
         if (!is_complete && artifact_has_bytes(artifact) &&
-            !check_blob(attempt, redactor, &artifact->sha256, "it", &found)) {
+            !check_blob(evaluation, redactor, &artifact->sha256, "it", &found)) {
             findings_add(pool, &notes->findings, RULE_SECRET_DECLARED, artifact->path, NULL);
             artifact->purged = true;
         }
@@ -190,10 +194,10 @@ bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
     return true;
 }
 
-bool secrets_screen_submission(struct attempt *attempt, struct error *err)
+bool secrets_screen_submission(struct evaluation *evaluation, struct error *err)
 {
-    struct run *run = &attempt->run;
-    struct pairs known = secrets_at_hand(attempt, &run->intake.unscreened);
-    return secrets_check_request(attempt, err) &&
-           secrets_screen(attempt, &known, &run->artifacts, &run->intake, err);
+    struct run *run = &evaluation->run;
+    struct pairs known = secrets_at_hand(evaluation, &run->intake.unscreened);
+    return secrets_check_request(evaluation, err) &&
+           secrets_screen(evaluation, &known, &run->artifacts, &run->intake, err);
 }

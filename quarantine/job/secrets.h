@@ -1,17 +1,18 @@
 /* Keeping the values of declared secrets out of the store. */
 #pragma once
 
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
 /* Adds those that have no `issue` command. Fails if the request itself would store one of them. */
-bool secrets_from_environment(struct attempt *attempt, struct pairs *secrets, struct error *err);
+bool secrets_from_environment(struct evaluation *evaluation, struct pairs *secrets,
+                              struct error *err);
 /* That check alone, on those that are set, for a request that is only being frozen. */
-bool secrets_check_request(struct attempt *attempt, struct error *err);
+bool secrets_check_request(struct evaluation *evaluation, struct error *err);
 /* A shorter value could not be told from ordinary text. */
 bool secret_check_value(const char *name, const char *value, struct error *err);
 
 /* Looks through staged artifacts at every depth, and marks those that hold a secret as purged. */
-bool secrets_screen(struct attempt *attempt, const struct pairs *secrets,
+bool secrets_screen(struct evaluation *evaluation, const struct pairs *secrets,
                     struct artifacts *artifacts, struct intake_notes *notes, struct error *err);
 /* Both checks for files that were made elsewhere, with the values that the environment has. */
-bool secrets_screen_submission(struct attempt *attempt, struct error *err);
+bool secrets_screen_submission(struct evaluation *evaluation, struct error *err);

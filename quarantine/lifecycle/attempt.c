@@ -1,11 +1,6 @@
 #include "quarantine/lifecycle/attempt.h"
 
 #include "base/os/clock.h"
-#include "base/os/fd.h"
-#include "base/os/interrupt.h"
-#include "base/os/standard_input.h"
-#include "base/text/path.h"
-#include "base/text/text.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "store/ledger/capacity.h"
@@ -13,99 +8,79 @@
 #include "store/ledger/queue.h"
 #include "store/records/references.h"
 
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-enum {
-    RUN_ID_LENGTH = 16
-};
-
-static bool claim(struct attempt *attempt, const struct gate *gate, const char *attempt_id,
+static bool claim(struct attempt *attempt, const struct gate *gate, struct request identity,
                   struct error *err)
 {
-    *attempt = (struct attempt){
-        .gate = gate,
-        .pool = gate->pool,
-        .blobs = {gate->store, &attempt->workspace, &attempt->blob_session},
-        .run.receipt = receipt_blank(NULL),
-    };
-    const struct store *store = gate->store;
-    if (!store) {
-        interrupt_arm();
-        return workspace_create(NULL, gate->pool, attempt_id, &attempt->workspace, err);
-    }
-    if (!lease_take(store->ledger, attempt_id, &attempt->lease, err) ||
-        !workspace_create(store->node, gate->pool, attempt_id, &attempt->workspace, err)) {
+    struct ledger *ledger = gate->store->ledger;
+    *attempt = (struct attempt){.run = &attempt->evaluation.run};
+    if (!lease_take(ledger, identity.attempt_id, &attempt->lease, err) ||
+        !evaluation_open_as(&attempt->evaluation, gate, identity, err)) {
         return false;
     }
-    lease_listen(store->ledger, &attempt->lease);
+    attempt->evaluation.cache = ledger;
+    lease_listen(ledger, &attempt->lease);
     return true;
 }
 
 bool attempt_open(struct attempt *attempt, const struct gate *gate, const char *run_id,
                   int64_t number, struct error *err)
 {
-    char fresh_id[RUN_ID_LENGTH + 1];
-    random_hex(fresh_id, RUN_ID_LENGTH);
-    run_id = run_id ? run_id : pool_text(gate->pool, fresh_id);
-    const char *attempt_id = pool_format(gate->pool, "%s.%" PRId64, run_id, number);
-    if (!claim(attempt, gate, attempt_id, err)) {
-        return false;
-    }
-    attempt->run.request = (struct request){run_id, attempt_id, number};
-    return true;
+    return claim(attempt, gate, request_identify(gate->pool, run_id, number), err);
 }
 
 bool attempt_resume(struct attempt *attempt, const struct gate *gate, const char *attempt_id,
                     struct error *err)
 {
-    if (!claim(attempt, gate, attempt_id, err) ||
-        !gate_load(gate, gate->pool, attempt_id, &attempt->run, err)) {
+    struct run run;
+    if (!claim(attempt, gate, (struct request){.attempt_id = attempt_id}, err) ||
+        !gate_load(gate, gate->pool, attempt_id, &run, err)) {
         return false;
     }
-    attempt->is_recorded = true;
-    return bundle_restore(attempt, err);
+    attempt->evaluation.run = run;
+    attempt->evaluation.skipped = run.request.skipped;
+    return bundle_restore(&attempt->evaluation, err);
 }
 
 void attempt_close(struct attempt *attempt)
 {
-    inspector_stop(&attempt->inspector);
-    workspace_remove(&attempt->workspace);
+    evaluation_close(&attempt->evaluation);
     lease_end(&attempt->lease);
-    blob_session_free(&attempt->blob_session);
+}
+
+bool attempt_is_recorded(const struct attempt *attempt)
+{
+    return attempt->evaluation.run.stored.count[RECORD_REQUEST] > 0;
 }
 
 static bool sync_blobs(const struct attempt *attempt, struct pool *pool, struct sized_blobs *out,
                        struct error *err)
 {
-    struct references references = run_references(pool, &attempt->run);
+    struct references references = run_references(pool, attempt->run);
     struct digests named = {0};
     LIST_EACH(reference, &references) {
         LIST_ADD(pool, &named, reference->sha256);
     }
-    return blobs_sync(&attempt->blobs, pool, &named, out, err);
+    return blobs_sync(&attempt->evaluation.blobs, pool, &named, out, err);
 }
 
 /* The cap turns new attempts away. One that is on record is always seen through. */
 static bool keep_blobs(const struct attempt *attempt, const struct sized_blobs *synced,
                        struct error *err)
 {
-    const struct store *store = attempt->gate->store;
+    const struct store *store = attempt->evaluation.gate->store;
     return capacity_count(store->ledger, synced, err) &&
-           (attempt->is_recorded || capacity_check(store->ledger, err)) &&
-           blobs_keep(&attempt->blobs, synced, err);
+           (attempt_is_recorded(attempt) || capacity_check(store->ledger, err)) &&
+           blobs_keep(&attempt->evaluation.blobs, synced, err);
 }
 
 bool attempt_find_by_key(const struct attempt *attempt, const char **out_run_id, struct error *err)
 {
-    const struct request *request = &attempt->run.request;
+    const struct request *request = &attempt->run->request;
     struct run_filter filter = {request_project(request),
                                 .idempotency_key = request->idempotency_key, .limit = 1};
     struct run_page page = {0};
-    bool ok =
-        !request->idempotency_key || gate_list(attempt->gate, attempt->pool, &filter, &page, err);
+    bool ok = !request->idempotency_key ||
+              gate_list(attempt->evaluation.gate, attempt->evaluation.pool, &filter, &page, err);
     *out_run_id = page.count > 0 ? page.items[0].run_id : NULL;
     return ok;
 }
@@ -122,7 +97,8 @@ static bool check_key_is_free(const struct attempt *attempt, struct error *err)
 static bool check_last_is_unreleased(const struct attempt *attempt, struct error *err)
 {
     struct run last;
-    return gate_load(attempt->gate, attempt->pool, attempt->run.request.run_id, &last, err) &&
+    return gate_load(attempt->evaluation.gate, attempt->evaluation.pool,
+                     attempt->run->request.run_id, &last, err) &&
            (!run_outcome(&last, ACTION_RELEASE) ||
             error_set(err, ERROR_USAGE, "run %s was released, so it cannot be retried",
                       last.request.run_id));
@@ -131,34 +107,34 @@ static bool check_last_is_unreleased(const struct attempt *attempt, struct error
 /* Opens a transaction in which the run's history is up to date. */
 static bool begin(struct attempt *attempt, struct error *err)
 {
-    struct store *store = attempt->gate->store;
+    struct store *store = attempt->evaluation.gate->store;
     AUTO_POOL pool = {0};
     struct sized_blobs synced = {0};
     if (!sync_blobs(attempt, &pool, &synced, err) || !ledger_begin(store->ledger, err)) {
         return false;
     }
-    bool ok = attempt->is_recorded
-                  ? ledger_refresh_history(store->ledger, attempt->pool, &attempt->run, err)
-              : attempt->run.request.attempt > 1 ? check_last_is_unreleased(attempt, err)
-                                                 : check_key_is_free(attempt, err);
+    bool ok =
+        attempt_is_recorded(attempt)
+            ? ledger_refresh_history(store->ledger, attempt->evaluation.pool, attempt->run, err)
+        : attempt->run->request.attempt > 1 ? check_last_is_unreleased(attempt, err)
+                                            : check_key_is_free(attempt, err);
     return (ok && keep_blobs(attempt, &synced, err)) || ledger_end(store->ledger, false, err);
 }
 
-static bool commit(struct attempt *attempt, struct error *err)
+static bool commit(struct attempt *attempt, bool joins_queue, struct error *err)
 {
-    struct store *store = attempt->gate->store;
-    struct run *run = &attempt->run;
+    struct store *store = attempt->evaluation.gate->store;
+    struct run *run = attempt->run;
     struct run_version before = run->stored;
     bool has_ended = state_has_ended(run_state(run));
     bool ok = ledger_append(store->ledger, &attempt->lease, run, err) &&
-              cache_put(store->ledger, &attempt->to_cache, err) &&
-              (!attempt->joins_queue || queue_add(store->ledger, run->request.attempt_id, err)) &&
+              cache_put(store->ledger, &attempt->evaluation.to_cache, err) &&
+              (!joins_queue || queue_add(store->ledger, run->request.attempt_id, err)) &&
               (!has_ended || queue_remove(store->ledger, run->request.attempt_id, err));
     ok = ledger_end(store->ledger, ok, err);
-    attempt->is_recorded |= ok;
-    attempt->to_cache.count = 0;
+    attempt->evaluation.to_cache.count = 0;
     if (ok) {
-        blobs_unpin(&attempt->blobs);
+        blobs_unpin(&attempt->evaluation.blobs);
     } else {
         run->stored = before;
     }
@@ -167,37 +143,47 @@ static bool commit(struct attempt *attempt, struct error *err)
 
 bool attempt_save(struct attempt *attempt, struct error *err)
 {
-    return begin(attempt, err) && commit(attempt, err);
+    return begin(attempt, err) && commit(attempt, false, err);
+}
+
+static bool enter(struct attempt *attempt, enum state state, const char *reason, bool joins_queue,
+                  struct error *err)
+{
+    if (!begin(attempt, err)) {
+        return false;
+    }
+    enum state now = run_state(attempt->run);
+    if (now != state && now != STATE_CANCEL_REQUESTED) {
+        run_add_transition(attempt->evaluation.pool, attempt->run, state, reason);
+    }
+    return commit(attempt, joins_queue, err);
 }
 
 bool attempt_enter(struct attempt *attempt, enum state state, const char *reason, struct error *err)
 {
-    if (!begin(attempt, err)) {
-        return false;
-    }
-    enum state now = run_state(&attempt->run);
-    if (now != state && now != STATE_CANCEL_REQUESTED) {
-        run_add_transition(attempt->pool, &attempt->run, state, reason);
-    }
-    return commit(attempt, err);
+    return enter(attempt, state, reason, false, err);
+}
+
+bool attempt_enqueue(struct attempt *attempt, enum state state, struct error *err)
+{
+    return enter(attempt, state, NULL, true, err);
 }
 
 bool attempt_conclude(struct attempt *attempt, struct error *err)
 {
-    struct run *run = &attempt->run;
+    struct run *run = attempt->run;
     if (!begin(attempt, err)) {
         return false;
     }
-    struct judgement judgement = decide(attempt->pool, run);
+    struct judgement judgement = decide(attempt->evaluation.pool, run);
     if (judgement.is_exempted) {
-        LIST_ADD(attempt->pool, &run->outcomes,
+        LIST_ADD(attempt->evaluation.pool, &run->outcomes,
                  (struct outcome){ACTION_EXEMPT, DECISION_SHIP, "policy", judgement.reason,
                                   run_round(run), .time = clock_now_ms()});
     }
     /* A rollback may have overtaken the round. */
     if (judgement.state != run_state(run) || run->history.count == 0) {
-        run_add_transition(attempt->pool, run, judgement.state, judgement.reason);
+        run_add_transition(attempt->evaluation.pool, run, judgement.state, judgement.reason);
     }
-    return commit(attempt, err);
+    return commit(attempt, false, err);
 }
-

@@ -5,15 +5,16 @@
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/lifecycle/reported_receipt.h"
 #include "quarantine/lifecycle/request.h"
-#include "quarantine/verify/bundle.h"
 #include "quarantine/release/release.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"
 
-static bool take_submission(struct attempt *attempt, const struct order *order, struct error *err)
+static bool take_submission(struct evaluation *evaluation, const struct order *order,
+                            struct error *err)
 {
-    return submission_take(attempt, order, err) && secrets_screen_submission(attempt, err) &&
-           (!order_has_receipt(order) || reported_import(attempt, order, err));
+    return submission_take(evaluation, order, err) && secrets_screen_submission(evaluation, err) &&
+           (!order_has_receipt(order) || reported_import(evaluation, order, err));
 }
 
 static bool is_same_request(const struct run *earlier, const struct run *repeated)
@@ -31,14 +32,15 @@ static bool find_repeat(const struct attempt *attempt, bool *out_found, struct r
 {
     const char *run_id = NULL;
     if (!attempt_find_by_key(attempt, &run_id, err) ||
-        (run_id && !gate_load(attempt->gate, attempt->pool, run_id, out, err))) {
+        (run_id &&
+         !gate_load(attempt->evaluation.gate, attempt->evaluation.pool, run_id, out, err))) {
         return false;
     }
     *out_found = run_id != NULL;
-    return !run_id || is_same_request(out, &attempt->run) ||
+    return !run_id || is_same_request(out, attempt->run) ||
            error_set(err, ERROR_CONFLICT,
                      "the idempotency key \"%s\" was used for a different request, run %s",
-                     attempt->run.request.idempotency_key, run_id);
+                     attempt->run->request.idempotency_key, run_id);
 }
 
 bool order_admit(struct attempt *attempt, const struct order *order, bool is_job, order_step *step,
@@ -48,33 +50,28 @@ bool order_admit(struct attempt *attempt, const struct order *order, bool is_job
                        : order_has_receipt(order) ? ROUTE_CLIENT_OWNED
                                                   : ROUTE_INSPECT;
     bool is_repeat = false;
-    if (!request_freeze(attempt, order, route, err) ||
-        (!is_job && !take_submission(attempt, order, err)) ||
+    if (!request_freeze(&attempt->evaluation, order, route, err) ||
+        (!is_job && !take_submission(&attempt->evaluation, order, err)) ||
         !find_repeat(attempt, &is_repeat, out, err)) {
         return false;
     }
     bool ok = is_repeat || step(attempt, order, out, err);
-    bool lost_the_race = !ok && !attempt->is_recorded && err->code == ERROR_REFUSED;
+    bool lost_the_race = !ok && !attempt_is_recorded(attempt) && err->code == ERROR_REFUSED;
     return lost_the_race ? find_repeat(attempt, &is_repeat, out, err) && is_repeat : ok;
 }
 
-static bool begin(struct attempt *attempt, const struct gate *gate, const struct order *order,
-                  struct error *err)
+static bool load_policy(struct evaluation *evaluation, const struct order *order, struct error *err)
 {
-    if (!attempt_open(attempt, gate, NULL, 1, err) ||
-        !bundle_load(attempt, order->policy_path, &order->parameters, err)) {
-        return false;
-    }
-    attempt->run.request.skipped = order->skipped;
-    return true;
+    evaluation->skipped = evaluation->run.request.skipped = order->skipped;
+    return bundle_load(evaluation, order->policy_path, &order->parameters, err);
 }
 
 static bool go_ahead(struct attempt *attempt, const struct order *order, struct run *out,
                      struct error *err)
 {
-    const struct run *run = &attempt->run;
+    const struct run *run = attempt->run;
     const struct artifacts *known = run->request.route == ROUTE_LOCAL_RUN ? NULL : &run->artifacts;
-    return release_check_target(attempt->gate, &order->destination, known, err) &&
+    return release_check_target(attempt->evaluation.gate, &order->destination, known, err) &&
            pipeline_proceed(attempt, order->is_draft, out, err);
 }
 
@@ -82,14 +79,15 @@ static bool see_through(const struct gate *gate, const struct order *order, bool
                         struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!begin(&attempt, gate, order, err)) {
+    if (!attempt_open(&attempt, gate, NULL, 1, err) ||
+        !load_policy(&attempt.evaluation, order, err)) {
         return false;
     }
     if (!is_job) {
-        verifiers_warm_up(&attempt);
+        verifiers_warm_up(&attempt.evaluation);
     }
     return order_admit(&attempt, order, is_job, go_ahead, out, err) &&
-           (attempt.is_recorded ||
+           (attempt_is_recorded(&attempt) ||
             gate_wait(gate, out->request.attempt_id, (struct wait_options){NO_DEADLINE}, out, err));
 }
 
@@ -108,16 +106,16 @@ bool gate_submit(const struct gate *gate, const struct order *order, struct run 
 bool gate_scan(const struct gate *gate, const struct order *order, struct run *out,
                struct error *err)
 {
-    AUTO_ATTEMPT attempt = {0};
-    if (!begin(&attempt, gate, order, err)) {
+    AUTO_EVALUATION evaluation = {0};
+    if (!evaluation_open(&evaluation, gate, err) || !load_policy(&evaluation, order, err)) {
         return false;
     }
-    verifiers_warm_up(&attempt);
-    if (!take_submission(&attempt, order, err)) {
+    verifiers_warm_up(&evaluation);
+    if (!take_submission(&evaluation, order, err)) {
         return false;
     }
-    round_begin(&attempt);
-    bool ok = verifiers_run(&attempt, NULL, err);
-    *out = attempt.run;
+    round_begin(&evaluation);
+    bool ok = verifiers_run(&evaluation, err);
+    *out = evaluation.run;
     return ok;
 }

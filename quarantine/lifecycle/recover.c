@@ -18,7 +18,7 @@ enum {
 
 bool attempt_recover(struct attempt *attempt, struct error *err)
 {
-    if (!state_is_active(run_state(&attempt->run))) {
+    if (!state_is_active(run_state(attempt->run))) {
         return true;
     }
     credentials_revoke(attempt, &(struct pairs){0});
@@ -32,7 +32,7 @@ static void recover(const struct gate *gate, const char *attempt_id)
     AUTO_ATTEMPT attempt = {0};
     struct error left_for_next_time;
     attempt_resume(&attempt, gate, attempt_id, &left_for_next_time);
-    if (attempt.is_recorded) {
+    if (attempt_is_recorded(&attempt)) {
         attempt_recover(&attempt, &left_for_next_time);
     }
 }

@@ -202,10 +202,10 @@ static const char *objection_of(const struct run *wanted)
 
 /* Sets `*out` if the result is unwanted. A run id that is not ours is no objection, and one of ours
  * without an attempt's number may mean any of its attempts. */
-static bool find_lateness(const struct attempt *attempt, const struct statement *statement,
+static bool find_lateness(const struct evaluation *evaluation, const struct statement *statement,
                           const char **out, struct error *err)
 {
-    struct pool *pool = attempt->pool;
+    struct pool *pool = evaluation->pool;
     struct run wanted;
     if (statement->expires_at != 0 && clock_now_ms() > statement->expires_at) {
         *out = pool_format(pool, "the result arrived after it had expired, at %s",
@@ -215,7 +215,7 @@ static bool find_lateness(const struct attempt *attempt, const struct statement 
         bool is_exact = strchr(statement->run_id, '.');
         const char *name =
             is_exact ? statement->run_id : pool_format(pool, "%s.%d", statement->run_id, number);
-        if (!gate_load(attempt->gate, pool, name, &wanted, err)) {
+        if (!gate_load(evaluation->gate, pool, name, &wanted, err)) {
             return err->code == ERROR_NOT_FOUND;
         }
         if (objection_of(&wanted)) {
@@ -230,11 +230,11 @@ static bool find_lateness(const struct attempt *attempt, const struct statement 
 }
 
 /* A delivered one is among the staged bytes. */
-static bool read_text_of(const struct attempt *attempt, const struct order *order,
+static bool read_text_of(const struct evaluation *evaluation, const struct order *order,
                          struct buffer *out, struct error *err)
 {
     if (order->delivered) {
-        return blobs_read(&attempt->blobs, &order->delivered->receipt, out, err);
+        return blobs_read(&evaluation->blobs, &order->delivered->receipt, out, err);
     }
     return yaml_read_file("receipt", order->receipt_path, out, err) ||
            error_blame(err, ERROR_INPUT);
@@ -246,32 +246,32 @@ bool order_has_receipt(const struct order *order)
                             : order->receipt_path != NULL;
 }
 
-bool reported_import(struct attempt *attempt, const struct order *order, struct error *err)
+bool reported_import(struct evaluation *evaluation, const struct order *order, struct error *err)
 {
     AUTO_BUFFER text = {0};
     struct statement statement = {receipt_blank(NULL)};
-    struct reader reader = {attempt->pool, err};
+    struct reader reader = {evaluation->pool, err};
     struct value document;
     const char *lateness = NULL;
-    if (!read_text_of(attempt, order, &text, err)) {
+    if (!read_text_of(evaluation, order, &text, err)) {
         return false;
     }
-    if (!yaml_read(attempt->pool, buffer_text(&text), text.size, &document, err) ||
+    if (!yaml_read(evaluation->pool, buffer_text(&text), text.size, &document, err) ||
         !read_statement(&reader, &document, &statement)) {
         error_record_context(err, "the receipt %s",
                              order->delivered ? "that was sent" : order->receipt_path);
         return error_blame(err, ERROR_INPUT);
     }
-    statement.receipt.cause = describe(attempt->pool, &statement.receipt);
+    statement.receipt.cause = describe(evaluation->pool, &statement.receipt);
     statement.receipt.source = SOURCE_REPORTED;
     statement.receipt.report_sha256 = digest_of(buffer_text(&text), text.size);
-    attempt->run.receipt = statement.receipt;
-    attempt->run.has_receipt = true;
-    if (!find_lateness(attempt, &statement, &lateness, err)) {
+    evaluation->run.receipt = statement.receipt;
+    evaluation->run.has_receipt = true;
+    if (!find_lateness(evaluation, &statement, &lateness, err)) {
         return false;
     }
     if (lateness) {
-        run_add_transition(attempt->pool, &attempt->run, STATE_CANCEL_REQUESTED, lateness);
+        run_add_transition(evaluation->pool, &evaluation->run, STATE_CANCEL_REQUESTED, lateness);
     }
     return true;
 }

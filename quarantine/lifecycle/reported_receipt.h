@@ -2,8 +2,8 @@
  * one. */
 #pragma once
 
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
 bool order_has_receipt(const struct order *order);
 /* Makes it the attempt's receipt. A result that comes too late is marked as cancelled. */
-bool reported_import(struct attempt *attempt, const struct order *order, struct error *err);
+bool reported_import(struct evaluation *evaluation, const struct order *order, struct error *err);

@@ -34,22 +34,22 @@ static bool has_changed(const struct request *request, const struct source_recor
 /* NULL if it may still be started; otherwise why not. */
 static const char *frozen_objection(const struct attempt *attempt)
 {
-    const struct request *request = &attempt->run.request;
-    const struct approval *approval = &attempt->run.approval;
+    const struct request *request = &attempt->run->request;
+    const struct approval *approval = &attempt->run->approval;
     struct digest digest = request_digest(request);
-    if (attempt->policy.approval == APPROVAL_REQUIRED) {
+    if (attempt->evaluation.policy.approval == APPROVAL_REQUIRED) {
         if (!approval->is_granted || !digest_equal(&approval->request_sha256, &digest)) {
             return "no approval is bound to this request";
         }
         if (clock_now_ms() > approval->expires_at) {
-            return pool_format(attempt->pool, "its approval expired at %s",
+            return pool_format(attempt->evaluation.pool, "its approval expired at %s",
                                time_format(approval->expires_at).text);
         }
     }
     LIST_EACH(source, &request->sources) {
         if (has_changed(request, source)) {
-            return pool_format(attempt->pool, "%s has changed since the request was frozen",
-                               source->path);
+            return pool_format(attempt->evaluation.pool,
+                               "%s has changed since the request was frozen", source->path);
         }
     }
     return NULL;
@@ -75,7 +75,7 @@ static bool start(struct attempt *attempt, struct run *out, struct error *err)
 {
     const char *objection = frozen_objection(attempt);
     if (objection) {
-        block(&attempt->run, objection, "make a new run, or fix the cause and retry this one");
+        block(attempt->run, objection, "make a new run, or fix the cause and retry this one");
     }
     return pipeline_complete(attempt, out, err);
 }
@@ -86,20 +86,21 @@ bool gate_start(const struct gate *gate, const char *name, struct run *out, stru
     /* Checked again with its lease held, which only one process can do. */
     return gate_load(gate, gate->pool, name, out, err) && check_may_start(out, err) &&
            attempt_resume(&attempt, gate, out->request.attempt_id, err) &&
-           check_may_start(&attempt.run, err) && start(&attempt, out, err);
+           check_may_start(attempt.run, err) && start(&attempt, out, err);
 }
 
 /* A stored policy that is lost or no longer understood would keep its run queued for ever. */
 static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
 {
-    struct run *run = &attempt->run;
+    struct run *run = attempt->run;
     bool is_temporary = err->errnum != 0 && err->errnum != ENOENT;
-    if (!attempt->is_recorded || is_temporary) {
+    if (!attempt_is_recorded(attempt) || is_temporary) {
         return false;
     }
     bool is_waiting = state_is_waiting(run_state(run));
     if (is_waiting) {
-        block(run, pool_format(attempt->pool, "its policy cannot be read: %s", err->message),
+        block(run,
+              pool_format(attempt->evaluation.pool, "its policy cannot be read: %s", err->message),
               "make a new run; `holdgate audit` says what is wrong with the store");
     }
     bool ok = is_waiting ? attempt_conclude(attempt, err) : attempt_recover(attempt, err);
@@ -118,17 +119,17 @@ bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out,
     if (!attempt_resume(&attempt, &as_maker, attempt_id, err)) {
         return give_up(&attempt, out, err);
     }
-    as_maker.caller.actor = attempt.run.request.actor;
-    enum state state = run_state(&attempt.run);
+    as_maker.caller.actor = attempt.run->request.actor;
+    enum state state = run_state(attempt.run);
     if (state == STATE_DRAFT || state == STATE_APPROVED) {
         return start(&attempt, out, err);
     }
-    if (state == STATE_ARTIFACT_PENDING && run_round(&attempt.run) < MOST_ROUNDS) {
-        verifiers_warm_up(&attempt);
+    if (state == STATE_ARTIFACT_PENDING && run_round(attempt.run) < MOST_ROUNDS) {
+        verifiers_warm_up(&attempt.evaluation);
         return pipeline_complete(&attempt, out, err);
     }
     bool ok = attempt_recover(&attempt, err);
-    *out = attempt.run;
+    *out = *attempt.run;
     return ok;
 }
 
@@ -167,16 +168,17 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
         !ledger_check_newest(gate->store->ledger, out, err)) {
         return false;
     }
-    struct request *request = &attempt.run.request;
+    struct request *request = &attempt.run->request;
     const char *attempt_id = request->attempt_id;
     *request = out->request;
     request->attempt_id = attempt_id;
     request->attempt++;
     request->was_reconciled = is_reconciled;
-    if (!bundle_restore(&attempt, err)) {
+    attempt.evaluation.skipped = request->skipped;
+    if (!bundle_restore(&attempt.evaluation, err)) {
         return false;
     }
-    request_stamp(&attempt);
+    request_stamp(&attempt.evaluation);
     return gate->caller.is_client ? pipeline_enqueue(&attempt, out, err)
                                   : pipeline_proceed(&attempt, false, out, err);
 }

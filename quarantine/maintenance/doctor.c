@@ -26,7 +26,7 @@ const struct codec diagnosis_codec = CODEC(struct diagnosis, diagnosis_fields);
 
 struct doctor {
     struct pool *pool;
-    struct attempt *attempt;
+    struct evaluation *evaluation;
     struct diagnoses found;
 };
 
@@ -103,9 +103,9 @@ static void examine_broker(struct doctor *exam, struct sandbox *sandbox)
 
 static void examine_sandbox(struct doctor *exam)
 {
-    struct attempt *attempt = exam->attempt;
+    struct evaluation *evaluation = exam->evaluation;
     struct job job = {
-        .name = attempt->run.request.attempt_id,
+        .name = evaluation->run.request.attempt_id,
         .limits = limits_with_defaults((struct limits){0}, MINUTE_MS),
         .wants_proxy = true,
         .redactor = redactor_new(exam->pool, &(struct pairs){0}),
@@ -115,7 +115,7 @@ static void examine_sandbox(struct doctor *exam)
     CLEANUP(job_result_free) struct job_result result = {0};
     struct error err;
     LIST_ADD(exam->pool, &job.command, "true");
-    if (!workspace_make_folder(&attempt->workspace, exam->pool, "in", &job.inputs_path, &err) ||
+    if (!workspace_make_folder(&evaluation->workspace, exam->pool, "in", &job.inputs_path, &err) ||
         !sandbox_prepare(exam->pool, &job, &sandbox, &err)) {
         find(exam, "sandbox", HEALTH_MISSING, err.message, namespace_fix(exam->pool));
         return;
@@ -142,13 +142,13 @@ static const struct finding *first_blocking(const struct verification *verificat
 /* A round on no artifacts still confines the worker, loads the signatures and scans the canary. */
 static bool examine_checks(struct doctor *exam, struct error *err)
 {
-    round_begin(exam->attempt);
-    verifiers_warm_up(exam->attempt);
-    if (!verifiers_run(exam->attempt, NULL, err)) {
+    round_begin(exam->evaluation);
+    verifiers_warm_up(exam->evaluation);
+    if (!verifiers_run(exam->evaluation, err)) {
         return false;
     }
-    const struct verification *archive = run_verifier(&exam->attempt->run, FAMILY_ARCHIVE);
-    const struct verification *malware = run_verifier(&exam->attempt->run, FAMILY_MALWARE);
+    const struct verification *archive = run_verifier(&exam->evaluation->run, FAMILY_ARCHIVE);
+    const struct verification *malware = run_verifier(&exam->evaluation->run, FAMILY_MALWARE);
     const struct finding *fault = first_blocking(archive);
     if (fault) {
         find(exam, "worker", HEALTH_MISSING, fault->message, fault->remedy);
@@ -180,11 +180,11 @@ static void examine_store(struct doctor *exam, const char *path)
 
 struct diagnoses doctor_examine(const struct gate *gate, const char *store_location)
 {
-    AUTO_ATTEMPT attempt = {0};
-    struct doctor exam = {gate->pool, &attempt};
+    AUTO_EVALUATION evaluation = {0};
+    struct doctor exam = {gate->pool, &evaluation};
     struct error err;
-    bool ok = attempt_open(&attempt, gate, NULL, 1, &err) &&
-              bundle_load(&attempt, NULL, &(struct pairs){0}, &err);
+    bool ok = evaluation_open(&evaluation, gate, &err) &&
+              bundle_load(&evaluation, NULL, &(struct pairs){0}, &err);
     if (ok) {
         examine_sandbox(&exam);
     }

@@ -2,8 +2,8 @@
 
 #include "quarantine/intake/fit.h"
 #include "quarantine/lifecycle/pipeline.h"
-#include "quarantine/verify/bundle.h"
 #include "quarantine/review/review.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"
@@ -23,8 +23,8 @@ static bool check_may_reverify(const struct gate *gate, const struct run *run, s
 static bool check_same_intake(struct attempt *attempt, const char *path, const struct policy *first,
                               struct error *err)
 {
-    const char *difference =
-        intake_difference(attempt->pool, &attempt->policy, first, &attempt->run.artifacts);
+    const char *difference = intake_difference(
+        attempt->evaluation.pool, &attempt->evaluation.policy, first, &attempt->run->artifacts);
     if (difference) {
         error_record(err, ERROR_USAGE, "%s %s, which can only be applied as files are taken in",
                      path, difference);
@@ -33,24 +33,18 @@ static bool check_same_intake(struct attempt *attempt, const char *path, const s
     return true;
 }
 
-/* From here on the request in memory names the round's policy. The one on record is never
- * rewritten. */
+/* Without a path, the newest round's policy stays in force. */
 static bool choose_policy(struct attempt *attempt, const char *path, struct error *err)
 {
-    struct request *request = &attempt->run.request;
     struct policy first;
     /* Another policy can let a run out as a review can. */
-    if (path &&
-        (!review_check_actor(attempt->gate, &attempt->run, err) ||
-         !bundle_read_round(attempt->pool, &attempt->blobs, &attempt->run, 0, &first, err))) {
+    if (path && (!review_check_actor(attempt->evaluation.gate, attempt->run, err) ||
+                 !bundle_read_round(attempt->evaluation.pool, &attempt->evaluation.blobs,
+                                    attempt->run, 0, &first, err))) {
         return false;
     }
-    request->skipped = (struct texts){0};
-    request->policy = *run_policy(&attempt->run);
-    if (!path) {
-        return bundle_restore(attempt, err);
-    }
-    return bundle_replace(attempt, path, err) && check_same_intake(attempt, path, &first, err);
+    return !path || (bundle_replace(&attempt->evaluation, path, err) &&
+                     check_same_intake(attempt, path, &first, err));
 }
 
 /* Whatever cuts it short, what it has found counts, and the earlier round no longer does. */
@@ -60,7 +54,7 @@ static bool run_and_conclude(struct attempt *attempt, struct error *err)
         return true;
     }
     struct error left_to_recovery;
-    if (run_state(&attempt->run) == STATE_ARTIFACT_PENDING) {
+    if (run_state(attempt->run) == STATE_ARTIFACT_PENDING) {
         attempt_conclude(attempt, &left_to_recovery);
     }
     return false;
@@ -72,12 +66,12 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
     AUTO_ATTEMPT attempt = {0};
     if (!gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
-        !check_may_reverify(gate, &attempt.run, err) ||
-        !choose_policy(&attempt, policy_path, err)) {
+        !check_may_reverify(gate, attempt.run, err) || !choose_policy(&attempt, policy_path, err)) {
         return false;
     }
-    attempt.is_second_look = true;
-    verifiers_warm_up(&attempt);
+    attempt.evaluation.skipped = (struct texts){0};
+    attempt.evaluation.cache = NULL;
+    verifiers_warm_up(&attempt.evaluation);
     return run_and_conclude(&attempt, err) &&
            gate_load(gate, gate->pool, out->request.attempt_id, out, err);
 }

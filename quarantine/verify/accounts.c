@@ -161,6 +161,6 @@ void accounts_derive_verdict(struct pool *pool, const struct check_results *chec
     take_accounts(&self);
     if (self.disclosed > MOST_GAPS_NAMED) {
         LIST_ADD(pool, &verification->not_covered,
-                 "more files that were not read in full: a finding names each");
+                 "more files that were not read in full: see the findings");
     }
 }

@@ -51,40 +51,40 @@ bool bundle_read_name(struct pool *pool, const char *path, const char **out, str
     return true;
 }
 
-bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const char *path,
+bool bundle_load_text(struct evaluation *evaluation, const struct buffer *text, const char *path,
                       struct error *err)
 {
-    struct stored_policy *stored = &attempt->run.request.policy;
+    struct stored_policy *stored = &evaluation->bundle;
     char folder[PATH_MAX];
-    if (!parse(attempt->pool, text, &attempt->run.request.parameters, path, &attempt->policy,
-               err)) {
+    if (!parse(evaluation->pool, text, &evaluation->run.request.parameters, path,
+               &evaluation->policy, err)) {
         return false;
     }
-    if (!realpath(path ? path_parent(attempt->pool, path) : "/", folder)) {
+    if (!realpath(path ? path_parent(evaluation->pool, path) : "/", folder)) {
         return error_errno(err, "cannot find the folder of %s", path);
     }
     *stored = (struct stored_policy){
-        .name = name_of(&attempt->policy, path),
-        .folder = pool_text(attempt->pool, folder),
+        .name = name_of(&evaluation->policy, path),
+        .folder = pool_text(evaluation->pool, folder),
     };
-    return blobs_stage_bytes(&attempt->blobs, text->bytes, text->size, &stored->text, err);
+    return blobs_stage_bytes(&evaluation->blobs, text->bytes, text->size, &stored->text, err);
 }
 
-bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
+bool bundle_load(struct evaluation *evaluation, const char *path, const struct pairs *parameters,
                  struct error *err)
 {
     AUTO_BUFFER text = {0};
-    attempt->run.request.parameters = *parameters;
-    if (!read_text_of(path, &text, err) || !bundle_load_text(attempt, &text, path, err) ||
-        !policy_check_parameters(&attempt->policy, parameters, err)) {
+    evaluation->run.request.parameters = *parameters;
+    if (!read_text_of(path, &text, err) || !bundle_load_text(evaluation, &text, path, err) ||
+        !policy_check_parameters(&evaluation->policy, parameters, err)) {
         return false;
     }
     struct stat status;
     if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-        struct artifact file = {"policy", ARTIFACT_FILE, attempt->run.request.policy.text,
+        struct artifact file = {"policy", ARTIFACT_FILE, evaluation->bundle.text,
                                 .executable = status.st_mode & S_IXUSR};
-        attempt_note_source(attempt, file.path, attempt_path(attempt, path_base(path)),
-                            &(struct artifacts){&file, 1});
+        evaluation_note_source(evaluation, file.path, evaluation_path(evaluation, path_base(path)),
+                               &(struct artifacts){&file, 1});
     }
     return true;
 }
@@ -105,14 +105,16 @@ bool bundle_read_round(struct pool *pool, const struct blobs *blobs, const struc
     return bundle_read_stored(pool, blobs, &then, out, err);
 }
 
-bool bundle_restore(struct attempt *attempt, struct error *err)
+bool bundle_restore(struct evaluation *evaluation, struct error *err)
 {
-    return bundle_read_stored(attempt->pool, &attempt->blobs, &attempt->run, &attempt->policy, err);
+    evaluation->bundle = *run_policy(&evaluation->run);
+    return bundle_read_stored(evaluation->pool, &evaluation->blobs, &evaluation->run,
+                              &evaluation->policy, err);
 }
 
-bool bundle_replace(struct attempt *attempt, const char *path, struct error *err)
+bool bundle_replace(struct evaluation *evaluation, const char *path, struct error *err)
 {
     AUTO_BUFFER text = {0};
-    return read_text_of(path, &text, err) && bundle_load_text(attempt, &text, path, err) &&
-           bundle_gather(attempt, path, err);
+    return read_text_of(path, &text, err) && bundle_load_text(evaluation, &text, path, err) &&
+           bundle_gather(evaluation, path, err);
 }

@@ -3,34 +3,34 @@
 #pragma once
 
 #include "oracles/protocol.h"
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
-/* Reads and stages the text. Fills attempt->policy and the request's policy and parameters. */
-bool bundle_load(struct attempt *attempt, const char *path, const struct pairs *parameters,
+/* Reads and stages the text. Fills the policy, the bundle and the request's parameters. */
+bool bundle_load(struct evaluation *evaluation, const char *path, const struct pairs *parameters,
                  struct error *err);
 /* The same for a text that stands, or would stand, at `path`. */
-bool bundle_load_text(struct attempt *attempt, const struct buffer *text, const char *path,
+bool bundle_load_text(struct evaluation *evaluation, const struct buffer *text, const char *path,
                       struct error *err);
 /* Only parses it, and leaves its parameters unfilled. */
 bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, struct error *err);
 /* The name that runs of this policy are recorded under. */
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
-bool bundle_gather(struct attempt *attempt, const char *path, struct error *err);
+bool bundle_gather(struct evaluation *evaluation, const char *path, struct error *err);
 /* Loads and gathers another policy for a run, with those of its parameters that apply. */
-bool bundle_replace(struct attempt *attempt, const char *path, struct error *err);
+bool bundle_replace(struct evaluation *evaluation, const char *path, struct error *err);
 /* The run's newest. */
 bool bundle_read_stored(struct pool *pool, const struct blobs *blobs, const struct run *run,
                         struct policy *out, struct error *err);
 /* The same as of an earlier round. Round 0 gives the request's. */
 bool bundle_read_round(struct pool *pool, const struct blobs *blobs, const struct run *run,
                        int64_t round, struct policy *out, struct error *err);
-/* Fills attempt->policy from the run's newest. */
-bool bundle_restore(struct attempt *attempt, struct error *err);
+/* Fills the policy and the bundle from the run's newest. */
+bool bundle_restore(struct evaluation *evaluation, struct error *err);
 
 struct texts shipped_oracles(struct pool *pool);
 /* Adds a shipped oracle, or a plugin by its path, to the policy's plugins, and asks what it is. */
-bool bundle_describe_plugin(struct attempt *attempt, const char *use, struct answer *out,
+bool bundle_describe_plugin(struct evaluation *evaluation, const char *use, struct answer *out,
                             struct error *err);
 
 /* A word of a host command that names a script beside the policy, which is then part of it. */

@@ -48,21 +48,22 @@ void evaluation_close(struct evaluation *evaluation)
     blob_session_free(&evaluation->blob_session);
 }
 
-bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct error *err)
+bool evaluation_inputs(const struct evaluation *evaluation, struct artifacts *out,
+                       struct error *err)
 {
     *out = (struct artifacts){0};
-    LIST_EACH(input, &attempt->run.request.inputs) {
-        LIST_ADD(attempt->pool, out, *input);
+    LIST_EACH(input, &evaluation->run.request.inputs) {
+        LIST_ADD(evaluation->pool, out, *input);
     }
-    LIST_EACH(download, &attempt->policy.job.fetch) {
+    LIST_EACH(download, &evaluation->policy.job.fetch) {
         AUTO_CLOSE int fd = -1;
-        if (attempt->run.request.route != ROUTE_LOCAL_RUN) {
+        if (evaluation->run.request.route != ROUTE_LOCAL_RUN) {
             break;
         }
-        if (!blobs_open(&attempt->blobs, &download->sha256, &fd, err)) {
+        if (!blobs_open(&evaluation->blobs, &download->sha256, &fd, err)) {
             return false;
         }
-        LIST_ADD(attempt->pool, out,
+        LIST_ADD(evaluation->pool, out,
                  (struct artifact){download->name, ARTIFACT_FILE, download->sha256,
                                    lseek(fd, 0, SEEK_END)});
     }
@@ -70,52 +71,53 @@ bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct
     return true;
 }
 
-void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
-                         const struct artifacts *contents)
+void evaluation_note_source(struct evaluation *evaluation, const char *name, const char *path,
+                            const struct artifacts *contents)
 {
     if (names_standard_input(path)) {
         return;
     }
     char here[PATH_MAX];
-    const char *absolute = path_join(attempt->pool, getcwd(here, sizeof(here)) ? here : "", path);
-    LIST_EACH(known, &attempt->run.request.sources) {
+    const char *absolute =
+        path_join(evaluation->pool, getcwd(here, sizeof(here)) ? here : "", path);
+    LIST_EACH(known, &evaluation->run.request.sources) {
         if (text_equal(known->path, absolute)) {
             return;
         }
     }
-    LIST_ADD(attempt->pool, &attempt->run.request.sources,
+    LIST_ADD(evaluation->pool, &evaluation->run.request.sources,
              (struct source_record){name, absolute, artifacts_digest(contents)});
 }
 
-const char *attempt_path(const struct attempt *attempt, const char *path)
+const char *evaluation_path(const struct evaluation *evaluation, const char *path)
 {
-    return path_normalize(attempt->pool,
-                          path_join(attempt->pool, attempt->run.request.policy.folder, path));
+    return path_normalize(evaluation->pool,
+                          path_join(evaluation->pool, evaluation->bundle.folder, path));
 }
 
-bool attempt_mounts(const struct attempt *attempt, const struct texts *mounts, struct texts *out,
-                    struct error *err)
+bool evaluation_mounts(const struct evaluation *evaluation, const struct texts *mounts,
+                       struct texts *out, struct error *err)
 {
     *out = (struct texts){0};
     LIST_EACH(mount, mounts) {
-        const char *path = attempt_path(attempt, *mount);
+        const char *path = evaluation_path(evaluation, *mount);
         char real[PATH_MAX];
         if (!realpath(path, real)) {
             error_record_errno(err, "cannot mount %s", path);
             return error_blame(err, ERROR_POLICY);
         }
-        const struct store *store = attempt->gate->store;
+        const struct store *store = evaluation->gate->store;
         if (store ? node_overlaps(store->node, real)
-                  : path_is_within(attempt->workspace.path, real)) {
+                  : path_is_within(evaluation->workspace.path, real)) {
             error_record(err, ERROR_POLICY, "mounting %s would expose the store %s", path,
-                         store ? store->location : attempt->workspace.path);
+                         store ? store->location : evaluation->workspace.path);
             return error_advise(err, "mount a narrower folder, or keep the store elsewhere");
         }
         if (path_is_within(real, "/proc") || text_is_one_of(path, "/dev /in /out /tmp")) {
             return error_set(err, ERROR_POLICY,
                              "%s cannot be mounted, since the sandbox has its own", path);
         }
-        LIST_ADD(attempt->pool, out, path);
+        LIST_ADD(evaluation->pool, out, path);
     }
     return true;
 }

@@ -38,12 +38,13 @@ bool evaluation_open_as(struct evaluation *evaluation, const struct gate *gate,
 void evaluation_close(struct evaluation *evaluation);
 
 /* The request's inputs and the policy's downloads: all that a job finds under /in. */
-bool attempt_inputs(const struct attempt *attempt, struct artifacts *out, struct error *err);
+bool evaluation_inputs(const struct evaluation *evaluation, struct artifacts *out,
+                       struct error *err);
 /* Remembers where a part of the request came from, and what was there. */
-void attempt_note_source(struct attempt *attempt, const char *name, const char *path,
-                         const struct artifacts *contents);
+void evaluation_note_source(struct evaluation *evaluation, const char *name, const char *path,
+                            const struct artifacts *contents);
 /* A path in the policy, made absolute. */
-const char *attempt_path(const struct attempt *attempt, const char *path);
+const char *evaluation_path(const struct evaluation *evaluation, const char *path);
 /* The same for mounts, which must exist and must not expose the store. */
-bool attempt_mounts(const struct attempt *attempt, const struct texts *mounts, struct texts *out,
-                    struct error *err);
+bool evaluation_mounts(const struct evaluation *evaluation, const struct texts *mounts,
+                       struct texts *out, struct error *err);

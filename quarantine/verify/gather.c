@@ -19,7 +19,7 @@
 #include <sys/stat.h>
 
 struct gatherer {
-    struct attempt *attempt;
+    struct evaluation *evaluation;
     struct stored_policy *stored;
     struct reader reader;
 };
@@ -27,12 +27,12 @@ struct gatherer {
 static bool stage(struct gatherer *gatherer, const char *name, const char *path,
                   struct artifacts *into)
 {
-    struct intake intake = {gatherer->attempt->pool, &gatherer->attempt->blobs};
+    struct intake intake = {gatherer->evaluation->pool, &gatherer->evaluation->blobs};
     struct error *err = gatherer->reader.err;
     if (!intake_named(&intake, name, path, err)) {
         return err->code == ERROR_INPUT && error_blame(err, ERROR_POLICY);
     }
-    attempt_note_source(gatherer->attempt, name, path, &intake.artifacts);
+    evaluation_note_source(gatherer->evaluation, name, path, &intake.artifacts);
     size_t known = into->count;
     LIST_EACH(file, &intake.artifacts) {
         if (!artifacts_find(&(struct artifacts){into->items, known}, file->path)) {
@@ -45,9 +45,9 @@ static bool stage(struct gatherer *gatherer, const char *name, const char *path,
 
 static bool stage_file(struct gatherer *gatherer, const char *name)
 {
-    struct attempt *attempt = gatherer->attempt;
-    return stage(gatherer, path_normalize(attempt->pool, name), attempt_path(attempt, name),
-                 &gatherer->stored->files);
+    struct evaluation *evaluation = gatherer->evaluation;
+    return stage(gatherer, path_normalize(evaluation->pool, name),
+                 evaluation_path(evaluation, name), &gatherer->stored->files);
 }
 
 static bool is_file(const char *path)
@@ -58,7 +58,7 @@ static bool is_file(const char *path)
 
 static bool is_file_beside_policy(const struct gatherer *gatherer, const char *word)
 {
-    return word[0] != '/' && is_file(attempt_path(gatherer->attempt, word));
+    return word[0] != '/' && is_file(evaluation_path(gatherer->evaluation, word));
 }
 
 struct texts shipped_oracles(struct pool *pool)
@@ -74,7 +74,7 @@ struct texts shipped_oracles(struct pool *pool)
 
 static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *use)
 {
-    struct texts shipped = shipped_oracles(gatherer->attempt->pool);
+    struct texts shipped = shipped_oracles(gatherer->evaluation->pool);
     reader_fail_unknown(&gatherer->reader, &(struct value){.line = use->line}, "oracle", use->use,
                         &shipped);
     if (text_is_one_of(use->use, "none")) {
@@ -88,11 +88,11 @@ static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *u
 
 static bool stage_plugin(struct gatherer *gatherer, const struct oracle_use *use)
 {
-    struct pool *pool = gatherer->attempt->pool;
+    struct pool *pool = gatherer->evaluation->pool;
     bool is_shipped = !strpbrk(use->use, "/.");
     const char *path =
         is_shipped ? install_path(pool, pool_format(pool, HOLDGATE_ORACLE_DIR "/%s.so", use->use))
-                   : attempt_path(gatherer->attempt, use->use);
+                   : evaluation_path(gatherer->evaluation, use->use);
     if (!is_file(path)) {
         return is_shipped ? no_such_oracle(gatherer, use)
                           : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
@@ -106,13 +106,13 @@ static bool check_options(struct gatherer *gatherer, const struct oracle_use *us
 {
     struct texts known = {0};
     LIST_EACH(option, &description->options) {
-        LIST_ADD(gatherer->attempt->pool, &known, option->name);
+        LIST_ADD(gatherer->evaluation->pool, &known, option->name);
     }
     LIST_EACH(given, &use->with.children) {
         if (!texts_have(&known, given->key)) {
-            return reader_fail_unknown(&gatherer->reader, given,
-                                       pool_format(gatherer->attempt->pool, "%s option", use->use),
-                                       given->key, &known);
+            return reader_fail_unknown(
+                &gatherer->reader, given,
+                pool_format(gatherer->evaluation->pool, "%s option", use->use), given->key, &known);
         }
     }
     LIST_EACH(option, &description->options) {
@@ -132,7 +132,7 @@ static void add_named_files(struct gatherer *gatherer, const struct value *value
         ((flags & HOLDGATE_OPTION_FILE) ||
          ((flags & HOLDGATE_OPTION_MAYBE_FILE) && is_file_beside_policy(gatherer, value->text)));
     if (is_named) {
-        texts_add_once(gatherer->attempt->pool, names, value->text);
+        texts_add_once(gatherer->evaluation->pool, names, value->text);
     }
     for (size_t i = 0; value->kind == VALUE_LIST && i < value->children.count; i++) {
         add_named_files(gatherer, &value->children.items[i], flags, names);
@@ -151,24 +151,24 @@ static bool stage_oracle_files(struct gatherer *gatherer, const struct oracle_us
         }
     }
     LIST_EACH(name, &use->files) {
-        texts_add_once(gatherer->attempt->pool, &files.names, *name);
+        texts_add_once(gatherer->evaluation->pool, &files.names, *name);
     }
     LIST_EACH(name, &files.names) {
         if (!stage_file(gatherer, *name)) {
             return error_wrap(gatherer->reader.err, "line %" PRId64, use->line);
         }
     }
-    LIST_ADD(gatherer->attempt->pool, &gatherer->stored->oracles, files);
+    LIST_ADD(gatherer->evaluation->pool, &gatherer->stored->oracles, files);
     return true;
 }
 
 static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
                      struct oracle_client *client, struct answer *out)
 {
-    struct attempt *attempt = gatherer->attempt;
+    struct evaluation *evaluation = gatherer->evaluation;
     struct error *err = gatherer->reader.err;
-    return stage_plugin(gatherer, use) && oracle_introduce(attempt, use, client, err) &&
-           oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_DESCRIBE}, out,
+    return stage_plugin(gatherer, use) && oracle_introduce(evaluation, use, client, err) &&
+           oracle_client_ask(client, evaluation->pool, &(struct question){QUESTION_DESCRIBE}, out,
                              err);
 }
 
@@ -176,18 +176,18 @@ static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
 static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
                      struct oracle_client *client)
 {
-    struct attempt *attempt = gatherer->attempt;
+    struct evaluation *evaluation = gatherer->evaluation;
     struct error *err = gatherer->reader.err;
     struct answer answer;
     bool has_files = LIST_LAST(&gatherer->stored->oracles)->names.count > 0;
-    if ((has_files && !oracle_introduce(attempt, use, client, err)) ||
-        !oracle_client_ask(client, attempt->pool, &(struct question){QUESTION_VALIDATE}, &answer,
+    if ((has_files && !oracle_introduce(evaluation, use, client, err)) ||
+        !oracle_client_ask(client, evaluation->pool, &(struct question){QUESTION_VALIDATE}, &answer,
                            err)) {
         return false;
     }
     LIST_EACH(finding, &answer.findings) {
         if (finding->verdict == VERDICT_FAIL) {
-            struct pool *pool = gatherer->attempt->pool;
+            struct pool *pool = gatherer->evaluation->pool;
             const char *place = finding->path.count == 0
                                     ? ""
                                     : pool_format(pool, "%s: ", finding_place(pool, finding));
@@ -198,10 +198,10 @@ static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
     return true;
 }
 
-bool bundle_describe_plugin(struct attempt *attempt, const char *use_text, struct answer *out,
+bool bundle_describe_plugin(struct evaluation *evaluation, const char *use_text, struct answer *out,
                             struct error *err)
 {
-    struct gatherer gatherer = {attempt, &attempt->run.request.policy, {attempt->pool, err}};
+    struct gatherer gatherer = {evaluation, &evaluation->bundle, {evaluation->pool, err}};
     struct oracle_use use = {use_text, {VALUE_MAP}};
     AUTO_ORACLE_CLIENT client = {0};
     if (!describe(&gatherer, &use, &client, out)) {
@@ -252,21 +252,21 @@ bool bundle_is_script(const struct stored_policy *policy, const struct texts *co
            artifacts_find(&policy->files, path_normalize(&pool, command->items[index]));
 }
 
-bool bundle_gather(struct attempt *attempt, const char *path, struct error *err)
+bool bundle_gather(struct evaluation *evaluation, const char *path, struct error *err)
 {
-    struct stored_policy *stored = &attempt->run.request.policy;
-    struct gatherer gatherer = {attempt, stored, {attempt->pool, err}};
+    struct stored_policy *stored = &evaluation->bundle;
+    struct gatherer gatherer = {evaluation, stored, {evaluation->pool, err}};
     bool ok = true;
     /* These files, and the inputs after them, are read before their names have been screened. */
-    if (attempt->policy.job.secrets.count > 0) {
+    if (evaluation->policy.job.secrets.count > 0) {
         progress_hide_names();
     }
-    LIST_EACH(output, &attempt->policy.outputs) {
+    LIST_EACH(output, &evaluation->policy.outputs) {
         LIST_EACH(use, &output->oracles) {
             ok = ok && gather_oracle(&gatherer, use);
         }
     }
-    LIST_EACH(secret, &attempt->policy.job.secrets) {
+    LIST_EACH(secret, &evaluation->policy.job.secrets) {
         ok = ok && stage_scripts(&gatherer, &secret->issue) &&
              stage_scripts(&gatherer, &secret->revoke);
     }

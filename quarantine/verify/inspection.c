@@ -4,10 +4,10 @@
 #include "quarantine/verify/verify.h"
 #include "verifiers/client/signatures.h"
 
-bool check_is_wanted(const struct attempt *attempt, enum family family)
+bool check_is_wanted(const struct evaluation *evaluation, enum family family)
 {
-    return !attempt->policy.checks.is_off[family] &&
-           !texts_have(&attempt->run.request.skipped, family_names[family]);
+    return !evaluation->policy.checks.is_off[family] &&
+           !texts_have(&evaluation->skipped, family_names[family]);
 }
 
 const char *policy_signatures(struct pool *pool, const struct policy *policy, const char *folder,
@@ -19,57 +19,69 @@ const char *policy_signatures(struct pool *pool, const struct policy *policy, co
                     : default_signatures;
 }
 
-static struct inspector *inspector_of(struct attempt *attempt)
+static struct inspector *inspector_of(struct evaluation *evaluation)
 {
-    return attempt->gate->inspector ? attempt->gate->inspector : &attempt->inspector;
+    return evaluation->gate->inspector ? evaluation->gate->inspector : &evaluation->inspector;
 }
 
-static struct reuse_scope scope_of(const struct attempt *attempt)
+static struct reuse_scope scope_of(const struct evaluation *evaluation)
 {
-    const struct request *request = &attempt->run.request;
-    const struct store *store = attempt->gate->store;
-    return (struct reuse_scope){store && !attempt->is_second_look ? store->ledger : NULL,
-                                request_project(request), request->attempt_id, request->policy.text,
-                                request->policy.sha256};
+    const struct request *request = &evaluation->run.request;
+    return (struct reuse_scope){evaluation->cache, request_project(request), request->attempt_id,
+                                evaluation->bundle.text, evaluation->bundle.sha256};
 }
 
-void verifiers_warm_up(struct attempt *attempt)
+void verifiers_warm_up(struct evaluation *evaluation)
 {
     const char *signatures =
-        policy_signatures(attempt->pool, &attempt->policy, attempt->run.request.policy.folder,
-                          attempt->gate->signatures);
-    struct engine_config config = {check_is_wanted(attempt, FAMILY_MALWARE) ? signatures : NULL,
-                                   attempt->gate->store_location, &attempt->workspace};
-    struct reuse_scope scope = scope_of(attempt);
+        policy_signatures(evaluation->pool, &evaluation->policy, evaluation->bundle.folder,
+                          evaluation->gate->signatures);
+    struct engine_config config = {check_is_wanted(evaluation, FAMILY_MALWARE) ? signatures : NULL,
+                                   evaluation->gate->store_location, &evaluation->workspace};
+    struct reuse_scope scope = scope_of(evaluation);
     /* While a job runs there is time to load in any case. */
-    scope.ledger = run_state(&attempt->run) == STATE_RUNNING ? NULL : scope.ledger;
-    inspector_start(inspector_of(attempt), attempt->pool, &config, &scope);
+    scope.ledger = run_state(&evaluation->run) == STATE_RUNNING ? NULL : scope.ledger;
+    inspector_start(inspector_of(evaluation), evaluation->pool, &config, &scope);
 }
 
-static struct inspection_plan make_plan(const struct attempt *attempt)
+static struct inspection_plan make_plan(const struct evaluation *evaluation)
 {
-    struct inspection_plan plan = {.artifacts = attempt->run.artifacts,
-                                   .limits = attempt->policy.checks.archives};
+    struct inspection_plan plan = {.artifacts = evaluation->run.artifacts,
+                                   .limits = evaluation->policy.checks.archives};
     LIST_EACH(artifact, &plan.artifacts) {
-        const struct output *output = policy_output_for(&attempt->policy, artifact->path);
-        LIST_ADD(attempt->pool, &plan.declared_types, output && output->type ? output->type : "");
+        const struct output *output = policy_output_for(&evaluation->policy, artifact->path);
+        LIST_ADD(evaluation->pool, &plan.declared_types,
+                 output && output->type ? output->type : "");
     }
     for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
-        if (!check_is_wanted(attempt, family)) {
-            LIST_ADD(attempt->pool, &plan.checks_off, family_names[family]);
+        if (!check_is_wanted(evaluation, family)) {
+            LIST_ADD(evaluation->pool, &plan.checks_off, family_names[family]);
         }
     }
     return plan;
 }
 
-bool attempt_inspect(struct attempt *attempt, chore *meanwhile, struct inspection *out,
-                     struct error *err)
+bool evaluation_needs_worker(const struct evaluation *evaluation)
 {
-    struct inspection_order order = {make_plan(attempt), &attempt->blobs,
-                                     scope_of(attempt),  attempt->policy.checks.deadline_ms,
-                                     meanwhile,          attempt};
-    if (!inspector_of(attempt)->is_started) {
-        verifiers_warm_up(attempt);
+    return !evaluation->run.has_receipt || evaluation->run.artifacts.count > 0;
+}
+
+void verifiers_begin(struct evaluation *evaluation)
+{
+    struct inspector *inspector = inspector_of(evaluation);
+    if (!evaluation_needs_worker(evaluation) || inspector->session) {
+        return;
     }
-    return inspector_run(inspector_of(attempt), attempt->pool, &order, out, err);
+    if (!inspector->is_started) {
+        verifiers_warm_up(evaluation);
+    }
+    struct inspection_order order = {make_plan(evaluation), &evaluation->blobs,
+                                     scope_of(evaluation), evaluation->policy.checks.deadline_ms};
+    inspector_begin(inspector, evaluation->pool, &order);
+}
+
+bool evaluation_inspect(struct evaluation *evaluation, struct inspection *out, struct error *err)
+{
+    verifiers_begin(evaluation);
+    return inspector_finish(inspector_of(evaluation), out, err);
 }

@@ -1,8 +1,10 @@
 /* Putting an attempt's artifacts through the worker. Private to quarantine/verify. */
 #pragma once
 
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
-bool check_is_wanted(const struct attempt *attempt, enum family family);
-bool attempt_inspect(struct attempt *attempt, chore *meanwhile, struct inspection *out,
-                     struct error *err);
+bool check_is_wanted(const struct evaluation *evaluation, enum family family);
+/* False for a job that left nothing. */
+bool evaluation_needs_worker(const struct evaluation *evaluation);
+/* If it fails, `out` still has the results that had arrived. */
+bool evaluation_inspect(struct evaluation *evaluation, struct inspection *out, struct error *err);

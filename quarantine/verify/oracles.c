@@ -35,10 +35,10 @@ static const char *name_among(struct pool *pool, const struct texts *names, cons
     return NULL;
 }
 
-static bool view_policy_files(struct attempt *attempt, const struct oracle_use *use,
+static bool view_policy_files(struct evaluation *evaluation, const struct oracle_use *use,
                               struct read_only_view *out, struct error *err)
 {
-    const struct stored_policy *policy = &attempt->run.request.policy;
+    const struct stored_policy *policy = &evaluation->bundle;
     struct texts wanted = {0};
     LIST_EACH(files, &policy->oracles) {
         wanted = text_equal(files->entry, use->entry) ? files->names : wanted;
@@ -46,59 +46,60 @@ static bool view_policy_files(struct attempt *attempt, const struct oracle_use *
     struct artifacts contents = {0};
     struct texts names = {0};
     LIST_EACH(file, &policy->files) {
-        const char *name = name_among(attempt->pool, &wanted, file->path);
+        const char *name = name_among(evaluation->pool, &wanted, file->path);
         if (name) {
-            LIST_ADD(attempt->pool, &names, name);
-            LIST_ADD(attempt->pool, &contents, *file);
+            LIST_ADD(evaluation->pool, &names, name);
+            LIST_ADD(evaluation->pool, &contents, *file);
             LIST_LAST(&contents)->path =
                 scratch_name(text_starts_with(file->path, "./") ? file->path + 2 : file->path);
         }
     }
-    bool ok = read_only_view_make(attempt->pool, &attempt->blobs, &contents, out, err);
+    bool ok = read_only_view_make(evaluation->pool, &evaluation->blobs, &contents, out, err);
     out->names = names;
     return ok;
 }
 
-static const struct digest *plugin_of(const struct attempt *attempt, const struct oracle_use *use)
+static const struct digest *plugin_of(const struct evaluation *evaluation,
+                                      const struct oracle_use *use)
 {
     static const struct digest none;
-    const struct artifact *plugin = artifacts_find(&attempt->run.request.policy.plugins, use->use);
+    const struct artifact *plugin = artifacts_find(&evaluation->bundle.plugins, use->use);
     return plugin ? &plugin->sha256 : &none;
 }
 
 /* `setting` comes with the artifacts, inputs, receipt and limits filled in. */
-static bool start(struct attempt *attempt, const struct oracle_use *use,
+static bool start(struct evaluation *evaluation, const struct oracle_use *use,
                   struct oracle_setting *setting, struct oracle_client *out, struct error *err)
 {
     setting->config = use->with;
     setting->environment = use->environment;
-    return attempt_mounts(attempt, &use->mounts, &setting->mounts, err) &&
-           view_policy_files(attempt, use, &setting->files, err) &&
-           oracle_client_start(out, attempt->pool, &attempt->blobs, plugin_of(attempt, use),
-                               setting, attempt->gate->store ? NULL : attempt->gate->debug_wrapper,
-                               err);
+    return evaluation_mounts(evaluation, &use->mounts, &setting->mounts, err) &&
+           view_policy_files(evaluation, use, &setting->files, err) &&
+           oracle_client_start(out, evaluation->pool, &evaluation->blobs,
+                               plugin_of(evaluation, use), setting, evaluation->debug_wrapper, err);
 }
 
-bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,
+bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *use,
                       struct oracle_client *client, struct error *err)
 {
     struct oracle_setting setting = {.limits =
                                          limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS)};
     setting.limits.wall_ms = MIN(setting.limits.wall_ms, LONGEST_INTRODUCTION_MS);
     oracle_client_stop(client);
-    if (!read_only_view_make(attempt->pool, &attempt->blobs, &(struct artifacts){0},
+    if (!read_only_view_make(evaluation->pool, &evaluation->blobs, &(struct artifacts){0},
                              &setting.artifacts, err)) {
         return false;
     }
     setting.inputs = setting.artifacts;
-    return start(attempt, use, &setting, client, err);
+    return start(evaluation, use, &setting, client, err);
 }
 
 /* What every oracle of a round is shown: all but the artifacts that a verifier failed. */
-static bool prepare_showing(struct attempt *attempt, struct oracle_setting *out, struct error *err)
+static bool prepare_showing(struct evaluation *evaluation, struct oracle_setting *out,
+                            struct error *err)
 {
-    struct pool *pool = attempt->pool;
-    const struct run *run = &attempt->run;
+    struct pool *pool = evaluation->pool;
+    const struct run *run = &evaluation->run;
     struct map failed = {0};
     LIST_EACH(verification, &run->verifications) {
         LIST_EACH(finding, &verification->findings) {
@@ -121,9 +122,9 @@ static bool prepare_showing(struct attempt *attempt, struct oracle_setting *out,
     struct artifacts inputs;
     *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt),
                                    .taken_at = run->intake.taken_at};
-    bool ok = read_only_view_make(pool, &attempt->blobs, &shown, &out->artifacts, err) &&
-              attempt_inputs(attempt, &inputs, err) &&
-              read_only_view_make(pool, &attempt->blobs, &inputs, &out->inputs, err);
+    bool ok = read_only_view_make(pool, &evaluation->blobs, &shown, &out->artifacts, err) &&
+              evaluation_inputs(evaluation, &inputs, err) &&
+              read_only_view_make(pool, &evaluation->blobs, &inputs, &out->inputs, err);
     out->artifacts.media_types = media_types;
     return ok;
 }
@@ -143,10 +144,11 @@ static const struct artifact *file_at(const struct artifacts *artifacts, const c
     return artifacts_resolve(artifacts, artifacts_find(artifacts, path));
 }
 
-static void record(struct attempt *attempt, const struct oracle_use *use, struct checker checker,
-                   const struct texts *subjects, const struct answer *answer)
+static void record(struct evaluation *evaluation, const struct oracle_use *use,
+                   struct checker checker, const struct texts *subjects,
+                   const struct answer *answer)
 {
-    struct pool *pool = attempt->pool;
+    struct pool *pool = evaluation->pool;
     checker.name = answer->name ? answer->name : use->use;
     checker.version = answer->version;
     struct verification verification = {
@@ -169,25 +171,27 @@ static void record(struct attempt *attempt, const struct oracle_use *use, struct
         LIST_ADD(pool, &verification.not_covered, not_covered);
     }
     LIST_EACH(path, subjects) {
-        LIST_ADD(pool, &verification.digests, file_at(&attempt->run.artifacts, *path)->sha256.hex);
+        LIST_ADD(pool, &verification.digests,
+                 file_at(&evaluation->run.artifacts, *path)->sha256.hex);
     }
     LIST_EACH(finding, &verification.findings) {
         if (finding->path.count == 0 && subjects->count == 1) {
             LIST_ADD(pool, &finding->path, subjects->items[0]);
         }
     }
-    round_add(attempt, verification);
+    round_add(evaluation, verification);
 }
 
-static bool consult(struct attempt *attempt, const struct oracle_use *use,
-                    struct oracle_setting setting, const struct texts *subjects, struct error *err)
+static bool consult(struct evaluation *evaluation, const struct oracle_use *use,
+                    struct oracle_setting setting, const struct texts *subjects,
+                    const struct observer *observer, struct error *err)
 {
     AUTO_ORACLE_CLIENT client = {0};
     setting.limits = limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS);
-    if (!start(attempt, use, &setting, &client, err)) {
+    if (!start(evaluation, use, &setting, &client, err)) {
         return false;
     }
-    struct checker checker = {.sha256 = *plugin_of(attempt, use),
+    struct checker checker = {.sha256 = *plugin_of(evaluation, use),
                               .config_sha256 = config_digest(&setting)};
     size_t step = use->scope == SCOPE_ALL ? subjects->count : 1;
     bool has_failed = false;
@@ -195,30 +199,30 @@ static bool consult(struct attempt *attempt, const struct oracle_use *use,
     for (size_t i = 0; i < subjects->count; i += step) {
         struct question question = {QUESTION_CHECK, {subjects->items + i, step}};
         struct answer answer;
-        if (!attempt->gate->debug_wrapper) {
+        if (!evaluation->debug_wrapper) {
             progress_at("asking an oracle",
-                        pool_format(attempt->pool, "%s: %s", use->use,
+                        pool_format(evaluation->pool, "%s: %s", use->use,
                                     step == 1 ? subjects->items[i] : "all of its files"));
         }
-        if (!oracle_client_ask(&client, attempt->pool, &question, &answer, err)) {
+        if (!oracle_client_ask(&client, evaluation->pool, &question, &answer, err)) {
             return false;
         }
-        record(attempt, use, checker, &question.subjects, &answer);
+        record(evaluation, use, checker, &question.subjects, &answer);
         /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
         bool is_first_failure = answer.verdict == VERDICT_FAIL && !has_failed;
         has_failed |= is_first_failure;
-        if (is_first_failure && attempt->is_recorded && !attempt_save(attempt, err)) {
+        if (is_first_failure && observer && !observer->on_failure(observer->context, err)) {
             return false;
         }
     }
     return true;
 }
 
-bool oracles_are_wanted(const struct attempt *attempt)
+bool oracles_are_wanted(const struct evaluation *evaluation)
 {
-    const struct round *round = LIST_LAST(&attempt->run.rounds);
-    for (size_t i = 0; i < attempt->policy.outputs.count; i++) {
-        if (attempt->policy.outputs.items[i].oracles.count > 0 &&
+    const struct round *round = LIST_LAST(&evaluation->run.rounds);
+    for (size_t i = 0; i < evaluation->policy.outputs.count; i++) {
+        if (evaluation->policy.outputs.items[i].oracles.count > 0 &&
             round->expectations.items[i].paths.count > 0) {
             return true;
         }
@@ -226,23 +230,24 @@ bool oracles_are_wanted(const struct attempt *attempt)
     return false;
 }
 
-bool oracles_run(struct attempt *attempt, struct error *err)
+bool oracles_run(struct evaluation *evaluation, const struct observer *observer, struct error *err)
 {
-    const struct round *round = LIST_LAST(&attempt->run.rounds);
+    const struct round *round = LIST_LAST(&evaluation->run.rounds);
     struct oracle_setting showing;
-    if (!oracles_are_wanted(attempt)) {
+    if (!oracles_are_wanted(evaluation)) {
         return true;
     }
-    bool ok = prepare_showing(attempt, &showing, err);
-    for (size_t i = 0; ok && i < attempt->policy.outputs.count; i++) {
+    bool ok = prepare_showing(evaluation, &showing, err);
+    for (size_t i = 0; ok && i < evaluation->policy.outputs.count; i++) {
         struct texts subjects = {0};
         LIST_EACH(path, &round->expectations.items[i].paths) {
             if (file_at(&showing.artifacts.contents, *path)) {
-                LIST_ADD(attempt->pool, &subjects, *path);
+                LIST_ADD(evaluation->pool, &subjects, *path);
             }
         }
-        LIST_EACH(use, &attempt->policy.outputs.items[i].oracles) {
-            ok = ok && (subjects.count == 0 || consult(attempt, use, showing, &subjects, err));
+        LIST_EACH(use, &evaluation->policy.outputs.items[i].oracles) {
+            ok = ok && (subjects.count == 0 ||
+                        consult(evaluation, use, showing, &subjects, observer, err));
         }
     }
     return ok;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "oracles/client.h"
-#include "quarantine/lifecycle/attempt.h"
+#include "quarantine/verify/evaluation.h"
 
 /* Starts `client` afresh, with those of the oracle's files that the policy has gathered so far. */
-bool oracle_introduce(struct attempt *attempt, const struct oracle_use *use,
+bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *use,
                       struct oracle_client *client, struct error *err);

@@ -4,23 +4,23 @@
 #include "base/os/progress.h"
 #include "base/text/text.h"
 
-struct intake intake_for_outputs(struct attempt *attempt)
+struct intake intake_for_outputs(struct evaluation *evaluation)
 {
-    if (attempt->policy.job.secrets.count > 0) {
+    if (evaluation->policy.job.secrets.count > 0) {
         progress_hide_names();
     }
     return (struct intake){
-        .pool = attempt->pool,
-        .blobs = &attempt->blobs,
-        .ignore = &attempt->policy.ignore,
-        .max_files = attempt->policy.checks.contract.max_files,
-        .max_bytes = attempt->policy.checks.contract.max_total,
+        .pool = evaluation->pool,
+        .blobs = &evaluation->blobs,
+        .ignore = &evaluation->policy.ignore,
+        .max_files = evaluation->policy.checks.contract.max_files,
+        .max_bytes = evaluation->policy.checks.contract.max_total,
     };
 }
 
-bool submission_take(struct attempt *attempt, const struct order *order, struct error *err)
+bool submission_take(struct evaluation *evaluation, const struct order *order, struct error *err)
 {
-    struct intake intake = intake_for_outputs(attempt);
+    struct intake intake = intake_for_outputs(evaluation);
     const struct manifest *delivered = order->delivered;
     bool ok = delivered ? intake_listed(&intake, &delivered->artifacts, err) &&
                               intake_noted(&intake, &delivered->findings, err) &&
@@ -29,8 +29,8 @@ bool submission_take(struct attempt *attempt, const struct order *order, struct 
     if (!ok) {
         return false;
     }
-    attempt->run.artifacts = intake.artifacts;
-    attempt->run.intake = intake.notes;
+    evaluation->run.artifacts = intake.artifacts;
+    evaluation->run.intake = intake.notes;
     return true;
 }
 
@@ -47,39 +47,41 @@ static bool stays_in_entry(const struct policy *policy, const struct output *out
     return end && policy_output_for(policy, end) == output;
 }
 
-static void expect(struct attempt *attempt, struct round *round, const struct artifact *artifact)
+static void expect(struct evaluation *evaluation, struct round *round,
+                   const struct artifact *artifact)
 {
-    const struct output *output = policy_output_for(&attempt->policy, artifact->path);
+    const struct output *output = policy_output_for(&evaluation->policy, artifact->path);
     if (!output) {
         return;
     }
     struct expectation *expectation =
-        &round->expectations.items[output - attempt->policy.outputs.items];
-    bool stays = stays_in_entry(&attempt->policy, output, artifact);
-    if (expectation->is_exempt || (stays && artifacts_resolve(&attempt->run.artifacts, artifact))) {
-        LIST_ADD(attempt->pool, &expectation->paths, artifact->path);
+        &round->expectations.items[output - evaluation->policy.outputs.items];
+    bool stays = stays_in_entry(&evaluation->policy, output, artifact);
+    if (expectation->is_exempt ||
+        (stays && artifacts_resolve(&evaluation->run.artifacts, artifact))) {
+        LIST_ADD(evaluation->pool, &expectation->paths, artifact->path);
     } else if (stays && text_ends_with(output->path.text, "*")) {
         /* A whole tree has such things in it. Under *.json, they would pose as checked files. */
-        LIST_ADD(attempt->pool, &expectation->carried, artifact->path);
+        LIST_ADD(evaluation->pool, &expectation->carried, artifact->path);
     }
 }
 
-void round_begin(struct attempt *attempt)
+void round_begin(struct evaluation *evaluation)
 {
-    struct pool *pool = attempt->pool;
-    struct run *run = &attempt->run;
-    struct round round = {run_round(run) + 1, clock_now_ms(), run->request.policy,
-                          attempt->gate->caller.actor,
-                          .release_within_ms = attempt->policy.release_within_ms};
+    struct pool *pool = evaluation->pool;
+    struct run *run = &evaluation->run;
+    struct round round = {run_round(run) + 1, clock_now_ms(), evaluation->bundle,
+                          evaluation->gate->caller.actor,
+                          .release_within_ms = evaluation->policy.release_within_ms};
     for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
         /* A scan promises only what it lists, so there a skipped check is not required. */
         bool is_left_out =
-            !attempt->gate->store && texts_have(&run->request.skipped, family_names[family]);
-        if (!attempt->policy.checks.is_off[family] && !is_left_out) {
+            !evaluation->gate->store && texts_have(&evaluation->skipped, family_names[family]);
+        if (!evaluation->policy.checks.is_off[family] && !is_left_out) {
             LIST_ADD(pool, &round.verifiers, family_names[family]);
         }
     }
-    LIST_EACH(output, &attempt->policy.outputs) {
+    LIST_EACH(output, &evaluation->policy.outputs) {
         struct expectation expectation = {.is_exempt = output->oracles.none};
         LIST_EACH(use, &output->oracles) {
             if (!use->advisory) {
@@ -89,15 +91,15 @@ void round_begin(struct attempt *attempt)
         LIST_ADD(pool, &round.expectations, expectation);
     }
     LIST_EACH(artifact, &run->artifacts) {
-        expect(attempt, &round, artifact);
+        expect(evaluation, &round, artifact);
     }
     LIST_ADD(pool, &run->rounds, round);
 }
 
-void round_add(struct attempt *attempt, struct verification verification)
+void round_add(struct evaluation *evaluation, struct verification verification)
 {
-    verification.id = (int64_t)attempt->run.verifications.count + 1;
-    verification.round = run_round(&attempt->run);
+    verification.id = (int64_t)evaluation->run.verifications.count + 1;
+    verification.round = run_round(&evaluation->run);
     verification.time = clock_now_ms();
-    LIST_ADD(attempt->pool, &attempt->run.verifications, verification);
+    LIST_ADD(evaluation->pool, &evaluation->run.verifications, verification);
 }

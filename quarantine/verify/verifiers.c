@@ -12,7 +12,7 @@
 #include <inttypes.h>
 
 struct tally {
-    struct attempt *attempt;
+    struct evaluation *evaluation;
     struct pool *pool;
     struct inspection inspection;
     struct findings findings; /* of every family, adjusted */
@@ -28,7 +28,7 @@ static void check_signatures(struct tally *tally)
 {
     const struct signature_info *signatures = &tally->inspection.worker.signatures;
     int64_t age_ms = clock_now_ms() - signatures->built_at;
-    int64_t max_age_ms = tally->attempt->policy.checks.max_signature_age_ms;
+    int64_t max_age_ms = tally->evaluation->policy.checks.max_signature_age_ms;
     if (!signatures->folder) {
         return; /* they were not asked for, or the worker has failed */
     }
@@ -64,10 +64,10 @@ static void note_reuse(struct tally *tally, const char *attempt_id)
 
 static void gather_findings(struct tally *tally)
 {
-    const struct attempt *attempt = tally->attempt;
-    const struct artifacts *artifacts = &attempt->run.artifacts;
+    const struct evaluation *evaluation = tally->evaluation;
+    const struct artifacts *artifacts = &evaluation->run.artifacts;
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.failure);
-    findings_add_all(tally->pool, &tally->findings, &attempt->run.intake.findings);
+    findings_add_all(tally->pool, &tally->findings, &evaluation->run.intake.findings);
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree.findings);
     for (size_t i = 0; i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
@@ -76,13 +76,13 @@ static void gather_findings(struct tally *tally)
         note_reuse(tally, tally->inspection.files[i].reused_from);
     }
     check_signatures(tally);
-    contract_check(tally->pool, &attempt->policy, artifacts, &tally->findings);
+    contract_check(tally->pool, &evaluation->policy, artifacts, &tally->findings);
 
     int64_t now_ms = clock_now_ms();
     LIST_EACH(finding, &tally->findings) {
         const struct artifact *artifact =
             finding->path.count > 0 ? artifacts_find(artifacts, finding->path.items[0]) : NULL;
-        finding_adjust(tally->pool, &attempt->policy, artifact, now_ms, finding);
+        finding_adjust(tally->pool, &evaluation->policy, artifact, now_ms, finding);
     }
 }
 
@@ -90,7 +90,7 @@ static void describe_malware_scan(struct tally *tally, struct verification *veri
 {
     struct pool *pool = tally->pool;
     const struct signature_info *signatures = &tally->inspection.worker.signatures;
-    const struct artifacts *artifacts = &tally->attempt->run.artifacts;
+    const struct artifacts *artifacts = &tally->evaluation->run.artifacts;
     if (signatures->count <= 0 || !signatures->folder || !signatures->engine_version) {
         verification->covered = "nothing";
         return;
@@ -131,7 +131,7 @@ static void describe(struct tally *tally, enum family family, struct verificatio
         pool_format(pool, "%zu file%s", tally->file_count, text_plural(tally->file_count));
     if (family == FAMILY_CONTRACT) {
         verification->not_covered =
-            contract_shadowed(pool, &tally->attempt->policy, &tally->attempt->run.artifacts);
+            contract_shadowed(pool, &tally->evaluation->policy, &tally->evaluation->run.artifacts);
         return;
     }
     if (!tally->needs_worker) {
@@ -159,7 +159,7 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     }
     pairs_set(pool, &verification->evidence, "confinement",
               pool_format(pool, "seccomp and %s", worker->confinement));
-    LIST_EACH(name, &tally->attempt->run.intake.unscreened) {
+    LIST_EACH(name, &tally->evaluation->run.intake.unscreened) {
         if (family == FAMILY_SECRET) {
             LIST_ADD(pool, &verification->not_covered,
                      pool_format(pool, "the declared secret %s, whose value was not set", *name));
@@ -170,7 +170,7 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     } else if ((family == FAMILY_ARCHIVE || family == FAMILY_TYPE) && worker->libraries) {
         pairs_set(pool, &verification->evidence, "libraries", worker->libraries);
     }
-    for (size_t i = 0; family == FAMILY_TYPE && i < tally->attempt->run.artifacts.count; i++) {
+    for (size_t i = 0; family == FAMILY_TYPE && i < tally->evaluation->run.artifacts.count; i++) {
         const char *media_type = tally->inspection.files[i].media_type;
         LIST_ADD(pool, &verification->media_types, media_type ? media_type : "");
     }
@@ -179,11 +179,12 @@ static void describe(struct tally *tally, enum family family, struct verificatio
 /* A waiver still lifts a match that is no longer made. Otherwise a person has to. */
 static void recall_matches(struct tally *tally, struct verification *verification)
 {
-    const struct attempt *attempt = tally->attempt;
-    struct findings matches = standing_vanished_matches(tally->pool, &attempt->run, verification);
+    const struct evaluation *evaluation = tally->evaluation;
+    struct findings matches =
+        standing_vanished_matches(tally->pool, &evaluation->run, verification);
     LIST_EACH(match, &matches) {
-        finding_adjust(tally->pool, &attempt->policy,
-                       artifacts_find(&attempt->run.artifacts, match->path.items[0]),
+        finding_adjust(tally->pool, &evaluation->policy,
+                       artifacts_find(&evaluation->run.artifacts, match->path.items[0]),
                        clock_now_ms(), match);
         if (match->waiver) {
             LIST_ADD(tally->pool, &verification->findings, *match);
@@ -208,15 +209,15 @@ static struct verification verification_of(struct tally *tally, enum family fami
         .checker = {"holdgate", HOLDGATE_VERSION},
         .artifact_set = tally->artifact_set,
     };
-    if (!check_is_wanted(tally->attempt, family)) {
+    if (!check_is_wanted(tally->evaluation, family)) {
         verification.covered = "nothing";
         findings_add(tally->pool, &verification.findings, RULE_CHECK_SKIPPED, NULL,
                      pool_format(tally->pool, "the %s check was skipped", family_names[family]));
         return verification;
     }
-    struct check_results check_results = {&tally->attempt->run.artifacts, &tally->inspection,
+    struct check_results check_results = {&tally->evaluation->run.artifacts, &tally->inspection,
                                           &tally->findings,
-                                          !check_is_wanted(tally->attempt, FAMILY_ARCHIVE)};
+                                          !check_is_wanted(tally->evaluation, FAMILY_ARCHIVE)};
     describe(tally, family, &verification);
     accounts_derive_verdict(tally->pool, &check_results, family, &verification);
     if (family == FAMILY_MALWARE && verification.verdict == VERDICT_PASS) {
@@ -225,20 +226,26 @@ static struct verification verification_of(struct tally *tally, enum family fami
     return verification;
 }
 
-bool verifiers_run(struct attempt *attempt, chore *meanwhile, struct error *err)
+bool verifiers_run(struct evaluation *evaluation, struct error *err)
 {
-    const struct run *run = &attempt->run;
-    struct tally tally = {attempt, attempt->pool, .artifact_set = artifacts_digest(&run->artifacts),
-                          .needs_worker = !run->has_receipt || run->artifacts.count > 0};
-    if (tally.needs_worker ? !attempt_inspect(attempt, meanwhile, &tally.inspection, err)
-                           : meanwhile && !meanwhile(attempt, err)) {
+    struct tally tally = {evaluation, evaluation->pool,
+                          .artifact_set = artifacts_digest(&evaluation->run.artifacts),
+                          .needs_worker = evaluation_needs_worker(evaluation)};
+    bool ok = !tally.needs_worker || evaluation_inspect(evaluation, &tally.inspection, err);
+    inspector_stop(
+        &evaluation->inspector); /* the engine is large, and the oracles may take a while */
+    if (!ok) {
+        findings_add(tally.pool, &tally.inspection.failure, RULE_CHECK_NO_ACCOUNT, NULL,
+                     pool_format(tally.pool, "the checks were cut short: %s", err->message));
+    }
+    evaluation->to_cache = tally.inspection.to_keep;
+    gather_findings(&tally);
+    if (!ok && findings_verdict(&tally.findings) != VERDICT_FAIL) {
         return false;
     }
-    inspector_stop(&attempt->inspector); /* the engine is large, and the oracles may take a while */
-    attempt->to_cache = tally.inspection.to_keep;
-    gather_findings(&tally);
-    LIST_EACH(name, &LIST_LAST(&attempt->run.rounds)->verifiers) {
-        round_add(attempt, verification_of(&tally, (enum family)names_find(family_names, *name)));
+    LIST_EACH(name, &LIST_LAST(&evaluation->run.rounds)->verifiers) {
+        round_add(evaluation,
+                  verification_of(&tally, (enum family)names_find(family_names, *name)));
     }
-    return true;
+    return ok;
 }

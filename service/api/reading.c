@@ -2,7 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "report/diff/comparison.h"
 #include "report/json.h"
 #include "service/hosted/policy_folder.h"

@@ -4,8 +4,8 @@
 #include "base/text/units.h"
 #include "quarantine/lifecycle/orders.h"
 #include "quarantine/lifecycle/pipeline.h"
-#include "quarantine/policy/bundle.h"
 #include "quarantine/policy/yaml.h"
+#include "quarantine/verify/bundle.h"
 #include "service/hosted/policy_folder.h"
 
 #include <string.h>
@@ -54,7 +54,7 @@ void delivery_closep(struct delivery **delivery)
 
 bool delivery_begin_file(struct delivery *delivery, struct error *err)
 {
-    return staging_begin(&delivery->staging, &delivery->attempt.blobs, err);
+    return staging_begin(&delivery->staging, &delivery->attempt.evaluation.blobs, err);
 }
 
 bool delivery_add(struct delivery *delivery, const void *bytes, size_t size, struct error *err)
@@ -113,12 +113,12 @@ static bool check_fits_kind(const struct upload_manifest *upload_manifest, bool 
 /* Only a job can be approved, so files sent in its place would pass unasked. */
 static bool check_fits_policy(const struct attempt *attempt, bool is_job, struct error *err)
 {
-    if (is_job || attempt->policy.approval != APPROVAL_REQUIRED) {
+    if (is_job || attempt->evaluation.policy.approval != APPROVAL_REQUIRED) {
         return true;
     }
     error_record(err, ERROR_USAGE,
                  "the policy %s is for jobs that somebody approves, so it takes no submitted files",
-                 attempt->run.request.policy.name);
+                 attempt->evaluation.bundle.name);
     return error_advise(err, "run the job, or name a policy without `approval: required`");
 }
 
@@ -184,7 +184,7 @@ static bool check_inputs_apart(const struct attempt *attempt, const struct artif
     LIST_EACH(input, sent) {
         map_put(&pool, &is_sent, input->path, input);
     }
-    LIST_EACH(input, &attempt->run.request.inputs) {
+    LIST_EACH(input, &attempt->run->request.inputs) {
         if (!map_get(&is_sent, input->path)) {
             texts_add_once(&pool, &own_folders, top_folder(&pool, input->path));
         }
@@ -205,8 +205,8 @@ static bool check_inputs_apart(const struct attempt *attempt, const struct artif
 static bool join_queue(struct attempt *attempt, const struct order *order, struct run *out,
                        struct error *err)
 {
-    bool is_job = attempt->run.request.route == ROUTE_LOCAL_RUN;
-    if (is_job && policy_folder_grants_unasked(&attempt->policy) &&
+    bool is_job = attempt->run->request.route == ROUTE_LOCAL_RUN;
+    if (is_job && policy_folder_grants_unasked(&attempt->evaluation.policy) &&
         !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
         return false;
     }
@@ -230,14 +230,15 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
     delivery->gate.caller.origin = upload_manifest->origin;
     bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
               check_description(upload_manifest, err) &&
-              check_parameters(attempt->pool, &order.parameters, err) &&
+              check_parameters(attempt->evaluation.pool, &order.parameters, err) &&
               claim_all(delivery, &upload_manifest->manifest.artifacts, err) &&
               claim_all(delivery, &upload_manifest->manifest.inputs, err) &&
               claim_receipt(delivery, &upload_manifest->manifest.receipt, err) &&
-              bundle_load(attempt, order.policy_path, &order.parameters, err) &&
-              policy_folder_check_safe(&attempt->policy, attempt->run.request.policy.name, err) &&
+              bundle_load(&attempt->evaluation, order.policy_path, &order.parameters, err) &&
+              policy_folder_check_safe(&attempt->evaluation.policy, attempt->evaluation.bundle.name,
+                                       err) &&
               check_fits_policy(attempt, acceptance->is_job, err) &&
               order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
-    acceptance->is_repeat = !attempt->is_recorded;
+    acceptance->is_repeat = !attempt_is_recorded(attempt);
     return ok;
 }

@@ -4,7 +4,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "quarantine/policy/bundle.h"
+#include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 
 #define BEARER "Bearer "
 
-static bool check_release_path(const struct exchange *exchange, struct error *err)
+static bool check_host_and_origin(const struct exchange *exchange, struct error *err)
 {
     const struct listener *listener = &exchange->service->listener;
     const char *host = exchange_header(exchange, "Host");
@@ -149,7 +149,7 @@ bool guard_admit(struct exchange *exchange, struct error *err)
     if (service->phase == PHASE_CLOSING) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
-    if (!check_release_path(exchange, err) || !find_route(exchange, err) ||
+    if (!check_host_and_origin(exchange, err) || !find_route(exchange, err) ||
         !stores_take(&service->stores, &exchange->gate.store, err)) {
         return false;
     }

@@ -164,6 +164,18 @@ def test_an_oracle_is_not_shown_the_damaged_twin_of_a_new_file(gate):
     assert not is_attested_as_passing(gate)
 
 
+def test_a_match_is_kept_when_a_later_file_ends_the_round(gate):
+    for number in range(200):
+        gate.write(f"d/{number:03}.txt", f"file {number}" if number else WORDS)
+    assert gate.submit(*gate.accepting(), "d")["state"] == "verified"
+    gate.write("signatures/new.ndb", signature())
+    damage(gate, "file 199")
+    gate.wrapper = ["prlimit", "--nofile=128"]  # so that they go in several groups
+    assert "damaged" in gate.refusal("reverify", "last", code=70)
+    report = gate.json("show", "last")
+    assert report["state"] == REJECTED and "malware.match" in rules(report)
+
+
 def test_a_round_that_met_damage_cannot_be_accepted(gate, verified):
     repair = damage(gate, WORDS)
     assert "damaged" in gate.refusal("reverify", "last", code=70)

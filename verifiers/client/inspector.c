@@ -14,6 +14,7 @@ void inspector_stop(struct inspector *inspector)
 {
     loader_stop(&inspector->link);
     inspector->is_started = false;
+    inspector->session = NULL;
 }
 
 static void ask_for_worker(struct inspector *inspector)
@@ -31,6 +32,7 @@ void inspector_start(struct inspector *inspector, struct pool *pool,
 {
     inspector->config = *config;
     inspector->is_started = true;
+    inspector->session = NULL;
     inspector->recalled = NULL;
     if (config->signatures && scope->ledger) {
         struct signature_info *recalled = POOL_NEW(pool, struct signature_info);
@@ -54,9 +56,11 @@ enum ending {
 /* One inspection, through as many workers as it takes. */
 struct session {
     struct inspector *inspector;
-    struct inspection_order *order;
+    struct inspection_order order;
     struct conversation talk;
-    struct inspection *out;
+    struct inspection out;
+    bool has_fed_worker; /* which ended as `feeding` */
+    enum ending feeding;
     bool has_chosen_files;
     struct cache_entries keys; /* one for each artifact, if results may be reused */
     struct indexes waiting;
@@ -100,29 +104,18 @@ static struct indexes take_reusable(struct pool *pool, const struct artifacts *a
     return rest;
 }
 
-/* The time that it takes is not the worker's. */
-static bool do_chore(struct session *session, struct error *err)
-{
-    chore *meanwhile = session->order->meanwhile;
-    int64_t began_ms = clock_monotonic_ms();
-    session->order->meanwhile = NULL;
-    bool ok = !meanwhile || meanwhile(session->order->context, err);
-    session->inspector->link.worker.deadline_ms += clock_monotonic_ms() - began_ms;
-    return ok;
-}
-
 static void start_clock(struct session *session)
 {
-    session->inspector->link.worker.deadline_ms = clock_monotonic_ms() + session->order->timeout_ms;
+    session->inspector->link.worker.deadline_ms = clock_monotonic_ms() + session->order.timeout_ms;
 }
 
 /* Returns false if some file needs the engine that was not loaded. */
 static bool choose_files(struct session *session)
 {
-    const struct reuse_scope *scope = &session->order->scope;
-    const struct inspection_plan *plan = &session->order->plan;
+    const struct reuse_scope *scope = &session->order.scope;
+    const struct inspection_plan *plan = &session->order.plan;
     const struct inspector *inspector = session->inspector;
-    struct inspection *out = session->out;
+    struct inspection *out = &session->out;
     struct pool *pool = session->talk.pool;
     bool reuses = may_reuse(inspector, scope, &out->worker);
     if (reuses) {
@@ -146,31 +139,36 @@ static void be_done_with_hand(struct session *session)
     session->in_hand = 0;
 }
 
-static enum ending check_next_files(struct session *session)
+static enum ending send_files(struct session *session)
 {
-    struct inspection *out = session->out;
+    const struct inspection *out = &session->out;
     /* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
     size_t most = (size_t)MAX(MIN(out->worker.most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
     session->in_hand = session->suspects > 0 ? 1 : MIN(most, session->waiting.count);
     struct indexes group = {session->waiting.items, session->in_hand};
     bool is_our_fault = false;
     start_clock(session);
-    if (!conversation_send(&session->talk, session->order->blobs, &group, &is_our_fault)) {
+    if (!conversation_send(&session->talk, session->order.blobs, &group, &is_our_fault)) {
         return is_our_fault ? ENDING_WE_FAILED : ENDING_WORKER_FAILED;
     }
-    if (!do_chore(session, session->talk.failure)) {
-        return ENDING_WE_FAILED;
-    }
+    return ENDING_DONE;
+}
+
+static enum ending receive_results(struct session *session)
+{
+    struct inspection *out = &session->out;
+    struct indexes group = {session->waiting.items, session->in_hand};
+    start_clock(session); /* the caller may have been busy since they were sent */
     if (!conversation_receive(&session->talk, &group, out->files)) {
         return ENDING_WORKER_FAILED;
     }
     for (size_t i = 0; session->keys.count > 0 && i < group.count; i++) {
-        reuse_note_result(&session->order->scope, session->talk.pool,
+        reuse_note_result(&session->order.scope, session->talk.pool,
                           &session->keys.items[group.items[i]].key, out->files[group.items[i]],
                           &out->to_keep);
     }
     be_done_with_hand(session);
-    return ENDING_DONE;
+    return session->waiting.count > 0 ? send_files(session) : ENDING_DONE;
 }
 
 static enum ending greet(struct session *session)
@@ -183,25 +181,21 @@ static enum ending greet(struct session *session)
     progress_at(inspector->config.signatures && !inspector->recalled ? "loading signatures"
                                                                      : "checking",
                 NULL);
-    bool is_loading =
-        link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) == 0;
-    if (is_loading && !do_chore(session, talk->failure)) {
-        return ENDING_WE_FAILED;
-    }
     if (!link->has_worker || !channel_receive(talk->channel, talk->pool, &greeting_codec, &greeting,
                                               NULL, talk->failure)) {
         return ENDING_WORKER_FAILED;
     }
     link->has_been_greeted = true;
     greeting.signatures = inspector->recalled ? *inspector->recalled : greeting.signatures;
-    session->out->worker = greeting;
+    session->out.worker = greeting;
     progress_at("checking", NULL);
     return ENDING_DONE;
 }
 
-static enum ending try_worker(struct session *session)
+/* Takes a new worker as far as its first files. */
+static enum ending feed_worker(struct session *session)
 {
-    struct inspection *out = session->out;
+    struct inspection *out = &session->out;
     struct pool *pool = session->talk.pool;
     enum ending ending = greet(session);
     if (ending != ENDING_DONE) {
@@ -218,8 +212,15 @@ static enum ending try_worker(struct session *session)
     if (!session->has_chosen_files && !choose_files(session)) {
         return ENDING_NEEDS_ENGINE;
     }
-    while (ending == ENDING_DONE && session->waiting.count > 0) {
-        ending = check_next_files(session);
+    return session->waiting.count > 0 ? send_files(session) : ENDING_DONE;
+}
+
+static enum ending try_worker(struct session *session)
+{
+    enum ending ending = session->has_fed_worker ? session->feeding : feed_worker(session);
+    session->has_fed_worker = false;
+    while (ending == ENDING_DONE && session->in_hand > 0) {
+        ending = receive_results(session);
     }
     return ending;
 }
@@ -227,10 +228,9 @@ static enum ending try_worker(struct session *session)
 /* What one engine said is never mixed with what another says. */
 static void start_over(struct session *session)
 {
-    size_t count = session->order->plan.artifacts.count;
-    *session->out = (struct inspection){
-        .files = pool_array(session->talk.pool, count, sizeof(*session->out->files))};
-    *session = (struct session){session->inspector, session->order, session->talk, session->out};
+    size_t count = session->order.plan.artifacts.count;
+    *session = (struct session){session->inspector, session->order, session->talk};
+    session->out.files = pool_array(session->talk.pool, count, sizeof(struct file_result));
 }
 
 /* Returns whether another worker should go on. */
@@ -240,7 +240,7 @@ static bool take_failure(struct session *session)
         MOST_FILES_LOST = 16 /* each may cost a whole deadline */
     };
     struct inspector *inspector = session->inspector;
-    struct findings *failures = &session->out->failure;
+    struct findings *failures = &session->out.failure;
     struct pool *pool = session->talk.pool;
     struct helper_failure failure;
     enum fault_source fault_source =
@@ -261,7 +261,7 @@ static bool take_failure(struct session *session)
         session->in_hand = 0;
         return true;
     }
-    const struct artifact *lost = &session->order->plan.artifacts.items[session->waiting.items[0]];
+    const struct artifact *lost = &session->order.plan.artifacts.items[session->waiting.items[0]];
     findings_add(pool, failures, failure.rule, lost->path, failure.message);
     be_done_with_hand(session);
     if (session->waiting.count == 0) {
@@ -270,28 +270,49 @@ static bool take_failure(struct session *session)
     return session->waiting.count > 0;
 }
 
-bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
-                   struct inspection *out, struct error *err)
+void inspector_begin(struct inspector *inspector, struct pool *pool,
+                     const struct inspection_order *order)
 {
-    struct session session = {
-        inspector, order, {&inspector->link.worker, pool, &order->plan, &inspector->failure}, out};
-    PROGRESS_SCOPE;
-    for (start_over(&session);; ask_for_worker(inspector)) {
-        enum ending ending = try_worker(&session);
+    struct loader_link *link = &inspector->link;
+    struct session *session = inspector->session = POOL_NEW(pool, struct session);
+    *session = (struct session){
+        inspector, *order, {&link->worker, pool, &session->order.plan, &inspector->failure}};
+    start_over(session);
+    if (link->has_worker && poll(&(struct pollfd){link->worker.fd, POLLIN}, 1, 0) > 0) {
+        PROGRESS_SCOPE;
+        session->feeding = feed_worker(session);
+        session->has_fed_worker = true;
+    }
+}
+
+static bool use_workers(struct session *session, struct error *err)
+{
+    struct inspector *inspector = session->inspector;
+    for (;; ask_for_worker(inspector)) {
+        enum ending ending = try_worker(session);
         if (ending == ENDING_WE_FAILED) {
             *err = inspector->failure;
             return false;
         }
-        /* Even a run that is being cancelled keeps what it has. */
-        if ((ending != ENDING_NEEDS_ENGINE && !do_chore(&session, err)) || !interrupt_check(err)) {
+        if (!interrupt_check(err)) {
             return false;
         }
         if (ending == ENDING_NEEDS_ENGINE) {
             inspector->recalled = NULL;
-            start_over(&session);
-        } else if (ending == ENDING_DONE || !take_failure(&session)) {
+            start_over(session);
+        } else if (ending == ENDING_DONE || !take_failure(session)) {
             loader_dismiss_worker(&inspector->link);
             return true;
         }
     }
+}
+
+bool inspector_finish(struct inspector *inspector, struct inspection *out, struct error *err)
+{
+    struct session *session = inspector->session;
+    PROGRESS_SCOPE;
+    bool ok = use_workers(session, err);
+    *out = session->out;
+    inspector->session = NULL;
+    return ok;
 }

@@ -10,6 +10,7 @@ struct inspector {
     struct loader_link link;
     struct engine_config config;
     bool is_started;
+    struct session *session; /* between inspector_begin and inspector_finish */
     /* Set while the worker has no engine, in the hope that every result can be reused. */
     const struct signature_info *recalled;
     struct digest fingerprint; /* of the config's signatures, as they were at the start */
@@ -35,22 +36,20 @@ struct inspection {
 void inspector_start(struct inspector *inspector, struct pool *pool,
                      const struct engine_config *config, const struct reuse_scope *scope);
 
-typedef bool chore(void *context, struct error *err);
-
 struct inspection_order {
     struct inspection_plan plan;
     const struct blobs *blobs;
     struct reuse_scope scope;
     int64_t timeout_ms; /* for each step: no one file gets longer */
-    chore *meanwhile;   /* optional: done once, where possible while we would only be waiting */
-    void *context;
 };
 
+/* If the worker is ready, hands it the first files, so that it is busy while the caller is. */
+void inspector_begin(struct inspector *inspector, struct pool *pool,
+                     const struct inspection_order *order);
 /*
- * Puts the plan's artifacts through the worker, which then ends. Whatever goes wrong with the
- * worker is a finding in `out->failure`, and a new worker takes the files that are left. This fails
- * only if the artifacts cannot be opened, if the chore fails, or on an interrupt.
+ * Puts the rest through the worker, which then ends. Whatever goes wrong with the worker is a
+ * finding in `out->failure`, and a new worker takes the files that are left. This fails only if the
+ * artifacts cannot be opened, or on an interrupt; `out` then has the results so far.
  */
-bool inspector_run(struct inspector *inspector, struct pool *pool, struct inspection_order *order,
-                   struct inspection *out, struct error *err);
+bool inspector_finish(struct inspector *inspector, struct inspection *out, struct error *err);
 void inspector_stop(struct inspector *inspector);
