@@ -29,8 +29,7 @@ static struct texts describe_command(struct pool *pool, const struct request *re
 {
     AUTO_JSON *words = json_from_texts(&request->command);
     AUTO_BUFFER command = {0};
-    struct value as_value = value_from_json(pool, words);
-    value_write_json(&as_value, &command);
+    json_write(words, JSON_STYLE_COMPACT, &command);
     return one_line(pool, command.bytes);
 }
 

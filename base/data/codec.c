@@ -22,6 +22,19 @@ int names_find(const char *const *names, const char *name)
     return -1;
 }
 
+static int add_to_buffer(const char *bytes, size_t size, void *buffer)
+{
+    buffer_add(buffer, bytes, size);
+    return 0;
+}
+
+void json_write(const json_t *json, enum json_style style, struct buffer *out)
+{
+    /* Our strings are all UTF-8, so only a lack of memory makes this fail. */
+    int status = json_dump_callback(json, add_to_buffer, out, style | JSON_ENCODE_ANY);
+    must_have(status == 0 ? out : NULL);
+}
+
 json_t *json_from_text(const char *text)
 {
     AUTO_POOL pool = {0};

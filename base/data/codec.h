@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/data/buffer.h"
 #include "base/data/digest.h"
-#include "base/data/json_writer.h"
 #include "base/data/list.h"
 #include "base/error.h"
 
@@ -67,6 +67,15 @@ bool codec_decode(struct pool *pool, const struct codec *codec, const json_t *js
 char *codec_dump(struct pool *pool, const struct codec *codec, const void *value);
 bool codec_load(struct pool *pool, const struct codec *codec, const char *text, size_t size,
                 void *out, struct error *err);
+
+enum json_style {
+    JSON_STYLE_COMPACT = JSON_COMPACT,
+    /* The other two are ASCII, since C1 and bidi controls could otherwise reach a terminal. */
+    JSON_STYLE_ASCII = JSON_COMPACT | JSON_ENSURE_ASCII,
+    JSON_STYLE_INDENTED = JSON_INDENT(2) | JSON_ENSURE_ASCII,
+};
+
+void json_write(const json_t *json, enum json_style style, struct buffer *out);
 
 /* A JSON string from any bytes, with those that are not UTF-8 escaped; null for NULL. */
 json_t *json_from_text(const char *text);

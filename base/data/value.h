@@ -27,5 +27,6 @@ extern const struct codec value_codec;
 
 /* A map's value for `key`, or NULL. */
 const struct value *value_get(const struct value *map, const char *key);
+/* Compact, with numbers as written. Stored digests of oracle options are over these bytes. */
 void value_write_json(const struct value *value, struct buffer *out);
 struct value value_from_json(struct pool *pool, const json_t *json);

@@ -1,6 +1,5 @@
 #include "report/attest/statement.h"
 
-#include "base/data/json_writer.h"
 #include "base/text/text.h"
 #include "quarantine/release/release.h"
 #include "report/attest/slsa.h"
