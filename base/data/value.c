@@ -53,6 +53,14 @@ void value_write_json(const struct value *value, struct buffer *out)
     buffer_add_char(out, value->kind == VALUE_MAP ? '}' : ']');
 }
 
+/* Unlike jansson, this writes a whole number without ".0", even if it was parsed as a real. */
+static const char *format_number(struct pool *pool, const json_t *number)
+{
+    return json_is_integer(number)
+               ? pool_format(pool, "%" JSON_INTEGER_FORMAT, json_integer_value(number))
+               : pool_format(pool, "%.17g", json_real_value(number));
+}
+
 struct value value_from_json(struct pool *pool, const json_t *json)
 {
     struct value value = {.kind = json_is_array(json)    ? VALUE_LIST
@@ -61,11 +69,11 @@ struct value value_from_json(struct pool *pool, const json_t *json)
     if (json_is_string(json)) {
         return (struct value){VALUE_STRING, .text = pool_text(pool, json_string_value(json))};
     }
-    if (json_is_number(json) || json_is_boolean(json)) {
-        AUTO_BUFFER text = {0};
-        json_write(json, JSON_STYLE_COMPACT, &text);
-        return (struct value){json_is_number(json) ? VALUE_NUMBER : VALUE_BOOLEAN,
-                              .text = pool_text(pool, text.bytes)};
+    if (json_is_number(json)) {
+        return (struct value){VALUE_NUMBER, .text = format_number(pool, json)};
+    }
+    if (json_is_boolean(json)) {
+        return (struct value){VALUE_BOOLEAN, .text = json_is_true(json) ? "true" : "false"};
     }
     for (size_t i = 0; i < json_array_size(json); i++) {
         LIST_ADD(pool, &value.children, value_from_json(pool, json_array_get(json, i)));

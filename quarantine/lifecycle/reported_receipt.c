@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/policy/keys.h"
+#include "quarantine/policy/spelling.h"
 #include "quarantine/policy/yaml.h"
 #include "store/ledger/ledger.h"
 
@@ -140,6 +141,23 @@ static bool check_for_slips(struct reader *reader, const struct value *map)
     return true;
 }
 
+static bool parse_document(struct pool *pool, const struct buffer *bytes, struct value *out,
+                           struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    spelling_decode(buffer_text(bytes), bytes->size, &text);
+    /* As integers, jansson refuses numbers such as 2^64 - 1, which often stands for no limit. */
+    json_error_t problem;
+    AUTO_JSON *json = json_loadb(buffer_text(&text), text.size,
+                                 JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
+    if (!json) {
+        return error_set(err, ERROR_INPUT, "line %d: it cannot be read as JSON: %s", problem.line,
+                         problem.text);
+    }
+    *out = value_from_json(pool, json);
+    return true;
+}
+
 /* Other sandboxes say more than we read. Our own whole report, with its `receipt`, will do too. */
 static bool read_statement(struct reader *reader, const struct value *document,
                            struct statement *out)
@@ -256,7 +274,7 @@ bool reported_import(struct evaluation *evaluation, const struct order *order, s
     if (!read_text_of(evaluation, order, &text, err)) {
         return false;
     }
-    if (!yaml_read(evaluation->pool, buffer_text(&text), text.size, &document, err) ||
+    if (!parse_document(evaluation->pool, &text, &document, err) ||
         !read_statement(&reader, &document, &statement)) {
         error_record_context(err, "the receipt %s",
                              order->delivered ? "that was sent" : order->receipt_path);

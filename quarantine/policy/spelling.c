@@ -37,7 +37,7 @@ static void decode_utf16(const uint8_t *at, size_t size, bool is_big_endian, str
 }
 
 /* A document begins with ASCII, so UTF-16 shows by its mark or by the zero half of that. */
-static void decode(const char *text, size_t size, struct buffer *out)
+void spelling_decode(const char *text, size_t size, struct buffer *out)
 {
     const uint8_t *bytes = (const uint8_t *)text;
     bool is_even = size > 0 && size % 2 == 0;
@@ -100,7 +100,7 @@ static void respell_json(const char *at, const char *end, struct buffer *out)
 void spelling_normalize(const char *text, size_t size, struct buffer *out)
 {
     AUTO_BUFFER decoded = {0};
-    decode(text, size, &decoded);
+    spelling_decode(text, size, &decoded);
     text = buffer_text(&decoded);
     AUTO_JSON *json = json_loadb(text, decoded.size, JSON_DECODE_INT_AS_REAL, NULL);
     if (json) {

@@ -1,7 +1,10 @@
-/* What editors and other programs do to YAML and JSON. Private to quarantine/policy. */
+/* What editors and other programs do to YAML and JSON. */
 #pragma once
 
 #include "base/data/buffer.h"
+
+/* Fills an empty buffer with the text in UTF-8, without a byte order mark. */
+void spelling_decode(const char *text, size_t size, struct buffer *out);
 
 /* Appends the same document, line for line, in UTF-8 and in a form that libyaml reads rightly. */
 void spelling_normalize(const char *text, size_t size, struct buffer *out);

@@ -48,6 +48,8 @@ def test_a_policy_reads_the_same(gate, text):
 
 def test_json_keeps_what_yaml_would_fold_or_refuse(gate):
     text = 'a\x7f \x85 \u2028 \\ud83d\t": \\'
+    policy = gate.write("p", json.dumps({"version": 1, "name": text}, ensure_ascii=False))
+    assert gate.submit("--policy", policy, gate.write("a"))["policy"]["name"] == text
     receipt = gate.write("r", json.dumps({"exit_code": 0, "executor": text}, ensure_ascii=False))
     assert gate.submit("--receipt", receipt, gate.write("a"))["receipt"]["executor"] == text
 
@@ -109,6 +111,7 @@ def test_counts_and_flags_among_an_oracles_options(gate):
 @pytest.mark.parametrize("receipt, state", [
     ({"exit_code": 0, "signal": 0, "limits_hit": False, "denied_syscalls": ""}, "verified"),
     ({"exit_code": 0.0, "executor": NAME}, "verified"),
+    ({"exit_code": 0, "signal": 0, "memory_limit": 2**64 - 1}, "verified"),
     ({"exitCode": 3.0}, "partial"),
     ({"ExitCode": 0, "Signal": "KILL"}, "killed"),
     ({"exit_code": 0, "limitsHit": ["memory"]}, "artifact_rejected"),
@@ -119,6 +122,25 @@ def test_counts_and_flags_among_an_oracles_options(gate):
 def test_a_receipt_as_other_programs_write_it(gate, receipt, state):
     gate.write("r", json.dumps(receipt))
     assert gate.submit(*gate.accepting(), "--receipt", "r", gate.write("a", "a"))["state"] == state
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_receipt_reads_the_same(gate, encoding):
+    text = json.dumps({"exit_code": -9, "signal": 9, "executor": NAME}, ensure_ascii=False)
+    gate.write("r", text.encode(encoding))
+    receipt = gate.submit("--receipt", "r", gate.write("a"))["receipt"]
+    assert (receipt["exit_code"], receipt["signal"], receipt["executor"]) == (137, "9", NAME)
+
+
+@pytest.mark.parametrize("text, words", [
+    ("exit_code: 0", "line 1: it cannot be read as JSON"),
+    ('{"exit_code": 1,\n"exit_code": 0}', "line 2: it cannot be read as JSON: duplicate"),
+    ('{"exit_code": 0}\n{"exit_code": 1}', "end of file expected"),
+    ('{"exit_code": 0, "cause": "café"}'.encode("cp1252"), "byte 0xe9"),
+    ('{"exit_code": 0.5}', "exit_code must be a whole number"),
+])
+def test_a_slip_in_a_receipt_is_named(gate, text, words):
+    assert words in gate.refusal("submit", "--receipt", gate.write("r", text), gate.write("a"))
 
 
 @pytest.mark.parametrize("key, meant", [

@@ -68,7 +68,7 @@ def test_aliases_that_multiply(gate):
 
 
 @pytest.mark.parametrize("extra, words", [
-    (json.dumps("x" * MIB), "over 1 MiB"), ("[" * 100_000, "more than 64 levels"),
+    (json.dumps("x" * MIB), "over 1 MiB"), ("[" * 100_000, "maximum parsing depth"),
 ], ids=["size", "nesting"])
 def test_a_receipt(gate, extra, words):
     receipt = gate.write("r", f'{{"exit_code": 0, "log": {extra}}}')
