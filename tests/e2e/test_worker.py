@@ -8,6 +8,7 @@ import mmap
 import os
 import shutil
 import signal
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -210,6 +211,39 @@ def test_what_the_engine_had_no_room_to_unpack_is_not_clean_then_or_later(gate):
     full.unlink()
     second = gate.submit(*gate.accepting(), "a.eml")
     assert (rules(first), rules(second)) == ({"malware.incomplete"}, {"malware.match"})
+
+
+# The first folder is for the canary, without which nothing is scanned at all.
+FULL_MKDIR = """
+int mkdir(const char *path, mode_t mode)
+{
+    static int calls;
+    int depth = 0;
+    for (const char *at = path; *at; at++) {
+        depth += *at == '/';
+    }
+    errno = ENOSPC;
+    return calls++ > 0 && depth == DEPTH ? -1 : mkdirat(AT_FDCWD, path, mode);
+}
+"""
+
+
+@pytest.mark.parametrize("depth, rule", [
+    (1, "malware.incomplete"), (2, "malware.incomplete"), (3, "malware.incomplete"),
+    (99, "malware.match"),
+])
+def test_what_the_engine_could_make_no_folder_for_is_not_clean(gate, depth, rule):
+    if not CLAMAV_SAMPLES.is_dir():
+        pytest.skip("clamav-testfiles is not installed")
+    program = (CLAMAV_SAMPLES / "clam.exe").read_bytes()
+    gate.write("signatures/a.hsb", f"{hashlib.sha256(program).hexdigest()}:{len(program)}:Clam\n")
+    headers = [f"-include{name}" for name in ("errno.h", "fcntl.h", "sys/stat.h")]
+    subprocess.run(["gcc", "-shared", "-fPIC", f"-DDEPTH={depth}", *headers,
+                    gate.write("full.c", FULL_MKDIR), "-o", gate.folder / "full.so"], check=True)
+    replace_worker(gate, "ASAN_OPTIONS+=:verify_asan_link_order=0 "
+                         f"LD_PRELOAD={gate.folder}/full.so exec $real")
+    found = rules(gate.scan(CLAMAV_SAMPLES / "clam.ole.doc"))
+    assert {name for name in found if name.startswith("malware.")} == {rule}
 
 
 def test_a_large_file_that_states_no_size_is_taken_in_whole(gate):
