@@ -90,7 +90,7 @@ bool source_map(struct source source, struct mapping *out)
     /* Unmapping interrupts every thread, which costs a small file more than a copy does. */
     if (source.memory || source.size <= MIB) {
         source_append(source, 0, (size_t)source.size, &out->copy);
-        out->bytes = out->copy.bytes;
+        out->bytes = (const uint8_t *)out->copy.bytes;
         return true;
     }
     int64_t lead = source.start % sysconf(_SC_PAGESIZE);
