@@ -1,0 +1,52 @@
+"""Writes the first inputs of fuzz targets into DIR/TARGET: python3 -m tests.fuzz.seeds DIR"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from corpus import RECIPES
+from corpus.forge.tools import MissingTool
+
+SOURCE = Path(__file__).resolve().parents[2]
+# libFuzzer makes inputs as long as the longest seed, and long ones are slow.
+LARGEST = 32 * 1024
+# The targets that take a file as it is, and the names that suit each.
+PATTERNS = {
+    "container": ["*"],
+    "member": ["*"],
+    "csv": ["*.csv", "*.tsv"],
+    "table": ["*.csv", "*.tsv"],
+    "json": ["*.json", "*.ipynb"],
+    "policy": ["*policy.yaml", "*policy.json"],
+}
+
+
+def files() -> Iterator[Path]:
+    for folder in ("examples", "schemas", "oracles/templates"):
+        yield from sorted((SOURCE / folder).rglob("*"))
+    for recipe in RECIPES:
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                yield recipe.write(Path(scratch))
+            except (MissingTool, RuntimeError):  # a program or module that it needs is missing
+                continue
+            if recipe.checks:
+                policy = Path(scratch, "policy.json")
+                policy.write_text(json.dumps({"version": 1, "checks": recipe.checks}))
+                yield policy
+
+
+def main(folder: Path) -> None:
+    for number, path in enumerate(files()):
+        if not path.is_file() or path.stat().st_size > LARGEST:
+            continue
+        for target, patterns in PATTERNS.items():
+            if any(map(path.match, patterns)):
+                (folder / target).mkdir(parents=True, exist_ok=True)
+                (folder / target / str(number)).write_bytes(path.read_bytes())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
