@@ -7,11 +7,13 @@ holdgate_sources(sources hosted)
 add_library(service-hosted STATIC ${sources})
 target_link_libraries(service-hosted PUBLIC quarantine)
 
-file(GLOB assets CONFIGURE_DEPENDS desk/* openapi.yaml)
+file(GLOB assets CONFIGURE_DEPENDS desk/*.html desk/*.js desk/*.css desk/*.svg openapi.yaml)
+list(FILTER assets EXCLUDE REGEX /eslint.config.js$)
 add_custom_command(OUTPUT embedded_assets.c
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=embedded_assets.c
-        -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-    DEPENDS embed.cmake ${assets})
+        "-DFILES=${assets}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS embed.cmake ${assets}
+    VERBATIM)
 
 holdgate_sources(sources . api http work)
 list(FILTER sources EXCLUDE REGEX /settings.c$)

@@ -1,9 +1,9 @@
-# Writes the table of service/api/assets.h to OUTPUT, from the files in FOLDER.
-file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/desk/* ${FOLDER}/openapi.yaml)
+# Writes the table of service/api/assets.h to OUTPUT, from FILES, named as seen from FOLDER.
 set(rows "")
-foreach(name ${names})
-    file(READ ${FOLDER}/${name} hex HEX)
-    file(SIZE ${FOLDER}/${name} size)
+foreach(path ${FILES})
+    file(RELATIVE_PATH name ${FOLDER} ${path})
+    file(READ ${path} hex HEX)
+    file(SIZE ${path} size)
     string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
     string(APPEND rows "    {\"${name}\", \"${escaped}\", ${size}},\n")
 endforeach()

@@ -103,6 +103,12 @@ def test_openapi_has_exactly_the_routes_of_the_table():
                for operation in OPERATIONS.values())
 
 
+def test_the_desk_is_served_without_its_tools(service):
+    assert service.nobody.get("/desk/main.js").status == 200
+    for name in ("package.json", "package-lock.json", "tsconfig.json", "eslint.config.js"):
+        service.nobody.get(f"/desk/{name}").error(404)
+
+
 def test_the_service_names_the_same_fields_and_methods_as_openapi(service):
     admin = service.caller()
     assert service.nobody.get("/v1/openapi.yaml").body == SPEC_TEXT

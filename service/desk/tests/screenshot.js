@@ -1,5 +1,5 @@
 // Remakes docs/desk.png, best with the fonts Inter and JetBrains Mono installed.
-import { Gate, launchBrowser } from "./gate.js";
+import { Gate, launchBrowser, SOURCE } from "./gate.js";
 import { Reader } from "./reader.js";
 import { POLICIES, stage } from "./scene.js";
 
@@ -16,7 +16,7 @@ try {
   await reader.page.keyboard.insertText(
     "Finance encrypts the signed invoices. The totals match the ledger export.",
   );
-  await reader.page.screenshot({ path: "docs/desk.png" });
+  await reader.page.screenshot({ path: `${SOURCE}/docs/desk.png` });
   reader.assertNoFaults();
 } finally {
   await browser.close();

@@ -8,7 +8,8 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 
-const PROGRAM = resolve(process.env.HOLDGATE_BUILD ?? "build", "bin/holdgate");
+export const SOURCE = resolve(import.meta.dirname, "../../..");
+const PROGRAM = resolve(SOURCE, process.env.HOLDGATE_BUILD ?? "build", "bin/holdgate");
 
 export function launchBrowser() {
   const executablePath = process.env.PATH.split(delimiter)

@@ -16,7 +16,7 @@ export default [
     },
   },
   {
-    files: ["service/desk/*.js"],
+    files: ["*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",
@@ -33,7 +33,7 @@ export default [
     },
   },
   {
-    files: ["tests/desk/*.js"],
+    files: ["tests/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];
