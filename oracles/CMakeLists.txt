@@ -17,11 +17,11 @@ holdgate_program(holdgate-oracle-host ${HOLDGATE_HELPER_DIR})
 holdgate_sources(sources plugins/support plugins/support/csv)
 add_library(oracle-support STATIC ${sources})
 target_include_directories(oracle-support PUBLIC plugins)
-target_link_libraries(oracle-support PUBLIC oracle-header)
+target_link_libraries(oracle-support PUBLIC oracle-header base-core)
 holdgate_use(oracle-support libpcre2-8)
 
 # holdgate_plugin(NAME DIR MODULE...): the plugin in plugins/NAME, linked to pkg-config
-# modules. It sees the public header and nothing else of Holdgate's, as anybody's plugin would.
+# modules. It reaches the host through the public header alone, as anybody's plugin would.
 function(holdgate_plugin name dir)
     holdgate_sources(sources plugins/${name})
     add_library(oracle-${name} MODULE ${sources})

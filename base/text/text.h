@@ -16,7 +16,13 @@ bool text_is_one_of(const char *word, const char *words);
 
 /* The length of the UTF-8 character at `bytes`, or 0 if it is not a valid one. */
 size_t utf8_decode(const void *bytes, size_t size, uint32_t *out_code_point);
+/* A surrogate is encoded like any other code point. */
 void utf8_append(struct buffer *out, uint32_t code_point);
+/* How many of the first bytes are ASCII, and how many are valid UTF-8. */
+size_t ascii_span(const char *text, size_t size);
+size_t utf8_span(const char *text, size_t size);
+/* Steps over \uXXXX, or a surrogate pair of them, and returns the code point; else -1. */
+int32_t unicode_escape_take(const char **cursor);
 bool text_is_utf8(const char *text);
 /* Writes each byte that is not UTF-8 as \xNN. */
 char *text_to_utf8(struct pool *pool, const char *text);

@@ -1,60 +1,69 @@
 /* UTF-8, and spelling out the characters that could fool a reader or a terminal. */
 #include "base/text/text.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 size_t utf8_decode(const void *bytes, size_t size, uint32_t *out_code_point)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *at = bytes;
-    if (size == 0) {
+    utf8proc_int32_t code_point = 0;
+    utf8proc_ssize_t length = utf8proc_iterate(bytes, (utf8proc_ssize_t)size, &code_point);
+    if (length <= 0) {
         return 0;
     }
-    if (at[0] < 0x80) {
-        *out_code_point = at[0];
-        return 1;
-    }
-
-    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    if (at[0] < 0xc0 || at[0] > 0xf4 || size < length) {
-        return 0;
-    }
-    uint32_t value = at[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        value = value << 6 | (at[i] & 0x3fU);
-    }
-    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff)) {
-        return 0;
-    }
-    *out_code_point = value;
-    return length;
+    *out_code_point = (uint32_t)code_point;
+    return (size_t)length;
 }
 
 void utf8_append(struct buffer *out, uint32_t code_point)
 {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    uint8_t *bytes = buffer_extend(out, length);
-    for (size_t i = length - 1; i > 0; i--) {
-        bytes[i] = (uint8_t)(0x80 | (code_point & 0x3f));
-        code_point >>= 6;
-    }
-    bytes[0] = (uint8_t)(lead[length] | code_point);
+    utf8proc_uint8_t bytes[4];
+    buffer_add(out, bytes, (size_t)utf8proc_encode_char((utf8proc_int32_t)code_point, bytes));
 }
 
-/* How many of the first bytes are valid UTF-8. */
-static size_t utf8_span(const char *text, size_t size)
+size_t ascii_span(const char *text, size_t size)
 {
     size_t at = 0;
-    size_t length = 0;
-    uint32_t code_point = 0;
-    while ((length = utf8_decode(text + at, size - at, &code_point)) > 0) {
-        at += length;
+    for (uint64_t word = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+        memcpy(&word, text + at, sizeof(word));
+        if (word & 0x8080808080808080U) {
+            break;
+        }
+    }
+    while (at < size && (uint8_t)text[at] < 0x80) {
+        at++;
     }
     return at;
+}
+
+size_t utf8_span(const char *text, size_t size)
+{
+    size_t at = 0;
+    uint32_t code_point = 0;
+    for (size_t length = 1; length > 0; at += length) {
+        at += ascii_span(text + at, size - at);
+        length = utf8_decode(text + at, size - at, &code_point);
+    }
+    return at;
+}
+
+static int32_t escaped_unit(const char *at)
+{
+    bool is_escape = text_starts_with(at, "\\u") && strspn(at + 2, "0123456789abcdefABCDEF") >= 4;
+    return is_escape ? (int32_t)strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16) : -1;
+}
+
+int32_t unicode_escape_take(const char **cursor)
+{
+    int32_t unit = escaped_unit(*cursor);
+    *cursor += unit < 0 ? 0 : 6;
+    int32_t low = unit >= 0xd800 && unit < 0xdc00 ? escaped_unit(*cursor) : -1;
+    if (low < 0xdc00 || low >= 0xe000) {
+        return unit;
+    }
+    *cursor += 6;
+    return 0x10000 + (unit - 0xd800) * 0x400 + (low - 0xdc00);
 }
 
 bool text_is_utf8(const char *text)

@@ -1,64 +1,19 @@
 #include "quarantine/policy/spelling.h"
 
 #include "base/data/codec.h"
+#include "base/text/encoding.h"
 #include "base/text/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-static bool is_high_surrogate(uint32_t unit)
-{
-    return unit >= 0xd800 && unit < 0xdc00;
-}
-
-static uint32_t join_surrogates(uint32_t high, uint32_t low)
-{
-    return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
-}
-
-static uint32_t unit_at(const uint8_t *at, bool is_big_endian)
-{
-    return (uint32_t)at[!is_big_endian] << 8 | at[is_big_endian];
-}
-
-/* Half a pair comes out as broken UTF-8, which the parser refuses. */
-static void decode_utf16(const uint8_t *at, size_t size, bool is_big_endian, struct buffer *out)
-{
-    for (const uint8_t *end = at + size; at < end; at += 2) {
-        uint32_t unit = unit_at(at, is_big_endian);
-        uint32_t next = at + 2 < end ? unit_at(at + 2, is_big_endian) : 0;
-        bool is_pair = is_high_surrogate(unit) && next >= 0xdc00 && next < 0xe000;
-        utf8_append(out, is_pair ? join_surrogates(unit, next) : unit);
-        at += is_pair ? 2 : 0;
-    }
-}
-
-/* A document begins with ASCII, so UTF-16 shows by its mark or by the zero half of that. */
+/* What cannot be converted comes out as broken UTF-8, which the parser refuses by its line. */
 void spelling_decode(const char *text, size_t size, struct buffer *out)
 {
-    const uint8_t *bytes = (const uint8_t *)text;
-    bool is_even = size > 0 && size % 2 == 0;
-    if (is_even && (unit_at(bytes, false) == 0xfeff || bytes[1] == 0)) {
-        decode_utf16(bytes, size, false, out);
-    } else if (is_even && (unit_at(bytes, true) == 0xfeff || bytes[0] == 0)) {
-        decode_utf16(bytes, size, true, out);
-    } else {
-        buffer_add(out, text, size);
-    }
-    if (text_starts_with(buffer_text(out), BYTE_ORDER_MARK)) {
-        buffer_drop_front(out, strlen(BYTE_ORDER_MARK));
-    }
-}
-
-/* The value of the \uXXXX at `at`, or 0 if there is none. */
-static uint32_t escaped_unit(const char *at)
-{
-    return text_starts_with(at, "\\u")
-               ? (uint32_t)strtoul((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16)
-               : 0;
+    CLEANUP(decoder_close) struct decoder decoder;
+    decoder_open(&decoder, encoding_of_document(text, size), "\xff");
+    decoder_convert(&decoder, text, size, true, out);
 }
 
 /* YAML has no surrogate pairs, and refuses or folds some characters that JSON takes raw. */
@@ -66,12 +21,14 @@ static const char *respell_string(const char *at, const char *end, struct buffer
 {
     buffer_add_char(out, *at++);
     for (size_t length = 0; *at != '"'; at += length) {
-        uint32_t character = escaped_unit(at);
-        if (is_high_surrogate(character)) {
-            buffer_format(out, "\\U%08x", join_surrogates(character, escaped_unit(at + 6)));
-            length = 12;
+        const char *after_escape = at;
+        int32_t escaped = unicode_escape_take(&after_escape);
+        if (escaped > 0xffff) {
+            buffer_format(out, "\\U%08x", (unsigned)escaped);
+            length = (size_t)(after_escape - at);
             continue;
         }
+        uint32_t character = 0;
         length = utf8_decode(at, (size_t)(end - at), &character) + (*at == '\\');
         if (code_point_is_invisible(character) || character == 0xfffe || character == 0xffff) {
             buffer_format(out, "\\U%08x", character);

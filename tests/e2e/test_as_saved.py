@@ -35,12 +35,14 @@ def assert_causes(gate, oracle, options, cases):
     YAML.replace("\n", "\r"),
     YAML.encode("utf-16-le"),
     YAML.encode("utf-16-be"),
+    YAML.encode("utf-32"),
     YAML.replace("version: 1", "version: 1.0"),
     YAML.replace("    max_size: 2", "    <<: [{max_size: 2, path: b}, {max_size: 9}]"),
     json.dumps(POLICY),
     json.dumps(POLICY, indent=1).replace("\n", "\r\n").encode("utf-16"),
     "\ufeff\t" + json.dumps(POLICY, indent="\t", separators=(",", "\n:\t"), ensure_ascii=False),
-], ids=["cr", "utf-16-le", "utf-16-be", "point", "merge", "escapes", "powershell", "spacing"])
+], ids=["cr", "utf-16-le", "utf-16-be", "utf-32", "point", "merge", "escapes", "powershell",
+        "spacing"])
 def test_a_policy_reads_the_same(gate, text):
     report = gate.submit("--policy", gate.write("p", text), gate.write("a.txt", "abc"))
     assert (report["policy"]["name"], rules(report)) == (NAME, {"contract.too_large"})
@@ -208,6 +210,23 @@ def test_tables(gate):
         "fence.csv": (f"```csv\n{table}```\n", 'it begins "```"'),
         "dates.csv": (table.replace("2024-02-03", "03/02/2024"), "set `date_format`"),
     })
+
+
+def test_a_file_of_mixed_encodings_is_not_guessed_at(gate):
+    row, cause = "café\n", "mixes UTF-8 with another encoding"
+    cases = {
+        "utf-8-first": (b"a\n" + row.encode() + row.encode("cp1252"), cause),
+        "latin-first": (b"a\n" + row.encode("cp1252") + row.encode(), cause),
+        "far-apart": (b"a\n" + row.encode("cp1252") + b"x\n" * 32764 + "да\n".encode(), cause),
+        "by-chance": ("a\n„Gruß“\n“IRMÃ”\n«\xa0café\xa0»\n".encode("cp1252"), None),
+    }
+    assert_causes(gate, "text", {"encoding": "any"}, cases)
+    assert_causes(gate, "table", {"columns": ["a"]}, cases)
+    assert_causes(gate, "table", {"columns": ["a"], "encoding": "latin-1"},
+                  {name: (text, None) for name, (text, _) in cases.items()})
+    sums = b"# " + row.encode("cp1252") + f"{sha256(b'a')}  {row}".encode()
+    report = submit(gate, "checksum", {}, {"café": "a", "SHA256SUMS": sums}, scope="all")
+    assert cause in complaints(report)["SHA256SUMS"]
 
 
 def test_a_list_of_sums_from_a_mac(gate):

@@ -42,9 +42,19 @@ def test_only_the_store_knows_how_it_is_kept():
                     if path != exempt and local.search(path.read_text())]
 
 
-def test_shipped_oracles_use_only_the_public_header():
-    found = list(includes("oracles/plugins"))
-    assert found and not [path for path, name in found if name.partition("/")[0] in LAYERS]
+def test_shipped_oracles_use_only_the_public_header_and_the_core_of_base():
+    used = {name for _, name in includes("oracles/plugins") if name.partition("/")[0] in LAYERS}
+    assert used == {"base/data/buffer.h", "base/data/pool.h", "base/text/encoding.h",
+                    "base/text/text.h", "base/text/units.h"}
+
+
+def test_a_shipped_oracle_exports_one_symbol():
+    plugins = list((BUILD / "lib/holdgate/oracles").glob("*.so"))
+    assert plugins
+    for plugin in plugins:
+        symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", plugin], text=True)
+        exported = re.findall(r" (?!_)(\w+)$", symbols, re.MULTILINE)
+        assert exported == ["holdgate_oracle_descriptor"], plugin
 
 
 def test_holdgate_itself_links_no_parser_and_loads_no_plugin():

@@ -1,6 +1,8 @@
 /* Reads a source as UTF-8, a chunk at a time, whatever encoding it was saved in. */
 #pragma once
 
+#include "base/data/pool.h"
+#include "base/text/encoding.h"
 #include "verifiers/content/source.h"
 
 enum text_encoding {
@@ -20,6 +22,7 @@ struct text_reader {
     enum text_encoding encoding;
     int64_t offset;
     struct buffer chunk;
+    struct decoder decoder;
 };
 
 #define AUTO_TEXT_READER CLEANUP(text_reader_free) struct text_reader
@@ -31,3 +34,6 @@ struct text_reader {
  */
 bool text_reader_next(struct text_reader *reader);
 void text_reader_free(struct text_reader *reader);
+
+/* The folder of iconv's modules, which a confined process must see. ClamAV needs it for macros. */
+const char *text_reader_modules(struct pool *pool);

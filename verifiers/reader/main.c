@@ -1,6 +1,7 @@
 /* holdgate-read: makes held files into inert text, in confinement. See protocol.h. */
 #include "runner/confine/confine.h"
 #include "runner/helper.h"
+#include "verifiers/content/text_reader.h"
 #include "verifiers/formats/watchdog.h"
 #include "verifiers/reader/descent.h"
 #include "verifiers/reader/render.h"
@@ -24,6 +25,7 @@ struct service {
 static bool confine(struct service *service, struct error *err)
 {
     struct view view = {0};
+    view_add(&service->pool, &view, text_reader_modules(&service->pool), ACCESS_READ);
     setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
     tzset();
     OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL); /* while it can still be read */

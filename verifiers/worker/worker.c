@@ -3,7 +3,6 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/os/progress.h"
-#include "base/text/path.h"
 #include "runner/confine/confine.h"
 #include "verifiers/formats/watchdog.h"
 #include "verifiers/tree/package.h"
@@ -11,10 +10,8 @@
 #include "verifiers/worker/walk.h"
 
 #include <archive.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 #include <magic.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -62,19 +59,11 @@ static void limit_memory(size_t threads)
     (void)threads;
 }
 
-/* The engine decodes macros with iconv, which loads a module beside libc for each code page. */
-static const char *iconv_modules(struct pool *pool)
-{
-    Dl_info libc = {0};
-    dladdr(gnu_get_libc_version(), &libc);
-    return path_join(pool, path_parent(pool, libc.dli_fname), "gconv");
-}
-
 static bool confine(const struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct view view = {0};
-    view_add(&pool, &view, iconv_modules(&pool), ACCESS_READ);
+    view_add(&pool, &view, text_reader_modules(&pool), ACCESS_READ);
     limit_memory(worker->scanner.thread_count);
     return confine_in_folder(&pool, worker->scratch, &view, FILTER_WORKER, err);
 }

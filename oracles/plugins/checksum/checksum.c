@@ -1,7 +1,6 @@
 /* The checksum oracle: a file has the SHA-256 that the policy, or a list of sums, says it has. */
 #include "sums.h"
 
-#include "support/bytes.h"
 #include "support/config.h"
 #include "support/lookalike.h"
 #include "support/memory.h"
@@ -96,14 +95,14 @@ static void find_artifacts(const holdgate_call *call, struct sums *sums)
     const char *dot = strrchr(list, '.');
     size_t folder_size = slash ? (size_t)(slash + 1 - list) : 0;
     size_t stem_size = dot ? (size_t)(dot - list) : 0;
-    AUTO_BYTES name = {0};
+    AUTO_BUFFER name = {0};
     for (struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        name.size = 0;
-        bytes_add(&name, list, sum->name ? folder_size : stem_size);
+        buffer_truncate(&name, 0);
+        buffer_add(&name, list, sum->name ? folder_size : stem_size);
         if (sum->name) {
-            bytes_add(&name, sum->name, strlen(sum->name));
+            buffer_add_text(&name, sum->name);
         }
-        sum->artifact = find(call->artifacts, name.text);
+        sum->artifact = find(call->artifacts, buffer_text(&name));
     }
 }
 
@@ -111,7 +110,7 @@ static void find_artifacts(const holdgate_call *call, struct sums *sums)
 static void check_against_list(const holdgate_call *call, const struct sums *sums)
 {
     const holdgate_files *subjects = call->subjects;
-    OWNED bool *is_listed = or_abort(calloc(subjects->count, sizeof(bool)));
+    OWNED bool *is_listed = must_have(calloc(subjects->count, sizeof(bool)));
     bool is_for_any = sums->count == 1 && !sums->items[0].name;
     for (const struct sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
         const holdgate_file *file = sum->name ? sum->artifact : NULL;
@@ -188,7 +187,7 @@ static const holdgate_file *choose_list(const holdgate_call *call, const char **
     } places[] = {
         {"sums", call->files}, {"sums_input", call->inputs}, {"sums_output", call->artifacts}};
     const holdgate_file *by_default = NULL;
-    for (size_t i = 0; i < LENGTH_OF(places); i++) {
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
         *out_name = holdgate_text(call->config, places[i].option, NULL);
         if (*out_name) {
             return find(places[i].files, *out_name);
@@ -215,7 +214,7 @@ static holdgate_verdict check_with_list(const holdgate_call *call)
                            "they belong together");
     }
 
-    ENDS_WITH(sums_free) struct sums sums = {0};
+    CLEANUP(sums_free) struct sums sums = {0};
     if (!sums_read(call, list, is_artifact(call, list) ? HOLDGATE_FAIL : HOLDGATE_UNKNOWN, &sums)) {
         return HOLDGATE_UNKNOWN;
     }
@@ -272,7 +271,7 @@ static holdgate_verdict validate(const holdgate_call *call)
     }
     const holdgate_value *digests = holdgate_get(call->config, "sha256");
     const holdgate_file *list = holdgate_find(call->files, name);
-    ENDS_WITH(sums_free) struct sums sums = {0};
+    CLEANUP(sums_free) struct sums sums = {0};
     if (list && !sums_read(call, list, HOLDGATE_FAIL, &sums)) {
         return HOLDGATE_FAIL;
     }

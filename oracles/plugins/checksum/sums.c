@@ -1,8 +1,7 @@
 #include "sums.h"
 
-#include "support/bytes.h"
 #include "support/call.h"
-#include "support/decoder.h"
+#include "support/text_file.h"
 
 #include <stdlib.h>
 
@@ -16,14 +15,21 @@ bool starts_with_sha256(const char *text)
 }
 
 /* PowerShell redirects to UTF-16, so a list may be in any encoding. */
-static char *read_text(const holdgate_call *call, const holdgate_file *file)
+static bool read_text(const holdgate_call *call, const holdgate_file *file,
+                      holdgate_verdict verdict, struct buffer *out)
 {
-    ENDS_WITH(close_descriptor) int fd = file->size <= LARGEST_LIST ? call_open(call, file) : -1;
-    struct bytes text = {0};
-    if (!decode_file(fd, &text)) {
-        bytes_free(&text);
+    if (file->size > LARGEST_LIST) {
+        holdgate_report(call, verdict, "bad_list", file, 0,
+                        "it is over 256 MiB, the limit for a list of sums");
+        return false;
     }
-    return text.text;
+    CLEANUP(close_descriptor) int fd = call_open(call, file);
+    if (!text_file_read_all(fd, out)) {
+        holdgate_report(call, verdict, "bad_list", file, 0, "this cannot be read as text%s",
+                        encoding_hint(fd, encoding_resolve(fd, NULL)));
+        return false;
+    }
+    return true;
 }
 
 /* sha256sum marks a line with a backslash when it has escaped the name. */
@@ -92,18 +98,13 @@ static char *next_line(char **rest)
 bool sums_read(const holdgate_call *call, const holdgate_file *file, holdgate_verdict verdict,
                struct sums *out)
 {
-    *out = (struct sums){.file = file, .text = read_text(call, file)};
-    out->items =
-        out->text ? calloc(strlen(out->text) / SHA256_HEX_LENGTH + 1, sizeof(*out->items)) : NULL;
-    if (!out->items) {
-        holdgate_report(call, verdict, "bad_list", file, 0,
-                        file->size > LARGEST_LIST
-                            ? "it is over 256 MiB, the limit for a list of sums"
-                            : "this cannot be read as text");
+    *out = (struct sums){.file = file};
+    if (!read_text(call, file, verdict, &out->text)) {
         return false;
     }
-    char *rest = out->text;
-    for (uint64_t number = 1; *rest; number++) {
+    out->items = must_have(calloc(out->text.size / SHA256_HEX_LENGTH + 1, sizeof(*out->items)));
+    char *rest = out->text.bytes;
+    for (uint64_t number = 1; rest && *rest; number++) {
         char *line = next_line(&rest);
         struct sum sum = {.line = number};
         if (line[0] == '\0' || line[0] == '#') {
@@ -124,6 +125,6 @@ bool sums_read(const holdgate_call *call, const holdgate_file *file, holdgate_ve
 
 void sums_free(struct sums *sums)
 {
-    free(sums->text);
+    buffer_free(&sums->text);
     free(sums->items);
 }

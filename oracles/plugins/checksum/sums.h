@@ -1,6 +1,8 @@
 /* A list of SHA-256 sums, as sha256sum, shasum and BSD's sha256 write them. */
 #pragma once
 
+#include "base/data/buffer.h"
+
 #include <holdgate/oracle.h>
 #include <stdbool.h>
 
@@ -17,7 +19,7 @@ struct sum {
 
 struct sums {
     const holdgate_file *file;
-    char *text;
+    struct buffer text;
     struct sum *items;
     size_t count;
 };

@@ -1,6 +1,6 @@
 /* The fresh oracle: a file is new work, neither a copy of an input nor left from an earlier run. */
+#include "base/text/units.h"
 #include "support/call.h"
-#include "support/duration.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
@@ -51,8 +51,8 @@ static holdgate_verdict compare(const holdgate_call *call, const holdgate_file *
         return holdgate_report(call, HOLDGATE_FAIL, "copy", file, 0, "it is a copy of the input %s",
                                input->name);
     }
-    ENDS_WITH(close_stream) FILE *ours = open_past_mark(file);
-    ENDS_WITH(close_stream) FILE *theirs = open_past_mark(input);
+    CLEANUP(close_stream) FILE *ours = open_past_mark(file);
+    CLEANUP(close_stream) FILE *theirs = open_past_mark(input);
     if (!ours || !theirs) {
         return holdgate_unknown(call, file, 0, "it cannot be compared with %s", input->name);
     }
@@ -65,6 +65,14 @@ static holdgate_verdict compare(const holdgate_call *call, const holdgate_file *
     return holdgate_report(call, HOLDGATE_FAIL, "copy", file, 0,
                            "it is a copy of the input %s, but for line ends or a byte order mark",
                            input->name);
+}
+
+/* 0 if it is no duration. A bare number is none, since it may as well mean days as seconds. */
+static int64_t duration_in_ms(const char *text)
+{
+    int64_t ms = 0;
+    bool has_unit = strpbrk(text, "smhdwySMHDWY");
+    return has_unit && duration_parse(text, &ms) ? ms : 0;
 }
 
 static void check_age(const holdgate_call *call, const holdgate_file *file, const char *max_age)

@@ -14,7 +14,7 @@ struct block {
 
 void *memory_take(size_t size)
 {
-    return or_abort(malloc(size ? size : 1));
+    return must_have(malloc(size ? size : 1));
 }
 
 void *arena_take(struct arena *arena, size_t size)
@@ -38,12 +38,12 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
-    AUTO_BYTES text = {0};
+    AUTO_POOL pool = {0};
     va_list args;
     va_start(args, format);
-    bytes_vformat(&text, format, args);
+    const char *text = pool_vformat(&pool, format, args);
     va_end(args);
-    return arena_copy(arena, text.text, text.size);
+    return arena_copy(arena, text, strlen(text));
 }
 
 void arena_free(struct arena *arena)

@@ -1,11 +1,7 @@
-/* Arenas. Running out of memory aborts, which the host reports as UNKNOWN. */
+/* Arenas. A document has millions of tiny values, and a pool would spend a malloc on each. */
 #pragma once
 
-#include "support/bytes.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "support/memory.h"
 
 /* malloc, but never NULL. */
 void *memory_take(size_t size);
@@ -16,10 +12,10 @@ struct arena {
     size_t room;
 };
 
-#define AUTO_ARENA ENDS_WITH(arena_free) struct arena
+#define AUTO_ARENA CLEANUP(arena_free) struct arena
 
 void *arena_take(struct arena *arena, size_t size);
 /* The copy is followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
-PRINTF(2, 3) char *arena_format(struct arena *arena, const char *format, ...);
+PRINTF_LIKE(2, 3) char *arena_format(struct arena *arena, const char *format, ...);
 void arena_free(struct arena *arena);

@@ -3,7 +3,6 @@
 #include "format.h"
 #include "number.h"
 #include "pattern.h"
-#include "unicode.h"
 
 #include "support/lookalike.h"
 

@@ -48,7 +48,7 @@ static bool is_same_uri(const char *left, const char *right)
 struct dialect dialect_named(const char *name)
 {
     name = strcmp(name, "7") == 0 ? "07" : name;
-    for (size_t i = 0; i < LENGTH_OF(drafts); i++) {
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
         if (strcmp(drafts[i].name, name) == 0) {
             return (struct dialect){drafts[i].features};
         }
@@ -63,7 +63,7 @@ const char *dialect_name(struct dialect dialect)
 
 static struct dialect official_dialect(const char *uri)
 {
-    for (size_t i = 0; i < LENGTH_OF(drafts); i++) {
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
         if (is_same_uri(uri, drafts[i].metaschema)) {
             return (struct dialect){drafts[i].features};
         }
@@ -73,7 +73,7 @@ static struct dialect official_dialect(const char *uri)
 
 static void add_vocabulary(struct arena *arena, struct dialect *dialect, const struct json *entry)
 {
-    for (size_t i = 0; i < LENGTH_OF(vocabularies); i++) {
+    for (size_t i = 0; i < COUNT_OF(vocabularies); i++) {
         if (is_same_uri(entry->key, vocabularies[i].uri)) {
             dialect->features |= vocabularies[i].features;
             return;

@@ -22,7 +22,7 @@ void evaluation_report(struct evaluation *evaluation, holdgate_verdict verdict, 
     }
 }
 
-static void write_pointer(struct bytes *out, const struct frame *frame)
+static void write_pointer(struct buffer *out, const struct frame *frame)
 {
     if (frame->parent) {
         write_pointer(out, frame->parent);
@@ -33,30 +33,32 @@ static void write_pointer(struct bytes *out, const struct frame *frame)
 }
 
 /* `out` is empty. */
-PRINTF(3, 0)
-static void describe(struct bytes *out, const struct frame *frame, const char *format, va_list args)
+PRINTF_LIKE(3, 0)
+static void describe(struct buffer *out, const struct frame *frame, const char *format,
+                     va_list args)
 {
     write_pointer(out, frame);
     if (out->size > LONGEST_POINTER) {
-        out->size = LONGEST_POINTER;
-        bytes_format(out, "...");
+        buffer_truncate(out, LONGEST_POINTER);
+        buffer_format(out, "...");
     }
-    bytes_format(out, "%s", out->size > 0 ? ": " : "");
-    bytes_vformat(out, format, args);
+    buffer_format(out, "%s", out->size > 0 ? ": " : "");
+    AUTO_POOL pool = {0};
+    buffer_add_text(out, pool_vformat(&pool, format, args));
 }
 
 enum truth frame_complain(struct frame *frame, const char *format, ...)
 {
-    AUTO_BYTES message = {0};
+    AUTO_BUFFER message = {0};
     va_list args;
     va_start(args, format);
     describe(&message, frame, format, args);
     va_end(args);
     if (frame->is_binding) {
         evaluation_report(frame->evaluation, HOLDGATE_FAIL, "invalid", frame->value->line,
-                          bytes_string(&message));
+                          buffer_text(&message));
     } else if (frame->reason->size == 0) {
-        bytes_add(frame->reason, message.text, message.size);
+        buffer_add(frame->reason, message.bytes, message.size);
     }
     return NO;
 }
@@ -139,7 +141,7 @@ static enum truth run(struct frame *frame, bool wants_coverage)
     enum truth truth = apply_schema(frame);
     /* A doubt that made no difference must not be given as the reason for another. */
     if (truth == NO || (truth == YES && !wants_coverage)) {
-        frame->evaluation->doubt.size = doubt_before;
+        buffer_truncate(&frame->evaluation->doubt, doubt_before);
     }
     return truth;
 }
@@ -183,7 +185,7 @@ enum truth frame_try(struct frame *frame, const struct schema *schema, const str
     return run_and_cover(frame, &inner, false);
 }
 
-enum truth frame_probe(struct frame *frame, const struct schema *schema, struct bytes *reason)
+enum truth frame_probe(struct frame *frame, const struct schema *schema, struct buffer *reason)
 {
     struct frame inner = beneath(frame, schema, frame->value);
     inner.reason = reason;
@@ -199,9 +201,9 @@ enum truth evaluate_document(struct evaluation *evaluation, const struct schema 
     enum truth truth = run(&frame, false);
     if (truth == MAYBE) {
         evaluation_report(evaluation, HOLDGATE_UNKNOWN, "undecided", evaluation->doubt_line,
-                          bytes_string(&evaluation->doubt));
+                          buffer_text(&evaluation->doubt));
     }
     free(frame.coverage);
-    bytes_free(&evaluation->doubt);
+    buffer_free(&evaluation->doubt);
     return truth;
 }

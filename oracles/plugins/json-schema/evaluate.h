@@ -10,7 +10,7 @@ struct evaluation {
     uint64_t lines_before; /* in the file, before the document at hand */
     size_t failures;       /* findings made so far */
     size_t doubts;
-    struct bytes doubt; /* why the answer so far is MAYBE; empty if it is not */
+    struct buffer doubt; /* why the answer so far is MAYBE; empty if it is not */
     uint32_t doubt_line;
 };
 
@@ -30,9 +30,9 @@ struct frame {
     const struct schema *schema;
     const struct json *value;
     int depth;
-    bool is_binding;      /* a NO here is a NO for the document, and so deserves a finding */
-    struct bytes *reason; /* otherwise, if not NULL, where to put the first complaint */
-    uint8_t *coverage;    /* for each item, the truth of its being evaluated; NULL if none asks */
+    bool is_binding;       /* a NO here is a NO for the document, and so deserves a finding */
+    struct buffer *reason; /* otherwise, if not NULL, where to put the first complaint */
+    uint8_t *coverage;     /* for each item, the truth of its being evaluated; NULL if none asks */
 };
 
 /* The value, which is the frame's or one of its items, must match. */
@@ -41,7 +41,7 @@ enum truth frame_require(struct frame *frame, const struct schema *schema,
 /* Asks whether it matches, without complaint. A match covers what the schema evaluated. */
 enum truth frame_try(struct frame *frame, const struct schema *schema, const struct json *value);
 /* Asks about the frame's value and covers nothing. `reason` may be NULL. */
-enum truth frame_probe(struct frame *frame, const struct schema *schema, struct bytes *reason);
+enum truth frame_probe(struct frame *frame, const struct schema *schema, struct buffer *reason);
 
 void frame_cover(struct frame *frame, size_t index, enum truth truth);
 /* Whether there is a reason to look further, given the answer so far. */
@@ -50,8 +50,8 @@ bool frame_goes_on(const struct frame *frame, enum truth so_far);
 /* Both say why, after the value's JSON Pointer. FRAME_FAIL is NO, and frame_doubt is MAYBE. */
 #define FRAME_FAIL(frame, ...) \
     ((frame)->is_binding || (frame)->reason ? frame_complain(frame, __VA_ARGS__) : NO)
-PRINTF(2, 3) enum truth frame_complain(struct frame *frame, const char *format, ...);
-PRINTF(2, 3) enum truth frame_doubt(struct frame *frame, const char *format, ...);
+PRINTF_LIKE(2, 3) enum truth frame_complain(struct frame *frame, const char *format, ...);
+PRINTF_LIKE(2, 3) enum truth frame_doubt(struct frame *frame, const char *format, ...);
 
 /* assertions.c */
 keyword_action check_type, check_const, check_enum, check_minimum, check_maximum,

@@ -65,10 +65,10 @@ static bool is_real_moment(const char *moment)
 
 static bool is_ipv6(const char *text)
 {
-    AUTO_BYTES bare = {0};
+    AUTO_BUFFER bare = {0};
     struct in6_addr address;
-    bytes_add(&bare, text, strcspn(text, "]"));
-    return inet_pton(AF_INET6, bytes_string(&bare), &address) == 1;
+    buffer_add(&bare, text, strcspn(text, "]"));
+    return inet_pton(AF_INET6, buffer_text(&bare), &address) == 1;
 }
 
 static bool has_sound_host(const char *uri)
@@ -119,7 +119,7 @@ struct format {
 
 struct format *format_compile(struct arena *arena, const char *name)
 {
-    for (size_t i = 0; i < LENGTH_OF(definitions); i++) {
+    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
         if (strcmp(definitions[i].name, name) == 0) {
             const char *whole = arena_format(arena, "^(?:%s)$", definitions[i].grammar);
             struct format format = {&definitions[i], pattern_compile(arena, whole, strlen(whole))};

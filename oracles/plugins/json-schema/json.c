@@ -1,7 +1,6 @@
 #include "json.h"
 
 #include "number.h"
-#include "unicode.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,45 +88,45 @@ int json_compare(const struct json *left, const struct json *right)
     return order;
 }
 
-static void write_scalar(struct bytes *out, const struct json *value)
+static void write_scalar(struct buffer *out, const struct json *value)
 {
     const char *quote = value->kind == JSON_STRING ? "\"" : "";
-    bytes_format(out, "%s", quote);
+    buffer_format(out, "%s", quote);
     for (size_t i = 0; i < value->size && out->size <= LONGEST_EXCERPT; i++) {
         unsigned char byte = (unsigned char)value->text[i];
-        bytes_format(out,
-                     byte < ' '                    ? "\\u%04x"
-                     : byte == '"' || byte == '\\' ? "\\%c"
-                                                   : "%c",
-                     byte);
+        buffer_format(out,
+                      byte < ' '                    ? "\\u%04x"
+                      : byte == '"' || byte == '\\' ? "\\%c"
+                                                    : "%c",
+                      byte);
     }
-    bytes_format(out, "%s", quote);
+    buffer_format(out, "%s", quote);
 }
 
-static void write_value(struct bytes *out, const struct json *value)
+static void write_value(struct buffer *out, const struct json *value)
 {
     if (value->kind < JSON_ARRAY) {
         write_scalar(out, value);
         return;
     }
-    bytes_add_char(out, value->kind == JSON_ARRAY ? '[' : '{');
+    buffer_add_char(out, value->kind == JSON_ARRAY ? '[' : '{');
     for (size_t i = 0; i < value->size && out->size <= LONGEST_EXCERPT; i++) {
-        bytes_format(out, "%s", i > 0 ? ", " : "");
+        buffer_format(out, "%s", i > 0 ? ", " : "");
         if (value->kind == JSON_OBJECT) {
             struct json key = json_key(&value->items[i]);
             write_scalar(out, &key);
-            bytes_format(out, ": ");
+            buffer_format(out, ": ");
         }
         write_value(out, &value->items[i]);
     }
-    bytes_add_char(out, value->kind == JSON_ARRAY ? ']' : '}');
+    buffer_add_char(out, value->kind == JSON_ARRAY ? ']' : '}');
 }
 
 struct excerpt json_excerpt(const struct json *value)
 {
-    AUTO_BYTES text = {0};
+    AUTO_BUFFER text = {0};
     write_value(&text, value);
-    const char *whole = bytes_string(&text);
+    const char *whole = buffer_text(&text);
     size_t size = text.size > LONGEST_EXCERPT ? LONGEST_EXCERPT : text.size;
     while (is_continuation_byte(whole[size])) {
         size--;
@@ -144,36 +143,36 @@ struct excerpt json_key_excerpt(const struct json *member)
     return json_excerpt(&key);
 }
 
-void json_add_step(struct bytes *pointer, const struct json *container, const struct json *item)
+void json_add_step(struct buffer *pointer, const struct json *container, const struct json *item)
 {
     if (container->kind == JSON_ARRAY) {
-        bytes_format(pointer, "/%td", item - container->items);
+        buffer_format(pointer, "/%td", item - container->items);
         return;
     }
-    bytes_add_char(pointer, '/');
+    buffer_add_char(pointer, '/');
     for (size_t i = 0; i < item->key_size; i++) {
         unsigned char byte = (unsigned char)item->key[i];
         if (byte == '~' || byte == '/') {
-            bytes_format(pointer, "~%d", byte == '/');
+            buffer_format(pointer, "~%d", byte == '/');
         } else {
-            bytes_format(pointer, byte < ' ' ? "\\u%04x" : "%c", byte);
+            buffer_format(pointer, byte < ' ' ? "\\u%04x" : "%c", byte);
         }
     }
 }
 
 const struct json *json_take_step(const struct json *container, const char **pointer)
 {
-    AUTO_BYTES step = {0};
+    AUTO_BUFFER step = {0};
     const char *at = *pointer + 1;
     for (; *at && *at != '/'; at++) {
         if (at[0] == '~' && (at[1] == '0' || at[1] == '1')) {
-            bytes_add_char(&step, *++at == '0' ? '~' : '/');
+            buffer_add_char(&step, *++at == '0' ? '~' : '/');
         } else {
-            bytes_add_char(&step, *at);
+            buffer_add_char(&step, *at);
         }
     }
     *pointer = at;
-    const char *key = bytes_string(&step);
+    const char *key = buffer_text(&step);
     if (container->kind != JSON_ARRAY) {
         return json_get(container, key);
     }

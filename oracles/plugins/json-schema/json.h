@@ -49,6 +49,11 @@ int json_compare_keys(const void *left, const void *right);
 struct excerpt json_excerpt(const struct json *value);
 struct excerpt json_key_excerpt(const struct json *member);
 /* Adds the step of a JSON Pointer that leads from `container` to `item`. */
-void json_add_step(struct bytes *pointer, const struct json *container, const struct json *item);
+void json_add_step(struct buffer *pointer, const struct json *container, const struct json *item);
 /* Takes one step of a JSON Pointer, which starts at its slash. NULL if it leads nowhere. */
 const struct json *json_take_step(const struct json *container, const char **pointer);
+
+static inline bool is_continuation_byte(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}

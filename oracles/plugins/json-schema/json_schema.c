@@ -37,7 +37,7 @@ static enum truth judge_piece(struct evaluation *evaluation, const struct schema
     AUTO_ARENA arena = {0};
     struct parse_problem problem;
     const struct json *document =
-        parse_json(&arena, bytes_string(&source->piece), source->piece.size, &problem);
+        parse_json(&arena, buffer_text(&source->piece), source->piece.size, &problem);
     if (document) {
         return evaluate_document(evaluation, schema, document);
     }
@@ -51,13 +51,13 @@ static enum truth judge_piece(struct evaluation *evaluation, const struct schema
 
 static bool is_blank(struct source *source)
 {
-    return !source->problem && strspn(bytes_string(&source->piece), " \t\r") == source->piece.size;
+    return !source->problem && strspn(buffer_text(&source->piece), " \t\r") == source->piece.size;
 }
 
 /* As the first line of an indented document does. */
 static bool only_opens(struct source *source)
 {
-    const char *text = bytes_string(&source->piece);
+    const char *text = buffer_text(&source->piece);
     size_t length = strspn(text, "[{");
     return length > 0 && length + strspn(text + length, " \t\r") == source->piece.size;
 }
@@ -159,7 +159,7 @@ static holdgate_verdict validate(const holdgate_call *call)
         {"base_uri", is_folder_map, "a map from URL prefixes to folders"},
         {"draft", is_draft, "07 or 2020-12"},
     };
-    for (size_t i = 0; i < LENGTH_OF(forms); i++) {
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
         const holdgate_value *value = holdgate_get(call->config, forms[i].option);
         if (value && !forms[i].fits(value)) {
             return holdgate_fail(call, NULL, 0, "`%s` must be %s, not %s", forms[i].option,

@@ -58,7 +58,7 @@ static bool is_filled_array(const struct json *value)
 
 static bool is_type(const struct json *value)
 {
-    for (size_t i = 0; i < LENGTH_OF(type_names); i++) {
+    for (size_t i = 0; i < COUNT_OF(type_names); i++) {
         if (json_is_string(value, type_names[i])) {
             return true;
         }

@@ -15,12 +15,11 @@ void library_fault(struct library *library, struct document *document, uint32_t 
     if (document->fault) {
         return;
     }
-    AUTO_BYTES message = {0};
+    AUTO_POOL pool = {0};
     va_list args;
     va_start(args, format);
-    bytes_vformat(&message, format, args);
+    document->fault = arena_format(&library->arena, "%s", pool_vformat(&pool, format, args));
     va_end(args);
-    document->fault = arena_copy(&library->arena, message.text, message.size);
     document->fault_line = line;
 }
 
@@ -45,7 +44,7 @@ static void read_file(struct library *library, const holdgate_call *call, struct
         library_fault(library, document, 0, "%s", source.problem);
         return;
     }
-    parse(library, document, bytes_string(&source.piece), source.piece.size);
+    parse(library, document, buffer_text(&source.piece), source.piece.size);
 }
 
 /* The policy's folder is given a depth, so that "../a.json" and "a.json" stay apart. */

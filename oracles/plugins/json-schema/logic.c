@@ -48,14 +48,14 @@ enum truth apply_all_of(struct frame *frame, const struct rule *rule)
 
 static enum truth none_matches(struct frame *frame, const struct rule *rule)
 {
-    AUTO_BYTES reasons = {0};
+    AUTO_BUFFER reasons = {0};
     for (size_t i = 0; frame->is_binding && i < rule->value->size && i < MOST_REASONS; i++) {
-        AUTO_BYTES reason = {0};
+        AUTO_BUFFER reason = {0};
         frame_probe(frame, rule->subschemas[i], &reason);
-        bytes_format(&reasons, "%s (%zu) %s", i == 0 ? ":" : ";", i + 1, bytes_string(&reason));
+        buffer_format(&reasons, "%s (%zu) %s", i == 0 ? ":" : ";", i + 1, buffer_text(&reason));
     }
     return FRAME_FAIL(frame, "it matches none of the %u alternatives of %s%s", rule->value->size,
-                      rule->keyword->name, bytes_string(&reasons));
+                      rule->keyword->name, buffer_text(&reasons));
 }
 
 enum truth apply_any_of(struct frame *frame, const struct rule *rule)

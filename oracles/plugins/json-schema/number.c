@@ -73,11 +73,11 @@ bool number_is_integer(const char *number)
 
 static void init_with_digits(mpz_t integer, const struct decimal *decimal)
 {
-    AUTO_BYTES digits = {0};
+    AUTO_BUFFER digits = {0};
     for (int64_t i = 0; i < decimal->count; i++) {
-        bytes_add_char(&digits, (char)('0' + digit_at(decimal, i)));
+        buffer_add_char(&digits, (char)('0' + digit_at(decimal, i)));
     }
-    mpz_init_set_str(integer, bytes_string(&digits), 10);
+    mpz_init_set_str(integer, buffer_text(&digits), 10);
 }
 
 bool number_is_multiple(const char *number, const char *divisor)

@@ -1,10 +1,10 @@
 #include "parse.h"
 
 #include "number.h"
-#include "unicode.h"
 
-#include "support/utf8.h"
+#include "base/text/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,15 +22,16 @@ struct parser {
     uint32_t line;
     int depth;
     size_t values;
-    struct bytes string;  /* the one being read */
-    struct bytes pending; /* the items of the containers that are still open */
+    struct buffer string;  /* the one being read */
+    struct buffer pending; /* the items of the containers that are still open */
     struct parse_problem *problem;
 };
 
 static bool parse_value(struct parser *parser, struct json *out);
 
 /* Parsing may go on after this, because a fault of syntax further on is the firmer answer. */
-PRINTF(3, 4) static bool undecided(struct parser *parser, uint32_t line, const char *format, ...)
+PRINTF_LIKE(3, 4)
+static bool undecided(struct parser *parser, uint32_t line, const char *format, ...)
 {
     struct parse_problem *problem = parser->problem;
     if (!problem->message[0]) {
@@ -60,7 +61,7 @@ static const char *likely_cause(const struct parser *parser)
         {"“", "; these quotes are typographic"},
         {"\xc2\xa0", "; this is a no-break space"},
     };
-    for (size_t i = 0; i < LENGTH_OF(causes); i++) {
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (strncmp(parser->at, causes[i].text, strlen(causes[i].text)) == 0) {
             return causes[i].cause;
         }
@@ -152,16 +153,16 @@ static bool parse_escape(struct parser *parser)
 {
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
-    int32_t code = take_unicode_escape(&parser->at);
+    int32_t code = unicode_escape_take(&parser->at);
     if (code >= 0) {
-        bytes_add_code_point(&parser->string, (uint32_t)code);
+        utf8_append(&parser->string, (uint32_t)code);
         return true;
     }
     const char *letter = memchr(letters, *++parser->at, sizeof(letters) - 1);
     if (!letter) {
         return expected(parser, "an escape such as \\n or \\u00e9 after the backslash");
     }
-    bytes_add_char(&parser->string, meanings[letter - letters]);
+    buffer_add_char(&parser->string, meanings[letter - letters]);
     parser->at++;
     return true;
 }
@@ -169,23 +170,24 @@ static bool parse_escape(struct parser *parser)
 /* Starts after the opening quote. */
 static bool parse_string(struct parser *parser, const char **out_text, uint32_t *out_size)
 {
-    parser->string.size = 0;
+    buffer_truncate(&parser->string, 0);
     while (!accept(parser, '"')) {
         const unsigned char *at = (const unsigned char *)parser->at;
-        size_t size = *at < 0x80 ? 1 : utf8_sequence_length(at, (size_t)(parser->end - parser->at));
+        size_t size =
+            *at < 0x80 ? 1 : utf8_decode(at, (size_t)(parser->end - parser->at), &(uint32_t){0});
         if (size == 0 || *at < ' ') {
             return expected(parser,
                             size == 0 ? "valid Unicode text, such as UTF-8" : "the closing quote");
         }
         if (*parser->at != '\\') {
-            bytes_add(&parser->string, parser->at, size);
+            buffer_add(&parser->string, parser->at, size);
             parser->at += size;
         } else if (!parse_escape(parser)) {
             return false;
         }
     }
     *out_size = (uint32_t)parser->string.size;
-    *out_text = arena_copy(parser->arena, parser->string.text, parser->string.size);
+    *out_text = arena_copy(parser->arena, parser->string.bytes, parser->string.size);
     return true;
 }
 
@@ -220,7 +222,7 @@ static bool parse_items(struct parser *parser, bool has_keys)
         if ((has_keys && !parse_key(parser, &item)) || !parse_value(parser, &item)) {
             return false;
         }
-        bytes_add(&parser->pending, (const char *)&item, sizeof(item));
+        buffer_add(&parser->pending, (const char *)&item, sizeof(item));
     } while (accept_token(parser, ','));
     return accept(parser, closer) || expected(parser, has_keys ? "',' or '}'" : "',' or ']'");
 }
@@ -235,14 +237,14 @@ static bool parse_container(struct parser *parser, enum json_kind kind, struct j
         return false;
     }
     size_t size = parser->pending.size - start;
-    struct json *items = arena_copy(parser->arena, bytes_string(&parser->pending) + start, size);
+    struct json *items = arena_copy(parser->arena, buffer_text(&parser->pending) + start, size);
     out->kind = kind;
     out->items = items;
     out->size = (uint32_t)(size / sizeof(*items));
     if (kind == JSON_OBJECT) {
         sort_members(parser, items, out->size);
     }
-    parser->pending.size = start;
+    buffer_truncate(&parser->pending, start);
     parser->depth--;
     return true;
 }
@@ -250,7 +252,7 @@ static bool parse_container(struct parser *parser, enum json_kind kind, struct j
 static bool parse_word(struct parser *parser, struct json *out)
 {
     static const char *const words[] = {"null", "true", "false"};
-    for (size_t i = 0; i < LENGTH_OF(words); i++) {
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
         size_t size = strlen(words[i]);
         if (strncmp(parser->at, words[i], size) == 0) {
             out->kind = i == 0 ? JSON_NULL : JSON_BOOLEAN;
@@ -296,7 +298,7 @@ const struct json *parse_json(struct arena *arena, const char *text, size_t size
             expected(&parser, "nothing after the value");
         }
     }
-    bytes_free(&parser.string);
-    bytes_free(&parser.pending);
+    buffer_free(&parser.string);
+    buffer_free(&parser.pending);
     return problem->message[0] ? NULL : root;
 }

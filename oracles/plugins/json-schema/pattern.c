@@ -1,8 +1,9 @@
 #include "pattern.h"
 
-#include "unicode.h"
-
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include "base/text/text.h"
+#include <ctype.h>
+
 #include <pcre2.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static const char categories[] =
 struct translation {
     const char *at;
     bool is_in_class;
-    struct bytes out;
+    struct buffer out;
 };
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -50,43 +51,43 @@ static void translate_property(struct translation *translation)
 {
     const char *name = after_prefix(after_prefix(translation->at, "General_Category="), "gc=");
     size_t size = strcspn(name, "}");
-    AUTO_BYTES key = {0};
-    bytes_format(&key, " %.*s=", (int)size, name);
-    const char *entry = strstr(categories, bytes_string(&key));
+    AUTO_BUFFER key = {0};
+    buffer_format(&key, " %.*s=", (int)size, name);
+    const char *entry = strstr(categories, buffer_text(&key));
     if (entry) {
-        bytes_add(&translation->out, entry + key.size, strcspn(entry + key.size, " "));
+        buffer_add(&translation->out, entry + key.size, strcspn(entry + key.size, " "));
     } else {
-        bytes_add(&translation->out, name, size);
+        buffer_add(&translation->out, name, size);
     }
     translation->at = name + size + (name[size] == '}');
-    bytes_add(&translation->out, name + size, name[size] == '}');
+    buffer_add(&translation->out, name + size, name[size] == '}');
 }
 
 /* Starts after the letter of an escape that stands for a set, such as \d. */
 static void translate_set(struct translation *translation, char letter)
 {
     if (letter == 's' || letter == 'S') {
-        bytes_format(&translation->out, translation->is_in_class ? "%s" : "[%s]",
-                     letter == 's' ? spaces : non_spaces);
+        buffer_format(&translation->out, translation->is_in_class ? "%s" : "[%s]",
+                      letter == 's' ? spaces : non_spaces);
     } else {
-        bytes_format(&translation->out, "\\%c", letter);
+        buffer_format(&translation->out, "\\%c", letter);
     }
     if ((letter == 'p' || letter == 'P') && *translation->at == '{') {
-        bytes_add_char(&translation->out, *translation->at++);
+        buffer_add_char(&translation->out, *translation->at++);
         translate_property(translation);
     }
     /* In [\w-.] the hyphen is itself, where PCRE2 would see a faulty range. */
     if (translation->is_in_class && *translation->at == '-') {
-        bytes_format(&translation->out, "\\%c", *translation->at++);
+        buffer_format(&translation->out, "\\%c", *translation->at++);
     }
 }
 
 /* False for a letter such as that of \Z, to which each dialect gives a different meaning. */
 static bool translate_escape(struct translation *translation)
 {
-    int32_t code = take_unicode_escape(&translation->at);
+    int32_t code = unicode_escape_take(&translation->at);
     if (code >= 0) {
-        bytes_format(&translation->out, "\\u{%x}", (unsigned)code);
+        buffer_format(&translation->out, "\\u{%x}", (unsigned)code);
         return true;
     }
     char letter = translation->at[1];
@@ -97,9 +98,9 @@ static bool translate_escape(struct translation *translation)
     if (strchr("dDpPsSwW", letter)) {
         translate_set(translation, letter);
     } else if (letter == 'v') {
-        bytes_format(&translation->out, "\\x0b");
+        buffer_format(&translation->out, "\\x0b");
     } else {
-        bytes_format(&translation->out, "\\%c", letter);
+        buffer_format(&translation->out, "\\%c", letter);
     }
     return true;
 }
@@ -109,13 +110,13 @@ static void translate_character(struct translation *translation)
     char character = *translation->at++;
     if (translation->is_in_class) {
         /* Unescaped, these could be read as a POSIX class such as [:alpha:]. */
-        bytes_add(&translation->out, "\\", character && strchr("[:.=", character));
-        bytes_add_char(&translation->out, character);
+        buffer_add(&translation->out, "\\", character && strchr("[:.=", character));
+        buffer_add_char(&translation->out, character);
         translation->is_in_class = character != ']';
     } else if (character == '.') {
-        bytes_format(&translation->out, "[^\\n\\r\\u2028\\u2029]");
+        buffer_format(&translation->out, "[^\\n\\r\\u2028\\u2029]");
     } else {
-        bytes_add_char(&translation->out, character);
+        buffer_add_char(&translation->out, character);
         translation->is_in_class = character == '[';
     }
 }
@@ -159,7 +160,7 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, size_t 
         int error = 0;
         size_t offset = 0;
         pattern->code = pcre2_compile(
-            (PCRE2_SPTR)bytes_string(&translation.out), translation.out.size,
+            (PCRE2_SPTR)buffer_text(&translation.out), translation.out.size,
             PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF,
             &error, &offset, context);
         if (!pattern->code) {
@@ -169,7 +170,7 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, size_t 
         snprintf(pattern->problem, sizeof(pattern->problem), "ECMA-262 has no escape %.2s",
                  translation.at);
     }
-    bytes_free(&translation.out);
+    buffer_free(&translation.out);
     return pattern;
 }
 

@@ -70,7 +70,7 @@ struct library {
     struct schema *root;
 };
 
-#define AUTO_LIBRARY ENDS_WITH(library_free) struct library
+#define AUTO_LIBRARY CLEANUP(library_free) struct library
 
 /* library.c */
 
@@ -78,7 +78,7 @@ struct library {
 bool library_load(struct library *library, const holdgate_call *call, holdgate_verdict on_fault);
 void library_free(struct library *library);
 /* Keeps the document's first fault. */
-PRINTF(4, 5)
+PRINTF_LIKE(4, 5)
 void library_fault(struct library *library, struct document *document, uint32_t line,
                    const char *format, ...);
 

@@ -1,121 +1,70 @@
 #include "source.h"
 
-#include "unicode.h"
+#include "support/call.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum {
-    LARGEST_PIECE = 256 * 1024 * 1024,
-    BROKEN_UNIT = 0xdfff /* a lone surrogate, which the parser refuses */
+    LARGEST_PIECE = 256 * 1024 * 1024
 };
-
-/* JSON starts with an ASCII character, so its zero bytes give away a file that has no mark. */
-static const struct encoding {
-    const char *start; /* a dot is any byte */
-    size_t start_size;
-    long mark_size;
-    int unit_size;
-    bool is_big_endian;
-} encodings[] = {
-    {"\xef\xbb\xbf", 3, 3, 1, false}, {"\xff\xfe\0\0", 4, 4, 4, false},
-    {"\0\0\xfe\xff", 4, 4, 4, true},  {"\xff\xfe", 2, 2, 2, false},
-    {"\xfe\xff", 2, 2, 2, true},      {".\0\0\0", 4, 0, 4, false},
-    {"\0\0\0.", 4, 0, 4, true},       {".\0", 2, 0, 2, false},
-    {"\0.", 2, 0, 2, true},           {"", 0, 0, 1, false},
-};
-
-static bool starts_like(const struct encoding *encoding, const char *head, size_t size)
-{
-    for (size_t i = 0; i < encoding->start_size; i++) {
-        if (i >= size || (encoding->start[i] != '.' && encoding->start[i] != head[i])) {
-            return false;
-        }
-    }
-    return true;
-}
 
 bool source_open(struct source *source, const holdgate_call *call, const holdgate_file *file)
 {
-    int fd = call->open_file(call, file);
-    if (fd < 0) {
-        return false;
-    }
-    source->stream = fdopen(fd, "r");
-    if (!source->stream) {
-        close(fd);
-        return false;
-    }
     char head[4];
-    size_t size = fread(head, 1, sizeof(head), source->stream);
-    const struct encoding *encoding = encodings;
-    while (!starts_like(encoding, head, size)) {
-        encoding++;
-    }
-    source->unit_size = encoding->unit_size;
-    source->is_big_endian = encoding->is_big_endian;
-    return fseek(source->stream, encoding->mark_size, SEEK_SET) == 0;
+    int fd = call->open_file(call, file);
+    ssize_t size = fd < 0 ? -1 : pread(fd, head, sizeof(head), 0);
+    text_file_open(&source->file, fd, encoding_of_document(head, (size_t)MAX(size, 0)), "\xff");
+    return size >= 0 && !source->file.has_failed;
 }
 
-static int32_t read_unit(struct source *source)
+static bool has_more(struct source *source)
 {
-    uint32_t unit = 0;
-    for (int i = 0; i < source->unit_size; i++) {
-        int byte = getc_unlocked(source->stream);
-        if (byte == EOF) {
-            return i == 0 ? EOF : BROKEN_UNIT;
-        }
-        unit |= (uint32_t)byte << 8 * (source->is_big_endian ? source->unit_size - 1 - i : i);
+    if (source->taken == source->file.chunk.size) {
+        source->taken = 0;
+        source->has_ended = !text_file_next(&source->file);
     }
-    return unit <= 0x10ffff ? (int32_t)unit : BROKEN_UNIT;
+    return !source->has_ended;
 }
 
-static void add_unit(struct source *source, int32_t unit)
+static void read_piece(struct source *source, bool is_line)
 {
-    if (source->unit_size == 1) {
-        bytes_add_char(&source->piece, (char)unit);
-        return;
-    }
-    if (source->unit_size == 2 && is_high_surrogate(unit)) {
-        int32_t low = read_unit(source);
-        unit = is_low_surrogate(low) ? join_surrogates(unit, low) : BROKEN_UNIT;
-    }
-    bytes_add_code_point(&source->piece, (uint32_t)unit);
-}
-
-static void read_until(struct source *source, int32_t end)
-{
-    source->piece.size = 0;
+    buffer_truncate(&source->piece, 0);
     source->problem = NULL;
-    for (int32_t unit = 0; (unit = read_unit(source)) != EOF && unit != end;) {
-        if (source->piece.size < LARGEST_PIECE) {
-            add_unit(source, unit);
-        } else {
+    for (const char *line_end = NULL; !line_end && has_more(source);) {
+        const char *start = source->file.chunk.bytes + source->taken;
+        size_t size = source->file.chunk.size - source->taken;
+        line_end = is_line ? memchr(start, '\n', size) : NULL;
+        size = line_end ? (size_t)(line_end - start) : size;
+        source->taken += size + (line_end != NULL);
+        if (source->problem || source->piece.size + size > LARGEST_PIECE) {
             source->problem = "it is over 256 MiB, the limit for one JSON document";
+        } else {
+            buffer_add(&source->piece, start, size);
         }
     }
-    if (ferror(source->stream)) {
+    if (source->file.has_failed) {
         source->problem = "it cannot be read to its end";
     }
 }
 
 void source_read_all(struct source *source)
 {
-    read_until(source, EOF);
+    read_piece(source, false);
 }
 
 bool source_read_line(struct source *source)
 {
-    if (feof(source->stream) || ferror(source->stream)) {
+    if (source->has_ended) {
         return false;
     }
-    read_until(source, '\n');
+    read_piece(source, true);
     return true;
 }
 
 void source_close(struct source *source)
 {
-    if (source->stream) {
-        fclose(source->stream);
-    }
-    bytes_free(&source->piece);
+    close_descriptor(&source->file.fd);
+    text_file_close(&source->file);
+    buffer_free(&source->piece);
 }

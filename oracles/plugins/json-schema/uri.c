@@ -1,7 +1,7 @@
 #include "uri.h"
 
-#include "unicode.h"
-
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Each part includes its punctuation, and so is empty only when absent. */
@@ -82,7 +82,8 @@ const char *uri_decode(struct arena *arena, const char *text)
 {
     char *decoded = arena_take(arena, strlen(text) + 1);
     for (char *out = decoded; *text; out++) {
-        int32_t byte = *text == '%' ? hex_value(text + 1, 2) : -1;
+        bool is_escape = *text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]);
+        long byte = is_escape ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : 0;
         *out = (char)(byte > 0 ? byte : *text);
         text += byte > 0 ? 3 : 1;
     }

@@ -27,11 +27,11 @@ static bool give_up(struct archive *archive, struct contents *contents)
 }
 
 /* A NUL would hide the rest of a manifest. This control character is wrong wherever that is. */
-static void replace_nuls(struct bytes *manifest)
+static void replace_nuls(struct buffer *manifest)
 {
     for (size_t i = 0; i < manifest->size; i++) {
-        if (manifest->text[i] == '\0') {
-            manifest->text[i] = '\x1a';
+        if (manifest->bytes[i] == '\0') {
+            manifest->bytes[i] = '\x1a';
         }
     }
 }
@@ -39,7 +39,7 @@ static void replace_nuls(struct bytes *manifest)
 static bool read_data(struct archive *archive, const EVP_MD *digest, struct member *member)
 {
     char block[BLOCK_SIZE];
-    EVP_MD_CTX *hash = or_abort(EVP_MD_CTX_new());
+    EVP_MD_CTX *hash = must_have(EVP_MD_CTX_new());
     bool ok = EVP_DigestInit_ex(hash, digest ? digest : EVP_md_null(), NULL);
     bool is_kept = is_manifest(member->name);
     for (la_ssize_t got = 1; ok && got > 0;) {
@@ -48,9 +48,10 @@ static bool read_data(struct archive *archive, const EVP_MD *digest, struct memb
         ok = got >= 0 && EVP_DigestUpdate(hash, block, size);
         member->size += size;
         if (is_kept && member->size <= LARGEST_MANIFEST) {
-            bytes_add(&member->manifest, block, size);
+            /* Unlike buffer_add, this gives an empty manifest its bytes too. */
+            memcpy(buffer_extend(&member->manifest, size), block, size);
         } else {
-            bytes_free(&member->manifest);
+            buffer_free(&member->manifest);
         }
     }
     replace_nuls(&member->manifest);
@@ -69,7 +70,7 @@ static bool copy_from_target(const struct contents *contents, const char *target
             char *name = link->name;
             *link = *member;
             link->name = name;
-            link->manifest = (struct bytes){0};
+            link->manifest = (struct buffer){0};
             return true;
         }
     }
@@ -101,8 +102,8 @@ static bool have_same_content(const struct member *left, const struct member *ri
 {
     return left->size == right->size &&
            memcmp(left->digest, right->digest, left->digest_size) == 0 &&
-           (!left->manifest.text || !right->manifest.text ||
-            memcmp(left->manifest.text, right->manifest.text, left->size) == 0);
+           (!left->manifest.bytes || !right->manifest.bytes ||
+            memcmp(left->manifest.bytes, right->manifest.bytes, left->size) == 0);
 }
 
 static void sort_and_merge(struct contents *contents)
@@ -114,7 +115,7 @@ static void sort_and_merge(struct contents *contents)
         if (kept > 0 && compare_members(&members[kept - 1], &members[i]) == 0) {
             contents->has_twins |= !have_same_content(&members[kept - 1], &members[i]);
             free(members[i].name);
-            bytes_free(&members[i].manifest);
+            buffer_free(&members[i].manifest);
         } else {
             members[kept++] = members[i];
         }
@@ -139,7 +140,7 @@ static bool read_members(struct archive *archive, const EVP_MD *digest, struct c
 /* Each is named, since libarchive's "all" can start other programs and takes prose for mtree. */
 static struct archive *new_tar_reader(void)
 {
-    struct archive *archive = or_abort(archive_read_new());
+    struct archive *archive = must_have(archive_read_new());
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_xz(archive);
@@ -151,7 +152,7 @@ static struct archive *new_tar_reader(void)
 
 bool contents_read(int fd, const EVP_MD *digest, struct contents *out)
 {
-    ENDS_WITH(archive_release) struct archive *archive = new_tar_reader();
+    CLEANUP(archive_release) struct archive *archive = new_tar_reader();
     archive_read_support_format_zip_seekable(archive);
     lseek(fd, 0, SEEK_SET);
     return archive_read_open_fd(archive, fd, BLOCK_SIZE) == ARCHIVE_OK
@@ -159,8 +160,7 @@ bool contents_read(int fd, const EVP_MD *digest, struct contents *out)
                : give_up(archive, out);
 }
 
-static la_ssize_t read_outer(__attribute__((unused)) struct archive *inner, void *outer,
-                             const void **block)
+static la_ssize_t read_outer(UNUSED struct archive *inner, void *outer, const void **block)
 {
     size_t size = 0;
     int status = archive_read_data_block(outer, block, &size, &(la_int64_t){0});
@@ -169,7 +169,7 @@ static la_ssize_t read_outer(__attribute__((unused)) struct archive *inner, void
 
 bool contents_read_nested(struct archive *outer, const EVP_MD *digest, struct contents *out)
 {
-    ENDS_WITH(archive_release) struct archive *archive = new_tar_reader();
+    CLEANUP(archive_release) struct archive *archive = new_tar_reader();
     return archive_read_open(archive, outer, NULL, read_outer, NULL) == ARCHIVE_OK
                ? read_members(archive, digest, out)
                : give_up(archive, out);
@@ -179,7 +179,7 @@ void contents_free(struct contents *contents)
 {
     for (size_t i = 0; i < contents->count; i++) {
         free(contents->members[i].name);
-        bytes_free(&contents->members[i].manifest);
+        buffer_free(&contents->members[i].manifest);
     }
     free(contents->members);
     *contents = (struct contents){0};
@@ -199,7 +199,7 @@ bool contents_has_like(const struct contents *contents, const char *start, const
 {
     for (size_t i = 0; i < contents->count; i++) {
         const char *name = contents->members[i].name;
-        if (starts_with(name, start) && ends_with(name + strlen(start), end)) {
+        if (text_starts_with(name, start) && text_ends_with(name + strlen(start), end)) {
             return true;
         }
     }
@@ -215,7 +215,7 @@ char *contents_root(const struct contents *contents)
     size_t length = strcspn(first, "/") + 1;
     bool is_shared = first[length - 1] == '/' &&
                      strncmp(first, contents->members[contents->count - 1].name, length) == 0;
-    return is_shared ? or_abort(strndup(first, length)) : NULL;
+    return is_shared ? must_have(strndup(first, length)) : NULL;
 }
 
 struct member_hex member_hex(const struct member *member)

@@ -1,7 +1,7 @@
 /* The files in an archive: each one's name, size and digest, and the text of its manifests. */
 #pragma once
 
-#include "support/bytes.h"
+#include "support/memory.h"
 
 #include <archive.h>
 #include <openssl/evp.h>
@@ -13,8 +13,8 @@ struct member {
     uint64_t size;
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned digest_size;
-    struct bytes manifest; /* its text is NULL unless this is one, and of a sane size */
-    bool is_listed;        /* for the caller */
+    struct buffer manifest; /* its bytes are NULL unless this is one, and of a sane size */
+    bool is_listed;         /* for the caller */
 };
 
 /* In strcmp order, without folders. */

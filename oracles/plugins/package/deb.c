@@ -12,17 +12,17 @@ static const struct ecosystem debs = {"deb", copy_text, debian_version};
 static bool read_parts(const struct package *package, struct contents *control,
                        struct contents *data)
 {
-    ENDS_WITH(archive_release) struct archive *archive = or_abort(archive_read_new());
+    CLEANUP(archive_release) struct archive *archive = must_have(archive_read_new());
     struct archive_entry *entry = NULL;
     archive_read_support_format_ar(archive);
     int status = archive_read_open_fd(archive, package->fd, 64 * 1024);
     while (status == ARCHIVE_OK &&
            (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK) {
         const char *name = archive_entry_pathname(entry);
-        struct contents *part = !name                              ? NULL
-                                : starts_with(name, "control.tar") ? control
-                                : starts_with(name, "data.tar")    ? data
-                                                                   : NULL;
+        struct contents *part = !name                                   ? NULL
+                                : text_starts_with(name, "control.tar") ? control
+                                : text_starts_with(name, "data.tar")    ? data
+                                                                        : NULL;
         if (part && part->members) {
             return package_fail(package, "manifest", "it has a second %s", name);
         }
@@ -72,7 +72,7 @@ static void check_sum(const struct package *package, const struct contents *data
 static void excuse_conffiles(const struct contents *control, const struct contents *data)
 {
     const struct member *list = contents_find(control, "conffiles");
-    char *rest = list ? list->manifest.text : NULL;
+    char *rest = list ? list->manifest.bytes : NULL;
     for (const char *line = NULL; (line = take_line(&rest));) {
         struct member *member = line[0] == '/' ? contents_find(data, line + 1) : NULL;
         if (member) {
@@ -102,8 +102,8 @@ static void report_unlisted(const struct package *package, const struct contents
 
 void deb_check(const struct package *package)
 {
-    ENDS_WITH(contents_free) struct contents control = {0};
-    ENDS_WITH(contents_free) struct contents data = {0};
+    CLEANUP(contents_free) struct contents control = {0};
+    CLEANUP(contents_free) struct contents data = {0};
     if (!read_parts(package, &control, &data)) {
         return;
     }
@@ -112,7 +112,7 @@ void deb_check(const struct package *package)
         check_control(package, fields + strspn(fields, "\n"));
     }
     const struct member *sums = contents_find(&control, "md5sums");
-    char *rest = sums ? sums->manifest.text : NULL;
+    char *rest = sums ? sums->manifest.bytes : NULL;
     for (const char *line = NULL; (line = take_line(&rest));) {
         if (line[0]) {
             check_sum(package, &data, line);

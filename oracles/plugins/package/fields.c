@@ -4,20 +4,9 @@
 
 #include <strings.h>
 
-bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-bool ends_with(const char *text, const char *end)
-{
-    size_t length = strlen(text);
-    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
-
 const char *without_dot_slash(const char *path)
 {
-    while (starts_with(path, "./")) {
+    while (text_starts_with(path, "./")) {
         path += 2;
     }
     return path;
@@ -42,7 +31,7 @@ char *field_value(const char *text, const char *name)
             while (length > 0 && strchr(" \t", value[length - 1])) {
                 length--;
             }
-            return length > 0 ? or_abort(strndup(value, length)) : NULL;
+            return length > 0 ? must_have(strndup(value, length)) : NULL;
         }
         text += strcspn(text, "\n");
         text += *text == '\n';

@@ -1,10 +1,8 @@
 /* The text of manifests: lines, and the "Name: value" fields of Python's and Debian's. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/text/text.h"
 
-bool starts_with(const char *text, const char *start);
-bool ends_with(const char *text, const char *end);
 const char *without_dot_slash(const char *path);
 
 /* Cuts the next line off `rest`, in place. NULL at the end. */

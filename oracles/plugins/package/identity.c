@@ -1,7 +1,7 @@
 #include "identity.h"
 
 #include "fields.h"
-#include "support/bytes.h"
+#include "support/memory.h"
 
 #include <ctype.h>
 
@@ -21,32 +21,32 @@ char *python_name(const char *text)
 }
 
 /* Copies a number without its leading zeros, so that zero and no number both leave nothing. */
-static const char *copy_number(const char *text, struct bytes *out)
+static const char *copy_number(const char *text, struct buffer *out)
 {
     text += strspn(text, "0");
-    bytes_add(out, text, strspn(text, digits));
+    buffer_add(out, text, strspn(text, digits));
     return text + strspn(text, digits);
 }
 
-static const char *copy_release(const char *text, struct bytes *out)
+static const char *copy_release(const char *text, struct buffer *out)
 {
     size_t epoch = strspn(text, digits);
     if (text[epoch] == '!') {
         text = copy_number(text, out) + 1;
     }
-    bytes_add(out, "!", 1);
+    buffer_add(out, "!", 1);
     for (text = copy_number(text, out); text[0] == '.' && isdigit((unsigned char)text[1]);) {
-        bytes_add(out, ".", 1);
+        buffer_add(out, ".", 1);
         text = copy_number(text + 1, out);
     }
-    while (out->text[out->size - 1] == '.') {
-        out->size--;
+    while (out->bytes[out->size - 1] == '.') {
+        buffer_truncate(out, out->size - 1);
     }
     return text;
 }
 
 /* A pre-release, post-release or development part. Returns `text` if none starts there. */
-static const char *copy_suffix(const char *text, struct bytes *out)
+static const char *copy_suffix(const char *text, struct buffer *out)
 {
     static const char *const words[][2] = {
         {"alpha", "a"}, {"a", "a"}, {"beta", "b"}, {"b", "b"},   {"preview", "c"}, {"pre", "c"},
@@ -54,12 +54,12 @@ static const char *copy_suffix(const char *text, struct bytes *out)
     };
     const char *word = text + (*text && strchr("-_.", *text));
     if (*text == '-' && isdigit((unsigned char)*word)) {
-        bytes_add(out, "p", 1);
+        buffer_add(out, "p", 1);
         return copy_number(word, out);
     }
-    for (size_t i = 0; i < LENGTH_OF(words); i++) {
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strncasecmp(word, words[i][0], strlen(words[i][0])) == 0) {
-            bytes_add(out, words[i][1], 1);
+            buffer_add(out, words[i][1], 1);
             word += strlen(words[i][0]);
             word += *word && strchr("-_.", *word) && isdigit((unsigned char)word[1]);
             return copy_number(word, out);
@@ -70,33 +70,33 @@ static const char *copy_suffix(const char *text, struct bytes *out)
 
 char *python_version(const char *text)
 {
-    struct bytes version = {0};
+    struct buffer version = {0};
     text = copy_release(text + (*text == 'v' || *text == 'V'), &version);
     for (const char *before = NULL; text != before;) {
         before = text;
         text = copy_suffix(text, &version);
     }
     OWNED char *local = python_name(text);
-    bytes_add(&version, " ", 1);
-    bytes_add(&version, local, strlen(local));
-    return version.text;
+    buffer_add(&version, " ", 1);
+    buffer_add_text(&version, local);
+    return version.bytes;
 }
 
 char *npm_version(const char *text)
 {
     text += strspn(text, "=v");
-    return or_abort(strndup(text, strcspn(text, "+")));
+    return must_have(strndup(text, strcspn(text, "+")));
 }
 
 char *debian_version(const char *text)
 {
-    struct bytes version = {0};
-    text += starts_with(text, "0:") ? 2 : 0;
+    AUTO_BUFFER version = {0};
+    text += text_starts_with(text, "0:") ? 2 : 0;
     for (text = copy_number(text, &version); *text; text = copy_number(text + 1, &version)) {
-        bytes_add(&version, text, 1);
+        buffer_add(&version, text, 1);
     }
-    version.text[version.size - ends_with(version.text, "-")] = '\0';
-    return version.text;
+    buffer_truncate(&version, version.size - text_ends_with(buffer_text(&version), "-"));
+    return copy_text(buffer_text(&version));
 }
 
 bool are_same(normalizer *normalize, const char *left, const char *right)

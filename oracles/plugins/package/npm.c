@@ -21,21 +21,20 @@ struct tarball {
 /* The member's name for a path in package.json, without "." and ".." and doubled slashes. */
 static char *locate(const struct tarball *tarball, const char *path)
 {
-    struct bytes name = {0};
+    AUTO_BUFFER name = {0};
     size_t root_size = strlen(tarball->root) - 1;
     OWNED char *copy = copy_text(path);
     char *rest = copy;
-    bytes_add(&name, tarball->root, root_size);
+    buffer_add(&name, tarball->root, root_size);
     for (const char *part = NULL; (part = strsep(&rest, "/\\"));) {
         if (strcmp(part, "..") == 0 && name.size > root_size) {
-            name.size = (size_t)(strrchr(name.text, '/') - name.text);
-            name.text[name.size] = '\0';
+            buffer_truncate(&name, (size_t)(strrchr(name.bytes, '/') - name.bytes));
         } else if (part[0] && strcmp(part, ".") != 0) {
-            bytes_add(&name, "/", 1);
-            bytes_add(&name, part, strlen(part));
+            buffer_add(&name, "/", 1);
+            buffer_add_text(&name, part);
         }
     }
-    return name.text;
+    return copy_text(buffer_text(&name));
 }
 
 static bool resolves(const struct tarball *tarball, const char *path, const char *const *endings)
@@ -111,11 +110,11 @@ static void check_target(const struct tarball *tarball, const char *target,
     OWNED char *start = locate(tarball, target);
     char *end = start;
     strsep(&end, "*");
-    if (!starts_with(target, "./")) {
+    if (!text_starts_with(target, "./")) {
         package_report(tarball->package, verdict, "entry_point",
                        "`exports` in package.json names %s, and Node wants it to start with ./",
                        target);
-    } else if (end || ends_with(target, "/")) {
+    } else if (end || text_ends_with(target, "/")) {
         if (!contents_has_like(tarball->contents, start, end && !strchr(end, '*') ? end : "")) {
             report_missing(tarball, HOLDGATE_NOTE, "exports", target);
         }
@@ -139,7 +138,7 @@ static void check_exports(const struct tarball *tarball, json_t *exports, holdga
     json_array_foreach(exports, index, item) {
         if (json_is_object(item)) {
             check_exports(tarball, item, verdict);
-        } else if (json_is_string(item) && starts_with(json_string_value(item), "./")) {
+        } else if (json_is_string(item) && text_starts_with(json_string_value(item), "./")) {
             check_target(tarball, json_string_value(item), verdict);
             break;
         }
@@ -171,7 +170,7 @@ void npm_check(const struct package *package, const struct contents *contents, c
         return;
     }
     json_error_t error;
-    text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     json_t *manifest = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
     if (manifest) {
         check_manifest(&(struct tarball){package, contents, root}, manifest);

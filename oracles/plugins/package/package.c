@@ -40,11 +40,11 @@ char *package_manifest(const struct package *package, const struct contents *con
     const struct member *member = contents_find(contents, path);
     if (!member) {
         package_fail(package, "missing", "it has no %s", path);
-    } else if (!member->manifest.text) {
+    } else if (!member->manifest.bytes) {
         package_report(package, HOLDGATE_UNKNOWN, "unreadable", "%s is a link, or is over 64 MiB",
                        path);
     }
-    return member ? member->manifest.text : NULL;
+    return member ? member->manifest.bytes : NULL;
 }
 
 static void check_expected(const struct package *package, const char *option, normalizer *normalize,
@@ -86,7 +86,7 @@ static bool has_at_root(const struct contents *contents, const char *root, const
 
 static void check_tarball(const struct package *package)
 {
-    ENDS_WITH(contents_free) struct contents contents = {0};
+    CLEANUP(contents_free) struct contents contents = {0};
     contents_read(package->fd, NULL, &contents);
     if (!package_is_readable(package, &contents)) {
         return;
@@ -96,8 +96,8 @@ static void check_tarball(const struct package *package)
     bool is_python = has_at_root(&contents, root, "PKG-INFO");
     /* A source archive may have a package.json too, but is named as npm never names its own. */
     bool is_npm = has_at_root(&contents, root, "package.json") && !contents.is_zip &&
-                  !ends_with(name, ".zip") &&
-                  (strcmp(root, "package/") == 0 || (!is_python && ends_with(name, ".tgz")));
+                  !text_ends_with(name, ".zip") &&
+                  (strcmp(root, "package/") == 0 || (!is_python && text_ends_with(name, ".tgz")));
     if (is_npm) {
         npm_check(package, &contents, root);
     } else if (is_python) {
@@ -116,12 +116,12 @@ static holdgate_verdict check(const holdgate_call *call)
     setlocale(LC_CTYPE, "C.UTF-8");
     for (size_t i = 0; i < call->subjects->count; i++) {
         const holdgate_file *file = call->subjects->items[i];
-        ENDS_WITH(close_descriptor) int fd = call_open(call, file);
+        CLEANUP(close_descriptor) int fd = call_open(call, file);
         const struct package package = {call, file, fd};
         if (fd < 0) {
             continue;
         }
-        if (ends_with(file->name, ".whl")) {
+        if (text_ends_with(file->name, ".whl")) {
             wheel_check(&package);
         } else if (is_deb(fd)) {
             deb_check(&package);

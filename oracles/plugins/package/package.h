@@ -21,7 +21,7 @@ struct ecosystem {
 
 /* Adds a finding about the package, and returns false. */
 bool package_report(const struct package *package, holdgate_verdict verdict, const char *rule,
-                    const char *format, ...) PRINTF(4, 5);
+                    const char *format, ...) PRINTF_LIKE(4, 5);
 #define package_fail(package, ...) package_report(package, HOLDGATE_FAIL, __VA_ARGS__)
 
 /* Reports why contents were not read, or cannot be relied on. */

@@ -61,7 +61,7 @@ static void check_metadata(const struct package *package, const struct ecosystem
 void sdist_check(const struct package *package, const struct contents *contents, const char *root)
 {
     const char *metadata = package_manifest(package, contents, root, "PKG-INFO");
-    OWNED char *folder_label = or_abort(strndup(root, strlen(root) - 1));
+    OWNED char *folder_label = must_have(strndup(root, strlen(root) - 1));
     OWNED char *file_label = copy_text(base_name(package->file->name));
     for (char *dot = NULL; (dot = strrchr(file_label, '.')) &&
                            word_is_among(dot + 1, "tar, gz, tgz, bz2, xz, zst, zip");) {
@@ -129,7 +129,7 @@ static bool has_digest(const struct member *member, const char *written)
 /* RECORD cannot hold its own hash, nor that of a signature over it. */
 static bool needs_no_hash(const char *path, const char *folder)
 {
-    return starts_with(path, folder) &&
+    return text_starts_with(path, folder) &&
            word_is_among(path + strlen(folder), "RECORD, RECORD.jws, RECORD.p7s");
 }
 
@@ -174,7 +174,7 @@ static void check_record(const struct package *package, const struct contents *c
         }
         if (!parse_row(line, &row)) {
             package_fail(package, "manifest", "line %zu of RECORD is not path,hash,size", number);
-        } else if (!ends_with(row.path, "/") && !needs_no_hash(row.path, folder)) {
+        } else if (!text_ends_with(row.path, "/") && !needs_no_hash(row.path, folder)) {
             check_row(package, contents, algorithm, row);
         }
     }
@@ -193,8 +193,8 @@ static char *find_dist_info(const struct package *package, const struct contents
     char *found = NULL;
     for (size_t i = 0; i < contents->count; i++) {
         const char *name = contents->members[i].name;
-        OWNED char *folder = or_abort(strndup(name, strcspn(name, "/") + 1));
-        if (!ends_with(folder, ".dist-info/") || (found && strcmp(found, folder) == 0)) {
+        OWNED char *folder = must_have(strndup(name, strcspn(name, "/") + 1));
+        if (!text_ends_with(folder, ".dist-info/") || (found && strcmp(found, folder) == 0)) {
             continue;
         }
         if (found) {
@@ -215,7 +215,7 @@ static void check_wheel_metadata(const struct package *package, const struct con
                                  const char *folder)
 {
     OWNED char *file_label = copy_text(base_name(package->file->name));
-    OWNED char *folder_label = or_abort(strndup(folder, strlen(folder) - strlen(".dist-info/")));
+    OWNED char *folder_label = must_have(strndup(folder, strlen(folder) - strlen(".dist-info/")));
     size_t dashes = 0;
     for (char *at = file_label; *at; at++) {
         if (*at == '-' && ++dashes == 2) {
@@ -240,13 +240,13 @@ static const char *algorithm_of(const struct contents *contents, const char *fol
 {
     OWNED char *path = format_text("%sRECORD", folder);
     const struct member *record = contents_find(contents, path);
-    const char *text = record && record->manifest.text ? record->manifest.text : "";
+    const char *text = record && record->manifest.bytes ? record->manifest.bytes : "";
     return strstr(text, ",sha512=") ? "sha512" : strstr(text, ",sha384=") ? "sha384" : "sha256";
 }
 
 void wheel_check(const struct package *package)
 {
-    ENDS_WITH(contents_free) struct contents contents = {0};
+    CLEANUP(contents_free) struct contents contents = {0};
     contents_read(package->fd, EVP_sha256(), &contents);
     OWNED char *folder =
         package_is_readable(package, &contents) ? find_dist_info(package, &contents) : NULL;

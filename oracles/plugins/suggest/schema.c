@@ -1,9 +1,8 @@
 /* A JSON Schema that all the samples meet: their types, and the keys that none of them lacks. */
 #include "suggest.h"
 
-#include "support/bytes.h"
 #include "support/call.h"
-#include "support/decoder.h"
+#include "support/text_file.h"
 
 /* Deeper or wider than this, a structure is more likely data than shape. */
 enum {
@@ -104,16 +103,17 @@ static void finish(json_t *schema)
 
 static bool add_sample(const holdgate_call *call, const holdgate_file *file, json_t *schema)
 {
-    ENDS_WITH(close_descriptor) int fd = file->size <= LARGEST_SAMPLE ? call_open(call, file) : -1;
-    AUTO_BYTES text = {0};
+    CLEANUP(close_descriptor) int fd = file->size <= LARGEST_SAMPLE ? call_open(call, file) : -1;
+    AUTO_BUFFER text = {0};
     if (fd < 0) {
         return false;
     }
-    decode_file(fd, &text);
+    text_file_read_all(fd, &text);
 
     /* One document after another, which covers JSON Lines too. */
     json_error_t progress;
-    for (const char *at = text.text; *(at += strspn(at, " \t\r\n")); at += progress.position) {
+    for (const char *at = buffer_text(&text); *(at += strspn(at, " \t\r\n"));
+         at += progress.position) {
         json_t *value = json_loads(
             at, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL,
             &progress);

@@ -6,8 +6,8 @@
 
 #include "support/call.h"
 #include "support/config.h"
-#include "support/decoder.h"
 #include "support/memory.h"
+#include "support/text_file.h"
 
 #include <ctype.h>
 
@@ -22,7 +22,7 @@ static bool has_extension(const holdgate_file *file, const char *extensions)
     return word_is_among(lower, extensions);
 }
 
-static json_t *suggest_package(__attribute__((unused)) const holdgate_call *call)
+static json_t *suggest_package(UNUSED const holdgate_call *call)
 {
     return json_object();
 }
@@ -31,7 +31,7 @@ static json_t *suggest_text(const holdgate_call *call)
 {
     bool is_utf8 = true;
     for (size_t i = 0; i < call->subjects->count; i++) {
-        ENDS_WITH(close_descriptor) int fd = call_open(call, call->subjects->items[i]);
+        CLEANUP(close_descriptor) int fd = call_open(call, call->subjects->items[i]);
         is_utf8 = is_utf8 && fd >= 0 && word_is_among(encoding_detect(fd), "ascii, utf-8");
     }
     return json_pack("{s:s, s:i}", "encoding", is_utf8 ? "utf-8" : "any", "min_words", 1);
@@ -51,7 +51,7 @@ static holdgate_verdict check(const holdgate_call *call)
         {"text", "txt, md, rst, log", "text/plain, text/markdown", suggest_text},
     };
     const holdgate_file *first = call->subjects->items[0];
-    for (size_t i = 0; i < LENGTH_OF(choices); i++) {
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
         if (has_extension(first, choices[i].extensions) ||
             (first->media_type && word_is_among(first->media_type, choices[i].media_types))) {
             json_t *with = choices[i].suggest(call);

@@ -42,7 +42,7 @@ static json_t *describe_columns(struct csv_reader *reader, const struct csv_layo
                                 size_t *out_rows)
 {
     size_t count = reader->extent;
-    OWNED struct column *columns = or_abort(calloc(count + 1, sizeof(*columns)));
+    OWNED struct column *columns = must_have(calloc(count + 1, sizeof(*columns)));
     for (size_t i = 0; i < count; i++) {
         char mark = csv_find_decimal_mark(layout, i);
         columns[i] = (struct column){copy_text(reader->cells[i].text), (char)(mark ? mark : '.')};
@@ -62,12 +62,12 @@ static json_t *describe_columns(struct csv_reader *reader, const struct csv_layo
 
 json_t *suggest_table(const holdgate_call *call)
 {
-    ENDS_WITH(close_descriptor) int fd = call_open(call, call->subjects->items[0]);
+    CLEANUP(close_descriptor) int fd = call_open(call, call->subjects->items[0]);
     if (fd < 0) {
         return NULL;
     }
     struct csv_layout layout = csv_find_layout(fd, &(struct csv_hints){0});
-    ENDS_WITH(csv_close) struct csv_reader reader;
+    CLEANUP(csv_close) struct csv_reader reader;
     if (!csv_open_at_header(&reader, &layout) || layout.doubt == CSV_NO_HEADER) {
         return NULL;
     }

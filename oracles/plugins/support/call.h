@@ -16,7 +16,7 @@ void call_check_count(const holdgate_call *call, const holdgate_file *file, cons
 
 /* Records evidence, under the file's name too if the call is about several. */
 void call_note(const holdgate_call *call, const holdgate_file *file, const char *key,
-               const char *format, ...) PRINTF(4, 5);
+               const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* A descriptor, or -1 after an UNKNOWN finding. */
 int call_open(const holdgate_call *call, const holdgate_file *file);

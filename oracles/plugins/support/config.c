@@ -47,7 +47,7 @@ bool config_flag(const holdgate_call *call, const holdgate_value *map, const cha
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     const holdgate_value *value = holdgate_get(map, key);
-    for (size_t i = 0; value && value->text && i < LENGTH_OF(words); i++) {
+    for (size_t i = 0; value && value->text && i < COUNT_OF(words); i++) {
         if (strcasecmp(value->text, words[i]) == 0) {
             *out = i % 2;
             return true;

@@ -4,15 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void *or_abort(void *allocated)
-{
-    if (!allocated) {
-        fputs("out of memory\n", stderr);
-        abort();
-    }
-    return allocated;
-}
-
 void free_pointer(void *address_of_pointer)
 {
     free(*(void **)address_of_pointer);
@@ -20,7 +11,7 @@ void free_pointer(void *address_of_pointer)
 
 char *copy_text(const char *text)
 {
-    return or_abort(strdup(text));
+    return must_have(strdup(text));
 }
 
 char *format_text(const char *format, ...)
@@ -30,7 +21,7 @@ char *format_text(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    return or_abort(length < 0 ? NULL : text);
+    return must_have(length < 0 ? NULL : text);
 }
 
 void *make_room(void *items, size_t *capacity, size_t count, size_t item_size)
@@ -39,5 +30,5 @@ void *make_room(void *items, size_t *capacity, size_t count, size_t item_size)
         return items;
     }
     *capacity = count + count / 2 + 16;
-    return or_abort(reallocarray(items, *capacity, item_size));
+    return must_have(reallocarray(items, *capacity, item_size));
 }

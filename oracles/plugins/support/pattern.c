@@ -23,7 +23,7 @@ bool pattern_compile(const holdgate_call *call, const holdgate_value *source,
                              offset, (const char *)message);
     }
     pcre2_jit_compile(out->code, PCRE2_JIT_COMPLETE);
-    out->match = or_abort(pcre2_match_data_create(1, NULL));
+    out->match = must_have(pcre2_match_data_create(1, NULL));
     return true;
 }
 

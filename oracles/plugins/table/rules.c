@@ -151,7 +151,7 @@ static bool read_columns(const holdgate_call *call, const holdgate_value *column
     if (columns->count == 0) {
         return config_refuse(call, "columns must be a list of names, or a map from names to types");
     }
-    rules->columns = or_abort(calloc(columns->count, sizeof(*rules->columns)));
+    rules->columns = must_have(calloc(columns->count, sizeof(*rules->columns)));
     for (size_t i = 0; i < columns->count; i++) {
         if (!read_column(call, columns->items[i], &rules->columns[rules->column_count++])) {
             return false;

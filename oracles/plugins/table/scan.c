@@ -64,8 +64,11 @@ static void report_unlisted(const struct scan *scan, struct tally tally, const c
 
 static bool report_problem(const struct scan *scan, const struct csv_reader *reader)
 {
+    const char *hint = reader->problem == CSV_BAD_ENCODING
+                           ? encoding_hint(scan->layout.fd, scan->layout.encoding)
+                           : "";
     scan_report(scan, NULL, problems[reader->problem].verdict, problems[reader->problem].rule,
-                reader->line, "%s", problems[reader->problem].message);
+                reader->line, "%s%s", problems[reader->problem].message, hint);
     return false;
 }
 
@@ -78,7 +81,7 @@ static bool find_layout(struct scan *scan, int fd)
         [CSV_NO_HEADER] = "the first row holds only numbers; if it is a header, set `header_line`",
     };
     const struct rules *rules = scan->rules;
-    OWNED const char **names = or_abort(calloc(rules->column_count + 1, sizeof(*names)));
+    OWNED const char **names = must_have(calloc(rules->column_count + 1, sizeof(*names)));
     struct csv_hints hints = rules->dialect.hints;
     for (hints.names = names; hints.name_count < rules->column_count; hints.name_count++) {
         names[hints.name_count] = rules->columns[hints.name_count].name;
@@ -173,7 +176,7 @@ static void check_row(struct scan *scan, const struct csv_reader *row, const str
 
 static bool read_rows(struct scan *scan)
 {
-    ENDS_WITH(csv_close) struct csv_reader reader;
+    CLEANUP(csv_close) struct csv_reader reader;
     if (!csv_open_at_header(&reader, &scan->layout)) {
         return report_problem(scan, &reader);
     }
@@ -198,11 +201,11 @@ static bool read_rows(struct scan *scan)
 bool scan_run(struct scan *scan)
 {
     const struct rules *rules = scan->rules;
-    scan->columns = or_abort(calloc(rules->column_count + 1, sizeof(*scan->columns)));
+    scan->columns = must_have(calloc(rules->column_count + 1, sizeof(*scan->columns)));
     for (size_t i = 0; i < rules->column_count; i++) {
         column_start(&scan->columns[i], &rules->columns[i], rules->dialect.decimal_mark);
     }
-    ENDS_WITH(close_descriptor) int fd = call_open(scan->call, scan->file);
+    CLEANUP(close_descriptor) int fd = call_open(scan->call, scan->file);
     bool is_whole = fd >= 0 && find_layout(scan, fd) && read_rows(scan);
     report_unlisted(scan, scan->tally, "the rows");
     for (size_t i = 0; i < rules->column_count; i++) {

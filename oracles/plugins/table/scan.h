@@ -43,4 +43,4 @@ void scan_free(struct scan *scan);
 
 /* A fault in an input leaves the subject UNKNOWN, whatever `verdict` says. */
 void scan_report(const struct scan *scan, struct tally *tally, holdgate_verdict verdict,
-                 const char *rule, uint64_t line, const char *format, ...) PRINTF(6, 7);
+                 const char *rule, uint64_t line, const char *format, ...) PRINTF_LIKE(6, 7);

@@ -16,7 +16,7 @@ static uint64_t hash_of(const char *text)
 
 static const char *text_of(const struct seen *seen, uint64_t slot)
 {
-    return seen->entries.text + (slot & OFFSET_MASK);
+    return seen->entries.bytes + (slot & OFFSET_MASK);
 }
 
 static uint64_t line_of(const struct seen *seen, uint64_t slot)
@@ -43,7 +43,7 @@ static void grow(struct seen *seen)
 {
     free(seen->slots);
     seen->slot_count = seen->slot_count ? seen->slot_count * 2 : 64;
-    seen->slots = or_abort(calloc(seen->slot_count, sizeof(*seen->slots)));
+    seen->slots = must_have(calloc(seen->slot_count, sizeof(*seen->slots)));
     for (size_t offset = sizeof(uint64_t); offset < seen->entries.size;) {
         const char *text = text_of(seen, offset);
         uint64_t hash = hash_of(text);
@@ -67,15 +67,15 @@ uint64_t seen_add(struct seen *seen, const char *text, uint64_t line)
     if (*slot) {
         return line_of(seen, *slot);
     }
-    bytes_add(&seen->entries, (const char *)&line, sizeof(line));
+    buffer_add(&seen->entries, (const char *)&line, sizeof(line));
     *slot = (hash & ~OFFSET_MASK) | seen->entries.size;
-    bytes_add(&seen->entries, text, strlen(text) + 1);
+    buffer_add(&seen->entries, text, strlen(text) + 1);
     seen->count++;
     return 0;
 }
 
 void seen_free(struct seen *seen)
 {
-    bytes_free(&seen->entries);
+    buffer_free(&seen->entries);
     free(seen->slots);
 }

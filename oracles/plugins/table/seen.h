@@ -1,13 +1,13 @@
 /* A set of texts, each with the line where it first stood. All zero is an empty one. */
 #pragma once
 
-#include "support/bytes.h"
+#include "support/memory.h"
 
 #include <stdint.h>
 
 struct seen {
-    struct bytes entries; /* each is a line number, a text and its NUL */
-    uint64_t *slots;      /* the top of the hash above the text's offset in `entries`; 0 is free */
+    struct buffer entries; /* each is a line number, a text and its NUL */
+    uint64_t *slots;       /* the top of the hash above the text's offset in `entries`; 0 is free */
     size_t slot_count;
     size_t count;
 };

@@ -42,7 +42,7 @@ static bool measure_input(const struct scan *subject, const struct reference *re
         .column_count = reference->column ? 1 : 0,
         .allows_extra_columns = true,
     };
-    ENDS_WITH(scan_free) struct scan scan = {call, input, &rules, subject->file};
+    CLEANUP(scan_free) struct scan scan = {call, input, &rules, subject->file};
     bool is_whole = scan_run(&scan) && !scan.has_uneven_rows;
     *out_rows = scan.rows;
     *out_sum = scan.columns[0].sum;
@@ -88,7 +88,7 @@ static void check_rows(const struct scan *scan)
 static void check_file(const holdgate_call *call, const holdgate_file *file,
                        const struct rules *rules)
 {
-    ENDS_WITH(scan_free) struct scan scan = {call, file, rules, file};
+    CLEANUP(scan_free) struct scan scan = {call, file, rules, file};
     if (!scan_run(&scan)) {
         return;
     }
@@ -108,7 +108,7 @@ static void check_file(const holdgate_call *call, const holdgate_file *file,
 /* Each fault is a finding, and a finding outranks the PASS returned here. */
 static holdgate_verdict check(const holdgate_call *call)
 {
-    ENDS_WITH(rules_free) struct rules rules;
+    CLEANUP(rules_free) struct rules rules;
     if (!rules_read(call, &rules)) {
         return HOLDGATE_UNKNOWN;
     }
@@ -120,7 +120,7 @@ static holdgate_verdict check(const holdgate_call *call)
 
 static holdgate_verdict validate(const holdgate_call *call)
 {
-    ENDS_WITH(rules_free) struct rules rules;
+    CLEANUP(rules_free) struct rules rules;
     return rules_read(call, &rules) ? HOLDGATE_PASS : HOLDGATE_FAIL;
 }
 

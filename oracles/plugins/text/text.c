@@ -1,9 +1,8 @@
 /* The text oracle: a file is text in the right encoding, of the right length and content. */
-#include "support/bytes.h"
 #include "support/call.h"
 #include "support/config.h"
-#include "support/decoder.h"
 #include "support/pattern.h"
+#include "support/text_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,8 +41,8 @@ struct content {
     uint64_t line_ends;
     uint64_t words;
     bool is_in_word;
-    char last;         /* the byte before, as the file has it */
-    struct bytes kept; /* with each line end as \n */
+    char last;          /* the byte before, as the file has it */
+    struct buffer kept; /* with each line end as \n */
 };
 
 static void rules_free(struct rules *rules)
@@ -62,8 +61,8 @@ static bool read_searches(const holdgate_call *call, const char *key, bool is_wa
         return config_refuse(call, "%s names no pattern", key);
     }
     for (size_t i = 0; i < holdgate_count(sources); i++) {
-        rules->searches =
-            or_abort(reallocarray(rules->searches, rules->search_count + 1, sizeof(struct search)));
+        rules->searches = must_have(
+            reallocarray(rules->searches, rules->search_count + 1, sizeof(struct search)));
         struct search *search = &rules->searches[rules->search_count++];
         search->is_wanted = is_wanted;
         if (!pattern_compile(call, holdgate_item(sources, i), PATTERN_ANYWHERE, &search->pattern)) {
@@ -77,7 +76,7 @@ static bool read_encoding(const holdgate_call *call, const char **out)
 {
     static const char *const names[] = {"utf-8", "ascii", "utf-16", "latin-1", "any"};
     const holdgate_value *value = holdgate_get(call->config, "encoding");
-    for (size_t i = 0; i < LENGTH_OF(names); i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (!value || (value->text && strcasecmp(value->text, names[i]) == 0)) {
             *out = names[i];
             return true;
@@ -146,21 +145,20 @@ static size_t take_line_ends(struct content *content, char *chunk, size_t size)
 
 static bool read_content(int fd, const char *encoding, bool must_keep, struct content *out)
 {
-    char chunk[64 * 1024];
-    ENDS_WITH(decoder_close) struct decoder decoder;
-    decoder_open(&decoder, fd, encoding);
-    bytes_add(&out->kept, "", 0);
-    for (size_t size = 0; (size = decoder_read(&decoder, chunk, sizeof(chunk)));) {
-        count_words(out, (const unsigned char *)chunk, size);
-        size = take_line_ends(out, chunk, size);
-        bytes_add(&out->kept, chunk, must_keep && out->kept.size <= LARGEST_SEARCHED ? size : 0);
+    AUTO_TEXT_FILE text;
+    text_file_open(&text, fd, encoding, NULL);
+    while (text_file_next(&text)) {
+        char *chunk = text.chunk.bytes;
+        count_words(out, (const unsigned char *)chunk, text.chunk.size);
+        size_t size = take_line_ends(out, chunk, text.chunk.size);
+        buffer_add(&out->kept, chunk, must_keep && out->kept.size <= LARGEST_SEARCHED ? size : 0);
     }
-    return !decoder.has_failed;
+    return !text.has_failed;
 }
 
 static void content_free(struct content *content)
 {
-    bytes_free(&content->kept);
+    buffer_free(&content->kept);
 }
 
 static void report_match(const holdgate_call *call, const holdgate_file *file,
@@ -178,7 +176,7 @@ static void report_match(const holdgate_call *call, const holdgate_file *file,
 }
 
 static void run_search(const holdgate_call *call, const holdgate_file *file,
-                       const struct search *search, const struct bytes *text)
+                       const struct search *search, const struct buffer *text)
 {
     const struct pattern *pattern = &search->pattern;
     if (text->size > LARGEST_SEARCHED) {
@@ -186,12 +184,12 @@ static void run_search(const holdgate_call *call, const holdgate_file *file,
                          pattern->source);
         return;
     }
-    enum match match = pattern_match(pattern, text->text, text->size);
+    enum match match = pattern_match(pattern, buffer_text(text), text->size);
     if (match == MATCH_UNDECIDED) {
         holdgate_unknown(call, file, 0, "the pattern %s backtracks too much; simplify it",
                          pattern->source);
     } else if (match == MATCH_FOUND && !search->is_wanted) {
-        report_match(call, file, pattern, text->text);
+        report_match(call, file, pattern, buffer_text(text));
     } else if (match == MATCH_NONE && search->is_wanted) {
         holdgate_report(call, HOLDGATE_FAIL, "missing", file, 0, "nothing in it matches %s",
                         pattern->source);
@@ -211,7 +209,7 @@ static bool is_plainly_other(const char *wanted, const char *found)
 static void check_file(const holdgate_call *call, const holdgate_file *file,
                        const struct rules *rules)
 {
-    ENDS_WITH(close_descriptor) int fd = call_open(call, file);
+    CLEANUP(close_descriptor) int fd = call_open(call, file);
     if (fd < 0) {
         return;
     }
@@ -222,10 +220,11 @@ static void check_file(const holdgate_call *call, const holdgate_file *file,
         return;
     }
     const char *encoding = encoding_resolve(fd, rules->encoding);
-    ENDS_WITH(content_free) struct content content = {0};
+    CLEANUP(content_free) struct content content = {0};
     if (!read_content(fd, encoding, rules->search_count > 0, &content)) {
         holdgate_report(call, HOLDGATE_FAIL, "encoding", file, content.line_ends + 1,
-                        "this line has bytes that are not text in the encoding %s", encoding);
+                        "this line has bytes that are not text in the encoding %s%s", encoding,
+                        encoding_hint(fd, encoding));
         return;
     }
     uint64_t lines = content.line_ends + !strchr("\r\n", content.last);
@@ -242,7 +241,7 @@ static void check_file(const holdgate_call *call, const holdgate_file *file,
 /* Each fault is a finding, and a finding outranks the PASS returned here. */
 static holdgate_verdict check(const holdgate_call *call)
 {
-    ENDS_WITH(rules_free) struct rules rules;
+    CLEANUP(rules_free) struct rules rules;
     if (!rules_read(call, &rules)) {
         return HOLDGATE_UNKNOWN;
     }
@@ -254,7 +253,7 @@ static holdgate_verdict check(const holdgate_call *call)
 
 static holdgate_verdict validate(const holdgate_call *call)
 {
-    ENDS_WITH(rules_free) struct rules rules;
+    CLEANUP(rules_free) struct rules rules;
     return rules_read(call, &rules) ? HOLDGATE_PASS : HOLDGATE_FAIL;
 }
 

@@ -15,6 +15,9 @@ static const struct {
     {BYTES("\0K\0\xf6\0l\0n"), ENCODING_UTF16BE, "K\xc3\xb6ln"},
     {BYTES("\xff\xfe\x3d\xd8\x00\xde"), ENCODING_UTF16LE, "\xf0\x9f\x98\x80"},
     {BYTES("\xff\xfe\0\0K\0\0\0"), ENCODING_UTF32LE, "K"},
+    {BYTES("\xff\xfe\x3d\xd8K\0\x3d\xd8!"), ENCODING_UTF16LE, "\xef\xbf\xbdK\xef\xbf\xbd"},
+    {BYTES("\0\0\xfe\xff\0\x11\0\0\0\0\xd8\0\0\0\0K"), ENCODING_UTF32BE,
+     "\xef\xbf\xbd\xef\xbf\xbdK"},
 };
 
 TEST_ROWS(text_is_read_as_utf8, COUNT_OF(encodings))
@@ -46,4 +49,23 @@ TEST_ROWS(a_character_is_never_split_between_chunks, 4)
         total += reader.chunk.size;
     }
     ck_assert_uint_eq(total, text.size);
+}
+
+TEST_ROWS(a_surrogate_pair_is_never_split_between_chunks, 2)
+{
+    AUTO_BUFFER wide = {0};
+    AUTO_BUFFER wanted = {0};
+    buffer_add(&wide, "\xff\xfeK\0", 2 + 2 * (size_t)_i);
+    buffer_add(&wanted, "K", (size_t)_i);
+    while (wide.size < 200000) {
+        buffer_add(&wide, BYTES("\x3d\xd8\x00\xde"));
+        buffer_add_text(&wanted, "\xf0\x9f\x98\x80");
+    }
+    AUTO_BUFFER text = {0};
+    AUTO_TEXT_READER reader = {source_in_memory(wide.bytes, wide.size), ENCODING_UTF16LE};
+    while (text_reader_next(&reader)) {
+        buffer_add(&text, reader.chunk.bytes, reader.chunk.size);
+    }
+    ck_assert_uint_eq(text.size, wanted.size);
+    ck_assert_mem_eq(text.bytes, wanted.bytes, wanted.size);
 }

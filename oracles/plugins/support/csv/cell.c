@@ -12,7 +12,7 @@ const char *const cell_type_names[CELL_TYPE_COUNT] = {"integer", "number",   "bo
 static bool parse_boolean(const char *text, struct decimal *out)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "0", "1", "f", "t", "n", "y"};
-    for (size_t i = 0; i < LENGTH_OF(words); i++) {
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strcasecmp(text, words[i]) == 0) {
             *out = (struct decimal){.digits = i % 2};
             return true;

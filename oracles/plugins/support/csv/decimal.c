@@ -38,7 +38,7 @@ static size_t grouping_size(const char *text, char mark)
 {
     static const char *const separators[] = {
         ",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
-    for (size_t i = 0; *text && *text != mark && i < LENGTH_OF(separators); i++) {
+    for (size_t i = 0; *text && *text != mark && i < COUNT_OF(separators); i++) {
         if (strncmp(text, separators[i], strlen(separators[i])) == 0) {
             return strlen(separators[i]);
         }

@@ -30,10 +30,10 @@ struct trial {
 /* Excel's "sep=;" line: its separator, or 0. */
 static char announced_separator(int fd, const char *encoding)
 {
-    char head[16] = "";
-    ENDS_WITH(decoder_close) struct decoder decoder;
-    decoder_open(&decoder, fd, encoding);
-    decoder_read(&decoder, head, sizeof(head) - 1);
+    AUTO_TEXT_FILE file;
+    text_file_open(&file, fd, encoding, NULL);
+    text_file_next(&file);
+    const char *head = buffer_text(&file.chunk);
     const char *text = head + (head[0] == '"');
     bool is_announced = strncasecmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t|:^~", text[4]);
     return (char)(is_announced && (strchr("\"\r\n", text[5]) || text[5] == text[4]) ? text[4] : 0);
@@ -102,7 +102,7 @@ static struct trial try_separator(const struct csv_layout *layout, const struct 
                                   char separator)
 {
     struct trial trial = {.separator = separator};
-    ENDS_WITH(csv_close) struct csv_reader reader;
+    CLEANUP(csv_close) struct csv_reader reader;
     csv_open(&reader, layout->fd, layout->encoding, separator);
     while (trial.count < SAMPLE_SIZE && csv_next(&reader)) {
         if (reader.line >= layout->header_line) {
@@ -181,7 +181,7 @@ bool csv_open_at_header(struct csv_reader *reader, const struct csv_layout *layo
 
 char csv_find_decimal_mark(const struct csv_layout *layout, size_t column)
 {
-    ENDS_WITH(csv_close) struct csv_reader reader;
+    CLEANUP(csv_close) struct csv_reader reader;
     bool has_header = csv_open_at_header(&reader, layout);
     while (has_header && csv_next(&reader)) {
         struct decimal number;

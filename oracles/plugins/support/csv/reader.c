@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 enum {
-    WINDOW_SIZE = 64 * 1024,
     LONGEST_RECORD = 16 * 1024 * 1024,
     MOST_CELLS = 1024 * 1024
 };
@@ -15,19 +14,17 @@ void csv_open(struct csv_reader *reader, int fd, const char *encoding, char sepa
     *reader = (struct csv_reader){
         .separator = separator,
         .stops = {['\0'] = true, ['\r'] = true, ['\n'] = true},
-        .window = or_abort(malloc(WINDOW_SIZE + 1)),
         .at = "",
         .next_line = 1,
     };
     reader->stops[(unsigned char)separator] = true;
-    decoder_open(&reader->decoder, fd, encoding);
+    text_file_open(&reader->file, fd, encoding, NULL);
 }
 
 void csv_close(struct csv_reader *reader)
 {
-    decoder_close(&reader->decoder);
-    bytes_free(&reader->record);
-    free(reader->window);
+    text_file_close(&reader->file);
+    buffer_free(&reader->record);
     free(reader->cells);
 }
 
@@ -45,15 +42,14 @@ static void refill(struct csv_reader *reader)
     if (reader->problem) {
         return;
     }
-    size_t size = decoder_read(&reader->decoder, reader->window, WINDOW_SIZE);
-    reader->window[size] = '\0';
-    reader->at = reader->window;
-    if (size == 0 && reader->decoder.has_failed) {
+    bool has_more = text_file_next(&reader->file);
+    reader->at = buffer_text(&reader->file.chunk);
+    if (!has_more && reader->file.has_failed) {
         stop(reader, CSV_BAD_ENCODING);
     }
 }
 
-/* The next byte, or NUL at the end. Decoded text holds no NUL, so one also ends the window. */
+/* The next byte, or NUL at the end. Decoded text holds no NUL, so one also ends the chunk. */
 static inline char peek(struct csv_reader *reader)
 {
     if (!*reader->at) {
@@ -84,7 +80,7 @@ static inline void copy_until(struct csv_reader *reader, const bool *stops)
         while (!stops[(unsigned char)*end]) {
             end++;
         }
-        bytes_add(&reader->record, reader->at, (size_t)(end - reader->at));
+        buffer_add(&reader->record, reader->at, (size_t)(end - reader->at));
         reader->at = end;
     } while (!*reader->at && peek(reader));
 }
@@ -94,12 +90,12 @@ static void copy_quoted(struct csv_reader *reader)
     for (;;) {
         copy_until(reader, quoted_stops);
         if (skip_line_end(reader)) {
-            bytes_add(&reader->record, "\n", 1);
+            buffer_add(&reader->record, "\n", 1);
         } else if (!skip(reader, '"')) {
             stop(reader, CSV_OPEN_QUOTE);
             return;
         } else if (skip(reader, '"')) {
-            bytes_add(&reader->record, "\"", 1);
+            buffer_add(&reader->record, "\"", 1);
         } else {
             return;
         }
@@ -109,26 +105,26 @@ static void copy_quoted(struct csv_reader *reader)
 /* Most writers of TSV quote nothing, so there `"Weird" Al` is a cell, quotes and all. */
 static void finish_quoted(struct csv_reader *reader, size_t start)
 {
-    struct bytes *record = &reader->record;
+    struct buffer *record = &reader->record;
     size_t end = record->size;
     copy_until(reader, reader->stops);
-    if (end + strspn(record->text + end, " ") == record->size) {
+    if (end + strspn(buffer_text(record) + end, " ") == record->size) {
         return;
     }
-    if (reader->separator != '\t' || strpbrk(record->text + start, "\t\n")) {
+    if (reader->separator != '\t' || strpbrk(record->bytes + start, "\t\n")) {
         stop(reader, CSV_STRAY_QUOTE);
         return;
     }
     OWNED char *cell =
-        format_text("\"%.*s\"%s", (int)(end - start), record->text + start, record->text + end);
-    record->size = start;
-    bytes_add(record, cell, strlen(cell));
+        format_text("\"%.*s\"%s", (int)(end - start), record->bytes + start, record->bytes + end);
+    buffer_truncate(record, start);
+    buffer_add_text(record, cell);
 }
 
 /* Appends the cell and its NUL to the record, and returns its size. */
 static size_t read_cell(struct csv_reader *reader)
 {
-    struct bytes *record = &reader->record;
+    struct buffer *record = &reader->record;
     size_t start = record->size;
     while (skip(reader, ' ')) {
     }
@@ -140,10 +136,10 @@ static size_t read_cell(struct csv_reader *reader)
     } else {
         copy_until(reader, reader->stops);
     }
-    while (record->size > start && record->text[record->size - 1] == ' ') {
-        record->size--;
+    while (record->size > start && record->bytes[record->size - 1] == ' ') {
+        buffer_truncate(record, record->size - 1);
     }
-    record->text[record->size++] = '\0';
+    buffer_add_char(record, '\0');
     return record->size - 1 - start;
 }
 
@@ -160,7 +156,7 @@ static void read_record(struct csv_reader *reader)
         reader->extent = size > 0 ? reader->count : reader->extent;
     } while (skip(reader, reader->separator));
 
-    const char *text = reader->record.text;
+    const char *text = reader->record.bytes;
     for (size_t i = 0; i < reader->count; i++) {
         reader->cells[i].text = text;
         text += reader->cells[i].size + 1;
@@ -172,7 +168,7 @@ bool csv_next(struct csv_reader *reader)
     reader->extent = 0;
     while (reader->extent == 0) {
         reader->count = 0;
-        reader->record.size = 0;
+        buffer_truncate(&reader->record, 0);
         while (skip_line_end(reader)) {
         }
         if (!peek(reader)) {

@@ -1,8 +1,8 @@
 /* Reading CSV records from a descriptor. Memory grows only with the longest record. */
 #pragma once
 
-#include "support/bytes.h"
-#include "support/decoder.h"
+#include "support/memory.h"
+#include "support/text_file.h"
 
 #include <stdint.h>
 
@@ -28,13 +28,12 @@ struct csv_reader {
     uint64_t line; /* where it starts */
     enum csv_problem problem;
 
-    struct decoder decoder;
+    struct text_file file;
     char separator;
     bool stops[256]; /* the bytes that end an unquoted cell */
-    char *window;
     const char *at;
     uint64_t next_line;
-    struct bytes record;
+    struct buffer record;
     size_t capacity;
 };
 
