@@ -72,9 +72,8 @@ char *python_version(const char *text)
 {
     struct buffer version = {0};
     text = copy_release(text + (*text == 'v' || *text == 'V'), &version);
-    for (const char *before = NULL; text != before;) {
-        before = text;
-        text = copy_suffix(text, &version);
+    for (const char *next = NULL; (next = copy_suffix(text, &version)) != text;) {
+        text = next;
     }
     OWNED char *local = python_name(text);
     buffer_add(&version, " ", 1);
