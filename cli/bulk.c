@@ -66,10 +66,10 @@ static bool apply_to(const struct invocation *call, const char *attempt_id,
                      const struct bulk_task *task, struct tally *tally, struct error *err)
 {
     AUTO_POOL pool = {0};
-    struct gate gate = call->gate;
+    struct invocation one = *call;
     struct run run;
-    gate.pool = &pool;
-    if (!gate_load(&gate, &pool, attempt_id, &run, err)) {
+    one.pool = one.gate.pool = &pool;
+    if (!gate_load(&one.gate, &pool, attempt_id, &run, err)) {
         return false;
     }
     struct line line = {run.request.run_id, run_state(&run),
@@ -77,7 +77,7 @@ static bool apply_to(const struct invocation *call, const char *attempt_id,
     struct run after = run;
     const char *sole_rule = task->needs_sole_rule ? call->arguments.rule : NULL;
     if ((!sole_rule || run_check_sole_blocker(&pool, &run, sole_rule, err)) &&
-        (call->arguments.is_dry_run || task->act(call, &gate, attempt_id, &after, err))) {
+        (call->arguments.is_dry_run || task->act(&one, attempt_id, &after, err))) {
         run = after;
     } else if (err->code == ERROR_CANCELLED || err->code == ERROR_POLICY) {
         return false;
@@ -102,6 +102,9 @@ bool bulk_apply(struct invocation *call, const struct texts *names, const struct
     const struct arguments *arguments = &call->arguments;
     struct selection selection = {*names, arguments->filter, arguments->rule};
     struct texts chosen;
+    if (call->remote) {
+        return error_set(err, ERROR_USAGE, "with --server, this takes one run at a time");
+    }
     if (names->count == 0 && !has_filter(arguments)) {
         return error_set(err, ERROR_USAGE, "name some runs, or pick them with --state or --rule");
     }

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "cli/command.h"
-#include "store/ledger/ledger.h"
-
-typedef bool bulk_action(const struct invocation *call, const struct gate *gate,
-                         const char *attempt_id, struct run *out, struct error *err);
+#include "cli/operations.h"
 
 struct bulk_task {
-    bulk_action *act;
+    run_operation *act;
     bool needs_sole_rule; /* a run that more than --rule holds is left, and reported */
 };
 

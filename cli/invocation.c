@@ -3,6 +3,7 @@
 #include "base/os/environment.h"
 #include "base/os/install.h"
 #include "base/text/path.h"
+#include "cli/operations.h"
 
 #include <unistd.h>
 
@@ -25,25 +26,15 @@ enum exit_code exit_code_for_state(enum state state)
     return !state_has_ended(state) || state == STATE_BLOCKED ? EXIT_UNFINISHED : EXIT_JOB_FAILED;
 }
 
-bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err)
+bool fail_by_state(struct invocation *call, const char *name, const struct error *err)
 {
-    call->exit_code = err->code == ERROR_REFUSED ? exit_code_for_state(run_state(run)) : EXIT_DONE;
+    struct run run;
+    struct error first_one_matters;
+    if (err->code == ERROR_REFUSED &&
+        call->operations->load(call, name, &run, &first_one_matters)) {
+        call->exit_code = exit_code_for_state(run_state(&run));
+    }
     return false;
-}
-
-enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
-{
-    bool is_unreviewed =
-        call->arguments.waits_for_review && run_state(run) == STATE_SUCCEEDED_UNVERIFIED;
-    return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
-}
-
-bool fail_to_release(struct invocation *call, const struct run *run, struct error *err)
-{
-    /* 64 would say that nothing was recorded. */
-    call->exit_code = err->code == ERROR_INPUT ? EXIT_BROKEN : EXIT_DONE;
-    return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
-                      state_names[run_state(run)]);
 }
 
 bool store_location_for(const struct invocation *call, const char **out, struct error *err)

@@ -17,7 +17,9 @@ struct invocation {
     struct pool *pool;
     char **argv;
     struct arguments arguments;
-    struct gate gate;
+    const struct operations *operations;
+    struct gate gate;          /* under --server it has no store */
+    struct remote *remote;     /* only under --server */
     struct run shown;          /* the run that the command has shown, if any, for --report */
     bool keeps_files;          /* the operands go into quarantine */
     bool has_report_on_output; /* which then takes the place of the text */
@@ -29,11 +31,7 @@ bool wants_text(const struct invocation *call);
 
 enum exit_code exit_code_for_state(enum state state);
 /* For a failure: what a run's state does not allow exits by that state, though never with 0. */
-bool fail_by_state(struct invocation *call, const struct run *run, const struct error *err);
-/* For a run that a command has waited for. */
-enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run);
-/* Fails for a run that was to be released, and was not. */
-bool fail_to_release(struct invocation *call, const struct run *run, struct error *err);
+bool fail_by_state(struct invocation *call, const char *name, const struct error *err);
 /* Replaces this process. */
 bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
 /* The store that --store, the environment or the default names. */

@@ -1,5 +1,6 @@
 #include "base/os/environment.h"
 #include "cli/dispatch.h"
+#include "cli/operations.h"
 #include "cli/reports.h"
 
 #include <unistd.h>
@@ -16,6 +17,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
     if (command->needs_store && (!has_path || !store_open(path, STORE_WRITE, &store, err))) {
         return false;
     }
+    call->operations = &local_operations;
     call->gate = (struct gate){
         .pool = call->pool,
         .store = store,

@@ -2,8 +2,10 @@
 
 #include "base/os/fd.h"
 #include "base/text/text.h"
+#include "cli/operations.h"
 #include "cli/report_place.h"
 #include "report/formats/formats.h"
+#include "report/json.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,8 +75,11 @@ static bool write_report(const struct invocation *call, const char *text, struct
     if (!read_report_option(call->pool, text, &report_option, err)) {
         return false;
     }
+    const struct run *run = &call->shown;
+    AUTO_JSON *document =
+        run->history.count > 0 ? call->operations->report(call, run) : report_scan(call->pool, run);
     report_option.format->write(
-        &(struct report_subject){&call->gate, &call->shown, call->arguments.order.paths}, &report);
+        &(struct report_subject){call->pool, run, document, call->arguments.order.paths}, &report);
     fflush(stdout);
     AUTO_CLOSE int fd = report_place_open(report_option.path);
     return (fd >= 0 && fd_write_all(fd, report.bytes, report.size)) ||

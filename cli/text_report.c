@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "cli/operations.h"
 #include "cli/print.h"
 #include "report/extent.h"
 #include "report/formats/outline.h"
@@ -166,7 +167,7 @@ void show_run(struct invocation *call, const struct run *run)
 {
     call->shown = *run;
     if (call->arguments.wants_json) {
-        print_json(report_run(&call->gate, run));
+        print_json(call->operations->report(call, run));
     } else if (wants_text(call)) {
         print_run(call, run);
     }
@@ -246,12 +247,26 @@ void show_oracle_logs(struct pool *pool, const struct run *run)
     }
 }
 
-void show_log(const char *inert_text, const struct log_record *log, FILE *stream)
+static bool show_log(const json_t *log, const struct log_record *record, FILE *stream,
+                     struct error *err)
 {
-    fputs(inert_text, stream);
+    const char *problem = json_string_value(json_object_get(log, "problem"));
+    const json_t *text = json_object_get(log, "text");
+    AUTO_BUFFER inert = {0};
+    text_escape_into(&inert, json_string_value(text), json_string_length(text), ESCAPE_KEEP_LINES);
+    fputs(buffer_text(&inert), stream);
     fflush(stream);
-    if (log->dropped_bytes > 0) {
+    if (record->dropped_bytes > 0) {
         fprintf(stderr, "\nholdgate: the log limit was reached, and %s more were dropped\n",
-                size_format(log->dropped_bytes).text);
+                size_format(record->dropped_bytes).text);
     }
+    return !problem || error_set(err, ERROR_SYSTEM, "%s", problem);
+}
+
+bool show_logs(const json_t *report, const struct receipt *receipt, FILE *for_stdout,
+               struct error *err)
+{
+    const json_t *logs = json_object_get(report, "logs");
+    return show_log(json_object_get(logs, "stdout"), &receipt->stdout_log, for_stdout, err) &&
+           show_log(json_object_get(logs, "stderr"), &receipt->stderr_log, stderr, err);
 }

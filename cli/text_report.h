@@ -12,4 +12,6 @@ void show_scan(struct invocation *call, const struct run *run);
 void show_list(const struct invocation *call, const struct run_page *page);
 /* What the newest round's oracles wrote, on standard error. */
 void show_oracle_logs(struct pool *pool, const struct run *run);
-void show_log(const char *inert_text, const struct log_record *log, FILE *stream);
+/* The job's two streams, from a report of its logs. */
+bool show_logs(const json_t *report, const struct receipt *receipt, FILE *for_stdout,
+               struct error *err);

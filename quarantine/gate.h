@@ -7,6 +7,7 @@
 #pragma once
 
 #include "store/ledger/lease.h"
+#include "store/ledger/tokens.h"
 #include "store/store.h"
 
 struct caller {
@@ -15,6 +16,7 @@ struct caller {
      */
     const char *project;
     bool is_client; /* of the service: its work is queued, and it never decides on its own runs */
+    enum role role; /* of a client */
     struct origin origin;
 };
 
@@ -26,8 +28,7 @@ struct gate {
     struct caller caller;
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
-        *inspector;         /* if set, it is used for every run, and so loads the engine once */
-    json_t *relayed_report; /* where a service has the store: its report of the run at hand */
+        *inspector; /* if set, it is used for every run, and so loads the engine once */
 };
 
 /* These find only the runs that the caller may see. For `name`, see ledger_find. */

@@ -98,8 +98,8 @@ static json_t *encode_receipt(const struct run *run)
     return receipt;
 }
 
-bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
-              struct buffer *out, bool *out_is_cut, struct error *err)
+static bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
+                     struct buffer *out, bool *out_is_cut, struct error *err)
 {
     AUTO_BUFFER whole = {0};
     if (digest_is_set(&log->sha256) &&
@@ -226,9 +226,6 @@ static json_t *encode_history(const struct run *run)
 
 json_t *report_run(const struct gate *gate, const struct run *run)
 {
-    if (gate->relayed_report) {
-        return json_incref(gate->relayed_report);
-    }
     const struct request *request = &run->request;
     struct summary summary = summarise(gate->pool, run);
     AUTO_JSON *fields = codec_encode(&request_codec, request);

@@ -17,7 +17,3 @@ json_t *report_logs(const struct gate *gate, const struct run *run);
 json_t *report_error(const struct error *err);
 /* A struct's fields, after `format`. */
 json_t *report_struct(const struct codec *codec, const void *value);
-
-/* The last `limit` bytes of a log, inert. Sets `*out_is_cut` if the job wrote more. */
-bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
-              struct buffer *out, bool *out_is_cut, struct error *err);

@@ -1,4 +1,4 @@
-/* What a set of processes is using, read from /proc: the watchdog's eyes where no cgroup is. */
+/* What a set of processes is using, read from /proc: for the watchdog, where there is no cgroup. */
 #pragma once
 
 #include "base/macros.h"

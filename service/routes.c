@@ -1,10 +1,5 @@
 #include "service/routes.h"
 
-#define RUNNERS (ROLE_BIT(ROLE_RUNNER) | ROLE_BIT(ROLE_ADMIN))
-#define SUBMITTERS (ROLE_BIT(ROLE_SUBMITTER) | RUNNERS)
-#define REVIEWERS (ROLE_BIT(ROLE_REVIEWER) | ROLE_BIT(ROLE_ADMIN))
-#define MEMBERS (SUBMITTERS | REVIEWERS)
-
 // clang-format off
 const struct endpoint routes[] = {
     {"GET",    "/",                       PUBLIC,     api_desk},

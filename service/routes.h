@@ -1,15 +1,13 @@
 /* The routes. One table says who may call what; a test holds openapi.yaml against it. */
 #pragma once
 
+#include "quarantine/lifecycle/permission.h"
 #include "service/http/exchange.h"
-
-#define ROLE_BIT(role) (1U << (role))
-#define PUBLIC 0U
 
 struct endpoint {
     const char *method;
     const char *path;
-    unsigned roles;
+    enum audience audience;
     handler *handle;
     const char *parameters; /* of the query, with spaces between them */
     handler *prepare;       /* for an upload: called before the body is read */

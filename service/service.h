@@ -34,7 +34,7 @@ struct service {
     struct listener listener;
     struct key signing_key;
     struct engines *engines;
-    struct notifier news; /* rung when any run or the queue may have changed */
+    struct notifier news; /* signalled when any run or the queue may have changed */
     struct notifier run_notifiers[RUN_NOTIFIERS];
     _Atomic enum phase phase;
 

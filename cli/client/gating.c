@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "cli/client/transfer.h"
 #include "cli/text_report.h"
+#include "quarantine/release/release.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -23,13 +24,13 @@ static bool open_staging(struct remote *remote, struct error *err)
     random_hex(name, sizeof(name) - 1);
     interrupt_arm();
     workspace_remove(&remote->workspace);
-    return workspace_create(NULL, remote->call->pool, name, &remote->workspace, err);
+    return workspace_create(NULL, remote->client.pool, name, &remote->workspace, err);
 }
 
-static bool await(struct remote *remote, struct wait_options wait, struct error *err)
+static bool await(struct remote *remote, struct wait_options wait, struct run *run,
+                  struct error *err)
 {
-    const struct run *run = &remote->run;
-    struct pool *pool = remote->call->pool;
+    struct pool *pool = remote->client.pool;
     remote->client.deadline_ms = wait.deadline_ms;
     while (wait_goes_on(wait, run_state(run),
                         state_is_active(run_state(run)) || run_awaits_service(run))) {
@@ -37,7 +38,7 @@ static bool await(struct remote *remote, struct wait_options wait, struct error 
         int64_t wait_ms = MIN(LONG_POLL_MS, clock_ms_until(wait.deadline_ms));
         pairs_set(pool, &call.query, "wait", pool_format(pool, "%" PRId64 "ms", wait_ms));
         pairs_set(pool, &call.query, "until", wait.is_for_people ? "reviewed" : "checked");
-        bool ok = remote_call_for_run(remote, &call, err);
+        bool ok = remote_call_for_run(remote, &call, run, err);
         if (!ok && (err->code != ERROR_BUSY || clock_ms_until(wait.deadline_ms) > 0)) {
             return error_wrap(err, "run %s", run->request.run_id);
         }
@@ -57,111 +58,75 @@ static json_t *describe_place(struct pool *pool, const char *folder)
                      json_from_text(folder));
 }
 
-static bool release(struct remote *remote, struct error *err)
+bool remote_release(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    const struct gate *gate = &remote->call->gate;
-    const struct release_target *destination = &remote->call->arguments.order.destination;
-    const struct run *run = &remote->run;
-    AUTO_CALL call = {client_run_path(&remote->client, run->request.attempt_id, "/release"),
-                      .body = describe_place(gate->pool, destination->path), .may_repeat = true};
-    /* A run that may not be released says so first, as it does on the service's own machine. */
-    return (!state_is_releasable(run_state(run)) ||
-            release_check_target(gate, destination, &run->artifacts, err)) &&
-           open_staging(remote, err) && remote_call_for_run(remote, &call, err) &&
-           transfer_fetch(&remote->client, &remote->blobs, run, err) &&
-           release_copy_out(gate, &remote->blobs, &run->artifacts, destination, err);
-}
-
-static bool release_and_show(struct remote *remote, struct error *err)
-{
-    struct invocation *call = remote->call;
-    if (call->arguments.order.destination.path && state_is_releasable(run_state(&remote->run)) &&
-        !release(remote, err)) {
-        return fail_to_release(call, &remote->run, err);
+    struct remote *remote = call->remote;
+    const struct release_target *target = &call->arguments.order.destination;
+    if (!remote_ask(remote, name, "", NULL, out, err)) {
+        return false;
     }
-    show_run(call, &remote->run);
-    call->exit_code = exit_code_after_wait(call, &remote->run);
-    return true;
+    AUTO_CALL request = {client_run_path(&remote->client, out->request.attempt_id, "/release"),
+                         .body = describe_place(call->pool, target->path), .may_repeat = true};
+    /* A run that may not be released says so first, as it does on the service's own machine. */
+    return (!state_is_releasable(run_state(out)) ||
+            release_check_target(&call->gate, target, &out->artifacts, err)) &&
+           open_staging(remote, err) && remote_call_for_run(remote, &request, out, err) &&
+           transfer_fetch(&remote->client, &remote->blobs, out, err) &&
+           release_copy_out(&call->gate, &remote->blobs, &out->artifacts, target, err);
 }
 
-static bool send_order(struct remote *remote, bool is_job, struct error *err)
+static bool send_order(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
-    const struct gate *gate = &remote->call->gate;
-    const struct order *order = &remote->call->arguments.order;
-    AUTO_CALL call = {is_job ? "/v1/jobs" : "/v1/runs", .idempotency_key = order->idempotency_key};
-    pairs_set(gate->pool, &call.query, "policy", order->policy_path);
+    struct remote *remote = call->remote;
+    const struct gate *gate = &call->gate;
+    const struct order *order = &call->arguments.order;
+    AUTO_CALL request = {is_job ? "/v1/jobs" : "/v1/runs",
+                         .idempotency_key = order->idempotency_key};
+    pairs_set(call->pool, &request.query, "policy", order->policy_path);
     /* With a key, the folder may hold this run's release already. */
-    bool ok = arguments_check_awaiting(&remote->call->arguments, err) &&
-              (is_job && !order->idempotency_key
+    bool ok = (is_job && !order->idempotency_key
                    ? release_check_target(gate, &order->destination, NULL, err)
                    : release_check_path(gate, &order->destination, err)) &&
               open_staging(remote, err) &&
-              transfer_pack(&remote->client, gate, &remote->blobs, order, &call, err) &&
-              remote_call_for_run(remote, &call, err);
+              transfer_pack(&remote->client, gate, &remote->blobs, order, &request, err) &&
+              remote_call_for_run(remote, &request, out, err);
     workspace_remove(&remote->workspace);
     return ok;
 }
 
-/* Ctrl-C cancels the run, as it does one that is made here. */
-static bool see_through(struct remote *remote, bool is_job, struct error *err)
+/* Ctrl-C cancels the run, and a job's output is shown, as for one that is made here. */
+static bool see_through(struct invocation *call, bool is_job, struct run *run, struct error *err)
 {
-    const struct arguments *arguments = &remote->call->arguments;
-    if (!await(remote, (struct wait_options){NO_DEADLINE}, err)) {
+    const struct wait_options to_the_end = {NO_DEADLINE};
+    AUTO_JSON *logs = NULL;
+    if (!await(call->remote, to_the_end, run, err)) {
         interrupt_clear();
         if (err->code != ERROR_CANCELLED ||
-            !remote_ask(remote, remote->run.request.attempt_id, "/cancel", json_object(), err)) {
+            !remote_operations.cancel(call, run->request.attempt_id, run, err) ||
+            !await(call->remote, to_the_end, run, err)) {
             return false;
         }
     }
-    if (!await(remote, arguments_wait_options(arguments), err)) {
-        return false;
-    }
-    bool echoes =
-        is_job && !arguments->is_quiet && remote->run.has_receipt && remote->run.expiry.time == 0;
-    return (!echoes || remote_print_logs(remote, stderr, err)) && release_and_show(remote, err);
+    bool echoes = is_job && !call->arguments.is_quiet && run->has_receipt && run->expiry.time == 0;
+    return !echoes || (remote_operations.logs(call, run->request.attempt_id, &logs, err) &&
+                       show_logs(logs, &run->receipt, stderr, err));
 }
 
-bool remote_run(struct remote *remote, struct error *err)
+bool remote_make(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
-    struct arguments *arguments = &remote->call->arguments;
-    arguments->order.command = arguments->operands;
-    return send_order(remote, true, err) && see_through(remote, true, err);
+    return send_order(call, is_job, out, err) && see_through(call, is_job, out, err);
 }
 
-bool remote_submit(struct remote *remote, struct error *err)
+bool remote_retry(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return send_order(remote, false, err) && see_through(remote, false, err);
+    return remote_ask(call->remote, name, "/retry",
+                      json_pack("{s:b}", "reconciled", call->arguments.is_reconciled), out, err) &&
+           see_through(call, true, out, err);
 }
 
-bool remote_retry(struct remote *remote, struct error *err)
+bool remote_wait(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    const struct arguments *arguments = &remote->call->arguments;
-    const char *name = arguments->operands.items[0];
-    return release_check_target(&remote->call->gate, &arguments->order.destination, NULL, err) &&
-           (remote_ask(remote, name, "/retry",
-                       json_pack("{s:b}", "reconciled", arguments->is_reconciled), err) ||
-            remote_fail_by_state(remote, name, err)) &&
-           see_through(remote, true, err);
-}
-
-bool remote_wait(struct remote *remote, struct error *err)
-{
-    const struct arguments *arguments = &remote->call->arguments;
-    struct wait_options wait = arguments_wait_options(arguments);
-    return release_check_path(&remote->call->gate, &arguments->order.destination, err) &&
-           remote_ask(remote, arguments->operands.items[0], "", NULL, err) &&
-           await(remote, wait, err) && release_and_show(remote, err);
-}
-
-bool remote_release(struct remote *remote, struct error *err)
-{
-    const char *name = remote->call->arguments.operands.items[0];
-    if (!remote->call->arguments.order.destination.path) {
-        return error_set(err, ERROR_USAGE, "release needs --to DIR");
-    }
-    if (!remote_ask(remote, name, "", NULL, err) || !release(remote, err)) {
-        return remote_fail_by_state(remote, name, err);
-    }
-    show_run(remote->call, &remote->run);
-    return true;
+    struct wait_options wait = arguments_wait_options(&call->arguments);
+    return remote_ask(call->remote, name, "", NULL, out, err) &&
+           await(call->remote, wait, out, err);
 }

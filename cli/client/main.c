@@ -4,20 +4,6 @@
 #include "cli/dispatch.h"
 #include "cli/reports.h"
 
-static const struct {
-    command_fn *local;
-    remote_fn *remote;
-} twins[] = {
-    {command_run, remote_run},           {command_submit, remote_submit},
-    {command_wait, remote_wait},         {command_release, remote_release},
-    {command_list, remote_list},         {command_show, remote_show},
-    {command_logs, remote_logs},         {command_cat, remote_cat},
-    {command_diff, remote_diff},         {command_review, remote_review},
-    {command_approve, remote_approve},   {command_cancel, remote_cancel},
-    {command_reverify, remote_reverify}, {command_rollback, remote_rollback},
-    {command_attest, remote_attest},     {command_retry, remote_retry},
-};
-
 static bool check_options(const struct arguments *arguments, struct error *err)
 {
     const struct {
@@ -45,23 +31,22 @@ static bool check_options(const struct arguments *arguments, struct error *err)
 
 static bool execute(struct invocation *call, const struct command *command, struct error *err)
 {
-    struct remote remote = {call, .blobs.workspace = &remote.workspace};
-    remote_fn *twin = NULL;
-    for (size_t i = 0; i < COUNT_OF(twins); i++) {
-        twin = twins[i].local == command->run ? twins[i].remote : twin;
-    }
-    if (!twin || !call->arguments.server) {
+    struct remote remote = {.blobs.workspace = &remote.workspace};
+    if (!call->arguments.server) {
         return error_set(err, ERROR_USAGE, "this program is started by `holdgate --server`");
     }
+    call->operations = &remote_operations;
+    call->remote = &remote;
     call->gate = (struct gate){call->pool, .caller.origin = local_origin(call->pool)};
     bool ok = check_options(&call->arguments, err) &&
               client_open(&remote.client, call->pool, call->arguments.server, err);
     remote.client.is_quiet = call->arguments.is_quiet;
-    ok = ok && twin(&remote, err) && reports_finish(call, err);
+    ok = ok && command->run(call, err) && reports_finish(call, err);
     client_close(&remote.client);
     workspace_remove(&remote.workspace);
     pool_free(&remote.run_pool);
-    json_decref(call->gate.relayed_report);
+    json_decref(remote.report);
+    call->remote = NULL;
     return ok;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/text/text.h"
+#include "cli/operations.h"
 #include "cli/print.h"
 #include "report/attest/attestation_check.h"
 #include "report/attest/envelope.h"
@@ -39,26 +40,10 @@ bool command_keygen(struct invocation *call, struct error *err)
 
 bool command_attest(struct invocation *call, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
-    AUTO_KEY key = {0};
-    AUTO_BUFFER statement = {0};
+    const char *name = call->arguments.operands.items[0];
     json_t *envelope = NULL;
-    struct run run;
-    int predicate = 0;
-    if (!arguments->key) {
-        return error_set(err, ERROR_USAGE, "attest needs --key FILE");
-    }
-    if (!choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) ||
-        !key_load(arguments->key, KEY_PRIVATE, &key, err) ||
-        !gate_load(&call->gate, call->pool, arguments->operands.items[0], &run, err)) {
-        return false;
-    }
-    if (!statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err)) {
-        call->exit_code = exit_code_for_state(run_state(&run));
-        return false;
-    }
-    if (!envelope_seal(&key, &statement, &envelope, err)) {
-        return false;
+    if (!call->operations->attest(call, name, &envelope, err)) {
+        return fail_by_state(call, name, err);
     }
     print_json(envelope);
     return true;

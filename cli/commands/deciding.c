@@ -1,4 +1,4 @@
-#include "cli/commands/deciding.h"
+#include "cli/operations.h"
 
 #include "base/text/text.h"
 #include "cli/bulk.h"
@@ -10,14 +10,6 @@ bool review_from_arguments(const struct arguments *arguments, struct review *out
 {
     *out = (struct review){.is_pilot = arguments->is_pilot, .reason = arguments->reason};
     return review_choose(out, *LIST_LAST(&arguments->operands), err);
-}
-
-static bool review_one(const struct invocation *call, const struct gate *gate, const char *name,
-                       struct run *out, struct error *err)
-{
-    struct review review;
-    return review_from_arguments(&call->arguments, &review, err) &&
-           gate_review(gate, name, &review, out, err);
 }
 
 bool command_review(struct invocation *call, struct error *err)
@@ -33,10 +25,10 @@ bool command_review(struct invocation *call, struct error *err)
         if (!review_from_arguments(arguments, &review, err)) {
             return false;
         }
-        struct bulk_task task = {review_one, review.choice == REVIEW_ACCEPT};
+        struct bulk_task task = {call->operations->review, review.choice == REVIEW_ACCEPT};
         return bulk_apply(call, &names, &task, &(enum exit_code){0}, err);
     }
-    if (!review_one(call, &call->gate, names.items[0], &run, err)) {
+    if (!call->operations->review(call, names.items[0], &run, err)) {
         return false;
     }
     show_run(call, &run);
@@ -70,8 +62,9 @@ static bool is_confirmed(void)
     return fgets(answer, sizeof(answer), stdin) && text_is_one_of(answer, "y\n yes\n");
 }
 
-bool confirm_approval(const struct invocation *call, const struct boundary *boundary,
-                      struct error *err)
+/* Shows what the job may do, and on a terminal asks. */
+static bool confirm_approval(const struct invocation *call, const struct boundary *boundary,
+                             struct error *err)
 {
     show_boundary(call->pool, boundary);
     return call->arguments.refuses || call->arguments.is_confirmed || is_confirmed() ||
@@ -80,15 +73,11 @@ bool confirm_approval(const struct invocation *call, const struct boundary *boun
 
 bool command_approve(struct invocation *call, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
+    struct boundary boundary;
     struct run run;
-    struct policy policy;
-    if (!gate_load_for_approval(&call->gate, arguments->operands.items[0], &run, &policy, err)) {
-        return false;
-    }
-    struct boundary boundary = boundary_of(call->pool, &run.request, &policy);
-    if (!confirm_approval(call, &boundary, err) ||
-        !gate_approve(&call->gate, &run, !arguments->refuses, arguments->reason, err)) {
+    if (!call->operations->boundary(call, call->arguments.operands.items[0], &boundary, err) ||
+        !confirm_approval(call, &boundary, err) ||
+        !call->operations->approve(call, boundary.attempt_id, &run, err)) {
         return false;
     }
     show_run(call, &run);

@@ -1,18 +1,26 @@
 /* The commands that move artifacts through the gate. */
 #include "cli/command.h"
 
+#include "cli/operations.h"
 #include "cli/text_report.h"
+#include "quarantine/release/release.h"
 #include "quarantine/verify/decide.h"
+
+static enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
+{
+    bool is_unreviewed =
+        call->arguments.waits_for_review && run_state(run) == STATE_SUCCEEDED_UNVERIFIED;
+    return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
+}
 
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
-    const struct release_target *destination = &call->arguments.order.destination;
-    struct run released;
-    if (destination->path && state_is_releasable(run_state(run))) {
-        if (!gate_release(&call->gate, run->request.attempt_id, destination, &released, err)) {
-            return fail_to_release(call, run, err);
-        }
-        *run = released;
+    if (call->arguments.order.destination.path && state_is_releasable(run_state(run)) &&
+        !call->operations->release(call, run->request.attempt_id, run, err)) {
+        /* 64 would say that nothing was recorded. */
+        call->exit_code = err->code == ERROR_INPUT ? EXIT_BROKEN : EXIT_DONE;
+        return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
+                          state_names[run_state(run)]);
     }
     show_run(call, run);
     call->exit_code = exit_code_after_wait(call, run);
@@ -21,13 +29,11 @@ static bool release_and_show(struct invocation *call, struct run *run, struct er
 
 static bool see_through(struct invocation *call, bool is_job, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
     struct run run;
-    return arguments_check_awaiting(arguments, err) &&
-           (is_job ? gate_run : gate_submit)(&call->gate, &arguments->order, &run, err) &&
-           (!arguments->waits_for_review ||
-            gate_wait(&call->gate, run.request.attempt_id, arguments_wait_options(arguments), &run,
-                      err)) &&
+    return arguments_check_awaiting(&call->arguments, err) &&
+           call->operations->make(call, is_job, &run, err) &&
+           (!call->arguments.waits_for_review ||
+            call->operations->wait(call, run.request.attempt_id, &run, err)) &&
            release_and_show(call, &run, err);
 }
 
@@ -49,31 +55,27 @@ static bool check_destination(const struct invocation *call, struct error *err)
 
 bool command_start(struct invocation *call, struct error *err)
 {
-    struct run run = {0};
+    const char *name = call->arguments.operands.items[0];
+    struct run run;
     return check_destination(call, err) &&
-           (gate_start(&call->gate, call->arguments.operands.items[0], &run, err) ||
-            fail_by_state(call, &run, err)) &&
+           (gate_start(&call->gate, name, &run, err) || fail_by_state(call, name, err)) &&
            release_and_show(call, &run, err);
 }
 
 bool command_retry(struct invocation *call, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
-    struct run run = {0};
+    const char *name = call->arguments.operands.items[0];
+    struct run run;
     return check_destination(call, err) &&
-           (gate_retry(&call->gate, arguments->operands.items[0], arguments->is_reconciled, &run,
-                       err) ||
-            fail_by_state(call, &run, err)) &&
+           (call->operations->retry(call, name, &run, err) || fail_by_state(call, name, err)) &&
            release_and_show(call, &run, err);
 }
 
 bool command_wait(struct invocation *call, struct error *err)
 {
-    const struct arguments *arguments = &call->arguments;
-    struct wait_options wait = arguments_wait_options(arguments);
     struct run run;
-    return release_check_path(&call->gate, &arguments->order.destination, err) &&
-           gate_wait(&call->gate, arguments->operands.items[0], wait, &run, err) &&
+    return release_check_path(&call->gate, &call->arguments.order.destination, err) &&
+           call->operations->wait(call, call->arguments.operands.items[0], &run, err) &&
            release_and_show(call, &run, err);
 }
 
@@ -93,13 +95,13 @@ bool command_scan(struct invocation *call, struct error *err)
 
 bool command_release(struct invocation *call, struct error *err)
 {
-    struct run run = {0};
+    const char *name = call->arguments.operands.items[0];
+    struct run run;
     if (!call->arguments.order.destination.path) {
         return error_set(err, ERROR_USAGE, "release needs --to DIR");
     }
-    if (!gate_release(&call->gate, call->arguments.operands.items[0],
-                      &call->arguments.order.destination, &run, err)) {
-        return fail_by_state(call, &run, err);
+    if (!call->operations->release(call, name, &run, err)) {
+        return fail_by_state(call, name, err);
     }
     show_run(call, &run);
     return true;

@@ -1,7 +1,9 @@
-#include "cli/commands/reading.h"
+/* The commands that show what is in held files. */
+#include "cli/command.h"
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "cli/operations.h"
 #include "cli/print.h"
 #include "report/json.h"
 
@@ -54,7 +56,7 @@ static void finish_json(json_t *rest)
 }
 
 /* On standard error, where the file's own text cannot pose as them. */
-void show_preview_notes(struct pool *pool, struct preview *preview, bool is_in_line)
+static void show_preview_notes(struct pool *pool, struct preview *preview, bool is_in_line)
 {
     struct texts *notes = &preview->notes;
     if (preview->kind == PREVIEW_LINK) {
@@ -80,16 +82,13 @@ void show_preview_notes(struct pool *pool, struct preview *preview, bool is_in_l
 bool command_cat(struct invocation *call, struct error *err)
 {
     struct arguments *arguments = &call->arguments;
-    const char *path = arguments->operands.items[1];
-    struct reading reading = {path, arguments->wants_all ? NO_LIMIT : USUAL_CAT_LIMIT};
     struct output_state state = {0};
     struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
-    struct run run;
+    AUTO_JSON *report = NULL;
     struct preview preview;
-    if (!gate_load_pinned(&call->gate, call->pool, arguments->operands.items[0], &run, err)) {
-        return false;
-    }
-    if (!gate_cat(&call->gate, &run, &reading, &sink, &preview, err)) {
+    if (!call->operations->cat(call, arguments->operands.items[0], arguments->operands.items[1],
+                               &sink, &report, err) ||
+        !codec_decode(call->pool, &preview_codec, report, &preview, err)) {
         if (state.has_begun) {
             finish_json(report_error(err));
             arguments->wants_json = false; /* there is to be one document */
@@ -101,7 +100,7 @@ bool command_cat(struct invocation *call, struct error *err)
     if (!arguments->wants_json) {
         show_preview_notes(call->pool, &preview, state.is_in_line);
     } else if (write_json(&state, "", 0, err)) {
-        finish_json(report_preview(&run, path, &preview));
+        finish_json(json_incref(report));
     }
     return true;
 }
@@ -169,7 +168,7 @@ static void print_comparison(struct pool *pool, const struct comparison *compari
     putchar('\n');
 }
 
-void show_comparison(const struct invocation *call, const struct comparison *comparison)
+static void show_comparison(const struct invocation *call, const struct comparison *comparison)
 {
     if (call->arguments.wants_json) {
         print_json(report_comparison(comparison));
@@ -180,16 +179,10 @@ void show_comparison(const struct invocation *call, const struct comparison *com
 
 bool command_diff(struct invocation *call, struct error *err)
 {
-    const struct gate *gate = &call->gate;
     const struct texts *runs = &call->arguments.operands;
-    struct run before;
-    struct run after;
     struct comparison comparison;
-    if (!gate_load_pinned(gate, call->pool, *LIST_LAST(runs), &after, err) ||
-        !(runs->count == 1 ? gate_last_released(gate, &after, &before, err)
-                           : gate_load_pinned(gate, call->pool, runs->items[0], &before, err)) ||
-        !gate_diff(gate, &before, &after, call->arguments.wants_all ? NO_LIMIT : USUAL_DIFF_LIMIT,
-                   &comparison, err)) {
+    if (!call->operations->diff(call, runs->count > 1 ? runs->items[0] : NULL, *LIST_LAST(runs),
+                                &comparison, err)) {
         return false;
     }
     show_comparison(call, &comparison);

@@ -3,16 +3,7 @@
 
 #include "cli/print.h"
 #include "cli/text_report.h"
-#include "quarantine/release/rollback.h"
-#include "quarantine/review/reverify.h"
-#include "report/json.h"
 #include "verifiers/client/inspector.h"
-
-static bool reverify(const struct invocation *call, const struct gate *gate, const char *name,
-                     struct run *out, struct error *err)
-{
-    return gate_reverify(gate, name, call->arguments.order.policy_path, out, err);
-}
 
 bool command_reverify(struct invocation *call, struct error *err)
 {
@@ -22,13 +13,14 @@ bool command_reverify(struct invocation *call, struct error *err)
         AUTO_INSPECTOR shared = {0};
         enum exit_code worst = EXIT_DONE;
         call->gate.inspector = &shared;
-        bool ok = bulk_apply(call, names, &(struct bulk_task){reverify}, &worst, err);
+        bool ok =
+            bulk_apply(call, names, &(struct bulk_task){call->operations->reverify}, &worst, err);
         call->gate.inspector = NULL;
         call->exit_code = worst;
         return ok;
     }
-    if (!reverify(call, &call->gate, names->items[0], &run, err)) {
-        return fail_by_state(call, &run, err);
+    if (!call->operations->reverify(call, names->items[0], &run, err)) {
+        return fail_by_state(call, names->items[0], err);
     }
     show_run(call, &run);
     call->exit_code = exit_code_for_state(run_state(&run));
@@ -50,13 +42,12 @@ bool command_rollback(struct invocation *call, struct error *err)
     const struct arguments *arguments = &call->arguments;
     struct recall recall = {0};
     struct run run;
-    if (!gate_rollback(&call->gate, arguments->operands.items[0], arguments->reason, &run,
-                       arguments->removes ? &recall : NULL, err)) {
+    if (!call->operations->rollback(call, arguments->operands.items[0], &run, &recall, err)) {
         return false;
     }
     call->exit_code = recall.kept.count > 0 ? EXIT_UNFINISHED : EXIT_DONE;
     if (arguments->wants_json) {
-        json_t *report = report_run(&call->gate, &run);
+        json_t *report = call->operations->report(call, &run);
         json_object_set_new(report, "removed", json_from_texts(&recall.removed));
         json_object_set_new(report, "kept", json_from_texts(&recall.kept));
         print_json(report);

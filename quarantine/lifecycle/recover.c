@@ -5,6 +5,7 @@
 #include "base/os/interrupt.h"
 #include "quarantine/job/credentials.h"
 #include "quarantine/lifecycle/attempt.h"
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/release/release.h"
 #include "store/ledger/ledger.h"
 
@@ -107,7 +108,8 @@ static bool has_ended_before(const struct run *run)
 static bool request_cancel(const struct gate *gate, const char *name, struct run *run,
                            struct error *err)
 {
-    if (!gate_load(gate, gate->pool, name, run, err)) {
+    if (!gate_load(gate, gate->pool, name, run, err) ||
+        !permission_check_cancel(&gate->caller, run, err)) {
         return false;
     }
     enum state state = run_state(run);

@@ -120,22 +120,38 @@ static bool says_nothing(const struct value *value)
                        : value->children.count == 0;
 }
 
+/* The keys that can lower the state, and by how many letters a slip for each may be out. */
+static const struct {
+    const char *name;
+    size_t slack;
+} decisive_keys[] = {
+    {"exit_code", 1},  {"signal", 1},  {"limits_hit", 2}, {"denied_syscalls", 2},
+    {"expires_at", 1}, {"receipt", 1}, {"run_id", 0},     {"end", 0},
+};
+
+/* The key that this one is a slip for, or NULL. */
+static const char *meant_by(struct pool *pool, const char *key)
+{
+    const char *folded = fold_key(pool, key, "_- \t");
+    for (size_t i = 0; i < COUNT_OF(decisive_keys); i++) {
+        const char *name = decisive_keys[i].name;
+        if (text_distance(folded, fold_key(pool, name, "_")) <= decisive_keys[i].slack) {
+            return is_spelling_of(key, name) ? NULL : name;
+        }
+    }
+    return NULL;
+}
+
 /* Keys that we do not know are ignored, so a slip in one of these would hide a bad ending. */
 static bool check_for_slips(struct reader *reader, const struct value *map)
 {
-    static const char *const decisive[] = {"exit_code",  "signal", "limits_hit", "denied_syscalls",
-                                           "expires_at", "run_id", "end"};
     for (size_t i = 0; map && map->kind == VALUE_MAP && i < map->children.count; i++) {
         const struct value *child = &map->children.items[i];
-        const char *key = fold_key(reader->pool, child->key, "_- \t");
-        for (size_t j = 0; j < COUNT_OF(decisive); j++) {
-            const char *name = fold_key(reader->pool, decisive[j], "_");
-            size_t slack = strlen(name) > strlen("runid"); /* `env` is no slip for `end` */
-            if (text_distance(key, name) <= slack && !says_nothing(child) &&
-                !find(map, decisive[j])) {
-                return reader_fail(reader, child, "there is no key \"%s\" (did you mean \"%s\"?)",
-                                   child->key, decisive[j]);
-            }
+        const char *meant = says_nothing(child) ? NULL : meant_by(reader->pool, child->key);
+        const struct value *real = meant ? find(map, meant) : NULL;
+        if (meant && (!real || (says_nothing(real) && !text_equal(meant, "exit_code")))) {
+            return reader_fail(reader, child, "there is no key \"%s\" (did you mean \"%s\"?)",
+                               child->key, meant);
         }
     }
     return true;

@@ -1,4 +1,5 @@
 /* Going on with a request that was frozen earlier: start, retry, and the service's queue. */
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/lifecycle/pipeline.h"
 
 #include "base/os/clock.h"
@@ -163,6 +164,7 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
     /* The lease is the claim on this number. With it held, the newest attempt must still be ours.
      */
     if (!gate_load_pinned(gate, gate->pool, name, out, err) ||
+        !permission_check_retry(&gate->caller, out, err) ||
         !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||
         !ledger_check_newest(gate->store->ledger, out, err)) {
@@ -179,6 +181,9 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
         return false;
     }
     request_stamp(&attempt.evaluation);
+    if (gate->caller.is_client) {
+        request->origin = out->request.origin; /* a client tells of its own only with an upload */
+    }
     return gate->caller.is_client ? pipeline_enqueue(&attempt, out, err)
                                   : pipeline_proceed(&attempt, false, out, err);
 }

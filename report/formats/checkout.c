@@ -29,7 +29,7 @@ static const char *find_file(struct pool *pool, const char *path)
 
 struct checkout checkout_of(const struct report_subject *subject)
 {
-    struct pool *pool = subject->gate->pool;
+    struct pool *pool = subject->pool;
     const struct request *request = &subject->run->request;
     struct checkout checkout = {pool, "holdgate-run"};
     if (request->sources.count > 0 && text_equal(request->sources.items[0].name, "policy")) {

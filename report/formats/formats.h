@@ -5,9 +5,10 @@
 #include "quarantine/gate.h"
 
 struct report_subject {
-    const struct gate *gate; /* may have no store */
-    const struct run *run;   /* for a scan, it has no history */
-    struct texts paths;      /* as they were given, if this call took the files in */
+    struct pool *pool;
+    const struct run *run;  /* for a scan, it has no history */
+    const json_t *document; /* its JSON report */
+    struct texts paths;     /* as they were given, if this call took the files in */
 };
 
 struct report_format {

@@ -184,7 +184,7 @@ static void write_facts(const struct pairs *facts, struct buffer *out)
 
 void html_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = subject->gate->pool;
+    struct pool *pool = subject->pool;
     const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     write_head(pool, run, &outline, out);

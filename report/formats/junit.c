@@ -156,7 +156,7 @@ static void write_case(struct pool *pool, const struct test_case *test, struct b
 
 void junit_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = subject->gate->pool;
+    struct pool *pool = subject->pool;
     const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     struct test_cases cases = gather_cases(pool, &outline);

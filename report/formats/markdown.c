@@ -171,7 +171,7 @@ static void write_artifacts(struct pool *pool, const struct run *run, struct buf
 
 void markdown_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = subject->gate->pool;
+    struct pool *pool = subject->pool;
     const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     size_t check_count = outline.checks.count;

@@ -265,7 +265,7 @@ static json_t *encode_properties(struct pool *pool, const struct outline *outlin
 
 void sarif_write(const struct report_subject *subject, struct buffer *out)
 {
-    struct pool *pool = subject->gate->pool;
+    struct pool *pool = subject->pool;
     const struct run *run = subject->run;
     struct outline outline = outline_of(pool, run);
     AUTO_JSON *rule_indexes = json_object();

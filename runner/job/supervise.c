@@ -124,7 +124,7 @@ static void check_limits(struct supervisor *self)
             stop_for_limit(self, hits[i]);
         }
     }
-    /* A usage of many processes takes a while, and must not take most of a core. */
+    /* Reading the usage of many processes takes a while, and must not take most of a core. */
     int64_t now_ms = clock_monotonic_ms();
     self->next_watch_ms = now_ms + WATCH_INTERVAL_MS + 4 * (now_ms - started_ms);
 }

@@ -107,31 +107,13 @@ bool api_reverify(struct exchange *exchange, struct error *err)
            reply_run_after(exchange, status.attempt_id, (struct wait_options){0}, err);
 }
 
-static bool is_callers(const struct exchange *exchange, const struct run *run)
-{
-    return run->request.project && text_equal(run->request.actor, exchange->caller.name);
-}
-
-static bool check_may_cancel(const struct exchange *exchange, const struct run *run,
-                             struct error *err)
-{
-    const struct token *caller = &exchange->caller;
-    return is_callers(exchange, run) || caller->role == ROLE_REVIEWER ||
-           caller->role == ROLE_ADMIN ||
-           error_set(err, ERROR_FORBIDDEN,
-                     "run %s is %s's, so only they or a reviewer may cancel it",
-                     run->request.run_id, run->request.actor);
-}
-
 bool api_cancel(struct exchange *exchange, struct error *err)
 {
     const struct gate *gate = &exchange->gate;
     struct run run;
     if (!exchange_read_body(exchange, &(struct codec){sizeof(struct request_body)},
                             &(struct request_body){0}, err) ||
-        !gate_load(gate, gate->pool, exchange->operand, &run, err) ||
-        !check_may_cancel(exchange, &run, err) ||
-        !gate_request_cancel(gate, run.request.attempt_id, &run, err)) {
+        !gate_request_cancel(gate, exchange->operand, &run, err)) {
         return false;
     }
     const char *attempt_id = run.request.attempt_id;
@@ -141,24 +123,13 @@ bool api_cancel(struct exchange *exchange, struct error *err)
                            (struct wait_options){clock_monotonic_ms() + CANCEL_TIMEOUT_MS}, err);
 }
 
-/* An attempt is its caller's. Were that somebody else, the maker could approve their own job. */
 bool api_retry(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct request_body, reconciled)};
-    struct gate *gate = &exchange->gate;
     struct request_body body;
     struct run run;
-    if (!READ_BODY(exchange, fields, &body, err) ||
-        !gate_load(gate, gate->pool, exchange->operand, &run, err)) {
-        return false;
-    }
-    if (!is_callers(exchange, &run)) {
-        return error_set(err, ERROR_FORBIDDEN, "only whoever sent run %s here may retry it",
-                         run.request.run_id);
-    }
-    gate->caller.origin = run.request.origin;
-    if (!exchange_take_place(exchange, err) ||
-        !gate_retry(gate, run.request.attempt_id, body.reconciled, &run, err)) {
+    if (!READ_BODY(exchange, fields, &body, err) || !exchange_take_place(exchange, err) ||
+        !gate_retry(&exchange->gate, exchange->operand, body.reconciled, &run, err)) {
         return false;
     }
     exchange->status = MHD_HTTP_ACCEPTED;

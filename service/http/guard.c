@@ -92,24 +92,9 @@ static bool identify(struct exchange *exchange, struct error *err)
                          "a change made with a session needs an Origin header");
     }
     exchange->caller = token;
-    exchange->gate.caller = (struct caller){token.name, token.project, .is_client = true};
+    exchange->gate.caller =
+        (struct caller){token.name, token.project, .is_client = true, token.role};
     return true;
-}
-
-static bool check_role(struct exchange *exchange, struct error *err)
-{
-    struct texts able = {0};
-    if (exchange->route->roles & ROLE_BIT(exchange->caller.role)) {
-        return true;
-    }
-    for (enum role role = 0; role_names[role]; role++) {
-        if (exchange->route->roles & ROLE_BIT(role)) {
-            LIST_ADD(&exchange->pool, &able, role_names[role]);
-        }
-    }
-    error_record(err, ERROR_FORBIDDEN, "%s is a %s, and may not do this", exchange->caller.name,
-                 role_names[exchange->caller.role]);
-    return error_advise(err, "it takes the role %s", texts_join(&exchange->pool, &able, " or "));
 }
 
 static bool check_query(struct exchange *exchange, struct error *err)
@@ -154,6 +139,8 @@ bool guard_admit(struct exchange *exchange, struct error *err)
         return false;
     }
     /* A link to the desk may pick up a query on its way. */
-    return exchange->route->roles == PUBLIC ||
-           (identify(exchange, err) && check_role(exchange, err) && check_query(exchange, err));
+    return exchange->route->audience == PUBLIC ||
+           (identify(exchange, err) &&
+            permission_check_role(&exchange->gate.caller, exchange->route->audience, err) &&
+            check_query(exchange, err));
 }

@@ -1,4 +1,4 @@
-/* Sending workers on tasks: for a request, through the queue, and round the store. */
+/* Running tasks in worker processes: for a request, from the queue, and for maintenance. */
 #pragma once
 
 #include "service/service.h"

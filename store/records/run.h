@@ -112,7 +112,7 @@ const struct verification *run_verifier(const struct run *run, enum family famil
 bool run_was_inspected(const struct run *run);
 /* What the newest round identified an artifact as, or NULL. */
 const char *run_media_type(const struct run *run, const struct artifact *artifact);
-/* Fails with ERROR_REFUSED if its bytes have expired. See ledger_pin for how to keep it so. */
+/* Fails with ERROR_REFUSED if its bytes have expired. gate_load_pinned keeps them from it. */
 bool run_check_bytes_kept(const struct run *run, struct error *err);
 
 /* Whether the service has yet to start a job that it has accepted. */

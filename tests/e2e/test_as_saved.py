@@ -146,7 +146,8 @@ def test_a_slip_in_a_receipt_is_named(gate, text, words):
 
 
 @pytest.mark.parametrize("key, meant", [
-    ("limit_hit", "limits_hit"), ("limits_hit ", "limits_hit"), ("Signals", "signal"),
+    ("limit_hit", "limits_hit"), ("limit_hits", "limits_hit"), ("reciept", "receipt"),
+    ("limits_hit ", "limits_hit"), ("Signals", "signal"),
     ("deniedSyscall", "denied_syscalls"), (" end", "end"), ("env", None), ("limits", None),
 ])
 def test_a_near_miss_among_a_receipts_keys_is_an_error(gate, key, meant):

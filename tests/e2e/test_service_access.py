@@ -89,10 +89,9 @@ def run_fit_for(service, name, caller):
 
 def test_openapi_has_exactly_the_routes_of_the_table():
     source = (SOURCE / "service/routes.c").read_text()
-    groups = {"PUBLIC": set()}
-    for name, members in re.findall(r"#define (\w+) (.*)", source):
-        groups[name] = {role.lower() for role in re.findall(r"\(ROLE_([A-Z]+)\)", members)}.union(
-            *(groups.get(word, ()) for word in re.findall(r"\w+", members)))
+    groups = {"PUBLIC": set(), "RUNNERS": {"runner", "admin"}, "REVIEWERS": {"reviewer", "admin"}}
+    groups["SUBMITTERS"] = {"submitter"} | groups["RUNNERS"]
+    groups["MEMBERS"] = groups["SUBMITTERS"] | groups["REVIEWERS"]
     rows = re.findall(r'\{"(\w+)", +"(\S+)", +(\w+), +\w+(?:, "([^"]*)")?', source)
     assert len(rows) == source.count('{"')
     assert {(method, path): (groups[roles], set(query.split()))

@@ -37,7 +37,7 @@ void inspector_start(struct inspector *inspector, struct pool *pool,
     if (config->signatures && scope->ledger) {
         struct signature_info *recalled = POOL_NEW(pool, struct signature_info);
         inspector->fingerprint = signatures_fingerprint(config->signatures);
-        if (!loader_is_on_loan(config->store_location, &inspector->fingerprint) &&
+        if (!loader_is_served(config->store_location, &inspector->fingerprint) &&
             reuse_recall_signatures(scope, pool, &inspector->fingerprint, recalled)) {
             inspector->recalled = recalled;
         }
@@ -131,7 +131,7 @@ static bool choose_files(struct session *session)
     return !inspector->recalled || (reuses && session->waiting.count == 0);
 }
 
-static void be_done_with_hand(struct session *session)
+static void finish_group(struct session *session)
 {
     session->waiting.items += session->in_hand;
     session->waiting.count -= session->in_hand;
@@ -167,7 +167,7 @@ static enum ending receive_results(struct session *session)
                           &session->keys.items[group.items[i]].key, out->files[group.items[i]],
                           &out->to_keep);
     }
-    be_done_with_hand(session);
+    finish_group(session);
     return session->waiting.count > 0 ? send_files(session) : ENDING_DONE;
 }
 
@@ -245,7 +245,7 @@ static bool take_failure(struct session *session)
     struct helper_failure failure;
     enum fault_source fault_source =
         loader_diagnose(&inspector->link, pool, &inspector->failure, &failure);
-    if (fault_source == FAULT_SOURCE_LENDER) {
+    if (fault_source == FAULT_SOURCE_SERVICE) {
         inspector->config.store_location = NULL; /* so that we load for ourselves */
         start_over(session);
         return true;
@@ -263,7 +263,7 @@ static bool take_failure(struct session *session)
     }
     const struct artifact *lost = &session->order.plan.artifacts.items[session->waiting.items[0]];
     findings_add(pool, failures, failure.rule, lost->path, failure.message);
-    be_done_with_hand(session);
+    finish_group(session);
     if (session->waiting.count == 0) {
         loader_stop(&inspector->link); /* its worker may still be at it */
     }

@@ -66,7 +66,7 @@ void loader_withdraw(const struct workspace *service, const struct digest *finge
     unlink(address_of(service->fd, fingerprint).sun_path);
 }
 
-bool loader_is_on_loan(const char *store_location, const struct digest *fingerprint)
+bool loader_is_served(const char *store_location, const struct digest *fingerprint)
 {
     AUTO_CLOSE int folder_fd =
         store_location ? workspace_visit(store_location, SERVICE_WORKSPACE) : -1;
@@ -183,7 +183,7 @@ enum fault_source loader_diagnose(struct loader_link *link, struct pool *pool,
         loader_dismiss_worker(link);
         return FAULT_SOURCE_WORKER;
     }
-    enum fault_source fault_source = link->is_borrowed ? FAULT_SOURCE_LENDER : FAULT_SOURCE_LOADER;
+    enum fault_source fault_source = link->is_borrowed ? FAULT_SOURCE_SERVICE : FAULT_SOURCE_LOADER;
     *out = helper_diagnose(&link->own, pool, ROLE, cause);
     loader_stop(link);
     return fault_source;

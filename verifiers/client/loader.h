@@ -29,7 +29,7 @@ struct loader_link {
 };
 
 /* Whether a service seems to have these signatures loaded. */
-bool loader_is_on_loan(const char *store_location, const struct digest *fingerprint);
+bool loader_is_served(const char *store_location, const struct digest *fingerprint);
 /* Returns at once, so that the engine loads while the caller does other things. */
 bool loader_ask_for_worker(struct loader_link *link, const struct engine_config *config,
                            struct error *err);
@@ -39,7 +39,7 @@ void loader_stop(struct loader_link *link);
 enum fault_source {
     FAULT_SOURCE_WORKER, /* the loader can start another */
     FAULT_SOURCE_LOADER,
-    FAULT_SOURCE_LENDER, /* the service has gone away, which says nothing about the artifacts */
+    FAULT_SOURCE_SERVICE, /* the service has gone away, which says nothing about the artifacts */
 };
 
 /* After `cause` on the worker's channel: gives the worker up, and says what became of it. */

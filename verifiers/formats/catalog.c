@@ -79,7 +79,7 @@ static const struct known_format catalog[] = {
     {"a VirtualBox disk image", AT(64, "\x7f\x10\xda\xbe\1\0\1\0"), NOT_READ},
     {"a LUKS volume", AT(0, "LUKS\xba\xbe"), ENCRYPTED},
     {"an `openssl enc` file", AT(0, "Salted__"), ENCRYPTED},
-    {"an OpenPGP message", AT(0, "-----BEGIN PGP MESSAGE-----"), ENCRYPTED},
+    {"an OpenPGP message", AT(5, "BEGIN PGP MESSAGE-----"), ENCRYPTED},
     {"an OpenPGP message", UNSIGNED, ENCRYPTED, is_openpgp_message},
     {"an age file", AT(0, "age-encryption.org/v1\n-> "), ENCRYPTED},
 

@@ -1,5 +1,5 @@
 /*
- * Gumbo, kept on a parse_limit. Left alone it takes quadratic time on deep nesting and on many
+ * Gumbo, under limits. Left alone it takes quadratic time on deep nesting and on many
  * attributes, has no memory limit, frees its tree by recursion, and aborts on some input.
  */
 #pragma once

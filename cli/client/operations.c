@@ -1,0 +1,189 @@
+#include "cli/client/remote.h"
+
+#include "base/text/text.h"
+
+#include <inttypes.h>
+
+bool remote_misunderstood(const struct remote *remote, struct error *err)
+{
+    return error_set(err, ERROR_SYSTEM,
+                     "the answer of %s makes no sense to this version of Holdgate",
+                     remote->client.url);
+}
+
+static bool is_whole(const struct run *run)
+{
+    bool is_whole = run->request.run_id && run->request.attempt_id && run->history.count > 0;
+    LIST_EACH(artifact, &run->artifacts) {
+        is_whole =
+            is_whole && artifact->path && (artifact->kind != ARTIFACT_LINK || artifact->target);
+    }
+    return is_whole;
+}
+
+bool remote_call_for_run(struct remote *remote, struct call *request, struct run *out,
+                         struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct run run;
+    LIST_ADD(remote->client.pool, &request->query, (struct pair){"records", "true"});
+    if (!client_call(&remote->client, request, err)) {
+        return false;
+    }
+    if (!codec_decode(&pool, &run_codec, json_object_get(request->reply, "records"), &run, err) ||
+        !is_whole(&run)) {
+        return remote_misunderstood(remote, err);
+    }
+    json_object_del(request->reply, "records");
+    json_decref(remote->report);
+    remote->report = json_incref(request->reply);
+    pool_free(&remote->run_pool);
+    remote->run_pool = pool;
+    pool = (struct pool){0};
+    *out = run;
+    return true;
+}
+
+bool remote_ask(struct remote *remote, const char *name, const char *rest, json_t *body,
+                struct run *out, struct error *err)
+{
+    AUTO_CALL request = {client_run_path(&remote->client, name, rest), .body = body};
+    return remote_call_for_run(remote, &request, out, err);
+}
+
+static bool call_for_json(struct invocation *call, struct call *request, json_t **out,
+                          struct error *err)
+{
+    bool ok = client_call(&call->remote->client, request, err);
+    *out = ok ? json_incref(request->reply) : NULL;
+    return ok;
+}
+
+static bool load(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return remote_ask(call->remote, name, "", NULL, out, err);
+}
+
+static bool cancel(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return remote_ask(call->remote, name, "/cancel", json_object(), out, err);
+}
+
+static bool review(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    struct review decision;
+    return review_from_arguments(&call->arguments, &decision, err) &&
+           remote_ask(call->remote, name, "/review",
+                      json_pack("{s:s, s:o, s:b}", "decision",
+                                *LIST_LAST(&call->arguments.operands), "reason",
+                                json_from_text(decision.reason), "pilot", decision.is_pilot),
+                      out, err);
+}
+
+static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return remote_ask(call->remote, name, "/approve",
+                      json_pack("{s:s, s:o}", "decision",
+                                call->arguments.refuses ? "refuse" : "approve", "reason",
+                                json_from_text(call->arguments.reason)),
+                      out, err);
+}
+
+static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return remote_ask(
+        call->remote, name, "/reverify",
+        json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out, err);
+}
+
+static bool rollback(struct invocation *call, const char *name, struct run *out,
+                     UNUSED struct recall *out_recall, struct error *err)
+{
+    return remote_ask(call->remote, name, "/rollback",
+                      json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
+                      err);
+}
+
+static bool boundary(struct invocation *call, const char *name, struct boundary *out,
+                     struct error *err)
+{
+    AUTO_CALL request = {client_run_path(&call->remote->client, name, "/boundary")};
+    return client_call(&call->remote->client, &request, err) &&
+           codec_decode(call->pool, &boundary_codec, request.reply, out, err) &&
+           (out->attempt_id || remote_misunderstood(call->remote, err));
+}
+
+static void ask_for_all(const struct invocation *call, struct call *request)
+{
+    if (call->arguments.wants_all) {
+        pairs_set(call->pool, &request->query, "limit",
+                  pool_format(call->pool, "%" PRId64, LARGEST_SERVED_TEXT));
+    }
+}
+
+static bool diff(struct invocation *call, const char *before, const char *after,
+                 struct comparison *out, struct error *err)
+{
+    AUTO_CALL request = {client_run_path(&call->remote->client, after, "/diff")};
+    pairs_set(call->pool, &request.query, "against", before);
+    ask_for_all(call, &request);
+    return client_call(&call->remote->client, &request, err) &&
+           comparison_from_report(call->pool, request.reply, out, err);
+}
+
+static json_t *report(const struct invocation *call, UNUSED const struct run *run)
+{
+    return json_incref(call->remote->report);
+}
+
+static bool logs(struct invocation *call, const char *name, json_t **out, struct error *err)
+{
+    AUTO_CALL request = {client_run_path(&call->remote->client, name, "/logs")};
+    return call_for_json(call, &request, out, err);
+}
+
+static bool attest(struct invocation *call, const char *name, json_t **out, struct error *err)
+{
+    AUTO_CALL request = {
+        client_run_path(&call->remote->client, name, "/attest"),
+        .body = json_pack("{s:o}", "predicate", json_from_text(call->arguments.predicate)),
+        .may_repeat = true};
+    return call_for_json(call, &request, out, err);
+}
+
+/* The service is not trusted to have made the text safe for a terminal. */
+static bool cat(struct invocation *call, const char *name, const char *path,
+                const struct text_sink *sink, json_t **out, struct error *err)
+{
+    AUTO_CALL request = {client_run_path(&call->remote->client, name, "/preview")};
+    AUTO_BUFFER inert = {0};
+    pairs_set(call->pool, &request.query, "path", path);
+    ask_for_all(call, &request);
+    if (!call_for_json(call, &request, out, err)) {
+        return false;
+    }
+    const json_t *text = json_object_get(*out, "text");
+    text_escape_into(&inert, json_string_value(text), json_string_length(text), ESCAPE_KEEP_LINES);
+    json_object_del(*out, "text");
+    return sink->write(sink->context, buffer_text(&inert), inert.size, err);
+}
+
+const struct operations remote_operations = {
+    .make = remote_make,
+    .retry = remote_retry,
+    .load = load,
+    .wait = remote_wait,
+    .release = remote_release,
+    .cancel = cancel,
+    .review = review,
+    .approve = approve,
+    .reverify = reverify,
+    .rollback = rollback,
+    .list = remote_list,
+    .boundary = boundary,
+    .diff = diff,
+    .report = report,
+    .logs = logs,
+    .attest = attest,
+    .cat = cat,
+};

@@ -1,0 +1,165 @@
+/* The operations, on a store of this machine's. */
+#include "cli/operations.h"
+
+#include "base/text/text.h"
+#include "quarantine/release/release.h"
+#include "quarantine/review/reverify.h"
+#include "report/attest/envelope.h"
+#include "report/attest/statement.h"
+#include "report/json.h"
+
+static bool make(struct invocation *call, bool is_job, struct run *out, struct error *err)
+{
+    return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err);
+}
+
+static bool retry(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err);
+}
+
+static bool load(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gate_load(&call->gate, call->pool, name, out, err);
+}
+
+static bool await(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gate_wait(&call->gate, name, arguments_wait_options(&call->arguments), out, err);
+}
+
+static bool release(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    struct run released;
+    if (!gate_release(&call->gate, name, &call->arguments.order.destination, &released, err)) {
+        return false;
+    }
+    *out = released;
+    return true;
+}
+
+static bool cancel(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gate_cancel(&call->gate, name, out, err);
+}
+
+static bool review(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    struct review decision;
+    return review_from_arguments(&call->arguments, &decision, err) &&
+           gate_review(&call->gate, name, &decision, out, err);
+}
+
+static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return load(call, name, out, err) &&
+           gate_approve(&call->gate, out, !call->arguments.refuses, call->arguments.reason, err);
+}
+
+static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err);
+}
+
+static bool rollback(struct invocation *call, const char *name, struct run *out,
+                     struct recall *out_recall, struct error *err)
+{
+    return gate_rollback(&call->gate, name, call->arguments.reason, out,
+                         call->arguments.removes ? out_recall : NULL, err);
+}
+
+static bool list(struct invocation *call, struct run_page *out, struct error *err)
+{
+    return gate_list(&call->gate, call->pool, &call->arguments.filter, out, err);
+}
+
+static bool boundary(struct invocation *call, const char *name, struct boundary *out,
+                     struct error *err)
+{
+    struct run run;
+    struct policy policy;
+    if (!gate_load_for_approval(&call->gate, name, &run, &policy, err)) {
+        return false;
+    }
+    *out = boundary_of(call->pool, &run.request, &policy);
+    return true;
+}
+
+static bool diff(struct invocation *call, const char *before, const char *after,
+                 struct comparison *out, struct error *err)
+{
+    const struct gate *gate = &call->gate;
+    struct run old;
+    struct run new;
+    return gate_load_pinned(gate, call->pool, after, &new, err) &&
+           (before ? gate_load_pinned(gate, call->pool, before, &old, err)
+                   : gate_last_released(gate, &new, &old, err)) &&
+           gate_diff(gate, &old, &new, call->arguments.wants_all ? NO_LIMIT : USUAL_DIFF_LIMIT, out,
+                     err);
+}
+
+static json_t *report(const struct invocation *call, const struct run *run)
+{
+    return report_run(&call->gate, run);
+}
+
+static bool logs(struct invocation *call, const char *name, json_t **out, struct error *err)
+{
+    struct run run;
+    if (!gate_load_pinned(&call->gate, call->pool, name, &run, err) ||
+        !run_check_bytes_kept(&run, err)) {
+        return false;
+    }
+    *out = report_logs(&call->gate, &run);
+    return true;
+}
+
+static bool attest(struct invocation *call, const char *name, json_t **out, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    AUTO_KEY key = {0};
+    AUTO_BUFFER statement = {0};
+    struct run run;
+    int predicate = 0;
+    if (!arguments->key) {
+        return error_set(err, ERROR_USAGE, "attest needs --key FILE");
+    }
+    return choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) &&
+           key_load(arguments->key, KEY_PRIVATE, &key, err) && load(call, name, &run, err) &&
+           statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err) &&
+           envelope_seal(&key, &statement, out, err);
+}
+
+static bool cat(struct invocation *call, const char *name, const char *path,
+                const struct text_sink *sink, json_t **out, struct error *err)
+{
+    struct reading reading = {path, call->arguments.wants_all ? NO_LIMIT : USUAL_CAT_LIMIT};
+    struct run run;
+    struct preview preview;
+    if (!gate_load_pinned(&call->gate, call->pool, name, &run, err) ||
+        !gate_cat(&call->gate, &run, &reading, sink, &preview, err)) {
+        return false;
+    }
+    *out = report_preview(&run, path, &preview);
+    return true;
+}
+
+const struct operations local_operations = {
+    .make = make,
+    .retry = retry,
+    .load = load,
+    .wait = await,
+    .release = release,
+    .cancel = cancel,
+    .review = review,
+    .approve = approve,
+    .reverify = reverify,
+    .rollback = rollback,
+    .list = list,
+    .boundary = boundary,
+    .diff = diff,
+    .report = report,
+    .logs = logs,
+    .attest = attest,
+    .cat = cat,
+};

@@ -1,0 +1,17 @@
+/* Who may do what. The store's own user may do everything; a client of the service has a role. */
+#pragma once
+
+#include "quarantine/gate.h"
+
+enum audience {
+    PUBLIC,
+    MEMBERS,    /* read a project's runs, and release those that have passed */
+    SUBMITTERS, /* send files */
+    RUNNERS,    /* send jobs */
+    REVIEWERS,  /* read held bytes, and decide on runs */
+};
+
+/* These fail with ERROR_FORBIDDEN. */
+bool permission_check_role(const struct caller *caller, enum audience audience, struct error *err);
+bool permission_check_cancel(const struct caller *caller, const struct run *run, struct error *err);
+bool permission_check_retry(const struct caller *caller, const struct run *run, struct error *err);
