@@ -6,7 +6,7 @@ configure_file(packaging/holdgate.pc.in share/pkgconfig/holdgate.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/share/pkgconfig/holdgate.pc DESTINATION share/pkgconfig)
 
 # As they lie in the checkout, so that the links between them hold.
-install(FILES README.md LICENSE DESTINATION share/doc/holdgate)
+install(FILES README.md SECURITY.md LICENSE DESTINATION share/doc/holdgate)
 install(DIRECTORY docs examples DESTINATION share/doc/holdgate
     USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 

@@ -1,4 +1,4 @@
-# The client, which holdgate links. It parses nothing.
+# The client, which holdgate links. It parses no held bytes.
 holdgate_sources(sources . client)
 add_library(verifiers STATIC ${sources} reader/member_path.c reader/protocol.c)
 target_link_libraries(verifiers PUBLIC runner store)

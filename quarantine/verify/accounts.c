@@ -19,11 +19,11 @@ struct derivation {
 /* What was not unpacked or decoded is hidden from the other checks too. */
 static bool gap_affects(const struct rule *rule, enum family family)
 {
-    bool reads_content =
-        family == FAMILY_MALWARE || family == FAMILY_ACTIVE || family == FAMILY_SECRET;
+    bool needs_no_decoding = family == FAMILY_PATH || family == FAMILY_LINK ||
+                             family == FAMILY_ENTRY || family == FAMILY_TYPE;
     return rule_family(rule) == family ||
            (rule_family(rule) == FAMILY_ARCHIVE &&
-            (reads_content || account_left_by(rule) == ACCOUNT_NOT_READ));
+            (!needs_no_decoding || account_left_by(rule) == ACCOUNT_NOT_READ));
 }
 
 static void disclose(struct derivation *self, const struct rule *rule, const struct finding *gap)

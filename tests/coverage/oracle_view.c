@@ -7,9 +7,10 @@
 const char *__llvm_profile_get_path_prefix(void);
 __typeof__(confine_oracle) __real_confine_oracle, __wrap_confine_oracle;
 
-bool __wrap_confine_oracle(struct view *view, int *out_listener, struct error *err)
+bool __wrap_confine_oracle(const char *folder, struct view *view, int *out_listener,
+                           struct error *err)
 {
     static struct pool pool;
     view_add(&pool, view, __llvm_profile_get_path_prefix(), ACCESS_WRITE);
-    return __real_confine_oracle(view, out_listener, err);
+    return __real_confine_oracle(folder, view, out_listener, err);
 }

@@ -15,7 +15,8 @@ import pytest
 from harness import PATIENCE, SOURCE
 
 PAGES = {str(path.relative_to(SOURCE)): path.read_text() for pattern in (
-    "README.md", "docs/*.md", "examples/**/README.md") for path in sorted(SOURCE.glob(pattern))}
+    "README.md", "SECURITY.md", "docs/*.md", "examples/**/README.md")
+    for path in sorted(SOURCE.glob(pattern))}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 ADDRESS = "127.0.0.1:7420"
 STOP = "jobs -p | xargs -r kill; wait"

@@ -57,7 +57,7 @@ def test_a_shipped_oracle_exports_one_symbol():
         assert exported == ["holdgate_oracle_descriptor"], plugin
 
 
-def test_holdgate_itself_links_no_parser_and_loads_no_plugin():
+def test_holdgate_itself_links_no_reader_of_held_bytes_and_loads_no_plugin():
     def output_of(*command):
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 

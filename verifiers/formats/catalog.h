@@ -25,7 +25,7 @@ struct known_format {
     const char *media_type; /* NULL for a container, and where libmagic is left to say */
     bool (*confirm)(const struct probe *file);
     /* A signature short enough to occur by chance counts if the rest parses, or under one of
-     * these extensions. NULL for a signature that settles it. */
+     * these extensions. NULL for a signature that is proof enough. */
     const char *confirming_extensions;
 };
 

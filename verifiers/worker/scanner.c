@@ -29,21 +29,21 @@ struct thread {
 };
 
 static const struct content_check {
-    enum family family;
     enum account (*run)(struct sample *sample);
+    enum family family;
     bool takes_containers; /* whose members are samples of their own */
 } content_checks[] = {
-    {FAMILY_ARCHIVE, undecoded_check},
-    {FAMILY_ACTIVE, markup_check},
-    {FAMILY_ACTIVE, notebook_check},
-    {FAMILY_ACTIVE, office_check},
-    {FAMILY_ACTIVE, pdf_check},
-    {FAMILY_ACTIVE, pickle_check},
-    {FAMILY_ACTIVE, formula_check},
-    {FAMILY_ACTIVE, hidden_text_check},
+    {undecoded_check, FAMILY_ARCHIVE},
+    {markup_check, FAMILY_ACTIVE},
+    {notebook_check, FAMILY_ACTIVE},
+    {office_check, FAMILY_ACTIVE},
+    {pdf_check, FAMILY_ACTIVE},
+    {pickle_check, FAMILY_ACTIVE},
+    {formula_check, FAMILY_ACTIVE},
+    {hidden_text_check, FAMILY_ACTIVE},
     /* It goes by the name, and a script with an archive behind it runs all the same. */
-    {FAMILY_ACTIVE, startup_check, true},
-    {FAMILY_SECRET, secret_check, true},
+    {startup_check, FAMILY_ACTIVE, true},
+    {secret_check, FAMILY_SECRET, true},
 };
 
 bool scanner_open(struct scanner *scanner, struct error *err)

@@ -41,16 +41,17 @@ struct digest chain_link(const char *previous, const char *table, const char *at
 static bool update_runs(const struct appender *appender, enum record_kind kind, const char *body,
                         struct error *err)
 {
-    static const char *const updates[RECORD_KIND_COUNT] = {
-        [RECORD_REQUEST] = "REPLACE INTO runs VALUES (last_insert_rowid(), ?2 ->> 'run_id', ?1,"
-                           " coalesce(?2 ->> 'project', '" DEFAULT_PROJECT "'),"
-                           " ?2 ->> 'idempotency_key', ?2 ->> 'created_at', ?2 ->> 'actor',"
-                           " ?2 ->> '$.policy.name', ?2 ->> 'labels', NULL, NULL)",
-        [RECORD_TRANSITION] = "UPDATE runs SET state = ?2 ->> 'state', reason = ?2 ->> 'reason'"
-                              " WHERE attempt_id = ?1",
-    };
-    return !updates[kind] ||
-           sql_change(appender->ledger, updates[kind], SQL_TEXTS(appender->attempt_id, body), err);
+    static const char add_run[] =
+        "REPLACE INTO runs VALUES (last_insert_rowid(), ?2 ->> 'run_id', ?1,"
+        " coalesce(?2 ->> 'project', '" DEFAULT_PROJECT "'), ?2 ->> 'idempotency_key',"
+        " ?2 ->> 'created_at', ?2 ->> 'actor', ?2 ->> '$.policy.name', ?2 ->> 'labels', NULL, "
+        "NULL)";
+    static const char set_state[] =
+        "UPDATE runs SET state = ?2 ->> 'state', reason = ?2 ->> 'reason' WHERE attempt_id = ?1";
+    const char *sql = kind == RECORD_REQUEST      ? add_run
+                      : kind == RECORD_TRANSITION ? set_state
+                                                  : NULL;
+    return !sql || sql_change(appender->ledger, sql, SQL_TEXTS(appender->attempt_id, body), err);
 }
 
 static bool append_from(struct appender *appender, const struct table *table, size_t first,
