@@ -8,13 +8,13 @@ find_package(BZip2 REQUIRED)
 holdgate_sources(sources content tree formats formats/tar formats/zip archive worker malware
     type type/clues type/parse secret secret/shapes
     active active/markup active/notebook active/office active/pdf active/pickle active/text)
-list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage).c$")
+list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")
 add_library(checks STATIC ${sources})
 target_link_libraries(checks PUBLIC base m BZip2::BZip2)
 holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd liblz4
     yajl expat gumbo libpcre2-8 libutf8proc)
 
-add_executable(holdgate-inspect worker/main.c worker/shortage.c)
+add_executable(holdgate-inspect worker/main.c worker/shortage.c worker/spare_folder.c)
 target_link_libraries(holdgate-inspect PRIVATE checks verifiers ${CMAKE_DL_LIBS})
 holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
 

@@ -10,6 +10,7 @@
 #include "verifiers/client/signatures.h"
 #include "verifiers/formats/catalog.h"
 #include "verifiers/type/clues/identifier.h"
+#include "verifiers/worker/spare_folder.h"
 #include "verifiers/worker/worker.h"
 
 #include <errno.h>
@@ -96,6 +97,7 @@ __attribute__((noreturn)) static void become_worker(struct worker_start start, c
     fd_close_others(line->fds, 1);
     start.channel.fd = line->fds[0];
     start.scratch = scratch;
+    spare_folders_keep_in(".");
     if (!worker_serve(&start, &err)) {
         fail(&err);
     }

@@ -1,7 +1,7 @@
 /*
- * Many of libclamav's unpackers give up without a word when a temporary file or folder cannot be
- * made or written, and the file is then called clean. So the library's calls pass through here on
- * their way to the C library, and their failures are heard.
+ * Many of libclamav's unpackers give up without a word when a temporary file cannot be made or
+ * written, and the file is then called clean. So the library's calls pass through here on their way
+ * to the C library, and their failures are heard.
  */
 #include "verifiers/malware/log.h"
 
@@ -19,7 +19,6 @@
 ssize_t heard_write(int fd, const void *bytes, size_t size) STANDS_FOR("write");
 int heard_open(const char *path, int flags, ...) STANDS_FOR("open64");
 int heard_dup(int fd) STANDS_FOR("dup");
-int heard_mkdir(const char *path, mode_t mode) STANDS_FOR("mkdir");
 DIR *heard_opendir(const char *path) STANDS_FOR("opendir");
 FILE *heard_fopen(const char *path, const char *mode) STANDS_FOR("fopen64");
 int heard_fclose(FILE *stream) STANDS_FOR("fclose");
@@ -55,14 +54,6 @@ int heard_dup(int fd)
     int copy = real(fd);
     engine_log_errno(copy < 0 ? errno : 0);
     return copy;
-}
-
-int heard_mkdir(const char *path, mode_t mode)
-{
-    FIND_REAL(heard_mkdir, "mkdir")
-    int status = real(path, mode);
-    engine_log_errno(status != 0 ? errno : 0);
-    return status;
 }
 
 DIR *heard_opendir(const char *path)
