@@ -1,4 +1,4 @@
-/* From a command line to an exit code. `holdgate` and its remote helper share all but the work. */
+/* From a command line to an exit code. Shared by `holdgate` and `holdgate-remote`. */
 #pragma once
 
 #include "cli/command.h"

@@ -148,5 +148,5 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
 
 /* From --reviewed and --timeout, which counts from now. */
 struct wait_options arguments_wait_options(const struct arguments *arguments);
-/* For `submit` and `run`, whose checks are limited by the policy and not by --timeout. */
+/* Fails for --timeout without --reviewed: the policy limits the checks themselves. */
 bool arguments_check_awaiting(const struct arguments *arguments, struct error *err);

@@ -1,5 +1,5 @@
 /*
- * What can be done with Holdgate. The command line is a thin front over these.
+ * What can be done with Holdgate. The command line and the service are fronts over these.
  *
  * A function here fails when the call was wrong or Holdgate could not work. A job that fails, or
  * an artifact that is rejected, is no error: it is the state of the run that comes back.
@@ -51,7 +51,7 @@ struct release_target {
 struct manifest {
     struct artifacts artifacts;
     struct artifacts inputs;
-    struct digest receipt;    /* another sandbox's account, if there is one */
+    struct digest receipt;    /* another sandbox's receipt, if there is one */
     struct findings findings; /* of the sender's intake: what it left out, and setuid files */
 };
 
@@ -59,15 +59,15 @@ struct order {
     const char *policy_path;  /* NULL for the default policy */
     struct texts command;     /* for gate_run */
     struct texts paths;       /* for gate_submit and gate_scan */
-    const char *receipt_path; /* for gate_submit: another sandbox's account; may be NULL */
+    const char *receipt_path; /* for gate_submit: another sandbox's receipt; may be NULL */
     struct texts inputs;      /* each PATH or NAME=PATH */
     struct pairs parameters;
     struct pairs labels;
-    struct texts skipped; /* families */
+    struct texts skipped; /* the names of verifiers */
     const char *purpose;
     const char *model;
     const char *idempotency_key;
-    bool is_draft;                     /* freeze the job, and do not start it */
+    bool is_draft; /* record the job with its policy and inputs, and do not start it */
     const struct manifest *delivered;  /* by a client of the service, in place of paths */
     struct release_target destination; /* if it has a path, it is checked before any work is done */
 };

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct reaper reaper_start(void (*chore)(void *context), void *context)
+struct reaper reaper_start(void (*cleanup)(void *context), void *context)
 {
     int ends[2] = {-1, -1};
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -19,7 +19,7 @@ struct reaper reaper_start(void (*chore)(void *context), void *context)
         fd_close(&ends[1]);
         fd_close_others(&ends[0], 1);
         fd_read(ends[0], &end_of_file, 1);
-        chore(context);
+        cleanup(context);
         _exit(EXIT_SUCCESS);
     }
     fd_close(&ends[0]);

@@ -8,7 +8,7 @@ struct reaper {
     int lifeline_fd;
 };
 
-/* `chore` runs in a copy of this process as it is now. If none can be made, it never runs. */
-struct reaper reaper_start(void (*chore)(void *context), void *context);
-/* Ends it with its chore undone. */
+/* `cleanup` runs in a copy of this process as it is now. If none can be made, it never runs. */
+struct reaper reaper_start(void (*cleanup)(void *context), void *context);
+/* Ends it without running its callback. */
 void reaper_stop(struct reaper *reaper);

@@ -13,7 +13,7 @@ void stores_give_back(struct stores *stores, struct store *store)
     if (!store) {
         return;
     }
-    store_rest(store);
+    store_release_idle(store);
     pthread_mutex_lock(&stores->lock);
     if (stores->idle_count < MOST_IDLE_STORES) {
         stores->idle[stores->idle_count++] = store;

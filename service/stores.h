@@ -16,7 +16,7 @@ struct stores {
     size_t idle_count;
 };
 
-/* It sees every project, until its `project` is set. */
+/* Takes an idle connection, or opens one. */
 bool stores_take(struct stores *stores, struct store **out, struct error *err);
 /* NULL is fine. */
 void stores_give_back(struct stores *stores, struct store *store);

@@ -64,7 +64,7 @@ void store_closep(struct store **store)
     *store = NULL;
 }
 
-void store_rest(const struct store *store)
+void store_release_idle(const struct store *store)
 {
     ledger_shrink(store->ledger);
     lease_unpin_all(store->ledger);

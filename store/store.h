@@ -21,9 +21,10 @@ struct store {
 };
 
 enum store_access {
-    STORE_WRITE,   /* makes it on first use, and upgrades an older format */
-    STORE_TIDY,    /* the same, after giving up the room that is set aside for a full disk */
-    STORE_INSPECT, /* makes and changes nothing, and does not look into the ledger */
+    STORE_WRITE,           /* makes it on first use, and upgrades an older format */
+    STORE_WRITE_WHEN_FULL, /* the same, after giving up the room that is set aside for a full disk
+                            */
+    STORE_INSPECT,         /* makes and changes nothing, and does not look into the ledger */
 };
 
 #define AUTO_STORE CLEANUP(store_closep) struct store
@@ -33,4 +34,4 @@ bool store_open(const char *location, enum store_access access, struct store **o
                 struct error *err);
 void store_closep(struct store **store);
 /* For a store that stays open between tasks: gives up its pins and its cached pages. */
-void store_rest(const struct store *store);
+void store_release_idle(const struct store *store);

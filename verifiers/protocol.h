@@ -1,7 +1,7 @@
 /*
  * What passes between Holdgate and holdgate-inspect. The loader is spoken to on a control channel:
  *
- *     setup  ─►              with a socket and a pipe, for a new worker and its last words
+ *     setup  ─►              with a socket and a pipe, for a new worker and its standard error
  *            ◄─  worker_end  only if that worker ends badly
  *
  * It loads the engine for the first setup. If that one `is_resident`, it comes with a listening
@@ -65,7 +65,7 @@ struct inspection_plan {
     struct artifacts artifacts;
     struct texts declared_types; /* one for each artifact, "" for none; or empty */
     struct archive_limits limits;
-    struct texts checks_off; /* families */
+    struct texts checks_off; /* the names of verifiers */
     struct pairs secrets;    /* if there are any, nothing else is looked for */
 };
 
@@ -89,7 +89,7 @@ struct batch {
 
 struct progress_update {
     const char *name; /* of the piece that is being scanned */
-    int64_t bytes;    /* of those that were begun since the last word */
+    int64_t bytes;    /* of those that were begun since the previous update */
     bool has_more;
 };
 

@@ -108,8 +108,13 @@ static bool see_through(struct invocation *call, bool is_job, struct run *run, s
         }
     }
     bool echoes = is_job && !call->arguments.is_quiet && run->has_receipt && run->expiry.time == 0;
-    return !echoes || (remote_operations.logs(call, run->request.attempt_id, &logs, err) &&
-                       show_logs(logs, &run->receipt, stderr, err));
+    if (echoes && !remote_operations.logs(call, run->request.attempt_id, &logs, err)) {
+        return false;
+    }
+    if (echoes) {
+        show_logs(logs, &run->receipt, stderr, &(struct error){0}); /* a lost log bars no release */
+    }
+    return true;
 }
 
 bool remote_make(struct invocation *call, bool is_job, struct run *out, struct error *err)

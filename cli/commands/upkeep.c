@@ -117,7 +117,8 @@ bool command_gc(struct invocation *call, struct error *err)
     int64_t max_bytes = 0;
     if ((arguments->max_size && !parse_cap(arguments, &max_bytes, err)) ||
         !store_location_for(call, &path, err) ||
-        !store_open(path, arguments->is_dry_run ? STORE_WRITE : STORE_TIDY, &store, err)) {
+        !store_open(path, arguments->is_dry_run ? STORE_WRITE : STORE_WRITE_WHEN_FULL, &store,
+                    err)) {
         return false;
     }
     struct gate gate = call->gate;

@@ -1,4 +1,4 @@
-/* A policy that is being inferred, and its spelling as YAML. Private to quarantine/kit. */
+/* A policy that is being inferred, and its spelling as YAML. Private to cli/devkit. */
 #pragma once
 
 #include "base/data/value.h"

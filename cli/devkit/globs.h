@@ -1,4 +1,4 @@
-/* Globs that fit a sample's names, and those of later outputs. Private to quarantine/kit. */
+/* Globs that fit a sample's names, and those of later outputs. Private to cli/devkit. */
 #pragma once
 
 #include "cli/devkit/draft.h"

@@ -114,7 +114,7 @@ static bool suggest_oracles(struct inference *self, struct error *err)
     LIST_EACH(output, &self->evaluation->policy.outputs) {
         output->oracles.items[0].scope = SCOPE_ALL;
     }
-    if (!trial_consult(self->evaluation, err)) {
+    if (!trial_run_oracles(self->evaluation, err)) {
         return false;
     }
     LIST_EACH(output, &self->draft) {

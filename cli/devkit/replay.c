@@ -119,7 +119,7 @@ static bool replay_one(const struct gate *gate, struct replay *replay, const cha
                error_set(err, ERROR_USAGE, "run %s was never put to that oracle",
                          evaluation.run.request.run_id);
     }
-    if (!trial_consult(&evaluation, err)) {
+    if (!trial_run_oracles(&evaluation, err)) {
         return false;
     }
     LIST_ADD(gate->pool, replay, compare_rounds(gate->pool, &evaluation.run));

@@ -19,7 +19,7 @@ bool trial_inspect(struct evaluation *evaluation, const struct texts *paths, str
     return verifiers_run(evaluation, err);
 }
 
-bool trial_consult(struct evaluation *evaluation, struct error *err)
+bool trial_run_oracles(struct evaluation *evaluation, struct error *err)
 {
     struct run *run = &evaluation->run;
     struct texts verifiers = LIST_LAST(&run->rounds)->verifiers;

@@ -118,9 +118,9 @@ static const char *last_line(struct pool *pool, const char *log)
     }
     const char *newline = memrchr(log, '\n', end);
     const char *line = newline ? newline + 1 : log;
-    return end > 0
-               ? pool_format(pool, " (its last words: %.*s)", (int)MIN(log + end - line, 200), line)
-               : "";
+    return end > 0 ? pool_format(pool, " (its standard error: %.*s)",
+                                 (int)MIN(log + end - line, 200), line)
+                   : "";
 }
 
 static struct answer interpret(struct pool *pool, struct watch *watch, const char *log)

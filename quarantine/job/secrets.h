@@ -8,7 +8,7 @@ bool secrets_from_environment(struct evaluation *evaluation, struct pairs *secre
                               struct error *err);
 /* That check alone, on those that are set, for a request that is only being frozen. */
 bool secrets_check_request(struct evaluation *evaluation, struct error *err);
-/* A shorter value could not be told from ordinary text. */
+/* Fails for a value that is too short to tell from ordinary text. */
 bool secret_check_value(const char *name, const char *value, struct error *err);
 
 /* Looks through staged artifacts at every depth, and marks those that hold a secret as purged. */

@@ -153,10 +153,13 @@ static bool enter(struct attempt *attempt, enum state state, const char *reason,
         return false;
     }
     enum state now = run_state(attempt->run);
+    size_t known = attempt->run->history.count;
     if (now != state && now != STATE_CANCEL_REQUESTED) {
         run_add_transition(attempt->evaluation.pool, attempt->run, state, reason);
     }
-    return commit(attempt, joins_queue, err);
+    bool ok = commit(attempt, joins_queue, err);
+    attempt->run->history.count = ok ? attempt->run->history.count : known;
+    return ok;
 }
 
 bool attempt_enter(struct attempt *attempt, enum state state, const char *reason, struct error *err)

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "quarantine/job/secrets.h"
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/lifecycle/reported_receipt.h"
 #include "quarantine/lifecycle/request.h"
@@ -50,7 +51,9 @@ bool order_admit(struct attempt *attempt, const struct order *order, bool is_job
                        : order_has_receipt(order) ? ROUTE_CLIENT_OWNED
                                                   : ROUTE_INSPECT;
     bool is_repeat = false;
-    if (!request_freeze(&attempt->evaluation, order, route, err) ||
+    if (!permission_check_role(&attempt->evaluation.gate->caller, is_job ? RUNNERS : SUBMITTERS,
+                               err) ||
+        !request_freeze(&attempt->evaluation, order, route, err) ||
         (!is_job && !take_submission(&attempt->evaluation, order, err)) ||
         !find_repeat(attempt, &is_repeat, out, err)) {
         return false;

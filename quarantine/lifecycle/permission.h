@@ -11,7 +11,8 @@ enum audience {
     REVIEWERS,  /* read held bytes, and decide on runs */
 };
 
-/* These fail with ERROR_FORBIDDEN. */
+/* These fail with ERROR_FORBIDDEN. The gate's operations call them; a front may too, to refuse
+ * early. */
 bool permission_check_role(const struct caller *caller, enum audience audience, struct error *err);
 bool permission_check_cancel(const struct caller *caller, const struct run *run, struct error *err);
 bool permission_check_retry(const struct caller *caller, const struct run *run, struct error *err);

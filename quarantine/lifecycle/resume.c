@@ -163,7 +163,8 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
     AUTO_ATTEMPT attempt = {0};
     /* The lease is the claim on this number. With it held, the newest attempt must still be ours.
      */
-    if (!gate_load_pinned(gate, gate->pool, name, out, err) ||
+    if (!permission_check_role(&gate->caller, RUNNERS, err) ||
+        !gate_load_pinned(gate, gate->pool, name, out, err) ||
         !permission_check_retry(&gate->caller, out, err) ||
         !check_may_retry(out, is_reconciled, err) || !run_check_bytes_kept(out, err) ||
         !attempt_open(&attempt, gate, out->request.run_id, out->request.attempt + 1, err) ||

@@ -11,5 +11,6 @@ struct audit {
     int64_t blobs;
 };
 
-/* Damage is a fault, not a failure. It writes nothing, and is safe beside any other command. */
+/* Damage is listed as faults, and is no error. It writes nothing, and is safe beside any other
+ * command. */
 bool audit_store(struct store *store, struct pool *pool, struct audit *audit, struct error *err);

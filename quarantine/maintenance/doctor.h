@@ -24,5 +24,5 @@ struct diagnoses {
 
 extern const struct codec diagnosis_codec;
 
-/* `gate` has no store; the one at `store_path` is among the things tried. */
+/* `gate` has no store; the one at `store_location` is among the things tried. */
 struct diagnoses doctor_examine(const struct gate *gate, const char *store_location);

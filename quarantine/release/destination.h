@@ -27,7 +27,7 @@ bool destination_matches(struct pool *pool, const struct destination *destinatio
 bool destination_check_free(const struct destination *destination,
                             const struct release_target *target, struct error *err);
 
-/* Waits its turn in the parent folder, which it has until `parent_fd` is closed. */
+/* Locks the parent folder until `parent_fd` is closed. */
 bool destination_enter(struct pool *pool, struct destination *destination, struct error *err);
 bool destination_stage(const struct destination *destination, const struct blobs *blobs,
                        const struct artifacts *artifacts, struct error *err);

@@ -45,10 +45,10 @@ static bool check_fresh(const struct run *run, struct error *err)
     if (!run_is_stale(run)) {
         return true;
     }
-    int64_t age_ms = clock_now_ms() - run_verified_at(run);
+    int64_t age_ms = clock_now_ms() - run_last_checked_at(run);
     if (age_ms < 0) {
         error_record(err, ERROR_REFUSED, "the verification of run %s is dated in the future, at %s",
-                     run->request.run_id, time_format(run_verified_at(run)).text);
+                     run->request.run_id, time_format(run_last_checked_at(run)).text);
     } else {
         error_record(err, ERROR_REFUSED, "run %s was verified %s ago, and its policy allows %s",
                      run->request.run_id, duration_format(age_ms).text,

@@ -12,7 +12,8 @@ bool release_check_target(const struct gate *gate, const struct release_target *
 /* The same, where a folder that is filled may prove to hold this very release. */
 bool release_check_path(const struct gate *gate, const struct release_target *target,
                         struct error *err);
-/* Whether it could be released now: by its state, its bytes and the age of its verification. */
+/* Whether it could be released now: by its state, its being the newest attempt, its bytes and
+ * the age of its verification. */
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err);
 
 /* ERROR_REFUSED, with the run in `out`, if its state does not allow it. */
@@ -33,5 +34,5 @@ bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
                       const struct artifacts *artifacts, const struct release_target *target,
                       struct error *err);
 
-/* Finishes the books for releases whose processes died or failed half way. */
+/* Records interrupted releases whose files arrived, and cleans up after the rest. */
 void release_recover(const struct gate *gate);

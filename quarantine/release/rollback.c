@@ -5,6 +5,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/lifecycle/permission.h"
 #include "store/ledger/ledger.h"
 
 #include <errno.h>
@@ -18,7 +19,8 @@
 static bool withdraw(const struct gate *gate, const char *name, const char *reason, struct run *run,
                      struct error *err)
 {
-    if (!gate_load(gate, gate->pool, name, run, err)) {
+    if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
+        !gate_load(gate, gate->pool, name, run, err)) {
         return false;
     }
     enum state state = run_state(run);

@@ -1,6 +1,7 @@
 #include "quarantine/review/reading.h"
 
 #include "base/text/text.h"
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/verify/bundle.h"
 #include "verifiers/reader/member_path.h"
 
@@ -53,7 +54,7 @@ bool gate_cat(const struct gate *gate, const struct run *run, const struct readi
 {
     const struct artifact *artifact = NULL;
     struct path_step step;
-    if (!run_check_bytes_kept(run, err) ||
+    if (!permission_check_role(&gate->caller, REVIEWERS, err) || !run_check_bytes_kept(run, err) ||
         !find_file(gate->pool, run, reading->path, &artifact, &step, err)) {
         return false;
     }

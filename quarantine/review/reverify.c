@@ -1,6 +1,7 @@
 #include "quarantine/review/reverify.h"
 
 #include "quarantine/intake/fit.h"
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/review/review.h"
 #include "quarantine/verify/bundle.h"
@@ -64,7 +65,8 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
                    struct run *out, struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    if (!gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
+    if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
+        !gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
         !check_may_reverify(gate, attempt.run, err) || !choose_policy(&attempt, policy_path, err)) {
         return false;

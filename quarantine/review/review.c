@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
+#include "quarantine/lifecycle/permission.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
@@ -38,7 +39,8 @@ bool review_check_actor(const struct gate *gate, const struct run *run, struct e
 static bool load_in_state(const struct gate *gate, const char *name, enum state wanted,
                           struct run *out, struct error *err)
 {
-    if (!gate_load(gate, gate->pool, name, out, err)) {
+    if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
+        !gate_load(gate, gate->pool, name, out, err)) {
         return false;
     }
     if (run_state(out) != wanted) {

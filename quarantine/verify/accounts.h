@@ -1,4 +1,4 @@
-/* The one place where accounts and findings become a verifier's verdict and its `not_covered`. */
+/* Derives the verdict and `not_covered` of a verifier that ran, from its accounts and findings. */
 #pragma once
 
 #include "store/records/verification.h"
@@ -12,6 +12,6 @@ struct check_results {
     bool skips_archive;              /* so its findings have no verification of their own */
 };
 
-/* Adds to what `verification` says already. */
+/* Sets the verdict, and adds to the findings, the evidence and `not_covered`. */
 void accounts_derive_verdict(struct pool *pool, const struct check_results *check_results,
                              enum family family, struct verification *verification);

@@ -35,19 +35,19 @@ static bool is_present(const struct output *output, const struct artifacts *arti
 struct texts contract_shadowed(struct pool *pool, const struct policy *policy,
                                const struct artifacts *artifacts)
 {
-    struct texts remarks = {0};
+    struct texts lines = {0};
     LIST_EACH(output, &policy->outputs) {
         const struct artifact *named = artifacts_find(artifacts, output->path.text);
         const struct output *applied = named ? policy_output_for(policy, named->path) : NULL;
         if (applied && applied != output) {
             LIST_ADD(
-                pool, &remarks,
+                pool, &lines,
                 pool_format(pool,
                             "the policy's entry for %s: \"%s\" matches first, and applies instead",
                             named->path, applied->path.text));
         }
     }
-    return remarks;
+    return lines;
 }
 
 void contract_check(struct pool *pool, const struct policy *policy,

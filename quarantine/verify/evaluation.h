@@ -19,7 +19,7 @@ struct evaluation {
     /* For the round at hand, which need not be what the request asked for. */
     struct policy policy;
     struct stored_policy bundle; /* its text, files and plugins: see bundle.h */
-    struct texts skipped;        /* families */
+    struct texts skipped;        /* the names of verifiers */
 
     struct inspector inspector;
     const struct ledger *cache; /* of earlier runs' results; NULL to reuse none */

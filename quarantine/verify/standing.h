@@ -13,6 +13,6 @@ const struct verification *standing_failure(const struct run *run, enum check_ki
 struct findings standing_vanished_matches(struct pool *pool, const struct run *run,
                                           const struct verification *clean);
 
-/* Whether a reviewer has accepted a round that held each of the newest round's doubts already. */
+/* Whether a reviewer has already accepted every reason for which the newest round holds the run. */
 bool doubts_are_accepted(const struct run *run,
                          struct texts (*doubts_of)(struct pool *, const struct run *));

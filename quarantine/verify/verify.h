@@ -31,7 +31,7 @@ struct observer {
     void *context;
 };
 
-/* Whether any of the newest round's artifacts has one. */
+/* Whether any of the newest round's artifacts has an oracle. */
 bool oracles_are_wanted(const struct evaluation *evaluation);
 /* `observer` may be NULL. */
 bool oracles_run(struct evaluation *evaluation, const struct observer *observer, struct error *err);

@@ -77,7 +77,7 @@ json_t *slsa_summary(const struct run *run)
                                  "holdgate", HOLDGATE_VERSION);
     return must_have(json_pack(
         "{s:o, s:s, s:s+, s:{s:s+, s:{s:s}}, s:s, s:[s]}", "verifier", verifier, "timeVerified",
-        time_format(run_verified_at(run)).text, "resourceUri",
+        time_format(run_last_checked_at(run)).text, "resourceUri",
         "urn:holdgate:artifacts:", run->request.run_id, "policy", "uri",
         "urn:holdgate:policy:", policy, "digest", "sha256", policy, "verificationResult",
         state_is_releasable(state) ? "PASSED" : "FAILED", "verifiedLevels", level_of(state)));

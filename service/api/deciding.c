@@ -82,8 +82,7 @@ bool api_rollback(struct exchange *exchange, struct error *err)
 static bool run_in_worker(struct exchange *exchange, struct task task, struct error *err)
 {
     const char *summary = NULL;
-    task.actor = exchange->caller.name;
-    task.project = exchange->caller.project;
+    task.caller = exchange->gate.caller;
     return worker_run_task(exchange->service, &exchange->pool, task, &summary, err);
 }
 
@@ -102,7 +101,7 @@ bool api_reverify(struct exchange *exchange, struct error *err)
         return false;
     }
     task.attempt_id = status.attempt_id;
-    return exchange_take_turn(exchange, &service->reverify_turns, SECOND_MS, err) &&
+    return exchange_acquire_slot(exchange, &service->reverify_turns, SECOND_MS, err) &&
            run_in_worker(exchange, task, err) &&
            reply_run_after(exchange, status.attempt_id, (struct wait_options){0}, err);
 }
@@ -128,7 +127,7 @@ bool api_retry(struct exchange *exchange, struct error *err)
     static const struct field fields[] = {FIELD(struct request_body, reconciled)};
     struct request_body body;
     struct run run;
-    if (!READ_BODY(exchange, fields, &body, err) || !exchange_take_place(exchange, err) ||
+    if (!READ_BODY(exchange, fields, &body, err) || !exchange_reserve_queue_slot(exchange, err) ||
         !gate_retry(&exchange->gate, exchange->operand, body.reconciled, &run, err)) {
         return false;
     }

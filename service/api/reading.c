@@ -171,7 +171,7 @@ bool api_preview(struct exchange *exchange, struct error *err)
         return error_set(err, ERROR_USAGE, "a preview needs a path");
     }
     if (!exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &reading.limit, err) ||
-        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
+        !exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
         !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
                   &preview, err)) {
         return false;
@@ -193,7 +193,8 @@ bool api_diff(struct exchange *exchange, struct error *err)
            hold(exchange, exchange->operand, &after, err) &&
            (against ? hold(exchange, against, &before, err)
                     : gate_last_released(&exchange->gate, &after, &before, err)) &&
-           exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) &&
+           exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS,
+                                 err) &&
            gate_diff(&exchange->gate, &before, &after, limit, &comparison, err) &&
            reply_json(exchange, report_comparison(&comparison));
 }

@@ -144,7 +144,7 @@ static bool prepare(struct exchange *exchange, bool is_job, struct error *err)
                               exchange->caller.project, policy ? policy : "default",
                               &acceptance->policy_path, err) &&
            read_key(exchange, &acceptance->idempotency_key, err) && open_body(exchange, err) &&
-           exchange_take_place(exchange, err) &&
+           exchange_reserve_queue_slot(exchange, err) &&
            delivery_open(&exchange->gate, &upload->delivery, err);
 }
 
@@ -184,7 +184,7 @@ bool api_accept(struct exchange *exchange, struct error *err)
     struct acceptance *acceptance = &upload->acceptance;
     struct upload_manifest upload_manifest;
     if ((upload->is_form && !multipart_finish(&upload->form, err)) || !finish_part(upload, err) ||
-        !exchange_take_turn(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
+        !exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
         !guard_readmit(exchange, err) ||
         !exchange_read_body(exchange, &upload_manifest_codec, &upload_manifest, err) ||
         !add_parts(exchange, &upload_manifest, err) ||

@@ -137,8 +137,8 @@ const char *exchange_peer(struct exchange *exchange)
     return pool_text(&exchange->pool, host);
 }
 
-bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
-                        struct error *err)
+bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
+                           struct error *err)
 {
     struct timespec deadline = clock_timespec(clock_monotonic_ms() + timeout_ms);
     exchange->turn = sem_clockwait(turns, CLOCK_MONOTONIC, &deadline) == 0 ? turns : NULL;
@@ -147,7 +147,7 @@ bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t timeout
 }
 
 /* Uploads count as well as runs, so that one that has been let in always finds room. */
-bool exchange_take_place(struct exchange *exchange, struct error *err)
+bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err)
 {
     struct service *service = exchange->service;
     int arrivals = ++service->arrivals;

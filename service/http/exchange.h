@@ -49,10 +49,10 @@ bool exchange_read_body(struct exchange *exchange, const struct codec *codec, vo
 const char *exchange_peer(struct exchange *exchange);
 
 /* Waits for one of a limited number of turns, and keeps it until the handler has returned. */
-bool exchange_take_turn(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
-                        struct error *err);
+bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
+                           struct error *err);
 /* The same for a place in the queue, but it does not wait. */
-bool exchange_take_place(struct exchange *exchange, struct error *err);
+bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err);
 
 /* Each of these is true, for `return reply_json(...)`. reply_json takes the reference. */
 bool reply_header(struct exchange *exchange, const char *name, const char *value);

@@ -14,7 +14,7 @@ struct listener {
 bool listener_open(struct pool *pool, const struct settings *settings, struct listener *out,
                    struct error *err);
 
-/* A page on another site can point its own name at us, and then read what we answer. */
+/* Checking the Host header against our own names defeats DNS rebinding. */
 bool listener_answers_to(const struct listener *listener, const char *host_header);
 /* Whether a page of that origin is one of ours. */
 bool listener_is_own_origin(const struct listener *listener, const char *origin,

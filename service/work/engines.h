@@ -1,6 +1,7 @@
 /*
  * Keeping signatures loaded: a resident loader for each folder in use, and one with no engine.
- * When a folder changes, new work waits for a new loader, and the old one sees its workers out.
+ * When a folder changes, new work waits for a new loader, and the old one exits after its last
+ * worker.
  */
 #pragma once
 

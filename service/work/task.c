@@ -2,12 +2,19 @@
 
 static const char *const kind_names[] = {"work", "reverify", "recover", "collect", NULL};
 
+static const struct field caller_fields[] = {
+    FIELD(struct caller, actor),
+    FIELD(struct caller, project),
+    FIELD(struct caller, is_client),
+    ENUM_FIELD(struct caller, role, role_names),
+};
+static const struct codec caller_codec = CODEC(struct caller, caller_fields);
+
 static const struct field task_fields[] = {
     ENUM_FIELD(struct task, kind, kind_names),
     FIELD(struct task, attempt_id),
     FIELD(struct task, policy_path),
-    FIELD(struct task, actor),
-    FIELD(struct task, project),
+    STRUCT_FIELD(struct task, caller, caller_codec),
     FIELD(struct task, store),
     FIELD(struct task, signatures),
 };

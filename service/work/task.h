@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/data/codec.h"
+#include "quarantine/gate.h"
 
 enum task_kind {
     TASK_WORK, /* on an attempt in the queue */
@@ -17,8 +17,7 @@ struct task {
     enum task_kind kind;
     const char *attempt_id;
     const char *policy_path;
-    const char *actor;
-    const char *project;
+    struct caller caller; /* no client, for the service's own tasks */
     const char *store;
     const char *signatures;
 };

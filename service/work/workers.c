@@ -162,7 +162,8 @@ static void tidy(struct service *service, enum task_kind kind)
     AUTO_POOL pool = {0};
     const char *summary = NULL;
     struct error err;
-    if (!worker_run_task(service, &pool, (struct task){kind, .actor = "service"}, &summary, &err)) {
+    if (!worker_run_task(service, &pool, (struct task){kind, .caller.actor = "service"}, &summary,
+                         &err)) {
         log_error(LEVEL_ERROR, "upkeep_failed", &err);
     } else if (summary) {
         log_event(LEVEL_INFO, "collected", json_pack("{s:s}", "message", summary));

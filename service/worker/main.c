@@ -44,11 +44,12 @@ static struct task_result attend(struct pool *pool, const struct task *task)
     AUTO_STORE *store = NULL;
     struct task_result result = {0};
     struct error err;
-    bool ok = store_open(task->store, task->kind == TASK_COLLECT ? STORE_TIDY : STORE_WRITE, &store,
-                         &err);
+    bool ok =
+        store_open(task->store, task->kind == TASK_COLLECT ? STORE_WRITE_WHEN_FULL : STORE_WRITE,
+                   &store, &err);
     if (ok) {
-        struct caller caller = {task->actor, task->project, .is_client = task->project != NULL};
-        struct gate gate = {pool, store, task->store, task->signatures, caller, .echo_fd = -1};
+        struct gate gate = {pool,         store,        task->store, task->signatures,
+                            task->caller, .echo_fd = -1};
         ok = carry_out(&gate, task, &result.summary, &err);
     }
     return ok ? result

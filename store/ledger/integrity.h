@@ -13,6 +13,6 @@ struct integrity {
     struct texts faults; /* each one sentence */
 };
 
-/* Damage is a fault, not a failure. Reads one snapshot, and holds up no writer. */
+/* Damage is listed as faults, and is no error. Reads one snapshot, and holds up no writer. */
 bool integrity_check(const struct ledger *ledger, struct pool *pool, struct integrity *integrity,
                      struct error *err);

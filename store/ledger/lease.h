@@ -21,7 +21,7 @@ struct lease {
 bool lease_take(struct ledger *ledger, const char *attempt_id, struct lease *out,
                 struct error *err);
 void lease_end(struct lease *lease);
-/* In doubt it is: better a late recovery than one under a running job. */
+/* True too if it cannot be told, so that a running job is never recovered. */
 bool lease_is_held(const struct ledger *ledger, const char *attempt_id);
 
 /* From now on lease_interrupt reaches this process (see interrupt.h). Needs the attempt's

@@ -43,7 +43,7 @@ static int lock_workspaces(const struct node_folder *node)
     return fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0 ? fd_take(&fd) : -1;
 }
 
-/* In doubt it is: better a late clean-up than one under a running job. */
+/* True too if it cannot be told, so that a running job never loses its files. */
 static bool is_in_use(int work_fd, const char *name)
 {
     AUTO_CLOSE int fd = folder_open(work_fd, name);
@@ -90,20 +90,6 @@ int workspace_visit(const char *store_location, const char *name)
 {
     AUTO_POOL pool = {0};
     return folder_open(AT_FDCWD, pool_format(&pool, "%s/work/%s", store_location, name));
-}
-
-bool workspaces_are_in_use(int store_fd)
-{
-    AUTO_POOL pool = {0};
-    AUTO_CLOSE int work_fd = folder_open(store_fd, "work");
-    struct texts names = {0};
-    folder_list(&pool, work_fd, &names);
-    LIST_EACH(name, &names) {
-        if (is_in_use(work_fd, *name)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 void workspaces_sweep(const struct node_folder *node)

@@ -24,8 +24,6 @@ bool workspace_make_folder(const struct workspace *workspace, struct pool *pool,
 
 /* Opens another process's workspace, without opening the store. Fails through errno. */
 int workspace_visit(const char *store_location, const char *name);
-/* For a migration, which must have the store to itself. */
-bool workspaces_are_in_use(int store_fd);
 /* Removes the workspaces whose owners are gone. */
 void workspaces_sweep(const struct node_folder *node);
 

@@ -82,7 +82,7 @@ const struct stored_policy *run_policy(const struct run *run)
     return run->rounds.count > 0 ? &LIST_LAST(&run->rounds)->policy : &run->request.policy;
 }
 
-int64_t run_verified_at(const struct run *run)
+int64_t run_last_checked_at(const struct run *run)
 {
     return run->verifications.count > 0 ? LIST_LAST(&run->verifications)->time
                                         : run->request.created_at;
@@ -96,7 +96,7 @@ bool run_is_stale(const struct run *run)
     if (run->rounds.count == 0) {
         return false;
     }
-    int64_t age_ms = clock_now_ms() - run_verified_at(run);
+    int64_t age_ms = clock_now_ms() - run_last_checked_at(run);
     return age_ms < -CLOCK_SKEW_MS || age_ms > LIST_LAST(&run->rounds)->release_within_ms;
 }
 

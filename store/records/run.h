@@ -96,8 +96,8 @@ void run_add_transition(struct pool *pool, struct run *run, enum state state, co
 int64_t run_round(const struct run *run);
 /* The policy of the newest round, or else the request's. */
 const struct stored_policy *run_policy(const struct run *run);
-/* When its newest verification was made. */
-int64_t run_verified_at(const struct run *run);
+/* When it was last checked, whatever the verdict; or else when it was made. */
+int64_t run_last_checked_at(const struct run *run);
 /* Whether that is too long ago for a release. */
 bool run_is_stale(const struct run *run);
 /* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */

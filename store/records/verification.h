@@ -53,7 +53,7 @@ struct expectation {
     struct texts carried; /* empty folders and links to no file: they stand or fall with `paths` */
 };
 
-/* One pass of verification. It is recorded first, so that a check that never answers is missed. */
+/* One pass of verification. It is recorded first, so that a check that never answers is noticed. */
 struct round {
     int64_t number;
     int64_t time;

@@ -1,8 +1,6 @@
 """A store written by any release opens whole. See old_stores/write."""
 
-import fcntl
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -78,9 +76,8 @@ def test_an_upgrade_survives_a_fault_at_each_step(gate, said, fault):
 
 @pytest.mark.parametrize("said", ARCHIVES[:1], indirect=True, ids=["format-1"])
 def test_it_is_not_upgraded_under_an_older_holdgate(gate, said):
-    workspace = os.open(gate.write("store/work/service/a").parent, os.O_RDONLY)
-    fcntl.flock(workspace, fcntl.LOCK_EX)
-    assert "an older Holdgate is using it" in gate.refusal("list", code=70)
+    with ledger(gate) as older:
+        older.execute("SELECT count(*) FROM runs").fetchall()
+        assert "an older Holdgate is using it" in gate.refusal("list", code=70)
     assert format_of(gate) == 1
-    os.close(workspace)
     assert gate.runs()

@@ -6,7 +6,7 @@
 
 #include "verifiers/content/sample.h"
 
-/* Script in an SVG picture, and, as open code, in a web page. */
+/* Script in an SVG picture, and, as undisguised code, in a web page. */
 enum account markup_check(struct sample *sample);
 /* Script in the saved outputs of a Jupyter notebook. */
 enum account notebook_check(struct sample *sample);

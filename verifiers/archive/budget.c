@@ -11,7 +11,7 @@ enum {
     SUSPICIOUS_RATIO = 20
 };
 
-bool budget_spend(struct budget *budget, enum rule_id excess)
+bool budget_mark_exceeded(struct budget *budget, enum rule_id excess)
 {
     if (!budget->is_spent) {
         budget->is_spent = true;
@@ -33,8 +33,8 @@ bool budget_foresee(struct budget *budget, int64_t bytes)
 {
     int64_t ceiling = budget_ceiling(budget);
     if (bytes > ceiling - budget->expanded) {
-        budget_spend(budget, ceiling < budget->limits->max_expanded ? RULE_ARCHIVE_RATIO
-                                                                    : RULE_ARCHIVE_SIZE);
+        budget_mark_exceeded(budget, ceiling < budget->limits->max_expanded ? RULE_ARCHIVE_RATIO
+                                                                            : RULE_ARCHIVE_SIZE);
     }
     return !budget->is_spent;
 }
@@ -57,13 +57,13 @@ bool budget_charge(struct budget *budget, int64_t bytes)
 bool budget_charge_entry(struct budget *budget)
 {
     return ++budget->entries > budget->limits->max_entries
-               ? budget_spend(budget, RULE_ARCHIVE_ENTRIES)
+               ? budget_mark_exceeded(budget, RULE_ARCHIVE_ENTRIES)
                : !budget->is_spent;
 }
 
 bool budget_allow_depth(struct budget *budget, int64_t depth)
 {
-    return depth > budget->limits->max_depth ? budget_spend(budget, RULE_ARCHIVE_DEPTH)
+    return depth > budget->limits->max_depth ? budget_mark_exceeded(budget, RULE_ARCHIVE_DEPTH)
                                              : !budget->is_spent;
 }
 

@@ -23,7 +23,7 @@ bool budget_charge(struct budget *budget, int64_t bytes);
 bool budget_foresee(struct budget *budget, int64_t bytes);
 bool budget_charge_entry(struct budget *budget);
 bool budget_allow_depth(struct budget *budget, int64_t depth);
-bool budget_spend(struct budget *budget, enum rule_id excess);
+bool budget_mark_exceeded(struct budget *budget, enum rule_id excess);
 
 /* How many bytes this file may expand to. */
 int64_t budget_ceiling(const struct budget *budget);

@@ -15,7 +15,7 @@ static bool append(struct sink *sink, const char *bytes, size_t size)
         ssize_t written = TEMP_FAILURE_RETRY(pwrite(spool->fd, bytes, size, spool->end));
         if (written <= 0) {
             sink->budget->errnum = errno;
-            return budget_spend(sink->budget, RULE_CHECK_INCOMPLETE);
+            return budget_mark_exceeded(sink->budget, RULE_CHECK_INCOMPLETE);
         }
         spool->end += written;
         bytes += written;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define AT(offset, bytes) offset, bytes, sizeof(bytes) - 1
-#define UNSIGNED AT(0, "")
+#define NO_SIGNATURE AT(0, "")
 #define OLE "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 #define OPENED(container) REACH_OPENED, CONTAINER_##container, NULL
@@ -16,11 +16,14 @@
 #define MEDIA(media_type) REACH_MEDIA, CONTAINER_NONE, media_type
 #define BYTES_ONLY(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, media_type
 
-/* Among the containers, and among the rest, the first match wins. */
+/*
+ * A row is: name, signature, how far it is read, and optionally a test of the header and confirming
+ * extensions. Containers and other formats are looked up apart, and in each the first match wins.
+ */
 // clang-format off
 static const struct known_format catalog[] = {
     /* A tar begins with a name, which can look like anything. Its checksum cannot. */
-    {"a tar", UNSIGNED, OPENED(TAR), is_tar},
+    {"a tar", NO_SIGNATURE, OPENED(TAR), is_tar},
     {"a zip with an encrypted directory", AT(0, "PK\3\4"), ENCRYPTED, is_encrypted_zip_directory},
     {"one volume of a RAR set", AT(0, "Rar!\x1a\x07"), NOT_READ, is_rar_volume},
     {"one cabinet of a set", AT(0, "MSCF\0\0\0\0"), NOT_READ, is_cab_volume},
@@ -65,7 +68,7 @@ static const struct known_format catalog[] = {
     {"a git pack", AT(0, "PACK\0\0\0\2"), NOT_READ},
     {"a git bundle", AT(0, "# v2 git bundle\n"), NOT_READ},
     {"a git bundle", AT(0, "# v3 git bundle\n"), NOT_READ},
-    {"a git object", UNSIGNED, NOT_READ, is_git_object},
+    {"a git object", NO_SIGNATURE, NOT_READ, is_git_object},
     {"a Windows image", AT(0, "MSWIM\0\0\0"), NOT_READ},
     {"a SquashFS image", AT(0, "hsqs"), NOT_READ, is_squashfs},
     {"a cramfs image", AT(0, "\x45\x3d\xcd\x28"), NOT_READ},
@@ -80,11 +83,11 @@ static const struct known_format catalog[] = {
     {"a LUKS volume", AT(0, "LUKS\xba\xbe"), ENCRYPTED},
     {"an `openssl enc` file", AT(0, "Salted__"), ENCRYPTED},
     {"an OpenPGP message", AT(5, "BEGIN PGP MESSAGE-----"), ENCRYPTED},
-    {"an OpenPGP message", UNSIGNED, ENCRYPTED, is_openpgp_message},
+    {"an OpenPGP message", NO_SIGNATURE, ENCRYPTED, is_openpgp_message},
     {"an age file", AT(0, "age-encryption.org/v1\n-> "), ENCRYPTED},
 
     {"a tar", AT(257, "ustar"), OPENED(TAR), NULL, "tar"},
-    {"an lzma stream", UNSIGNED, OPENED(LZMA), is_lzma, "lzma tlz"},
+    {"an lzma stream", NO_SIGNATURE, OPENED(LZMA), is_lzma, "lzma tlz"},
     /* An ISO image that boots from a stick has a partition table too. */
     {"an ISO 9660 image", AT(32768, "\1CD001\1"), OPENED(ISO)},
     {"an Apple disk image", AT(-512, "koly\0\0\0\4\0\0\2\0"), NOT_READ},
@@ -170,9 +173,9 @@ static const struct known_format catalog[] = {
     {"a safetensors model", AT(8, "{"), PLAIN("application/x-safetensors"), is_safetensors},
     {"a gettext catalogue", AT(0, "\xde\x12\x04\x95"), PLAIN("application/x-gettext-translation")},
     {"a time zone file", AT(0, "TZif"), PLAIN("application/x-tzif"), is_not_prose},
-    {"a PDF with encoded streams", UNSIGNED, BYTES_ONLY(NULL), is_filtered_pdf},
-    {"a zlib stream", UNSIGNED, BYTES_ONLY(NULL), is_zlib},
-    {"a brotli stream", UNSIGNED, BYTES_ONLY(NULL), is_brotli},
+    {"a PDF with encoded streams", NO_SIGNATURE, BYTES_ONLY(NULL), is_filtered_pdf},
+    {"a zlib stream", NO_SIGNATURE, BYTES_ONLY(NULL), is_zlib},
+    {"a brotli stream", NO_SIGNATURE, BYTES_ONLY(NULL), is_brotli},
 };
 // clang-format on
 

@@ -1,4 +1,4 @@
-/* The formats that Holdgate knows: what each is called, and what kind of thing it is. */
+/* Media types and extensions, for the `type` check. Signatures are in formats/catalog.c. */
 #pragma once
 
 #include "verifiers/content/sample.h"

@@ -295,7 +295,7 @@ static void measure(void *context)
     visit_file(&walk, &visit);
     if (walk.budget.is_spent) {
         paused->budget.errnum = walk.budget.errnum;
-        budget_spend(&paused->budget, walk.budget.excess);
+        budget_mark_exceeded(&paused->budget, walk.budget.excess);
     }
     pool_free(&walk.pool);
 }

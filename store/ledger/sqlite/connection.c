@@ -51,7 +51,9 @@ static bool open_database(struct ledger *ledger, struct error *err)
     /* SQLite would make it readable by all, and gives its side files the same mode. */
     file_create(ledger->dir_fd, "ledger.db", 0600, "", 0);
     return connect_database(ledger, err) && check_ledger_is_not_lost(ledger, err) &&
-           schema_prepare(ledger, err) && sql_run(ledger, "PRAGMA synchronous = FULL", err) &&
+           schema_prepare(ledger, err) &&
+           sqlite3_busy_timeout(ledger->db, BUSY_TIMEOUT_MS) == SQLITE_OK &&
+           sql_run(ledger, "PRAGMA synchronous = FULL", err) &&
            sql_prepare(ledger, "SELECT 1 FROM sizes WHERE sha256 = ?1", NULL, 0,
                        &ledger->size_query, err);
 }
@@ -108,7 +110,7 @@ bool ledger_open(const char *path, int dir_fd, enum store_access access, struct 
     *out = must_have(malloc(sizeof(**out)));
     **out = (struct ledger){path, dir_fd, -1};
     return access == STORE_INSPECT ? open_to_inspect(*out, err)
-                                   : open_to_write(*out, access == STORE_TIDY, err);
+                                   : open_to_write(*out, access == STORE_WRITE_WHEN_FULL, err);
 }
 
 void ledger_close(struct ledger *ledger)

@@ -1,6 +1,5 @@
 #include "store/ledger/sqlite/sql.h"
 
-#include "store/node/workspace.h"
 #include "store/records/request.h"
 
 #include <inttypes.h>
@@ -152,16 +151,22 @@ static bool migrate(const struct ledger *ledger, int64_t from, int64_t to, struc
     return sql_run(ledger, script.bytes, err);
 }
 
-/* An older Holdgate would go on writing in its own way. */
-static bool check_is_idle(const struct ledger *ledger, struct error *err)
+/* An older Holdgate that had the ledger open would go on writing in its own way. */
+static bool migrate_alone(const struct ledger *ledger, int64_t from, struct error *err)
 {
-    if (workspaces_are_in_use(ledger->dir_fd)) {
-        error_record(err, ERROR_SYSTEM,
-                     "the store %s needs upgrading, and an older Holdgate is using it",
-                     ledger->path);
-        return error_advise(err, "let its runs end, and stop its service");
+    if (!sql_run(
+            ledger,
+            "PRAGMA busy_timeout = 2000; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT",
+            err)) {
+        return sqlite3_errcode(ledger->db) == SQLITE_BUSY &&
+               error_set(err, ERROR_SYSTEM,
+                         "the store %s needs upgrading, and an older Holdgate is using it: let its "
+                         "commands end, and stop its service",
+                         ledger->path);
     }
-    return true;
+    /* The lock goes with the next read. */
+    return migrate(ledger, from, FORMAT_VERSION, err) &&
+           sql_run(ledger, "PRAGMA locking_mode = NORMAL; SELECT 1 FROM capacity", err);
 }
 
 bool schema_prepare(const struct ledger *ledger, struct error *err)
@@ -181,9 +186,8 @@ bool schema_prepare(const struct ledger *ledger, struct error *err)
     if (application != APPLICATION_ID || version < 1) {
         return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", ledger->path);
     }
-    return version < FORMAT_VERSION
-               ? check_is_idle(ledger, err) && migrate(ledger, version, FORMAT_VERSION, err)
-               : schema_check_version(ledger, err);
+    return version < FORMAT_VERSION ? migrate_alone(ledger, version, err)
+                                    : schema_check_version(ledger, err);
 }
 
 bool schema_imitate(const struct ledger *ledger, const struct ledger *like, struct error *err)

@@ -58,6 +58,6 @@ TEST(a_pin_is_shared_and_does_not_stand_in_the_way_of_a_lease)
          lease_pin(f.ours->ledger, "aa.1", &f.err) && lease_pin(f.theirs->ledger, "aa.1", &f.err));
     MUST(f, lease_take(f.theirs->ledger, "aa.1", &lease, &f.err));
     ck_assert(lease_is_pinned(f.theirs->ledger, "aa.1"));
-    store_rest(f.ours);
+    store_release_idle(f.ours);
     ck_assert(!lease_is_pinned(f.theirs->ledger, "aa.1"));
 }
