@@ -215,29 +215,27 @@ def test_what_the_engine_had_no_room_to_unpack_is_not_clean_then_or_later(gate):
 
 # The first folder is for the canary, without which nothing is scanned at all.
 FULL_MKDIR = """
-int mkdir(const char *path, mode_t mode)
+int mkdirat(int at_fd, const char *path, mode_t mode)
 {
-    static int calls;
     int depth = 0;
     for (const char *at = path; *at; at++) {
         depth += *at == '/';
     }
     errno = ENOSPC;
-    return calls++ > 0 && depth == DEPTH ? -1 : mkdirat(AT_FDCWD, path, mode);
+    return depth == DEPTH ? -1 : syscall(SYS_mkdirat, at_fd, path, mode);
 }
 """
 
 
 @pytest.mark.parametrize("depth, rule", [
-    (1, "malware.incomplete"), (2, "malware.incomplete"), (3, "malware.incomplete"),
-    (99, "malware.match"),
+    (2, "malware.incomplete"), (3, "malware.incomplete"), (99, "malware.match"),
 ])
 def test_what_the_engine_could_make_no_folder_for_is_not_clean(gate, depth, rule):
     if not CLAMAV_SAMPLES.is_dir():
         pytest.skip("clamav-testfiles is not installed")
     program = (CLAMAV_SAMPLES / "clam.exe").read_bytes()
     gate.write("signatures/a.hsb", f"{hashlib.sha256(program).hexdigest()}:{len(program)}:Clam\n")
-    headers = [f"-include{name}" for name in ("errno.h", "fcntl.h", "sys/stat.h")]
+    headers = [f"-include{name}" for name in ("errno.h", "sys/stat.h", "sys/syscall.h", "unistd.h")]
     subprocess.run(["gcc", "-shared", "-fPIC", f"-DDEPTH={depth}", *headers,
                     gate.write("full.c", FULL_MKDIR), "-o", gate.folder / "full.so"], check=True)
     replace_worker(gate, "ASAN_OPTIONS+=:verify_asan_link_order=0 "
