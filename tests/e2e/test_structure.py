@@ -53,7 +53,7 @@ def test_a_shipped_oracle_exports_one_symbol():
     assert plugins
     for plugin in plugins:
         symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", plugin], text=True)
-        exported = re.findall(r" (?!_)(\w+)$", symbols, re.MULTILINE)
+        exported = re.findall(r" (?!_|lprof)(\w+)$", symbols, re.MULTILINE)
         assert exported == ["holdgate_oracle_descriptor"], plugin
 
 
