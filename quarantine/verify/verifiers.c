@@ -232,8 +232,8 @@ bool verifiers_run(struct evaluation *evaluation, struct error *err)
                           .artifact_set = artifacts_digest(&evaluation->run.artifacts),
                           .needs_worker = evaluation_needs_worker(evaluation)};
     bool ok = !tally.needs_worker || evaluation_inspect(evaluation, &tally.inspection, err);
-    inspector_stop(
-        &evaluation->inspector); /* the engine is large, and the oracles may take a while */
+    /* The engine is large, and the oracles may take a while. */
+    inspector_stop(&evaluation->inspector);
     if (!ok) {
         findings_add(tally.pool, &tally.inspection.failure, RULE_CHECK_NO_ACCOUNT, NULL,
                      pool_format(tally.pool, "the checks were cut short: %s", err->message));
