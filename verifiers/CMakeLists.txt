@@ -5,9 +5,9 @@ target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
-holdgate_sources(sources content tree formats formats/tar formats/zip archive worker malware
+holdgate_sources(sources content tree formats formats/pdf formats/tar formats/zip archive worker malware
     type type/clues type/parse secret secret/shapes
-    active active/markup active/notebook active/office active/pdf active/pickle active/text)
+    active active/markup active/notebook active/office active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")
 add_library(checks STATIC ${sources})
 target_link_libraries(checks PUBLIC base m BZip2::BZip2)

@@ -3,7 +3,7 @@
 #include "verifiers/active/documents.h"
 #include "verifiers/active/markup/html.h"
 #include "verifiers/active/markup/svg.h"
-#include "verifiers/active/markup/xml.h"
+#include "verifiers/content/xml.h"
 
 #include <string.h>
 

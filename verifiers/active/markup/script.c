@@ -1,7 +1,7 @@
 #include "verifiers/active/markup/script.h"
 
 #include "base/text/text.h"
-#include "verifiers/active/markup/xml.h"
+#include "verifiers/content/xml.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/active/markup/html.h"
-#include "verifiers/active/markup/xml.h"
+#include "verifiers/content/xml.h"
 
 #include <string.h>
 

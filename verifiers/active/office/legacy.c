@@ -1,6 +1,6 @@
 #include "verifiers/active/office/legacy.h"
 
-#include "verifiers/active/office/ole.h"
+#include "verifiers/formats/ole.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "verifiers/active/documents.h"
-#include "verifiers/active/markup/xml.h"
 #include "verifiers/active/office/legacy.h"
-#include "verifiers/active/office/ole.h"
 #include "verifiers/active/office/part.h"
+#include "verifiers/content/xml.h"
+#include "verifiers/formats/ole.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
-#include "verifiers/active/markup/xml.h"
 #include "verifiers/active/office/target.h"
+#include "verifiers/content/xml.h"
 
 #include <ctype.h>
 #include <string.h>

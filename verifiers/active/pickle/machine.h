@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/data/list.h"
-#include "verifiers/active/byte_cursor.h"
+#include "verifiers/content/byte_cursor.h"
 
 enum pickle_end {
     PICKLE_END_BROKEN,

@@ -1,7 +1,7 @@
 /* Decodes the instructions of pickle protocols 0 to 5. */
 #pragma once
 
-#include "verifiers/active/byte_cursor.h"
+#include "verifiers/content/byte_cursor.h"
 
 /* What an instruction does, after taking its operands from the stack. */
 enum pickle_effect {

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/active/markup/script.h"
-#include "verifiers/active/markup/xml.h"
+#include "verifiers/content/xml.h"
 
 struct outline {
     bool has_root;

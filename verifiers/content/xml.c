@@ -1,4 +1,4 @@
-#include "verifiers/active/markup/xml.h"
+#include "verifiers/content/xml.h"
 
 #include "base/text/text.h"
 

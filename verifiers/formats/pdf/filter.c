@@ -1,4 +1,4 @@
-#include "verifiers/active/pdf/filter.h"
+#include "verifiers/formats/pdf/filter.h"
 
 #include "base/text/encode.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "verifiers/active/pdf/crypt.h"
+#include "verifiers/formats/pdf/crypt.h"
 
 struct pdf_entry {
     struct pdf_object_id id;

@@ -1,4 +1,4 @@
-#include "verifiers/active/pdf/syntax.h"
+#include "verifiers/formats/pdf/syntax.h"
 
 #include "base/text/encode.h"
 #include "base/text/text.h"

@@ -1,6 +1,6 @@
-#include "verifiers/active/pdf/document.h"
+#include "verifiers/formats/pdf/document.h"
 
-#include "verifiers/active/pdf/filter.h"
+#include "verifiers/formats/pdf/filter.h"
 
 #define BASE_WORK (128 * MIB)
 

@@ -1,4 +1,4 @@
-#include "verifiers/active/office/ole.h"
+#include "verifiers/formats/ole.h"
 
 #include <string.h>
 

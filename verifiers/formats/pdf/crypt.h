@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "verifiers/active/pdf/syntax.h"
+#include "verifiers/formats/pdf/syntax.h"
 
 enum pdf_cipher {
     PDF_CIPHER_NONE,

@@ -1,4 +1,4 @@
-#include "verifiers/active/pdf/index.h"
+#include "verifiers/formats/pdf/index.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "verifiers/active/pdf/crypt.h"
+#include "verifiers/formats/pdf/crypt.h"
 
 #include <openssl/evp.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The stream filters that are used for text: Flate with its predictors, and the ASCII ones. */
 #pragma once
 
-#include "verifiers/active/pdf/syntax.h"
+#include "verifiers/formats/pdf/syntax.h"
 
 #define PDF_MAX_STREAM_SIZE (32 * MIB)
 

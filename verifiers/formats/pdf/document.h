@@ -1,7 +1,7 @@
 /* The objects of every revision of a PDF, those in object streams included, decrypted. */
 #pragma once
 
-#include "verifiers/active/pdf/index.h"
+#include "verifiers/formats/pdf/index.h"
 
 struct pdf_document {
     struct pool pool;

@@ -1,8 +1,8 @@
 /* Judges every dictionary of a PDF, following references where a value's meaning needs it. */
 #include "verifiers/active/documents.h"
 #include "verifiers/active/markup/script.h"
-#include "verifiers/active/pdf/document.h"
-#include "verifiers/active/pdf/filter.h"
+#include "verifiers/formats/pdf/document.h"
+#include "verifiers/formats/pdf/filter.h"
 
 #include <string.h>
 

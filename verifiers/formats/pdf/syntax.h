@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/data/list.h"
-#include "verifiers/active/byte_cursor.h"
+#include "verifiers/content/byte_cursor.h"
 
 enum pdf_type {
     PDF_NULL, /* also anything missing */

@@ -1,4 +1,4 @@
-#include "verifiers/active/byte_cursor.h"
+#include "verifiers/content/byte_cursor.h"
 
 int byte_cursor_peek(struct byte_cursor *cursor)
 {
