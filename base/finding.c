@@ -9,6 +9,7 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, path),    OPTIONAL_FIELD(struct finding, line),
     FIELD(struct finding, message), FIELD(struct finding, remedy),
     FIELD(struct finding, sha256),  FIELD(struct finding, waiver),
+    FIELD(struct finding, subject),
 };
 const struct codec finding_codec = CODEC(struct finding, finding_fields);
 

@@ -11,6 +11,7 @@ struct finding {
     int64_t line;      /* from 1, or NOT_OBSERVED */
     const char *message;
     const char *remedy;
+    const char *subject;  /* what a policy can name it by: a secret's fingerprint, or an import */
     struct digest sha256; /* of the innermost file, where that is known: what a waiver can name */
     const char *waiver;   /* why the policy lets it pass, if it does */
 };

@@ -41,7 +41,8 @@ void sample_begin(struct sample *sample, struct buffer *storage)
         &(struct probe){sample_source(sample), sample->head, sample->head_size, sample->extension});
 }
 
-void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)
+struct finding *sample_report(struct sample *sample, enum rule_id rule, int64_t line,
+                              const char *format, ...)
 {
     AUTO_POOL scratch = {0};
     va_list args;
@@ -53,11 +54,13 @@ void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const
     LIST_EACH(earlier, &sample->findings) {
         if (finding_is(earlier, rule) &&
             (++of_this_rule == MAX_FINDINGS_OF_A_RULE || text_equal(earlier->message, message))) {
-            return;
+            return NULL;
         }
     }
     message = pool_text(sample->pool, message);
-    findings_add(sample->pool, &sample->findings, rule, NULL, message)->line = line;
+    struct finding *finding = findings_add(sample->pool, &sample->findings, rule, NULL, message);
+    finding->line = line;
+    return finding;
 }
 
 bool sample_is_named(const struct sample *sample, const char *extensions)

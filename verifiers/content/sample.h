@@ -53,9 +53,9 @@ struct sample {
 /* Reads the head into `storage`, and finds the encoding, the extension and the format. */
 void sample_begin(struct sample *sample, struct buffer *storage);
 
-/* `line` may be NOT_OBSERVED. A finding that repeats an earlier one's message is dropped. */
-void sample_report(struct sample *sample, enum rule_id rule, int64_t line, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+/* `line` may be NOT_OBSERVED. NULL if it is dropped, as a repeat of a message or one too many. */
+struct finding *sample_report(struct sample *sample, enum rule_id rule, int64_t line,
+                              const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* Whether the name's extension is one of the space-separated `extensions`, in any case. */
 bool sample_is_named(const struct sample *sample, const char *extensions);

@@ -19,10 +19,11 @@ void secret_report(struct sample *sample, const struct secret *secret, int64_t l
     if (secret->has_passphrase && count_of_rule(sample, secret->rule) >= MAX_NOTES) {
         return;
     }
-    size_t before = sample->findings.count;
-    sample_report(sample, secret->rule, line, "this holds %s%s (fingerprint %.8s)", secret->kind,
-                  secret->has_passphrase ? " under a passphrase" : "", secret->digest.hex);
-    if (secret->has_passphrase && sample->findings.count > before) {
-        LIST_LAST(&sample->findings)->verdict = VERDICT_NOTE;
+    struct finding *finding = sample_report(
+        sample, secret->rule, line, "this holds %s%s (fingerprint %.8s)", secret->kind,
+        secret->has_passphrase ? " under a passphrase" : "", secret->digest.hex);
+    if (finding) {
+        finding->subject = pool_text(sample->pool, secret->digest.hex);
+        finding->verdict = secret->has_passphrase ? VERDICT_NOTE : finding->verdict;
     }
 }

@@ -29,6 +29,7 @@ void collector_keep(struct collector *findings, const struct texts *above,
     }
     struct finding copy = *finding;
     copy.message = pool_text(findings->pool, finding->message);
+    copy.subject = pool_text(findings->pool, finding->subject);
     copy.path = (struct texts){0};
     LIST_EACH(name, above) {
         LIST_ADD(findings->pool, &copy.path, pool_text(findings->pool, *name));
