@@ -57,7 +57,8 @@ const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fi
 
 static const struct field survey_fields[] = {
     LIST_FIELD(struct survey, findings, finding_codec),
-    FIELD(struct survey, package),
+    FIELD(struct survey, places),
+    FIELD(struct survey, is_system),
     FIELD(struct survey, accounts),
 };
 const struct codec survey_codec = CODEC(struct survey, survey_fields);

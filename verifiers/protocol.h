@@ -71,8 +71,9 @@ struct inspection_plan {
 
 struct survey {
     struct findings findings; /* on the artifacts' own names and links */
-    /* What they are together, which is all that a file's result owes to the others. */
-    int64_t package;
+    /* A digit for each one's place, which is all that a file's result owes to the others. */
+    const char *places;
+    bool is_system;       /* together they are a system's root */
     const char *accounts; /* of those that have no bytes */
 };
 

@@ -62,12 +62,25 @@ static void note_reuse(struct tally *tally, const char *attempt_id)
     }
 }
 
+/* Intake saw each entry alone, before anything knew that they make up a system's root. */
+static void take_intake_findings(struct tally *tally)
+{
+    LIST_EACH(finding, &tally->evaluation->run.intake.findings) {
+        bool is_entry =
+            finding_is(finding, RULE_ENTRY_SPECIAL) || finding_is(finding, RULE_ENTRY_SETUID);
+        LIST_ADD(tally->pool, &tally->findings, *finding);
+        if (is_entry && tally->inspection.tree.is_system) {
+            LIST_LAST(&tally->findings)->verdict = VERDICT_NOTE;
+        }
+    }
+}
+
 static void gather_findings(struct tally *tally)
 {
     const struct evaluation *evaluation = tally->evaluation;
     const struct artifacts *artifacts = &evaluation->run.artifacts;
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.failure);
-    findings_add_all(tally->pool, &tally->findings, &evaluation->run.intake.findings);
+    take_intake_findings(tally);
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree.findings);
     for (size_t i = 0; i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
@@ -114,11 +127,12 @@ static void describe_malware_scan(struct tally *tally, struct verification *veri
     }
     for (size_t i = 0; i < artifacts->count; i++) {
         if (tally->inspection.files[i].scanned_in_parts) {
-            LIST_ADD(pool, &verification->not_covered,
-                     pool_format(pool,
-                                 "malware signatures on the whole of %s: it is over the engine's 2 "
-                                 "GiB, so its members and its own bytes were scanned in parts",
-                                 artifacts->items[i].path));
+            LIST_ADD(
+                pool, &verification->not_covered,
+                pool_format(pool,
+                            "malware signatures on the whole of %s: it, or a file in it, is over "
+                            "the engine's 2 GiB, and was scanned in parts that overlap",
+                            artifacts->items[i].path));
         }
     }
 }

@@ -84,13 +84,9 @@ static void add_ascii(struct buffer *out, const struct buffer *text)
 static void judge_link(struct judge *judge, const struct pdf_object *object,
                        const struct pdf_value *link)
 {
-    const struct pdf_crypt *crypt = &judge->document->crypt;
     AUTO_BUFFER bytes = {0};
     AUTO_BUFFER url = {0};
-    buffer_add(&bytes, link->text, link->size);
-    if (object->entry.stream_offset == 0) {
-        pdf_crypt_decrypt(crypt, crypt->strings, object->entry.id, &bytes);
-    }
+    pdf_document_read_string(judge->document, object, link, &bytes);
     add_ascii(&url, &bytes);
     if (markup_link_runs_script(buffer_text(&url)) || markup_link_runs_script(link->text)) {
         report(judge, "holds a script link");

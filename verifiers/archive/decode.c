@@ -1,11 +1,13 @@
 #include "verifiers/archive/decode.h"
 
+#include <brotli/decode.h>
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
+#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -85,6 +87,55 @@ enum decoded decode_deflate(struct source input, int64_t *offset, struct sink *s
     struct inflate_state *inflater = pool_resize(&pool, NULL, 1, sizeof(*inflater));
     isal_inflate_init(inflater);
     return drive(step_deflate, inflater, input, offset, sink);
+}
+
+static enum decoded step_zlib(void *state, struct step *step)
+{
+    z_stream *stream = state;
+    stream->next_in = step->input;
+    stream->avail_in = (uInt)step->input_size;
+    stream->next_out = step->output;
+    stream->avail_out = OUTPUT_SIZE;
+    int status = inflate(stream, Z_NO_FLUSH);
+    step->taken = step->input_size - stream->avail_in;
+    step->made = OUTPUT_SIZE - stream->avail_out;
+    return status == Z_OK || status == Z_BUF_ERROR ? DECODED_CUT_SHORT
+           : status == Z_STREAM_END                ? DECODED_WHOLE
+                                                   : DECODED_DAMAGED;
+}
+
+/* These streams are mostly small, and zlib starts much sooner than ISA-L does. */
+enum decoded decode_zlib_or_gzip(struct source input, int64_t *offset, struct sink *sink)
+{
+    enum {
+        EITHER_HEADER = 32
+    };
+    z_stream stream = {0};
+    must_have(inflateInit2(&stream, MAX_WBITS + EITHER_HEADER) == Z_OK ? &stream : NULL);
+    enum decoded status = drive(step_zlib, &stream, input, offset, sink);
+    inflateEnd(&stream);
+    return status;
+}
+
+static enum decoded step_brotli(void *state, struct step *step)
+{
+    const uint8_t *input = step->input;
+    uint8_t *output = step->output;
+    BrotliDecoderResult status = BrotliDecoderDecompressStream(
+        state, &(size_t){step->input_size}, &input, &(size_t){OUTPUT_SIZE}, &output, NULL);
+    step->taken = (size_t)(input - step->input);
+    step->made = (size_t)(output - step->output);
+    return status == BROTLI_DECODER_RESULT_SUCCESS ? DECODED_WHOLE
+           : status == BROTLI_DECODER_RESULT_ERROR ? DECODED_DAMAGED
+                                                   : DECODED_CUT_SHORT;
+}
+
+enum decoded decode_brotli(struct source input, int64_t *offset, struct sink *sink)
+{
+    BrotliDecoderState *state = must_have(BrotliDecoderCreateInstance(NULL, NULL, NULL));
+    enum decoded status = drive(step_brotli, state, input, offset, sink);
+    BrotliDecoderDestroyInstance(state);
+    return status == DECODED_WHOLE && *offset < input.size ? DECODED_DAMAGED : status;
 }
 
 static enum decoded step_bzip2(void *state, struct step *step)

@@ -15,6 +15,8 @@ enum decoded {
 typedef enum decoded decoder(struct source input, int64_t *offset, struct sink *sink);
 
 decoder decode_deflate;
+decoder decode_zlib_or_gzip; /* with its header and its checksum */
+decoder decode_brotli;       /* which must end where the input does */
 decoder decode_bzip2;
 decoder decode_xz;
 decoder decode_lzma;

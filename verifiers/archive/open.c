@@ -16,6 +16,9 @@ static void list(struct listing *listing, const struct known_format *format)
         [CONTAINER_TAR] = tar_list,
         [CONTAINER_AR] = ar_list,
         [CONTAINER_RPM] = rpm_list,
+        [CONTAINER_SQUASHFS] = squashfs_list,
+        [CONTAINER_GIT_PACK] = git_pack_list,
+        [CONTAINER_GIT_OBJECT] = git_object_list,
     };
     enum container container = format->container;
     if (container == CONTAINER_UNSUPPORTED) {
@@ -144,7 +147,7 @@ enum container container_open(struct listing *listing, const char *name)
     if (source.size <= (int64_t)sizeof(copy)) {
         source = source_in_memory(copy, source_read(source, 0, copy, sizeof(copy)));
     }
-    const struct known_format *format = catalog_find_container(source);
+    const struct known_format *format = catalog_find_container(source, path_extension(name));
     if (!format) {
         return open_other_file(listing, source);
     }

@@ -5,7 +5,8 @@
 
 /*
  * Fills the listing, and returns what the file is. One that is no container can still have
- * members: a picture's tail, or a zip that it carries. `name` only settles a doubtful signature.
+ * members: a picture's tail, or a zip that it carries. `name` only settles a doubtful or missing
+ * signature.
  */
 enum container container_open(struct listing *listing, const char *name);
 

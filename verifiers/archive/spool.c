@@ -30,8 +30,19 @@ static bool is_worth_keeping(const struct sink *sink, bool is_first_write)
            (!is_first_write || catalog_container(sink_result(sink)) != CONTAINER_NONE);
 }
 
+static bool keep_in_memory(struct sink *sink, const void *bytes, size_t size)
+{
+    size_t kept = MIN(size, (size_t)(sink->room - sink->size));
+    buffer_add(sink->memory, bytes, kept);
+    sink->size += (int64_t)kept;
+    return kept == size;
+}
+
 bool sink_write(struct sink *sink, const void *bytes, size_t size)
 {
+    if (sink->memory) {
+        return keep_in_memory(sink, bytes, size);
+    }
     if (size == 0 || !budget_charge(sink->budget, (int64_t)size)) {
         return !sink->budget->is_spent;
     }
@@ -52,6 +63,23 @@ bool sink_write(struct sink *sink, const void *bytes, size_t size)
         sink->spool->end = sink->start;
     }
     return true;
+}
+
+bool sink_copy(struct sink *sink, struct source bytes)
+{
+    uint8_t chunk[64 * KIB];
+    for (int64_t at = 0; at < bytes.size; at += (int64_t)sizeof(chunk)) {
+        if (!sink_write(sink, chunk, source_read(bytes, at, chunk, sizeof(chunk)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void sink_take_back(const struct sink *sink)
+{
+    sink->budget->expanded -= sink->size;
+    sink->spool->end = sink->size > 0 ? sink->start : sink->spool->end;
 }
 
 struct source sink_result(const struct sink *sink)

@@ -17,6 +17,10 @@ struct sink {
     struct spool *spool;
     struct budget *budget;
     bool only_measures; /* keep the bytes only if they may hold a small archive */
+    /* If set, up to `room` bytes go here instead, and are not charged. */
+    struct buffer *memory;
+    int64_t room;
+
     int64_t start;
     int64_t size;
     bool is_dropping;
@@ -26,5 +30,8 @@ struct sink {
 
 /* False once the budget is spent, or the disk is. */
 bool sink_write(struct sink *sink, const void *bytes, size_t size);
+bool sink_copy(struct sink *sink, struct source bytes);
+/* Undoes the writes, which must be the spool's last, and their charge. */
+void sink_take_back(const struct sink *sink);
 /* What was kept. */
 struct source sink_result(const struct sink *sink);

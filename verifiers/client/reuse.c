@@ -40,14 +40,13 @@ void reuse_note_signatures(const struct reuse_scope *scope, struct pool *pool,
 }
 
 static struct digest key_of_setting(const struct reuse_scope *scope, const struct greeting *worker,
-                                    const struct inspection_plan *plan, const struct survey *survey)
+                                    const struct inspection_plan *plan)
 {
     struct hasher hasher = {0};
     hasher_add_text(&hasher, scope->project);
     hasher_add_text(&hasher, scope->policy.hex);
     hasher_add_text(&hasher, worker->signatures.identity.hex);
     hasher_add_text(&hasher, worker->build.hex);
-    hasher_add(&hasher, &survey->package, sizeof(survey->package));
     LIST_EACH(family, &plan->checks_off) {
         hasher_add_text(&hasher, *family);
     }
@@ -58,13 +57,16 @@ struct cache_entries reuse_keys(const struct reuse_scope *scope, struct pool *po
                                 const struct greeting *worker, const struct inspection_plan *plan,
                                 const struct survey *survey)
 {
-    struct digest setting = key_of_setting(scope, worker, plan, survey);
+    struct digest setting = key_of_setting(scope, worker, plan);
     struct cache_entries keys = {0};
+    const char *places = survey->places ? survey->places : "";
     LIST_EACH(artifact, &plan->artifacts) {
         struct hasher hasher = {0};
         hasher_add_text(&hasher, setting.hex);
         hasher_add_text(&hasher, artifact->sha256.hex);
         hasher_add_text(&hasher, artifact->path);
+        hasher_add(&hasher, places, *places ? 1 : 0);
+        places += *places ? 1 : 0;
         LIST_ADD(pool, &keys, (struct cache_entry){hasher_finish(&hasher)});
     }
     return keys;

@@ -15,6 +15,9 @@ const struct container_info *container_info(enum container container)
         [CONTAINER_CAB] = {"cab", "application/vnd.ms-cab-compressed"},
         [CONTAINER_XAR] = {"xar", "application/x-xar"},
         [CONTAINER_LHA] = {"LHA", "application/x-lzh-compressed"},
+        [CONTAINER_SQUASHFS] = {"SquashFS", "application/vnd.squashfs"},
+        [CONTAINER_GIT_PACK] = {"git pack", "application/x-git"},
+        [CONTAINER_GIT_OBJECT] = {"git object", "application/zlib"},
         [CONTAINER_GZIP] = {"gzip", "application/gzip", true},
         [CONTAINER_BZIP2] = {"bzip2", "application/x-bzip2", true},
         [CONTAINER_XZ] = {"xz", "application/x-xz", true},
@@ -23,6 +26,8 @@ const struct container_info *container_info(enum container container)
         [CONTAINER_LZMA] = {"lzma", "application/x-lzma", true},
         [CONTAINER_LZIP] = {"lzip", "application/x-lzip", true},
         [CONTAINER_COMPRESS] = {"compress", "application/x-compress", true},
+        [CONTAINER_ZLIB] = {"zlib", "application/zlib", true},
+        [CONTAINER_BROTLI] = {"brotli", "application/x-brotli", true},
         [CONTAINER_UNSUPPORTED] = {"unsupported", "application/octet-stream"},
     };
     return &table[container];
@@ -39,6 +44,8 @@ const char *package_name(enum package package)
         [PACKAGE_RPM] = "RPM package",
         [PACKAGE_CRATE] = "Rust crate",
         [PACKAGE_CONDA] = "conda package",
+        [PACKAGE_SNAP] = "snap",
+        [PACKAGE_APPIMAGE] = "AppImage",
         [PACKAGE_SDIST] = "Python source distribution",
         [PACKAGE_IMAGE] = "container image",
         [PACKAGE_OFFICE] = "Office document",

@@ -16,6 +16,9 @@ enum container {
     CONTAINER_CAB,
     CONTAINER_XAR,
     CONTAINER_LHA,
+    CONTAINER_SQUASHFS,
+    CONTAINER_GIT_PACK,
+    CONTAINER_GIT_OBJECT,
     CONTAINER_GZIP,
     CONTAINER_BZIP2,
     CONTAINER_XZ,
@@ -24,6 +27,8 @@ enum container {
     CONTAINER_LZMA,
     CONTAINER_LZIP,
     CONTAINER_COMPRESS,
+    CONTAINER_ZLIB,
+    CONTAINER_BROTLI,
     CONTAINER_UNSUPPORTED, /* recognised, but there is no reader for it */
 };
 
@@ -37,6 +42,8 @@ enum package {
     PACKAGE_RPM,
     PACKAGE_CRATE,
     PACKAGE_CONDA,
+    PACKAGE_SNAP,
+    PACKAGE_APPIMAGE,
     PACKAGE_SDIST,
     PACKAGE_IMAGE,
     /* Documents are built like packages, but they are data. */

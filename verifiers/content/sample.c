@@ -53,9 +53,15 @@ struct finding *sample_report(struct sample *sample, enum rule_id rule, int64_t 
     size_t of_this_rule = 0;
     LIST_EACH(earlier, &sample->findings) {
         if (finding_is(earlier, rule) &&
-            (++of_this_rule == MAX_FINDINGS_OF_A_RULE || text_equal(earlier->message, message))) {
+            (++of_this_rule > MAX_FINDINGS_OF_A_RULE || text_equal(earlier->message, message))) {
             return NULL;
         }
+    }
+    /* It has no subject, so that to waive the listed ones by name does not excuse the rest. */
+    if (of_this_rule == MAX_FINDINGS_OF_A_RULE) {
+        findings_add(sample->pool, &sample->findings, rule, NULL,
+                     "more findings of this rule in this file are not listed");
+        return NULL;
     }
     message = pool_text(sample->pool, message);
     struct finding *finding = findings_add(sample->pool, &sample->findings, rule, NULL, message);

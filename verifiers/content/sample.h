@@ -17,6 +17,7 @@ enum sample_role {
     SAMPLE_FILE,     /* a file with a name of its own */
     SAMPLE_LEFTOVER, /* bytes before or between an archive's members */
     SAMPLE_TAIL,     /* bytes after the end of an archive or picture */
+    SAMPLE_PART,     /* bytes that a file decodes to, with no name */
 };
 
 enum {
@@ -26,7 +27,7 @@ enum {
 struct sample {
     struct source bytes;
     enum sample_role role;
-    /* Its path in its archive or folder: x.csv inside x.csv.gz. Empty for leftovers and tails. */
+    /* Its path in its archive or folder: x.csv inside x.csv.gz. Empty but for a file. */
     const char *name;
     const char *declared_type; /* the media type that the policy wants, or NULL */
 

@@ -98,9 +98,9 @@ void text_reader_free(struct text_reader *reader)
     buffer_free(&reader->chunk);
 }
 
-const char *text_reader_modules(struct pool *pool)
+const char *library_folder(struct pool *pool)
 {
     Dl_info libc = {0};
     dladdr(gnu_get_libc_version(), &libc);
-    return path_join(pool, path_parent(pool, libc.dli_fname), "gconv");
+    return path_parent(pool, libc.dli_fname);
 }

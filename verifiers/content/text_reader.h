@@ -35,5 +35,6 @@ struct text_reader {
 bool text_reader_next(struct text_reader *reader);
 void text_reader_free(struct text_reader *reader);
 
-/* The folder of iconv's modules, which a confined process must see. ClamAV needs it for macros. */
-const char *text_reader_modules(struct pool *pool);
+/* A confined process must see this folder: iconv's modules and Poppler are loaded only on demand.
+ */
+const char *library_folder(struct pool *pool);

@@ -9,12 +9,14 @@
 #define NO_SIGNATURE AT(0, "")
 #define OLE "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
-#define OPENED(container) REACH_OPENED, CONTAINER_##container, NULL
-#define NOT_READ REACH_NOT_READ, CONTAINER_UNSUPPORTED, NULL
-#define ENCRYPTED REACH_ENCRYPTED, CONTAINER_UNSUPPORTED, NULL
-#define PLAIN(media_type) REACH_PLAIN, CONTAINER_NONE, media_type
-#define MEDIA(media_type) REACH_MEDIA, CONTAINER_NONE, media_type
-#define BYTES_ONLY(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, media_type
+#define OPENED(container) REACH_OPENED, CONTAINER_##container, DECODER_NONE, NULL
+#define NOT_READ REACH_NOT_READ, CONTAINER_UNSUPPORTED, DECODER_NONE, NULL
+#define ENCRYPTED REACH_ENCRYPTED, CONTAINER_UNSUPPORTED, DECODER_NONE, NULL
+#define DECODED(decoder, media_type) REACH_DECODED, CONTAINER_NONE, DECODER_##decoder, media_type
+#define PLAIN(media_type) REACH_PLAIN, CONTAINER_NONE, DECODER_NONE, media_type
+#define MEDIA(media_type) REACH_MEDIA, CONTAINER_NONE, DECODER_NONE, media_type
+#define BYTES_ONLY(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, DECODER_NONE, media_type
+#define BY_ENGINE(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, DECODER_ENGINE, media_type
 
 /*
  * A row is: name, signature, how far it is read, and optionally a test of the header and confirming
@@ -42,6 +44,11 @@ static const struct known_format catalog[] = {
     {"a cpio archive", AT(0, "\xc7\x71"), OPENED(CPIO), NULL, "cpio"},
     {"a cpio archive", AT(0, "\x71\xc7"), OPENED(CPIO), NULL, "cpio"},
     {"an LHA archive", AT(2, "-lh"), OPENED(LHA), is_lha, "lha lzh"},
+    {"a SquashFS image", AT(0, "hsqs"), OPENED(SQUASHFS), is_squashfs},
+    {"a git pack", AT(0, "PACK\0\0\0\2"), OPENED(GIT_PACK)},
+    {"a git bundle", AT(0, "# v2 git bundle\n"), OPENED(GIT_PACK)},
+    {"a git bundle", AT(0, "# v3 git bundle\n"), OPENED(GIT_PACK)},
+    {"a git object", NO_SIGNATURE, OPENED(GIT_OBJECT), is_git_object},
     {"a gzip stream", AT(0, "\x1f\x8b\x08"), OPENED(GZIP), is_gzip},
     {"a bzip2 stream", AT(0, "BZh"), OPENED(BZIP2), is_bzip2},
     {"an xz stream", AT(0, "\xfd" "7zXZ\0"), OPENED(XZ)},
@@ -64,13 +71,8 @@ static const struct known_format catalog[] = {
     {"a Snappy stream", AT(0, "\xff\6\0\0sNaPpY"), NOT_READ},
     {"a StuffIt archive", AT(0, "StuffIt (c)1997-"), NOT_READ},
     {"a Microsoft compress.exe file", AT(0, "SZDD\x88\xf0\x27\x33"), NOT_READ},
-    {"an AppImage", AT(8, "AI\2"), NOT_READ, is_elf},
-    {"a git pack", AT(0, "PACK\0\0\0\2"), NOT_READ},
-    {"a git bundle", AT(0, "# v2 git bundle\n"), NOT_READ},
-    {"a git bundle", AT(0, "# v3 git bundle\n"), NOT_READ},
-    {"a git object", NO_SIGNATURE, NOT_READ, is_git_object},
+    {"an AppImage that holds no SquashFS", AT(8, "AI\2"), NOT_READ, is_elf_without_payload},
     {"a Windows image", AT(0, "MSWIM\0\0\0"), NOT_READ},
-    {"a SquashFS image", AT(0, "hsqs"), NOT_READ, is_squashfs},
     {"a cramfs image", AT(0, "\x45\x3d\xcd\x28"), NOT_READ},
     {"a UBI image", AT(0, "UBI#\1\0\0\0"), NOT_READ},
     {"an XFS image", AT(0, "XFSB\0\0"), NOT_READ},
@@ -84,6 +86,7 @@ static const struct known_format catalog[] = {
     {"an `openssl enc` file", AT(0, "Salted__"), ENCRYPTED},
     {"an OpenPGP message", AT(5, "BEGIN PGP MESSAGE-----"), ENCRYPTED},
     {"an OpenPGP message", NO_SIGNATURE, ENCRYPTED, is_openpgp_message},
+    {"a Parquet table", AT(0, "PARE"), ENCRYPTED, is_encrypted_parquet},
     {"an age file", AT(0, "age-encryption.org/v1\n-> "), ENCRYPTED},
 
     {"a tar", AT(257, "ustar"), OPENED(TAR), NULL, "tar"},
@@ -100,11 +103,13 @@ static const struct known_format catalog[] = {
     {"an NTFS image", AT(3, "NTFS    "), NOT_READ, is_boot_sector},
     {"a partitioned disk image", AT(510, "\x55\xaa"), NOT_READ, is_partition_table},
     {"a tar", AT(0, "\0"), OPENED(TAR), is_tar_after_zeros},
+    {"a zlib stream", NO_SIGNATURE, OPENED(ZLIB), is_zlib, "zlib zz"},
+    {"a brotli stream", NO_SIGNATURE, OPENED(BROTLI), is_brotli, ""},
 
     /* Programs lead, so that no signature further in can vouch for one. */
     {"an ELF program", AT(0, "\177ELF"), PLAIN("application/x-executable")},
-    {"a Windows installer", AT(0, "MZ"), BYTES_ONLY("application/vnd.microsoft.portable-executable"),
-        is_installer_program},
+    {"an NSIS or Inno Setup installer", AT(0, "MZ"),
+        BY_ENGINE("application/vnd.microsoft.portable-executable"), is_installer_program},
     {"a Windows program", AT(0, "MZ"), PLAIN("application/vnd.microsoft.portable-executable"),
         is_windows_or_dos_program},
     {"a Mach-O program", AT(0, "\xce\xfa\xed\xfe"), PLAIN("application/x-mach-binary")},
@@ -122,9 +127,9 @@ static const struct known_format catalog[] = {
     {"Erlang bytecode", AT(0, "FOR1"), PLAIN("application/x-erlang-binary"), is_not_prose},
     {"Android bytecode", AT(0, "dex\n0"), PLAIN("application/vnd.android.dex"), is_not_prose},
     {"a Windows shortcut", AT(0, "L\0\0\0\x01\x14\x02\0"), PLAIN("application/x-ms-shortcut")},
-    {"a compiled help file", AT(0, "ITSF\3\0\0\0"), BYTES_ONLY("application/vnd.ms-htmlhelp")},
-    {"a Windows installer", AT(0, OLE), BYTES_ONLY("application/x-msi"), is_installer},
-    {"an OLE document", AT(0, OLE), PLAIN("application/x-ole-storage")},
+    {"a compiled help file", AT(0, "ITSF\3\0\0\0"), BY_ENGINE("application/vnd.ms-htmlhelp")},
+    {"a Windows installer", AT(0, OLE), DECODED(OLE, "application/x-msi"), is_installer},
+    {"an OLE document", AT(0, OLE), DECODED(OLE, "application/x-ole-storage")},
     {"an AppleDouble file", AT(0, "\0\5\x16\7\0"), PLAIN("application/applefile")},
 
     {"a PNG picture", AT(0, "\x89PNG\r\n\x1a\n"), MEDIA("image/png")},
@@ -140,8 +145,8 @@ static const struct known_format catalog[] = {
     {"an AVIF picture", AT(4, "ftypavi"), MEDIA("image/avif"), is_not_prose},
     {"a HEIC picture", AT(4, "ftyphei"), MEDIA("image/heic"), is_not_prose},
     {"a HEIC picture", AT(4, "ftypmif1"), MEDIA("image/heic"), is_not_prose},
-    {"a PDF with encoded streams", AT(0, "%PDF-"), BYTES_ONLY("application/pdf"), is_filtered_pdf},
-    {"a PDF", AT(0, "%PDF-"), PLAIN("application/pdf")},
+    {"a PDF", AT(0, "%PDF-"), DECODED(PDF, "application/pdf")},
+    {"an RTF document", AT(0, "{\\rt"), DECODED(RTF, NULL)},
 
     {"a TrueType font", AT(0, "\0\1\0\0"), MEDIA("font/ttf"), is_truetype},
     {"an OpenType font", AT(0, "OTTO\0"), MEDIA("font/otf")},
@@ -157,8 +162,10 @@ static const struct known_format catalog[] = {
     {"a WebM video", AT(0, "\x1a\x45\xdf\xa3"), MEDIA("video/webm")},
     {"an AVI video", AT(8, "AVI LIST"), MEDIA("video/x-msvideo"), is_not_prose},
 
-    {"a Parquet table", AT(0, "PAR1"), BYTES_ONLY("application/vnd.apache.parquet"), is_not_prose},
-    {"an Arrow table", AT(0, "ARROW1\0\0"), BYTES_ONLY("application/vnd.apache.arrow.file")},
+    {"a Parquet table", AT(0, "PAR1"), DECODED(PARQUET, "application/vnd.apache.parquet"),
+        is_not_prose},
+    {"an Arrow table", AT(0, "ARROW1\0\0"), DECODED(ARROW, "application/vnd.apache.arrow.file")},
+    {"an Arrow stream", AT(0, "\xff\xff\xff\xff"), DECODED(ARROW, NULL), is_arrow_stream},
     {"an Avro file", AT(0, "Obj\1"), BYTES_ONLY("application/avro")},
     {"an ORC table", AT(0, "ORC"), BYTES_ONLY("application/x-orc"), is_not_prose},
     {"an SQLite database", AT(0, "SQLite format 3\0"), PLAIN("application/vnd.sqlite3")},
@@ -166,16 +173,14 @@ static const struct known_format catalog[] = {
     {"a MATLAB file", AT(0, "MATLAB "), BYTES_ONLY(NULL), is_not_prose},
     {"a DuckDB database", AT(8, "DUCK"), BYTES_ONLY(NULL), is_not_prose},
     {"a PostgreSQL dump", AT(0, "PGDMP\1"), BYTES_ONLY(NULL)},
-    {"a NumPy array of text", AT(0, "\x93NUMPY"), BYTES_ONLY("application/x-npy"),
+    {"a NumPy array of text", AT(0, "\x93NUMPY"), DECODED(NUMPY, "application/x-npy"),
         is_array_of_text},
     {"a NumPy array", AT(0, "\x93NUMPY"), PLAIN("application/x-npy")},
     {"a GGUF model", AT(0, "GGUF"), PLAIN("application/x-gguf"), is_not_prose},
     {"a safetensors model", AT(8, "{"), PLAIN("application/x-safetensors"), is_safetensors},
     {"a gettext catalogue", AT(0, "\xde\x12\x04\x95"), PLAIN("application/x-gettext-translation")},
     {"a time zone file", AT(0, "TZif"), PLAIN("application/x-tzif"), is_not_prose},
-    {"a PDF with encoded streams", NO_SIGNATURE, BYTES_ONLY(NULL), is_filtered_pdf},
-    {"a zlib stream", NO_SIGNATURE, BYTES_ONLY(NULL), is_zlib},
-    {"a brotli stream", NO_SIGNATURE, BYTES_ONLY(NULL), is_brotli},
+    {"a PDF", NO_SIGNATURE, DECODED(PDF, NULL), is_pdf_behind_other_bytes},
 };
 // clang-format on
 
@@ -192,16 +197,17 @@ static const struct known_format *find(const struct probe *file, bool wants_cont
     return NULL;
 }
 
-const struct known_format *catalog_find_container(struct source bytes)
+const struct known_format *catalog_find_container(struct source bytes, const char *extension)
 {
     uint8_t head[PROBE_HEAD_SIZE + 1] = {0};
-    return find(&(struct probe){bytes, head, source_read(bytes, 0, head, PROBE_HEAD_SIZE), ""},
-                true);
+    return find(
+        &(struct probe){bytes, head, source_read(bytes, 0, head, PROBE_HEAD_SIZE), extension},
+        true);
 }
 
 enum container catalog_container(struct source bytes)
 {
-    const struct known_format *format = catalog_find_container(bytes);
+    const struct known_format *format = catalog_find_container(bytes, "");
     return format ? format->container : CONTAINER_NONE;
 }
 
@@ -246,11 +252,9 @@ static void print_table(FILE *stream, enum reach reach)
 void catalog_print(FILE *stream)
 {
     static const char *const headings[] = {
-        [REACH_OPENED] = "Opened",
-        [REACH_PLAIN] = "Read as they are",
-        [REACH_MEDIA] = "Pixels, glyphs and sound",
-        [REACH_BYTES_ONLY] = "Bytes only",
-        [REACH_NOT_READ] = "Not read",
+        [REACH_OPENED] = "Opened",          [REACH_DECODED] = "Decoded into parts",
+        [REACH_PLAIN] = "Read as they are", [REACH_MEDIA] = "Pixels, glyphs and sound",
+        [REACH_BYTES_ONLY] = "Bytes only",  [REACH_NOT_READ] = "Not read",
         [REACH_ENCRYPTED] = "Encrypted",
     };
     for (enum reach reach = 0; reach < COUNT_OF(headings); reach++) {

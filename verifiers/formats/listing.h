@@ -37,6 +37,9 @@ void zip_list(struct listing *listing);
 void tar_list(struct listing *listing);
 void ar_list(struct listing *listing);
 void rpm_list(struct listing *listing);
+void squashfs_list(struct listing *listing);
+void git_pack_list(struct listing *listing);
+void git_object_list(struct listing *listing);
 void stream_list(struct listing *listing, enum container container);
 /* The formats that libarchive reads for us. */
 void library_list(struct listing *listing, enum container container);

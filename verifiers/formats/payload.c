@@ -1,6 +1,8 @@
 #include "verifiers/formats/payload.h"
 
+#include "base/text/text.h"
 #include "verifiers/formats/catalog.h"
+#include "verifiers/formats/zip/directory.h"
 
 #include <isa-l/crc.h>
 #include <string.h>
@@ -38,25 +40,76 @@ static bool is_squashfs_header(const uint8_t *head)
            little_endian(head + 12, 4) == UINT64_C(1) << head[22];
 }
 
+/* A cabinet of version 1.3. */
+static bool is_cab_header(const uint8_t *head)
+{
+    return little_endian(head + 4, 4) == 0 && little_endian(head + 24, 2) == 0x0103;
+}
+
+static const struct signature {
+    const char *magic;
+    bool (*confirm)(const uint8_t *head);
+    size_t size_at; /* of the field that states its size, if there is one */
+    size_t size_width;
+} signatures[] = {
+    {"7z\xbc\xaf\x27\x1c", is_7z_header, 12, 7},
+    {"Rar!\x1a\x07", is_rar_header},
+    {"hsqs", is_squashfs_header, 40, 7},
+    {"MSCF", is_cab_header, 8, 4},
+};
+
+/* Programs keep cabinets among their resources, and those are found as parts. */
+enum {
+    SELF_EXTRACTING_COUNT = 3
+};
+
+/* The size that the archive at `offset` states, or 0 if there is none. */
+static int64_t size_at(struct source file, int64_t offset, const struct signature *signature)
+{
+    enum {
+        HEADER_OF_7Z = 32,
+        INDEX_SIZE_OF_7Z_AT = 20
+    };
+    uint8_t head[HEADER_ROOM] = {0};
+    source_read(file, offset, head, sizeof(head));
+    if (!text_starts_with((const char *)head, signature->magic) || !signature->confirm(head)) {
+        return 0;
+    }
+    uint64_t size = little_endian(head + signature->size_at, signature->size_width);
+    if (signature->confirm == is_7z_header) {
+        size += HEADER_OF_7Z + little_endian(head + INDEX_SIZE_OF_7Z_AT, 7);
+    }
+    return signature->size_width > 0 ? (int64_t)size : file.size - offset;
+}
+
+struct source payload_around(struct source file, int64_t offset)
+{
+    enum {
+        ZIP_COMMENT_SIZE_AT = 20
+    };
+    uint8_t record[ZIP_COMMENT_SIZE_AT + 2];
+    struct zip_span zip;
+    if (source_read_exact(file, offset, record, sizeof(record)) && record[0] == 'P') {
+        size_t size = sizeof(record) + little_endian(record + ZIP_COMMENT_SIZE_AT, 2);
+        bool is_zip = zip_find(source_part(file, 0, offset + (int64_t)size), &zip);
+        return is_zip && zip.end > offset ? source_part(file, zip.base, zip.end - zip.base)
+                                          : (struct source){0};
+    }
+    int64_t size = 0;
+    for (size_t i = 0; size == 0 && i < COUNT_OF(signatures); i++) {
+        size = size_at(file, offset, &signatures[i]);
+    }
+    return source_part(file, offset, size);
+}
+
 static int64_t find_in_program(struct source file, const struct buffer *stub)
 {
-    static const struct {
-        const char *magic;
-        bool (*confirm)(const uint8_t *head);
-    } signatures[] = {
-        {"7z\xbc\xaf\x27\x1c", is_7z_header},
-        {"Rar!\x1a\x07", is_rar_header},
-        {"hsqs", is_squashfs_header},
-    };
-
     const char *end = stub->bytes + stub->size;
-    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+    for (size_t i = 0; i < SELF_EXTRACTING_COUNT; i++) {
         const char *magic = signatures[i].magic;
         for (const char *at = stub->bytes;
              (at = memmem(at, (size_t)(end - at), magic, strlen(magic))); at++) {
-            uint8_t head[HEADER_ROOM] = {0};
-            source_read(file, at - stub->bytes, head, sizeof(head));
-            if (signatures[i].confirm(head)) {
+            if (size_at(file, at - stub->bytes, &signatures[i]) > 0) {
                 return at - stub->bytes;
             }
         }
@@ -66,7 +119,7 @@ static int64_t find_in_program(struct source file, const struct buffer *stub)
 
 static bool starts_archive(struct source rest)
 {
-    const struct known_format *format = catalog_find_container(rest);
+    const struct known_format *format = catalog_find_container(rest, "");
     return format && format->container != CONTAINER_ZIP && !format->confirming_extensions;
 }
 

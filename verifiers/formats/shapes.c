@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/content/text_reader.h"
+#include "verifiers/formats/payload.h"
 #include "verifiers/formats/tar/header.h"
 
 #include <ctype.h>
@@ -164,10 +165,11 @@ bool is_zlib(const struct probe *file)
     return inflate_head(file, start, sizeof(start)) > 0 && is_not_prose(file);
 }
 
-/* It has no header at all, so only its name tells. */
+/* It has no header at all, so only its name tells. A few bytes can look like prose by chance. */
 bool is_brotli(const struct probe *file)
 {
-    return text_is_one_of(file->extension, "br brotli") && is_not_prose(file);
+    return text_is_one_of(file->extension, "br brotli") &&
+           (file->bytes.size < PROBE_HEAD_SIZE || is_not_prose(file));
 }
 
 /* Under zlib: its kind, a space, its size and a NUL. */
@@ -254,9 +256,9 @@ bool is_windows_or_dos_program(const struct probe *file)
            (is_not_prose(file) && number_at(file, LAST_PAGE_SIZE_AT, 2) <= DOS_PAGE_SIZE);
 }
 
-bool is_elf(const struct probe *file)
+bool is_elf_without_payload(const struct probe *file)
 {
-    return probe_has(file, 0, "\177ELF", 4);
+    return probe_has(file, 0, "\177ELF", 4) && payload_find(file->bytes) < 0;
 }
 
 /* NSIS and Inno Setup name themselves within the program that unpacks them. */
@@ -327,12 +329,34 @@ bool is_safetensors(const struct probe *file)
     return little_endian(file->head, 8) <= (uint64_t)file->bytes.size - 8;
 }
 
-/* Readers allow a kilobyte before the header. */
-bool is_filtered_pdf(const struct probe *file)
+/* Readers allow a kilobyte before the header. Text that only mentions one has no streams. */
+bool is_pdf_behind_other_bytes(const struct probe *file)
 {
     return memmem(file->head, MIN(file->head_size, 1024 + strlen("%PDF-")), "%PDF-",
                   strlen("%PDF-")) &&
            source_find(file->bytes, 0, "/Filter") < file->bytes.size;
+}
+
+/* A padded FlatBuffer behind its size, whose root is a message that holds a schema. */
+bool is_arrow_stream(const struct probe *file)
+{
+    uint64_t size = number_at(file, 4, 4);
+    uint64_t root = number_at(file, 8, 4);
+    uint64_t layout_distance = number_at(file, 8 + (int64_t)root, 4);
+    return size % 8 == 0 && size < (uint64_t)file->bytes.size && root >= 4 && root <= 32 &&
+           size > 2 * root && layout_distance != 0;
+}
+
+bool is_encrypted_parquet(const struct probe *file)
+{
+    return probe_has(file, file->bytes.size - 4, "PARE", 4) && is_not_prose(file);
+}
+
+/* Of protocol 2 or later. Earlier ones are text. */
+bool is_pickle(const struct probe *file)
+{
+    return file->head_size >= 2 && file->head[0] == 0x80 && file->head[1] >= 2 &&
+           file->head[1] <= 5;
 }
 
 /* NumPy keeps text as UTF-32. The header, which is one line, says so by a type such as '<U12'. */

@@ -14,7 +14,7 @@ struct probe {
     struct source bytes;
     const uint8_t *head; /* for a container, padded with zeros to more than PROBE_HEAD_SIZE */
     size_t head_size;
-    const char *extension; /* in lower case; empty for a container */
+    const char *extension; /* or empty */
 };
 
 bool probe_has(const struct probe *file, int64_t offset, const char *wanted, size_t size);
@@ -48,7 +48,7 @@ bool is_partition_table(const struct probe *file);
 
 /* Programs, documents and data. */
 bool is_not_prose(const struct probe *file);
-bool is_elf(const struct probe *file);
+bool is_elf_without_payload(const struct probe *file);
 bool is_installer_program(const struct probe *file);
 bool is_windows_or_dos_program(const struct probe *file);
 bool is_universal_binary(const struct probe *file);
@@ -58,5 +58,8 @@ bool is_bitmap(const struct probe *file);
 bool is_icon(const struct probe *file);
 bool is_truetype(const struct probe *file);
 bool is_safetensors(const struct probe *file);
-bool is_filtered_pdf(const struct probe *file);
+bool is_pdf_behind_other_bytes(const struct probe *file);
+bool is_arrow_stream(const struct probe *file);
+bool is_encrypted_parquet(const struct probe *file);
+bool is_pickle(const struct probe *file);
 bool is_array_of_text(const struct probe *file);

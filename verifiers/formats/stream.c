@@ -110,9 +110,10 @@ static enum decoded decode_one(struct listing *listing, enum container container
                                struct sink *sink)
 {
     static decoder *const decoders[CONTAINER_UNSUPPORTED] = {
-        [CONTAINER_BZIP2] = decode_bzip2, [CONTAINER_XZ] = decode_xz,
-        [CONTAINER_LZMA] = decode_lzma,   [CONTAINER_ZSTD] = decode_zstd,
-        [CONTAINER_LZ4] = decode_lz4,     [CONTAINER_LZIP] = decode_lzip,
+        [CONTAINER_BZIP2] = decode_bzip2,       [CONTAINER_XZ] = decode_xz,
+        [CONTAINER_LZMA] = decode_lzma,         [CONTAINER_ZSTD] = decode_zstd,
+        [CONTAINER_LZ4] = decode_lz4,           [CONTAINER_LZIP] = decode_lzip,
+        [CONTAINER_ZLIB] = decode_zlib_or_gzip, [CONTAINER_BROTLI] = decode_brotli,
     };
     struct source rest = source_part(listing->source, *offset, INT64_MAX);
     bool is_legacy_lz4 = container == CONTAINER_LZ4 && source_starts_with(rest, "\x02");

@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "verifiers/archive/open.h"
+#include "verifiers/parts/parts.h"
 #include "verifiers/reader/mask.h"
 #include "verifiers/reader/member_path.h"
 
@@ -16,6 +17,7 @@ struct entry {
 /* A file, seen through its compression layers. */
 struct opened {
     struct source content;
+    bool wants_parts;
     bool is_archive;
     const char *fault; /* why some of it cannot be read, or NULL */
     struct {
@@ -59,6 +61,9 @@ static void open_layers(struct descent *descent, struct source file, const char 
     listing->end = -1;
 
     enum container container = container_open(listing, name);
+    if (container == CONTAINER_NONE && out->wants_parts) {
+        parts_list(listing, name, NULL);
+    }
     const char *fault = fault_of(listing, NULL);
     out->fault = fault ? fault : out->fault;
     if (listing->members.count == 0 ? fault != NULL
@@ -192,7 +197,7 @@ static bool enter(struct descent *descent, const struct entry *entry, const char
 bool descend(struct descent *descent, struct source file, const char *name, const char *path,
              struct source *out, struct error *err)
 {
-    struct opened opened = {0};
+    struct opened opened = {.wants_parts = path != NULL};
     struct path_step step;
     open_layers(descent, file, name, &opened);
     if (!path) {

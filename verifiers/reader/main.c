@@ -25,7 +25,7 @@ struct service {
 static bool confine(struct service *service, struct error *err)
 {
     struct view view = {0};
-    view_add(&service->pool, &view, text_reader_modules(&service->pool), ACCESS_READ);
+    view_add(&service->pool, &view, library_folder(&service->pool), ACCESS_READ);
     setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
     tzset();
     OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL); /* while it can still be read */

@@ -15,6 +15,18 @@ enum member_kind {
     MEMBER_PREFIX,
     MEMBER_GAP,
     MEMBER_TAIL,
+    /* What a file decodes to. */
+    MEMBER_ATTACHMENT, /* with the name that the file gives it */
+    MEMBER_PART,
+    MEMBER_GUESS, /* only the look of the bytes said that they were encoded */
+};
+
+/* What the files around a member make of it. */
+enum place {
+    PLACE_PLAIN,
+    PLACE_INSTALLED, /* it belongs to an installed package */
+    PLACE_FIXTURE,   /* and lies among that package's tests or examples */
+    PLACE_LAYER,     /* of a saved container image */
 };
 
 /* How `data` becomes the member's content. */
@@ -34,6 +46,7 @@ struct member {
     struct source data;
     int64_t size; /* of the content, as declared */
     bool is_setuid;
+    enum place place;
 
     struct {
         uint16_t method;

@@ -21,11 +21,8 @@ static const struct shape {
     {PACKAGE_SDIST, CONTAINER_ZIP, {"*/PKG-INFO"}, true},
     {PACKAGE_DEB, CONTAINER_AR, {"debian-binary", "data.tar*"}},
     {PACKAGE_RPM, CONTAINER_RPM, {NULL}},
-    {PACKAGE_IMAGE, CONTAINER_TAR, {"oci-layout", "index.json"}},
-    {PACKAGE_IMAGE, CONTAINER_TAR, {"manifest.json", "*/layer.tar"}},
-    {PACKAGE_IMAGE, CONTAINER_TAR, {"manifest.json", "blobs/sha256/*"}},
-    {PACKAGE_IMAGE, CONTAINER_TAR, {"manifest.json", "sha256:*"}},
-    {PACKAGE_IMAGE, CONTAINER_NONE, {"oci-layout", "index.json"}},
+    {PACKAGE_SNAP, CONTAINER_SQUASHFS, {"meta/snap.yaml"}},
+    {PACKAGE_APPIMAGE, CONTAINER_SQUASHFS, {"AppRun"}},
     {PACKAGE_CONDA, CONTAINER_TAR, {"info/index.json"}},
     {PACKAGE_SDIST, CONTAINER_TAR, {"*/PKG-INFO"}, true},
     {PACKAGE_CRATE, CONTAINER_TAR, {"*/Cargo.toml"}, true},
@@ -39,7 +36,7 @@ static const char *plain_name(const struct member *member)
 
 static bool is_like(const struct member *member, const char *pattern)
 {
-    return member->kind == MEMBER_FILE &&
+    return (member->kind == MEMBER_FILE || member->kind == MEMBER_SYMLINK) &&
            fnmatch(pattern, plain_name(member), FNM_PATHNAME | FNM_CASEFOLD) == 0;
 }
 
@@ -67,8 +64,21 @@ static bool has_one_folder(const struct members *members)
     return true;
 }
 
+static bool has_layer(const struct members *members)
+{
+    LIST_EACH(member, members) {
+        if (member->place == PLACE_LAYER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 enum package package_recognise(enum container container, const struct members *members)
 {
+    if (container == CONTAINER_TAR && has_layer(members)) {
+        return PACKAGE_IMAGE;
+    }
     for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
         if (shape->container == container && has_member(members, shape->needs[0]) &&
             has_member(members, shape->needs[1]) &&
@@ -86,18 +96,15 @@ bool package_has_root_image_at(enum package package, const struct member *member
         return is_like(member, "data.tar*");
     case PACKAGE_RPM:
         return member->kind == MEMBER_LAYER;
-    case PACKAGE_IMAGE:
-        return is_like(member, "blobs/*/*") || is_like(member, "*/layer.tar") ||
-               is_like(member, "*.tar") || is_like(member, "*.tar.gz");
     default:
-        return false;
+        return member->place == PLACE_LAYER;
     }
 }
 
-bool package_member_is_fixture(const struct member *member)
+bool package_is_fixture_at(const char *name)
 {
     AUTO_POOL pool = {0};
-    char *rest = pool_text(&pool, member->kind == MEMBER_FILE ? member->name : "");
+    char *rest = pool_text(&pool, name);
     while (strchr(rest, '/')) {
         if (text_is_one_of(strsep(&rest, "/"), "test tests __tests__ testdata fixtures examples")) {
             return true;

@@ -3,9 +3,9 @@
 
 #include "verifiers/tree/member.h"
 
-/* `container` is CONTAINER_NONE for a folder. */
+/* An image is known by the places that installed_mark has given to its members. */
 enum package package_recognise(enum container container, const struct members *members);
 /* Whether this member of a package is a file system of its own: a payload, or an image's layer. */
 bool package_has_root_image_at(enum package package, const struct member *member);
-/* Whether it lies in a folder of tests or examples. */
-bool package_member_is_fixture(const struct member *member);
+/* Whether the name lies in a folder of tests or examples. */
+bool package_is_fixture_at(const char *name);

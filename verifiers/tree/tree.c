@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "verifiers/tree/installed.h"
 #include "verifiers/tree/names.h"
 #include "verifiers/tree/virtual_tree.h"
 
@@ -213,9 +214,16 @@ static void check_alone(const struct member *member, bool is_root_image, struct 
     }
 }
 
-void tree_check(struct members *members, bool is_root_image, struct collector *findings)
+bool tree_check(struct members *members, bool is_root_image, struct collector *findings)
 {
     AUTO_POOL pool = {0};
+    const struct member *system = installed_mark(members);
+    /* The layout alone must not get outward links into an output that is meant for data. */
+    if (system && !is_root_image) {
+        collector_add(findings, RULE_ACTIVE_CODE, system->name,
+                      "this marks the root of a system, whose links resolve against that root");
+        is_root_image = true;
+    }
     bool *is_reported = pool_array(&pool, members->count, sizeof(bool));
     LIST_EACH(member, members) {
         if (member_is_named(member)) {
@@ -237,4 +245,5 @@ void tree_check(struct members *members, bool is_root_image, struct collector *f
         }
         virtual_tree_free(&survey.tree);
     }
+    return is_root_image;
 }

@@ -1,4 +1,5 @@
-/* The unit of scanning: one artifact, member or leftover, and what the checks said about it. */
+/* The unit of scanning: one artifact, member, leftover or part, and what the checks said about it.
+ */
 #pragma once
 
 #include "base/data/map.h"
@@ -13,7 +14,7 @@ struct pending_result {
     struct collector findings;
     struct accounts accounts; /* the worst of its pieces so far */
     bool has_accounts;
-    struct map messages; /* of malware and secret findings, to tell a container's echo of them */
+    struct map reporters; /* from a message to the number of the last piece that gave it */
 };
 
 /* An archive around a piece. The signatures can list it as harmless, with all that it holds. */
@@ -31,12 +32,22 @@ struct piece {
     struct sample sample;
     bool is_artifact;
     bool is_in_package;
-    bool is_fixture; /* among the tests or examples that a built package ships */
+    bool is_installed; /* in a package that is known only by the folder's layout */
+    bool is_fixture;   /* among the tests or examples that a built package ships */
+    /* These three also hold for all that is inside such a piece. */
+    bool is_decoded; /* a part or an attachment */
+    bool is_in_part; /* a part, or a git object: it has no name of its own */
+    bool is_guess;
     bool is_zip_prefix;
-    bool has_parts; /* its bytes are also scanned as members or leftovers */
+    bool has_members; /* its bytes are also scanned as members or leftovers */
+    int64_t number;   /* within the artifact; what is decoded shares that of its file */
     enum opened opened;
 
     struct accounts accounts;
     const char *media_type;
     struct malware_result malware;
 };
+
+/* Both add to the result of the piece's artifact. */
+void piece_file_findings(const struct piece *piece, struct findings *findings);
+void piece_file_accounts(struct piece *piece);

@@ -4,7 +4,6 @@
 #include "base/text/text.h"
 #include "verifiers/active/documents.h"
 #include "verifiers/active/plain_text.h"
-#include "verifiers/archive/undecoded.h"
 #include "verifiers/secret/secret.h"
 #include "verifiers/type/type.h"
 
@@ -33,7 +32,6 @@ static const struct content_check {
     enum family family;
     bool takes_containers; /* whose members are samples of their own */
 } content_checks[] = {
-    {undecoded_check, FAMILY_ARCHIVE},
     {markup_check, FAMILY_ACTIVE},
     {notebook_check, FAMILY_ACTIVE},
     {office_check, FAMILY_ACTIVE},
@@ -122,14 +120,13 @@ static void check_content(struct thread *thread, struct piece *piece)
         return;
     }
 
-    piece->media_type = type_check(thread->identifier, sample);
+    /* A part has no name or declared type to be at odds with. */
+    piece->media_type = sample->role == SAMPLE_PART ? NULL : type_check(thread->identifier, sample);
     if (piece->is_zip_prefix) {
         judge_zip_prefix(sample, piece->media_type);
     }
     enum account *accounts = piece->accounts.of;
     accounts[FAMILY_TYPE] = ACCOUNT_READ;
-    enum account decoded = run_family(sample, FAMILY_ARCHIVE);
-    accounts[FAMILY_ARCHIVE] = MIN(accounts[FAMILY_ARCHIVE], decoded);
     for (enum family family = FAMILY_ACTIVE; family < (enum family)VERIFIER_COUNT; family++) {
         accounts[family] = scanner->is_off[family] ? ACCOUNT_NONE : run_family(sample, family);
     }
@@ -187,23 +184,6 @@ static void run_tasks(struct scanner *scanner)
     parallel_for(tasks.count, scanner->thread_count, do_task, &tasks);
 }
 
-/* Members come before their container, whose own bytes can show the same thing a second time. */
-static bool is_echo(const struct piece *piece, const struct finding *finding)
-{
-    enum family family = rule_family(rule_find(finding->rule));
-    struct pending_result *file = piece->file;
-    if ((family != FAMILY_MALWARE && family != FAMILY_SECRET) ||
-        finding_is(finding, RULE_MALWARE_INCOMPLETE)) {
-        return false;
-    }
-    if (map_get(&file->messages, finding->message)) {
-        return piece->has_parts;
-    }
-    struct pool *pool = file->findings.pool;
-    map_put(pool, &file->messages, pool_text(pool, finding->message), file);
-    return false;
-}
-
 static bool is_allow_listed(const struct engine *engine, struct enclosure *enclosure)
 {
     if (enclosure && !enclosure->was_looked_up) {
@@ -228,55 +208,15 @@ static void apply_allow_list(struct scanner *scanner, struct piece *piece)
     }
 }
 
-static void file_findings(const struct piece *piece, struct findings *findings,
-                          struct digest *digest)
-{
-    LIST_EACH(finding, findings) {
-        bool is_unread_code =
-            piece->sample.has_unread_code && finding_is(finding, RULE_ACTIVE_UNREADABLE);
-        if (piece->is_in_package && !is_unread_code &&
-            finding_has_trait(finding, TRAIT_NOTE_IN_PACKAGE)) {
-            finding->verdict = VERDICT_NOTE;
-        }
-        if (piece->is_fixture && finding_is(finding, RULE_SECRET_PRIVATE_KEY)) {
-            finding->verdict = VERDICT_NOTE;
-        }
-        /* The package has been noted as code, once, and empty files are part of its structure. */
-        bool goes_without_saying = piece->is_in_package && (finding_is(finding, RULE_ACTIVE_CODE) ||
-                                                            finding_is(finding, RULE_TYPE_EMPTY));
-        if (goes_without_saying || is_echo(piece, finding)) {
-            continue;
-        }
-        if (verdict_blocks(finding->verdict) && !piece->is_artifact && !digest_is_set(digest)) {
-            *digest = source_digest(piece->sample.bytes);
-        }
-        finding->sha256 = *digest;
-        collector_keep(&piece->file->findings, &piece->path, finding);
-    }
-}
-
-static void file_accounts(struct piece *piece)
-{
-    struct pending_result *file = piece->file;
-    piece->accounts.of[FAMILY_MALWARE] = piece->malware.account;
-    for (size_t family = 0; family < VERIFIER_COUNT; family++) {
-        enum account own = piece->accounts.of[family];
-        enum account *worst = &file->accounts.of[family];
-        *worst = file->has_accounts ? MIN(*worst, own) : own;
-    }
-    file->has_accounts = true;
-}
-
 void scanner_flush(struct scanner *scanner)
 {
     run_tasks(scanner);
     LIST_EACH(piece, &scanner->queue) {
         struct pending_result *file = piece->file;
-        struct digest digest = {0};
         apply_allow_list(scanner, piece);
-        file_findings(piece, &piece->malware.findings, &digest);
-        file_findings(piece, &piece->sample.findings, &digest);
-        file_accounts(piece);
+        piece_file_findings(piece, &piece->malware.findings);
+        piece_file_findings(piece, &piece->sample.findings);
+        piece_file_accounts(piece);
         file->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
             file->result.media_type = pool_text(file->findings.pool, piece->media_type);

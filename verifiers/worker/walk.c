@@ -1,5 +1,6 @@
 /*
  * Each container is first listed, then judged as a tree, and then its members are visited.
+ * Any other file is decoded into parts, which are visited after it.
  * Scanning is far slower than unpacking, so pieces queue up and the budget stays ahead of it.
  */
 #include "verifiers/worker/walk.h"
@@ -7,6 +8,8 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "verifiers/archive/open.h"
+#include "verifiers/malware/unpack.h"
+#include "verifiers/parts/parts.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
 
@@ -14,7 +17,8 @@
 
 #define MOST_QUEUED_BYTES (256 * MIB)
 enum {
-    MOST_QUEUED_PIECES = 8192
+    MOST_QUEUED_PIECES = 8192,
+    MOST_DECODINGS = 8
 };
 
 struct walk {
@@ -24,6 +28,7 @@ struct walk {
     struct spool *spool;
     struct budget budget;
     int64_t spool_in_use; /* by the containers that are open */
+    int64_t piece_count;
     struct pool pool;
     struct texts path;
 };
@@ -32,6 +37,7 @@ struct walk {
 struct visit {
     struct piece piece;
     int64_t depth;
+    int64_t decodings; /* parts within parts, which the policy's depth does not count */
     bool is_in_built_package;
     bool is_layer;
     bool is_inner;                  /* inside an archive, not just under compression */
@@ -65,7 +71,7 @@ static const char *name_under_compression(struct pool *pool, const char *name)
 {
     const char *extension = path_extension(name);
     int stem = (int)(strlen(name) - strlen(extension));
-    if (text_is_one_of(extension, "gz z bz2 xz zst zstd lz4 lzma lz")) {
+    if (text_is_one_of(extension, "gz z bz2 xz zst zstd lz4 lzma lz zlib zz br brotli")) {
         return pool_format(pool, "%.*s", stem - 1, name);
     }
     if (text_is_one_of(extension, "svgz")) {
@@ -76,39 +82,75 @@ static const char *name_under_compression(struct pool *pool, const char *name)
                : name;
 }
 
-static struct visit visit_for(struct pool *pool, const struct visit *parent,
-                              const struct member *member)
+static void take_place(struct visit *visit, enum place place)
 {
-    const struct sample *outer = &parent->piece.sample;
-    struct visit visit = {
-        .piece = {.file = parent->piece.file,
+    visit->is_root_image |= place == PLACE_LAYER;
+    visit->piece.is_installed |= place != PLACE_PLAIN;
+    visit->piece.is_fixture |= place == PLACE_FIXTURE;
+}
+
+/* What a member's visit has from its parent's. */
+static struct visit inherit(struct walk *walk, const struct visit *parent,
+                            const struct member *member)
+{
+    const struct piece *above = &parent->piece;
+    const struct sample *outer = &above->sample;
+    bool is_part = member->kind >= MEMBER_ATTACHMENT && outer->container == CONTAINER_NONE;
+    bool is_decoded = above->is_decoded || is_part;
+    return (struct visit){
+        .piece = {.file = above->file,
                   .enclosure = parent->as_enclosure,
-                  .is_in_package = parent->piece.is_in_package || package_is_code(outer->package),
+                  .number = is_decoded ? above->number : ++walk->piece_count,
+                  .is_in_package = above->is_in_package || package_is_code(outer->package),
+                  .is_installed = above->is_installed,
+                  .is_fixture = above->is_fixture,
+                  .is_decoded = is_decoded,
+                  .is_in_part = above->is_in_part || member->kind >= MEMBER_PART,
+                  .is_guess = above->is_guess || member->kind == MEMBER_GUESS,
                   .is_zip_prefix = member->kind == MEMBER_PREFIX,
                   .sample = {.name = "",
                              .parent_package = outer->package,
                              .parent_name = outer->name}},
-        .depth = parent->depth + 1,
+        .depth = parent->depth + (is_part ? 0 : 1),
+        .decodings = parent->decodings + (is_part ? 1 : 0),
         .is_in_built_package = parent->is_in_built_package || package_is_built(outer->package),
         .is_inner = true,
         .is_root_image = package_has_root_image_at(outer->package, member),
     };
+}
+
+static void become_layer(struct pool *pool, const struct visit *parent, struct visit *visit)
+{
+    const struct sample *outer = &parent->piece.sample;
+    struct sample *sample = &visit->piece.sample;
+    visit->is_layer = true;
+    visit->is_inner = parent->is_inner;
+    visit->is_root_image |= parent->is_root_image;
+    sample->name =
+        outer->container == CONTAINER_RPM ? "" : name_under_compression(pool, outer->name);
+    sample->role = sample->name[0]              ? SAMPLE_FILE
+                   : outer->role == SAMPLE_PART ? SAMPLE_PART
+                                                : SAMPLE_LEFTOVER;
+    sample->parent_package = outer->parent_package;
+    sample->parent_name = outer->parent_name;
+}
+
+static struct visit visit_for(struct walk *walk, struct pool *pool, const struct visit *parent,
+                              const struct member *member)
+{
+    struct visit visit = inherit(walk, parent, member);
     struct sample *sample = &visit.piece.sample;
-    visit.piece.is_fixture = parent->piece.is_fixture ||
-                             (visit.is_in_built_package && package_member_is_fixture(member));
+    take_place(&visit, member->place);
     if (member->kind == MEMBER_LAYER) {
-        visit.is_layer = true;
-        visit.is_inner = parent->is_inner;
-        visit.is_root_image |= parent->is_root_image;
-        sample->name =
-            outer->container == CONTAINER_RPM ? "" : name_under_compression(pool, outer->name);
-        sample->role = sample->name[0] ? SAMPLE_FILE : SAMPLE_LEFTOVER;
-        sample->parent_package = outer->parent_package;
-        sample->parent_name = outer->parent_name;
-    } else if (member->kind == MEMBER_FILE || member->kind == MEMBER_HARDLINK) {
+        become_layer(pool, parent, &visit);
+    } else if (member->kind == MEMBER_FILE || member->kind == MEMBER_HARDLINK ||
+               member->kind == MEMBER_ATTACHMENT) {
         sample->name = member->name;
+        visit.piece.is_fixture |= visit.is_in_built_package && package_is_fixture_at(member->name);
     } else {
-        sample->role = member->kind == MEMBER_TAIL ? SAMPLE_TAIL : SAMPLE_LEFTOVER;
+        sample->role = member->kind >= MEMBER_PART   ? SAMPLE_PART
+                       : member->kind == MEMBER_TAIL ? SAMPLE_TAIL
+                                                     : SAMPLE_LEFTOVER;
     }
     return visit;
 }
@@ -141,7 +183,7 @@ static void visit_member(struct walk *walk, struct visit *parent, struct listing
                          const struct member *member)
 {
     AUTO_POOL pool = {0};
-    struct visit visit = visit_for(&pool, parent, member);
+    struct visit visit = visit_for(walk, &pool, parent, member);
     struct source content = container_unpack(listing, member);
     if (!charge_in_place(walk, parent, member)) {
         return;
@@ -165,31 +207,37 @@ static void visit_member(struct walk *walk, struct visit *parent, struct listing
     }
 }
 
-static void visit_members(struct walk *walk, struct visit *visit, struct listing *listing)
+/* Those from the index `first` on. */
+static void visit_members(struct walk *walk, struct visit *visit, struct listing *listing,
+                          size_t first)
 {
+    const struct members *members = &listing->members;
     int64_t announced = 0;
-    LIST_EACH(member, &listing->members) {
+    for (size_t i = first; i < members->count; i++) {
+        const struct member *member = &members->items[i];
         bool is_packed = member->packing == PACKING_ZIP || member->packing == PACKING_SPARSE_TAR;
         announced += is_packed ? MIN(member->size, INT64_MAX - announced) : 0;
     }
     budget_foresee(&walk->budget, announced);
+    if (walk->file && first < members->count && !visit->as_enclosure) {
+        visit->as_enclosure = POOL_NEW(walk->file->findings.pool, struct enclosure);
+        *visit->as_enclosure = (struct enclosure){listing->source, visit->piece.enclosure};
+    }
 
     int64_t in_use_before = walk->spool_in_use;
     walk->spool_in_use = walk->spool->end;
-    LIST_EACH(member, &listing->members) {
-        if (member->packing != PACKING_NONE && !walk->budget.is_spent) {
+    for (size_t i = first; i < members->count && !walk->budget.is_spent; i++) {
+        if (members->items[i].packing != PACKING_NONE) {
             make_room(walk);
-            visit_member(walk, visit, listing, member);
+            visit_member(walk, visit, listing, &members->items[i]);
         }
     }
     walk->spool_in_use = in_use_before;
 }
 
 /* Returns how far the container could be read. */
-static enum opened collect_findings(struct walk *walk, const struct visit *visit,
-                                    struct listing *listing)
+static enum opened collect_findings(const struct visit *visit, struct listing *listing)
 {
-    struct digest digest = {0};
     bool is_unread = false;
     bool is_forgery = false;
     size_t *unlisted_damage = listing->findings.unlisted.of[RULE_ARCHIVE_DAMAGED];
@@ -197,19 +245,18 @@ static enum opened collect_findings(struct walk *walk, const struct visit *visit
         unlisted_damage[VERDICT_UNKNOWN] += unlisted_damage[VERDICT_FAIL];
         unlisted_damage[VERDICT_FAIL] = 0;
     }
-    collector_add_unlisted(&walk->file->findings, &listing->findings);
+    collector_add_unlisted(&visit->piece.file->findings, &listing->findings);
     LIST_EACH(finding, &listing->findings.kept) {
         if (visit->is_inner && finding_is(finding, RULE_ARCHIVE_DAMAGED)) {
             finding->verdict = VERDICT_UNKNOWN;
         }
-        if (visit->is_inner && verdict_blocks(finding->verdict) && !digest_is_set(&digest)) {
-            digest = source_digest(listing->source);
-        }
-        finding->sha256 = digest;
         is_unread |= finding_has_trait(finding, TRAIT_LEAVES_UNREAD);
         is_forgery |= finding_is(finding, RULE_ARCHIVE_OVERLAP);
-        collector_keep(&walk->file->findings, &walk->path, finding);
     }
+    /* Under compression it is still the artifact, and a waiver names it by that digest. */
+    struct piece piece = visit->piece;
+    piece.is_artifact = !visit->is_inner;
+    piece_file_findings(&piece, &listing->findings.kept);
     return is_forgery ? OPENED_UNSAFE : is_unread ? OPENED_NOT_FULLY : OPENED_FULLY;
 }
 
@@ -225,56 +272,77 @@ static void give_accounts(struct piece *piece, enum account account)
 static void queue(struct walk *walk, struct visit *visit, struct listing *listing)
 {
     struct piece *piece = &visit->piece;
-    enum opened opened = collect_findings(walk, visit, listing);
+    piece->path = walk->path;
+    enum opened opened = collect_findings(visit, listing);
     piece->opened = piece->sample.container == CONTAINER_NONE ? OPENED_NOT_FULLY : opened;
     /* The compressed file around it stands for the package. */
     piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
-    piece->has_parts = listing->members.count > 0;
-    piece->path = walk->path;
     give_accounts(piece, ACCOUNT_READ);
     if (!walk->budget.is_spent) {
         scanner_add(walk->walker->scanner, piece);
     }
 }
 
+static void open_container(struct walk *walk, struct visit *visit, struct listing *listing)
+{
+    struct sample *sample = &visit->piece.sample;
+    sample->container = container_open(listing, sample->name);
+    visit->piece.has_members = listing->members.count > 0;
+    if (!visit->piece.has_members || !budget_allow_depth(&walk->budget, visit->depth + 1)) {
+        return;
+    }
+    if (walk->file) {
+        bool is_file_system = visit->is_root_image || sample->container == CONTAINER_SQUASHFS;
+        tree_check(&listing->members, is_file_system, &listing->findings);
+    }
+    sample->package = package_recognise(sample->container, &listing->members);
+    visit_members(walk, visit, listing, 0);
+}
+
+static void find_parts(const struct visit *visit, struct listing *listing)
+{
+    if (visit->decodings < MOST_DECODINGS) {
+        parts_list(listing, visit->piece.sample.name, engine_unpack);
+    } else {
+        collector_add(&listing->findings, RULE_ARCHIVE_UNDECODED, NULL,
+                      "it lies under eight encodings, so no further one was looked for");
+    }
+}
+
 static void visit_file(struct walk *walk, struct visit *visit)
 {
     AUTO_POOL pool = {0};
-    struct sample *sample = &visit->piece.sample;
     struct listing *listing = POOL_NEW(&pool, struct listing);
-    listing->source = sample->bytes;
+    listing->source = visit->piece.sample.bytes;
     listing->pool = listing->findings.pool = &pool;
     listing->blank_sink = (struct sink){walk->spool, &walk->budget, .only_measures = !walk->file};
     listing->end = -1;
 
-    sample->container = container_open(listing, sample->name);
-    if (listing->members.count > 0 && budget_allow_depth(&walk->budget, visit->depth + 1)) {
-        sample->package = package_recognise(sample->container, &listing->members);
-        if (walk->file) {
-            tree_check(&listing->members, visit->is_root_image, &listing->findings);
-            visit->as_enclosure = POOL_NEW(walk->file->findings.pool, struct enclosure);
-            *visit->as_enclosure = (struct enclosure){sample->bytes, visit->piece.enclosure};
-        }
-        visit_members(walk, visit, listing);
+    open_container(walk, visit, listing);
+    size_t first_part = listing->members.count;
+    if (visit->piece.sample.container == CONTAINER_NONE) {
+        find_parts(visit, listing);
     }
     if (walk->file) {
         queue(walk, visit, listing);
     }
+    visit_members(walk, visit, listing, first_part);
 }
 
 static struct visit first_visit(const struct walk *walk)
 {
     const struct walk_subject *subject = walk->subject;
-    return (struct visit){
+    struct visit visit = {
         .piece = {.file = walk->file,
                   .is_artifact = true,
-                  .is_in_package = subject->is_root_image,
+                  .is_in_package = subject->place == PLACE_LAYER,
                   .sample = {.bytes = subject->bytes,
                              .name = subject->name,
                              .declared_type = subject->declared_type,
                              .parent_name = ""}},
-        .is_root_image = subject->is_root_image,
     };
+    take_place(&visit, subject->place);
+    return visit;
 }
 
 /*

@@ -15,7 +15,7 @@ struct walk_subject {
     const char *name;
     struct source bytes;
     const char *declared_type;
-    bool is_root_image; /* a layer of a container image that was submitted as a folder */
+    enum place place; /* in the folder that was submitted */
 };
 
 void walk_artifact(struct walker *walker, const struct walk_subject *subject,

@@ -5,7 +5,6 @@
 #include "base/os/progress.h"
 #include "runner/confine/confine.h"
 #include "verifiers/formats/watchdog.h"
-#include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
 #include "verifiers/worker/walk.h"
 
@@ -23,7 +22,6 @@ struct worker {
     const char *scratch;
     struct inspection_plan plan;
     struct members tree;
-    enum package package; /* of the tree as a whole */
     struct scanner scanner;
     struct walker walker;
     int64_t bytes_told;
@@ -63,7 +61,7 @@ static bool confine(const struct worker *worker, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct view view = {0};
-    view_add(&pool, &view, text_reader_modules(&pool), ACCESS_READ);
+    view_add(&pool, &view, library_folder(&pool), ACCESS_READ);
     limit_memory(worker->scanner.thread_count);
     return confine_in_folder(&pool, worker->scratch, &view, FILTER_WORKER, err);
 }
@@ -131,7 +129,6 @@ static void adopt_plan(struct worker *worker)
         LIST_ADD(&worker->pool, &worker->tree,
                  (struct member){artifact->path, artifact->target, kinds[artifact->kind]});
     }
-    worker->package = package_recognise(CONTAINER_NONE, &worker->tree);
     worker->walker.limits = &plan->limits;
     worker->walker.scanner = &worker->scanner;
     worker->scanner.on_progress = send_progress;
@@ -163,9 +160,13 @@ static bool check_tree(struct worker *worker, struct error *err)
         return false;
     }
     adopt_plan(worker);
-    tree_check(&worker->tree, false, &findings);
+    bool is_system = tree_check(&worker->tree, false, &findings);
+    char *places = pool_array(&pool, worker->tree.count + 1, 1);
+    for (size_t i = 0; i < worker->tree.count; i++) {
+        places[i] = (char)('0' + worker->tree.items[i].place);
+    }
     collector_close(&findings, NULL);
-    struct survey survey = {findings.kept, worker->package, accounts_format(&pool, &of_names)};
+    struct survey survey = {findings.kept, places, is_system, accounts_format(&pool, &of_names)};
     return channel_send(&worker->channel, &survey_codec, &survey, NULL, err);
 }
 
@@ -177,7 +178,7 @@ static struct walk_subject subject_at(const struct worker *worker, size_t index,
         .name = plan->artifacts.items[index].path,
         .bytes = {fd, 0, plan->artifacts.items[index].size},
         .declared_type = type[0] ? type : NULL,
-        .is_root_image = package_has_root_image_at(worker->package, &worker->tree.items[index]),
+        .place = worker->tree.items[index].place,
     };
 }
 

@@ -46,8 +46,8 @@ static struct pdf_object parse_entry(struct pdf_document *document, struct pool 
 }
 
 /* What describes a stream or the encryption must be in the file itself. The newest counts. */
-static const struct pdf_value *resolve(struct pdf_document *document, struct pool *pool,
-                                       const struct pdf_value *value)
+const struct pdf_value *pdf_document_resolve(struct pdf_document *document, struct pool *pool,
+                                             const struct pdf_value *value)
 {
     if (value->type != PDF_REFERENCE) {
         return value;
@@ -75,7 +75,8 @@ static struct source find_stream(struct pdf_document *document, const struct pdf
 {
     AUTO_POOL pool = {0};
     struct byte_cursor *file = &document->file;
-    int64_t length = pdf_number_or(resolve(document, &pool, pdf_get(&object->value, "Length")), -1);
+    int64_t length =
+        pdf_number_or(pdf_document_resolve(document, &pool, pdf_get(&object->value, "Length")), -1);
     file->offset = object->end;
     if (object->entry.stream_offset > 0 || !byte_cursor_take(file, "stream")) {
         return source_part(file->source, 0, 0);
@@ -99,32 +100,65 @@ static bool apply_filters(struct pdf_document *document, const struct pdf_value 
                           struct buffer *data)
 {
     AUTO_POOL pool = {0};
-    const struct pdf_value *names = resolve(document, &pool, pdf_get(dictionary, "Filter"));
+    const struct pdf_value *names =
+        pdf_document_resolve(document, &pool, pdf_get(dictionary, "Filter"));
     const struct pdf_value *parameters =
-        resolve(document, &pool, pdf_get(dictionary, "DecodeParms"));
+        pdf_document_resolve(document, &pool, pdf_get(dictionary, "DecodeParms"));
     bool is_whole = true;
     for (size_t i = 0; is_whole && item_at(names, i)->type != PDF_NULL; i++) {
         AUTO_POOL step = {0};
-        is_whole = pdf_filter_apply(resolve(document, &step, item_at(names, i)),
-                                    resolve(document, &step, item_at(parameters, i)), data);
+        is_whole =
+            pdf_filter_apply(pdf_document_resolve(document, &step, item_at(names, i)),
+                             pdf_document_resolve(document, &step, item_at(parameters, i)), data);
         is_whole &= charge(document, (int64_t)data->size);
     }
     return is_whole;
 }
 
-void pdf_document_read_stream(struct pdf_document *document, const struct pdf_object *object,
+bool pdf_document_read_stream(struct pdf_document *document, const struct pdf_object *object,
                               struct buffer *out)
 {
     buffer_truncate(out, 0);
     struct source stream = find_stream(document, object);
     if (stream.size == 0 || !charge(document, stream.size)) {
-        return;
+        return stream.size == 0;
     }
     source_append(stream, 0, PDF_MAX_STREAM_SIZE, out);
-    pdf_crypt_decrypt(&document->crypt, document->crypt.streams, object->entry.id, out);
+    /* Readers need the cross-reference table before they can decrypt anything. */
+    if (!pdf_is_name(pdf_get(&object->value, "Type"), "XRef") ||
+        pdf_get(&object->value, "First")->type != PDF_NULL) {
+        pdf_crypt_decrypt(&document->crypt, document->crypt.streams, object->entry.id, out);
+    }
     if (!apply_filters(document, &object->value, out) || stream.size > PDF_MAX_STREAM_SIZE) {
         pdf_document_note_unread(document,
                                  "a stream is damaged, too large, or has an unknown filter");
+        return false;
+    }
+    return true;
+}
+
+struct source pdf_document_find_deflated(struct pdf_document *document,
+                                         const struct pdf_object *object)
+{
+    enum {
+        ZLIB_HEADER_SIZE = 2
+    };
+    const struct pdf_value *filters = pdf_get(&object->value, "Filter");
+    bool is_only_deflated = pdf_is_name(item_at(filters, 0), "FlateDecode Fl") &&
+                            item_at(filters, 1)->type == PDF_NULL &&
+                            pdf_get(&object->value, "DecodeParms")->type == PDF_NULL &&
+                            document->crypt.streams == PDF_CIPHER_NONE;
+    struct source stream = is_only_deflated ? find_stream(document, object) : (struct source){0};
+    return source_part(stream, ZLIB_HEADER_SIZE, charge(document, stream.size) ? INT64_MAX : 0);
+}
+
+void pdf_document_read_string(const struct pdf_document *document, const struct pdf_object *object,
+                              const struct pdf_value *string, struct buffer *out)
+{
+    buffer_add(out, string->text, string->size);
+    /* An object stream was decrypted as a whole. */
+    if (object->entry.stream_offset == 0) {
+        pdf_crypt_decrypt(&document->crypt, document->crypt.strings, object->entry.id, out);
     }
 }
 
@@ -179,8 +213,10 @@ static void index_object_stream(struct pdf_document *document, struct pdf_entry 
 {
     AUTO_POOL pool = {0};
     struct pdf_object stream = pdf_document_load(document, &pool, entry);
-    int64_t count = pdf_number_or(resolve(document, &pool, pdf_get(&stream.value, "N")), -1);
-    int64_t first = pdf_number_or(resolve(document, &pool, pdf_get(&stream.value, "First")), -1);
+    int64_t count =
+        pdf_number_or(pdf_document_resolve(document, &pool, pdf_get(&stream.value, "N")), -1);
+    int64_t first =
+        pdf_number_or(pdf_document_resolve(document, &pool, pdf_get(&stream.value, "First")), -1);
     reopen_stream(document, entry.offset);
     struct byte_cursor cursor = open_stream_cursor(document);
     bool is_sound = count >= 0 && first >= 0;
@@ -199,8 +235,9 @@ static void index_object_stream(struct pdf_document *document, struct pdf_entry 
 static bool open_encryption(struct pdf_document *document, const struct pdf_value *trailer)
 {
     AUTO_POOL pool = {0};
-    const struct pdf_value *id = item_at(resolve(document, &pool, pdf_get(trailer, "ID")), 0);
-    return pdf_crypt_open(resolve(document, &pool, pdf_get(trailer, "Encrypt")), id,
+    const struct pdf_value *id =
+        item_at(pdf_document_resolve(document, &pool, pdf_get(trailer, "ID")), 0);
+    return pdf_crypt_open(pdf_document_resolve(document, &pool, pdf_get(trailer, "Encrypt")), id,
                           &document->crypt);
 }
 

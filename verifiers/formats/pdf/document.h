@@ -30,6 +30,15 @@ void pdf_document_note_unread(struct pdf_document *document, const char *reason)
 
 struct pdf_object pdf_document_load(struct pdf_document *document, struct pool *pool,
                                     struct pdf_entry entry);
-/* Replaces `out` with the decoded stream of `object`, or with nothing if it has none. */
-void pdf_document_read_stream(struct pdf_document *document, const struct pdf_object *object,
+/* The newest object that a reference leads to, if that lies in the file itself. Or else `value`. */
+const struct pdf_value *pdf_document_resolve(struct pdf_document *document, struct pool *pool,
+                                             const struct pdf_value *value);
+/* Replaces `out` with the decoded stream of `object`, if it has one. False unless that is whole. */
+bool pdf_document_read_stream(struct pdf_document *document, const struct pdf_object *object,
                               struct buffer *out);
+/* The raw deflate data of a stream that needs no other decoding; or nothing. */
+struct source pdf_document_find_deflated(struct pdf_document *document,
+                                         const struct pdf_object *object);
+/* Puts one of the object's strings, decrypted, into the empty `out`. */
+void pdf_document_read_string(const struct pdf_document *document, const struct pdf_object *object,
+                              const struct pdf_value *string, struct buffer *out);

@@ -1,0 +1,112 @@
+/* Filing what the checks said about a piece, in the light of where the piece lies. */
+#include "verifiers/worker/piece.h"
+
+/* Bytes that only looked encoded may be a fragment, a test's input, or nothing at all. */
+static bool is_doubt_about_guess(const struct piece *piece, const struct finding *finding)
+{
+    return piece->is_guess && verdict_blocks(finding->verdict) &&
+           finding_has_trait(finding, TRAIT_LEAVES_UNREAD) &&
+           !finding_has_trait(finding, TRAIT_NO_WAIVER) &&
+           !finding_is(finding, RULE_MALWARE_INCOMPLETE);
+}
+
+/* A package is code by its nature. No browser or spreadsheet opens a nameless part as a file. */
+static bool is_expected(const struct piece *piece, const struct finding *finding)
+{
+    if (!finding_has_trait(finding, TRAIT_NOTE_IN_PACKAGE) ||
+        (piece->sample.has_unread_code && finding_is(finding, RULE_ACTIVE_UNREADABLE))) {
+        return false;
+    }
+    return piece->is_in_package || piece->is_installed ||
+           (piece->is_in_part && !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT));
+}
+
+/* A package has been noted as code, once, and empty files are part of its structure. */
+static bool goes_without_saying(const struct piece *piece, const struct finding *finding)
+{
+    return (piece->is_in_package || piece->is_in_part) &&
+           (finding_is(finding, RULE_ACTIVE_CODE) || finding_is(finding, RULE_TYPE_EMPTY));
+}
+
+/*
+ * A file's own bytes can show what its members and parts show. Members come before the file, and
+ * parts after it, and whichever comes first is the one to be reported.
+ */
+static bool is_echo(const struct piece *piece, const struct finding *finding)
+{
+    struct pending_result *file = piece->file;
+    enum family family = rule_family(rule_find(finding->rule));
+    if (family < FAMILY_MALWARE || finding_is(finding, RULE_MALWARE_INCOMPLETE) ||
+        finding_is(finding, RULE_ACTIVE_CODE)) {
+        return false;
+    }
+    int64_t *reporter = map_get(&file->reporters, finding->message);
+    if (piece->is_decoded) {
+        return reporter && *reporter == piece->number;
+    }
+    bool is_repeat = reporter && piece->has_members && family != FAMILY_ACTIVE;
+    if (!reporter) {
+        struct pool *pool = file->findings.pool;
+        reporter = POOL_NEW(pool, int64_t);
+        map_put(pool, &file->reporters, pool_text(pool, finding->message), reporter);
+    }
+    *reporter = piece->number;
+    return is_repeat;
+}
+
+/* So that the folder's layout alone cannot get active content into an output meant for data. */
+static void note_as_code(const struct piece *piece)
+{
+    AUTO_POOL pool = {0};
+    struct findings one = {0};
+    collector_keep(
+        &piece->file->findings, &piece->path,
+        findings_add(&pool, &one, RULE_ACTIVE_CODE, NULL, "this belongs to an installed package"));
+}
+
+static void soften(const struct piece *piece, struct finding *finding, bool *owes_code_note)
+{
+    if (is_doubt_about_guess(piece, finding)) {
+        finding->rule = rules[RULE_ARCHIVE_UNDECODED].name;
+        finding->remedy = rules[RULE_ARCHIVE_UNDECODED].remedy;
+        finding->verdict = VERDICT_NOTE;
+    }
+    if (is_expected(piece, finding) ||
+        (piece->is_fixture && finding_is(finding, RULE_SECRET_PRIVATE_KEY))) {
+        *owes_code_note |=
+            verdict_blocks(finding->verdict) && piece->is_installed && !piece->is_in_package;
+        finding->verdict = VERDICT_NOTE;
+    }
+}
+
+void piece_file_findings(const struct piece *piece, struct findings *findings)
+{
+    struct digest digest = {0};
+    bool owes_code_note = false;
+    LIST_EACH(finding, findings) {
+        soften(piece, finding, &owes_code_note);
+        if (goes_without_saying(piece, finding) || is_echo(piece, finding)) {
+            continue;
+        }
+        if (verdict_blocks(finding->verdict) && !piece->is_artifact && !digest_is_set(&digest)) {
+            digest = source_digest(piece->sample.bytes);
+        }
+        finding->sha256 = digest;
+        collector_keep(&piece->file->findings, &piece->path, finding);
+    }
+    if (owes_code_note) {
+        note_as_code(piece);
+    }
+}
+
+void piece_file_accounts(struct piece *piece)
+{
+    struct pending_result *file = piece->file;
+    piece->accounts.of[FAMILY_MALWARE] = piece->malware.account;
+    for (size_t family = 0; family < VERIFIER_COUNT; family++) {
+        enum account own = piece->accounts.of[family];
+        enum account *worst = &file->accounts.of[family];
+        *worst = file->has_accounts ? MIN(*worst, own) : own;
+    }
+    file->has_accounts = true;
+}
