@@ -118,6 +118,59 @@ static const struct key output_keys[] = {
 #undef AT
 static const struct section output_section = {sizeof(struct output), output_keys, "path"};
 
+const char *waiver_subject_key(const char *rule)
+{
+    if (text_equal(rule, rules[RULE_ACTIVE_PICKLE_IMPORT].name)) {
+        return "import";
+    }
+    return text_starts_with(rule, "secret.") ? "fingerprint" : NULL;
+}
+
+/* Whole, since anybody can make another key with the few digits that a message shows. */
+static bool read_fingerprints(struct reader *reader, const struct key *key,
+                              const struct value *value, void *member)
+{
+    if (!read_texts(reader, key, value, member)) {
+        return false;
+    }
+    LIST_EACH(text, (struct texts *)member) {
+        struct digest digest;
+        if (!digest_parse(*text, &digest)) {
+            reader_record(reader, value, "a fingerprint must be 64 hex digits, not \"%s\"", *text);
+            return error_advise(reader->err, "it is the finding's `subject` under --json");
+        }
+        *text = pool_text(reader->pool, digest.hex);
+    }
+    return true;
+}
+
+static bool read_imports(struct reader *reader, const struct key *key, const struct value *value,
+                         void *member)
+{
+    if (!read_texts(reader, key, value, member)) {
+        return false;
+    }
+    LIST_EACH(name, (struct texts *)member) {
+        const char *star = strchr(*name, '*');
+        if (!strchr(*name, '.') || (star && (star[1] || !text_ends_with(*name, ".*")))) {
+            return reader_fail(reader, value,
+                               "an import must be module.name or module.*, not \"%s\"", *name);
+        }
+    }
+    return true;
+}
+
+/* An empty list would widen the waiver to every subject. */
+static bool check_subjects(struct reader *reader, const struct value *value,
+                           const struct waiver *waiver, const char *key)
+{
+    if (value_get(value, key) && !text_equal(key, waiver_subject_key(waiver->rule))) {
+        return reader_fail(reader, value, "%s cannot be waived by %s", waiver->rule, key);
+    }
+    return !value_get(value, key) || waiver->subjects.count > 0 ||
+           reader_fail(reader, value, "%s is empty", key);
+}
+
 static bool finish_waiver(struct reader *reader, const struct value *value, void *object)
 {
     const struct waiver *waiver = object;
@@ -134,8 +187,16 @@ static bool finish_waiver(struct reader *reader, const struct value *value, void
         reader_record(reader, value, "%s cannot be waived", rule->name);
         return error_advise(reader->err, "%s", rule->remedy);
     }
-    if (!digest_is_set(&waiver->sha256) && (!waiver->path.text || waiver->expires_at == 0)) {
-        return reader_fail(reader, value, "a waiver needs either sha256, or both path and expires");
+    if (!check_subjects(reader, value, waiver, "fingerprint") ||
+        !check_subjects(reader, value, waiver, "import")) {
+        return false;
+    }
+    if (waiver->subjects.count == 0 && !digest_is_set(&waiver->sha256) &&
+        (!waiver->path.text || waiver->expires_at == 0)) {
+        const char *key = waiver_subject_key(rule->name);
+        return reader_fail(reader, value,
+                           "a waiver needs either %s%ssha256, or both path and expires",
+                           key ? key : "", key ? ", " : "");
     }
     return !text_is_blank(waiver->reason) || reader_fail(reader, value, "a waiver needs a reason");
 }
@@ -143,6 +204,8 @@ static bool finish_waiver(struct reader *reader, const struct value *value, void
 #define AT(member) offsetof(struct waiver, member)
 static const struct key waiver_keys[] = {
     {"rule", read_text, AT(rule), .is_required = true},
+    {"fingerprint", read_fingerprints, AT(subjects)},
+    {"import", read_imports, AT(subjects)},
     {"path", read_glob, AT(path)},
     {"sha256", read_digest, AT(sha256)},
     {"reason", read_text, AT(reason), .is_required = true},

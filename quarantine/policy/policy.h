@@ -81,10 +81,15 @@ struct outputs {
 
 struct waiver {
     const char *rule;
+    struct texts subjects; /* fingerprints or imports; if there are none, it goes by place alone */
     struct glob path;
     struct digest sha256;
     const char *reason;
     int64_t expires_at;
+};
+
+struct waivers {
+    LIST_OF(struct waiver);
 };
 
 enum names {
@@ -131,9 +136,7 @@ struct policy {
     bool has_outputs;
     struct outputs outputs;
     struct checks checks;
-    struct {
-        LIST_OF(struct waiver);
-    } waivers;
+    struct waivers waivers;
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;
@@ -153,6 +156,9 @@ bool policy_set_parameters(struct pool *pool, struct policy *policy, const struc
 /* Fails for a value that the policy has no parameter for. */
 bool policy_check_parameters(const struct policy *policy, const struct pairs *values,
                              struct error *err);
+
+/* The key under which a waiver names the subjects of this rule's findings, or NULL. */
+const char *waiver_subject_key(const char *rule);
 
 /* The first entry that matches, or NULL. */
 const struct output *policy_output_for(const struct policy *policy, const char *path);

@@ -18,8 +18,9 @@ static struct findings gather_findings(struct pool *pool, const struct run *run)
                                               verdict_names[finding.verdict]);
                 finding.verdict = VERDICT_NOTE;
             }
-            const char *key = pool_format(pool, "%d %s %s %s", finding.verdict, finding.rule,
-                                          finding_place(pool, &finding), finding.message);
+            const char *key = pool_format(pool, "%d %s %s %s %s", finding.verdict, finding.rule,
+                                          finding_place(pool, &finding), finding.message,
+                                          finding.subject ? finding.subject : "");
             if (!map_get(&seen, key)) {
                 map_put(pool, &seen, key, key);
                 LIST_ADD(pool, &all, finding);

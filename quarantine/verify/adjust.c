@@ -3,6 +3,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 
+#include <string.h>
+
 static bool is_strict_about(const struct checks *checks, const struct finding *finding)
 {
     bool is_unportable =
@@ -32,17 +34,51 @@ static void apply_allowances(const struct output *output, struct finding *findin
     }
 }
 
+/* In `module.*` the star is one name. Further dots could walk to whatever the module imports. */
+static bool names_subject(const struct texts *names, const char *subject)
+{
+    const char *last_dot = strrchr(subject, '.');
+    size_t stem = last_dot ? (size_t)(last_dot + 1 - subject) : 0;
+    LIST_EACH(name, names) {
+        if (text_equal(*name, subject) ||
+            (strncmp(*name, subject, stem) == 0 && text_equal(*name + stem, "*"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool step_is_part(const struct finding *finding, size_t step)
+{
+    const char *name = finding->path.items[step];
+    return step > 0 && name[0] == '(' && text_ends_with(name, ")");
+}
+
+/* The place itself, or a file that it was decoded from. */
+static bool names_place(const struct glob *path, const struct finding *finding)
+{
+    AUTO_POOL pool = {0};
+    for (size_t step = 0; step < finding->path.count; step++) {
+        struct texts file = {finding->path.items, step};
+        if (step_is_part(finding, step) && glob_matches(path, texts_join(&pool, &file, "!/"))) {
+            return true;
+        }
+    }
+    return glob_matches(path, finding_location(&pool, finding));
+}
+
 static bool covers(const struct waiver *waiver, const struct artifact *artifact,
                    const struct finding *finding)
 {
-    AUTO_POOL pool = {0};
     if (!text_equal(waiver->rule, finding->rule)) {
         return false;
     }
     bool has_digest = digest_equal(&waiver->sha256, &finding->sha256) ||
                       (artifact && digest_equal(&waiver->sha256, &artifact->sha256));
     return (!digest_is_set(&waiver->sha256) || has_digest) &&
-           (!waiver->path.text || glob_matches(&waiver->path, finding_location(&pool, finding)));
+           (waiver->subjects.count == 0 ||
+            (finding->subject && names_subject(&waiver->subjects, finding->subject))) &&
+           (!waiver->path.text || names_place(&waiver->path, finding));
 }
 
 static void apply_waivers(struct pool *pool, const struct policy *policy,
