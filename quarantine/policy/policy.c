@@ -216,6 +216,20 @@ static const struct key waiver_keys[] = {
 static const struct section waiver_section = {sizeof(struct waiver), waiver_keys, NULL,
                                               finish_waiver};
 
+/* The key may come again, so that a draft can be appended to any policy. */
+static bool read_waivers(struct reader *reader, const struct key *key, const struct value *value,
+                         void *member)
+{
+    struct waivers more;
+    if (!read_sections(reader, key, value, &more)) {
+        return false;
+    }
+    LIST_EACH(waiver, &more) {
+        LIST_ADD(reader->pool, (struct waivers *)member, *waiver);
+    }
+    return true;
+}
+
 #define AT(member) offsetof(struct archive_limits, member)
 static const struct key archive_keys[] = {
     {"max_depth", read_count, AT(max_depth)},      {"max_entries", read_count, AT(max_entries)},
@@ -337,7 +351,7 @@ static const struct key policy_keys[] = {
     {"ignore", read_ignore, AT(ignore)},
     {"outputs", read_sections, AT(outputs), &output_section},
     {"checks", read_section, AT(checks), &checks_section},
-    {"waivers", read_sections, AT(waivers), &waiver_section},
+    {"waivers", read_waivers, AT(waivers), &waiver_section},
     {"approval", read_choice, AT(approval),
      .choices = (const char *const[]){"none", "required", NULL}},
     {"reviewer", read_choice, AT(reviewer),
@@ -368,7 +382,7 @@ bool policy_parse(struct pool *pool, const char *text, size_t size, struct polic
     };
     struct value document;
     struct reader reader = {pool, err};
-    return yaml_read(pool, text, size, &document, err) &&
+    return yaml_read(pool, text, size, "waivers", &document, err) &&
            section_read(&reader, &policy_section, &document, out);
 }
 

@@ -41,6 +41,7 @@ struct builder {
     struct map anchors;
     struct weight weight;
     int deepest;
+    const char *repeatable_key;
 };
 
 static int64_t event_line(const struct builder *builder)
@@ -189,7 +190,7 @@ static bool build_entry(struct builder *builder, int depth, struct map *seen, st
     if (!take_text(builder, &key)) {
         return false;
     }
-    if (map_get(seen, key)) {
+    if (map_get(seen, key) && !(depth == 1 && text_equal(key, builder->repeatable_key))) {
         return complain(builder, "this key is given twice: ", key);
     }
     map_put(builder->pool, seen, key, key);
@@ -333,12 +334,12 @@ static bool build_document(struct builder *builder, struct value *out)
             complain(builder, "a second document begins here", ""));
 }
 
-bool yaml_read(struct pool *pool, const char *text, size_t size, struct value *out,
-               struct error *err)
+bool yaml_read(struct pool *pool, const char *text, size_t size, const char *repeatable_key,
+               struct value *out, struct error *err)
 {
     AUTO_BUFFER normal = {0};
     spelling_normalize(text, size, &normal);
-    struct builder builder = {pool, err, buffer_text(&normal)};
+    struct builder builder = {pool, err, buffer_text(&normal), .repeatable_key = repeatable_key};
     must_have(yaml_parser_initialize(&builder.parser) ? &builder : NULL);
     yaml_parser_set_encoding(&builder.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)builder.text, normal.size);
