@@ -6,6 +6,7 @@
 #define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
 #define RECORDING OPTION_INPUT, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, OPTION_IDEMPOTENCY_KEY
 #define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_PREVIEW
+#define DRAFTING OPTION_WAIVER_REASON, OPTION_WAIVER_RULE
 #define ANY SIZE_MAX
 
 // clang-format off
@@ -23,10 +24,11 @@ const struct command commands[] = {
      "holdgate submit --policy policy.yaml --release-to publish dist\n"
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
     {"scan", "PATH...", "put files through the safety checks, and keep nothing",
-     command_scan, 1, ANY, {CHECKING}, false,
+     command_scan, 1, ANY, {CHECKING, OPTION_WAIVERS, DRAFTING}, false,
      "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n",
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"
+     "holdgate scan --policy policy.yaml --waivers --reason 'test keys' dist >> policy.yaml\n"
      "tar -cz dist | holdgate scan dist.tar.gz=-\n"},
     {"list", "", "list runs, newest first",
      command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
@@ -74,6 +76,13 @@ const struct command commands[] = {
      "holdgate reverify last --policy stricter.yaml\n"
      "holdgate reverify --rule malware.stale\n"
      "holdgate reverify --released\n"},
+    {"waivers", "RUN", "draft waivers for what blocks a run, to add to its policy",
+     command_waivers, 1, 1, {DRAFTING, OPTION_SERVER}, true,
+     "It changes nothing. Without --reason the waivers are commented out. Those for malware, tokens\n"
+     "and pickles that run code also need --rule.\n",
+     "holdgate waivers last\n"
+     "holdgate waivers last --reason 'test keys' >> policy.yaml\n"
+     "holdgate waivers last --rule secret.token --reason 'revoked in March' >> policy.yaml\n"},
     {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
      command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE, OPTION_SERVER}, true, "",
      "holdgate rollback last --reason 'wrong quarter' --remove\n"},
@@ -125,9 +134,11 @@ const struct command commands[] = {
      "folder must match as a whole, and a file on its own by its base name and content.\n",
      "holdgate verify --key holdgate.pub --attestation attestation.json publish\n"},
     {"init", "PATH...", "print a policy that fits this good output",
-     command_init, 1, ANY, {0}, false,
-     "The sample is read in confinement, and the policy is tried on it before it is printed.\n",
-     "holdgate init dist > policy.yaml\n"},
+     command_init, 1, ANY, {OPTION_WAIVER_REASON}, false,
+     "The sample is read in confinement, and the policy is tried on it before it is printed.\n"
+     "It ends with waivers for what the checks found, commented out unless you give --reason.\n",
+     "holdgate init dist > policy.yaml\n"
+     "holdgate init --reason 'test keys' openssl.tar.gz > policy.yaml\n"},
     {"oracle list", "[PLUGIN...]", "list the shipped oracles and their options, or describe plugins",
      command_oracle_list, 0, ANY, {0}, false, "",
      "holdgate oracle list\n"

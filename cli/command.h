@@ -25,7 +25,7 @@ struct option_set command_options(const struct command *command);
 
 command_fn command_run, command_submit, command_scan, command_retry, command_release;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
-command_fn command_reverify, command_rollback;
+command_fn command_reverify, command_rollback, command_waivers;
 command_fn command_cat, command_diff;
 command_fn command_review, command_approve, command_start;
 command_fn command_keygen, command_attest, command_verify;

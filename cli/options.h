@@ -17,6 +17,9 @@ enum option_id {
     OPTION_RECEIPT,
     OPTION_DRAFT,
     OPTION_REASON,
+    OPTION_WAIVERS,
+    OPTION_WAIVER_REASON,
+    OPTION_WAIVER_RULE,
     OPTION_PILOT,
     OPTION_REFUSE,
     OPTION_YES,
@@ -114,6 +117,7 @@ struct arguments {
     bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;
+    bool wants_waivers;
     bool wants_all;
     bool wants_json;
     bool is_quiet;

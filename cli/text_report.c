@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "cli/operations.h"
 #include "cli/print.h"
+#include "quarantine/policy/policy.h"
 #include "report/extent.h"
 #include "report/formats/outline.h"
 #include "report/json.h"
@@ -143,6 +144,16 @@ static void print_what_follows(struct pool *pool, const struct run *run,
     print_row("next", summary->recovery.next_command);
 }
 
+static void print_way_out(const struct run *run, const struct summary *summary, const char *how)
+{
+    LIST_EACH(finding, &summary->findings) {
+        if (waivers_can_draft(run, finding)) {
+            print_row("if harmless", how);
+            return;
+        }
+    }
+}
+
 static void print_run(const struct invocation *call, const struct run *run)
 {
     struct pool *pool = call->pool;
@@ -161,6 +172,11 @@ static void print_run(const struct invocation *call, const struct run *run)
     }
     print_findings(call, &outline);
     print_what_follows(pool, run, &outline.summary);
+    if (!run_ended_badly(run) && !state_is_releasable(run_state(run))) {
+        print_way_out(
+            run, &outline.summary,
+            pool_format(pool, "holdgate waivers %s --reason TEXT >> POLICY", run->request.run_id));
+    }
 }
 
 void show_run(struct invocation *call, const struct run *run)
@@ -186,6 +202,7 @@ static void print_scan(const struct invocation *call, const struct run *run)
         print_findings(call, &outline);
     }
     print_coverage(call->pool, run, &outline.summary);
+    print_way_out(run, &outline.summary, "scan again with --waivers --reason TEXT >> POLICY");
 }
 
 void show_scan(struct invocation *call, const struct run *run)
@@ -196,6 +213,60 @@ void show_scan(struct invocation *call, const struct run *run)
     } else if (wants_text(call)) {
         print_scan(call, run);
     }
+}
+
+void warn_of_unwaived(struct pool *pool, const struct waiver_draft *draft)
+{
+    struct error warning;
+    struct texts commented = {0};
+    LIST_EACH(waiver, draft) {
+        if (!waiver->reason) {
+            texts_add_once(pool, &commented, waiver->rule);
+        }
+    }
+    if (commented.count > 0) {
+        error_record(&warning, ERROR_INPUT,
+                     "it would be held for %s, whose waivers are commented out",
+                     texts_join(pool, &commented, ", "));
+        error_record_remedy(&warning, draft->reason
+                                          ? "enable those by hand, or draft them with --rule"
+                                          : "if they are harmless, give --reason");
+        print_error(&warning);
+    }
+    LIST_EACH(finding, &draft->undrafted) {
+        error_record(&warning, ERROR_INPUT, "it would be held for %s, which gets no waiver: %s",
+                     finding->rule, finding->message);
+        print_error(&warning);
+    }
+}
+
+bool show_waivers(struct invocation *call, const struct run *run, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct waiver_draft draft = {arguments->reason, arguments->rule};
+    if (draft.rule && !rule_find(draft.rule)) {
+        error_record(err, ERROR_USAGE, "unknown rule \"%s\"", draft.rule);
+        return error_advise(err, "`holdgate explain` lists the rules");
+    }
+    struct findings findings = summarise(call->pool, run).findings;
+    waivers_draft(call->pool, run, &findings, &draft);
+    AUTO_BUFFER yaml = {0};
+    bool needs_a_policy = arguments->wants_waivers && !arguments->order.policy_path;
+    buffer_add_text(&yaml, needs_a_policy ? default_policy_text : "");
+    waivers_write(&draft, &yaml);
+    call->shown = *run;
+    if (arguments->wants_json) {
+        print_json(json_pack("{s:i, s:s, s:o, s:o}", "format", REPORT_FORMAT, "yaml",
+                             buffer_text(&yaml), "waivers", waivers_encode(&draft, true),
+                             "commented_out", waivers_encode(&draft, false)));
+    } else if (!call->has_report_on_output) {
+        fputs(buffer_text(&yaml), stdout);
+    }
+    warn_of_unwaived(call->pool, &draft);
+    if (draft.count + draft.undrafted.count == 0 && wants_text(call)) {
+        fputs("holdgate: there is no finding to waive\n", stderr);
+    }
+    return true;
 }
 
 void show_list(const struct invocation *call, const struct run_page *page)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/devkit/waivers.h"
 #include "store/ledger/ledger.h"
 
 #include <stdio.h>
@@ -10,6 +11,10 @@
 void show_run(struct invocation *call, const struct run *run);
 void show_scan(struct invocation *call, const struct run *run);
 void show_list(const struct invocation *call, const struct run_page *page);
+/* Drafts waivers for what blocks a run or a scan, as --reason and --rule ask. */
+bool show_waivers(struct invocation *call, const struct run *run, struct error *err);
+/* Says on standard error what would still block with the draft in the policy. */
+void warn_of_unwaived(struct pool *pool, const struct waiver_draft *draft);
 /* What the newest round's oracles wrote, on standard error. */
 void show_oracle_logs(struct pool *pool, const struct run *run);
 /* The job's two streams, from a report of its logs. */

@@ -81,11 +81,19 @@ bool command_wait(struct invocation *call, struct error *err)
 
 bool command_scan(struct invocation *call, struct error *err)
 {
+    const struct arguments *arguments = &call->arguments;
     struct run run;
-    if (!gate_scan(&call->gate, &call->arguments.order, &run, err)) {
+    if ((arguments->reason || arguments->rule) && !arguments->wants_waivers) {
+        return error_set(err, ERROR_USAGE, "scan takes --reason and --rule only with --waivers");
+    }
+    if (!gate_scan(&call->gate, &arguments->order, &run, err)) {
         return false;
     }
-    show_scan(call, &run);
+    if (!arguments->wants_waivers) {
+        show_scan(call, &run);
+    } else if (!show_waivers(call, &run, err)) {
+        return false;
+    }
     enum verdict verdict = decide(call->pool, &run).verdicts.validity;
     call->exit_code = verdict == VERDICT_PASS   ? EXIT_DONE
                       : verdict == VERDICT_FAIL ? EXIT_REJECTED

@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "cli/devkit/kit.h"
 #include "cli/print.h"
+#include "cli/text_report.h"
 
 #include <holdgate/oracle.h>
 #include <string.h>
@@ -11,8 +12,8 @@
 bool command_init(struct invocation *call, struct error *err)
 {
     AUTO_BUFFER policy = {0};
-    struct findings faults = {0};
-    if (!kit_infer_policy(&call->gate, &call->arguments.operands, &policy, &faults, err)) {
+    struct waiver_draft waivers = {call->arguments.reason};
+    if (!kit_infer_policy(&call->gate, &call->arguments.operands, &waivers, &policy, err)) {
         return false;
     }
     if (call->arguments.wants_json) {
@@ -20,11 +21,7 @@ bool command_init(struct invocation *call, struct error *err)
     } else {
         fputs(policy.bytes, stdout);
     }
-    LIST_EACH(fault, &faults) {
-        error_record(err, ERROR_INPUT, "the sample itself would be held: %s in %s: %s", fault->rule,
-                     finding_place(call->pool, fault), fault->message);
-        print_error(err);
-    }
+    warn_of_unwaived(call->pool, &waivers);
     return true;
 }
 

@@ -25,6 +25,13 @@ bool command_show(struct invocation *call, struct error *err)
     return true;
 }
 
+bool command_waivers(struct invocation *call, struct error *err)
+{
+    struct run run;
+    return call->operations->load(call, call->arguments.operands.items[0], &run, err) &&
+           show_waivers(call, &run, err);
+}
+
 bool command_logs(struct invocation *call, struct error *err)
 {
     AUTO_JSON *logs = NULL;

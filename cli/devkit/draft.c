@@ -20,17 +20,12 @@ static bool is_plain(const char *text)
 }
 
 /* People will read and trust this file, so none of the sample's words may hide or break out. */
-static void write_text(const char *text, struct buffer *out)
+void draft_write_escaped(const char *text, const char *quoted, struct buffer *out)
 {
-    if (is_plain(text)) {
-        buffer_add_text(out, text);
-        return;
-    }
-    buffer_add_char(out, '"');
     for (size_t size = strlen(text), length = 0; size > 0; text += length, size -= length) {
         uint32_t character = '?';
         length = MAX(1, utf8_decode(text, size, &character));
-        if (character == '"' || character == '\\') {
+        if (length == 1 && strchr(quoted, *text)) {
             buffer_format(out, "\\%c", (char)character);
         } else if (code_point_is_invisible(character) || character == 0xfffe ||
                    character == 0xffff) {
@@ -39,6 +34,16 @@ static void write_text(const char *text, struct buffer *out)
             utf8_append(out, character);
         }
     }
+}
+
+static void write_text(const char *text, struct buffer *out)
+{
+    if (is_plain(text)) {
+        buffer_add_text(out, text);
+        return;
+    }
+    buffer_add_char(out, '"');
+    draft_write_escaped(text, "\"\\", out);
     buffer_add_char(out, '"');
 }
 

@@ -22,3 +22,5 @@ struct draft {
 };
 
 void draft_write(const struct draft *draft, struct buffer *out);
+/* For a comment, or between double quotes. A backslash goes before each character of `quoted`. */
+void draft_write_escaped(const char *text, const char *quoted, struct buffer *out);

@@ -17,13 +17,14 @@ enum grouping {
     BY_EXTENSION
 };
 
-static const char *quote_glob(struct pool *pool, const char *text, size_t size)
+const char *quote_glob(struct pool *pool, const char *text, size_t size)
 {
     AUTO_BUFFER out = {0};
-    for (size_t at = 0, length = 0; at < size; at += MAX(length, 1)) {
+    for (size_t at = 0, length = 1; at < size; at += MAX(length, 1)) {
         uint32_t character = 0;
+        const char *star = length > 0 ? "*" : ""; /* two would cross folders */
         length = utf8_decode(text + at, size - at, &character);
-        buffer_add_text(&out, length == 0                                  ? "*"
+        buffer_add_text(&out, length == 0                                  ? star
                               : length == 1 && strchr("*?{},\\", text[at]) ? "\\"
                                                                            : "");
         buffer_add(&out, text + at, length);

@@ -3,5 +3,7 @@
 
 #include "cli/devkit/draft.h"
 
+/* A glob for just this name, but with a star for bytes that are not UTF-8. */
+const char *quote_glob(struct pool *pool, const char *text, size_t size);
 /* Gives the draft an output for each glob, with nothing else filled in. */
 void choose_globs(struct pool *pool, const struct artifacts *artifacts, struct draft *draft);

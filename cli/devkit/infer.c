@@ -52,9 +52,13 @@ static void note_files(struct inference *self)
     }
 }
 
-/* Open code, and behaviour that is common in honest output, is allowed. The rest stays a fault. */
-static void note_findings(struct inference *self, struct findings *faults)
+/*
+ * Open code, and behaviour that is common in honest output, is allowed. The rest needs a waiver.
+ * Given a reason, so do a pickle's imports: a waiver names them, where `allow` takes them all.
+ */
+static void note_findings(struct inference *self, struct waiver_draft *waivers)
 {
+    struct findings faults = {0};
     struct findings findings = summarise(self->pool, &self->evaluation->run).findings;
     LIST_EACH(finding, &findings) {
         struct draft_output *output =
@@ -64,7 +68,8 @@ static void note_findings(struct inference *self, struct findings *faults)
                             !finding_has_trait(finding, TRAIT_LEAVES_UNREAD) &&
                             !finding_is(finding, RULE_ACTIVE_PICKLE) &&
                             !finding_is(finding, RULE_ACTIVE_HIDDEN_TEXT) &&
-                            !finding_is(finding, RULE_ACTIVE_BIDI);
+                            !finding_is(finding, RULE_ACTIVE_BIDI) &&
+                            !(waivers->reason && finding_is(finding, RULE_ACTIVE_PICKLE_IMPORT));
         if (output && finding->path.count == 1 && finding_is(finding, RULE_TYPE_MALFORMED)) {
             output->comment =
                 "the sample does not parse as what its name says; fix it and try again";
@@ -72,9 +77,10 @@ static void note_findings(struct inference *self, struct findings *faults)
         if (output && is_allowable && (is_code || verdict_blocks(finding->verdict))) {
             texts_add_once(self->pool, &output->allow, is_code ? "code" : finding->rule);
         } else if (verdict_blocks(finding->verdict)) {
-            LIST_ADD(self->pool, faults, *finding);
+            LIST_ADD(self->pool, &faults, *finding);
         }
     }
+    waivers_draft(self->pool, &self->evaluation->run, &faults, waivers);
 }
 
 static const struct verification *
@@ -169,8 +175,8 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
     return true;
 }
 
-bool kit_infer_policy(const struct gate *gate, const struct texts *paths, struct buffer *out,
-                      struct findings *out_faults, struct error *err)
+bool kit_infer_policy(const struct gate *gate, const struct texts *paths,
+                      struct waiver_draft *waivers, struct buffer *out, struct error *err)
 {
     AUTO_EVALUATION evaluation = {0};
     const char *name = path_base(path_normalize(gate->pool, paths->items[0]));
@@ -188,6 +194,10 @@ bool kit_infer_policy(const struct gate *gate, const struct texts *paths, struct
         return false;
     }
     note_files(&self);
-    note_findings(&self, out_faults);
-    return suggest_oracles(&self, err) && drop_wrong_guesses(&self, err);
+    note_findings(&self, waivers);
+    if (!suggest_oracles(&self, err) || !drop_wrong_guesses(&self, err)) {
+        return false;
+    }
+    waivers_write(waivers, out);
+    return true;
 }

@@ -1,6 +1,7 @@
 /* Tools for people who write oracles and policies. None of them records anything. */
 #pragma once
 
+#include "cli/devkit/waivers.h"
 #include "oracles/protocol.h"
 #include "quarantine/gate.h"
 
@@ -64,9 +65,10 @@ struct replay {
 
 bool kit_replay(const struct gate *gate, struct replay *replay, struct error *err);
 
-/* A policy that fits the sample at `paths`. `out_faults` gets what would hold even the sample. */
-bool kit_infer_policy(const struct gate *gate, const struct texts *paths, struct buffer *out,
-                      struct findings *out_faults, struct error *err);
+/* A policy that fits the sample at `paths`. It ends with `waivers`, for what would hold even that.
+ */
+bool kit_infer_policy(const struct gate *gate, const struct texts *paths,
+                      struct waiver_draft *waivers, struct buffer *out, struct error *err);
 
 extern const struct codec case_result_codec;
 extern const struct codec replayed_codec;

@@ -93,6 +93,12 @@ def test_a_held_run_goes_the_same_way(twins):
     twins("release", "RUN", "--to", "nowhere", code=1)
 
 
+def test_waivers_are_drafted_the_same_way(twins):
+    twins.service.gate.write("b.csv", '1,"=HYPERLINK(""https://example.org"",""x"")"\n')
+    twins("submit", "--policy", "held", "b.csv", code=1)
+    assert "active.formula" in twins("waivers", "RUN", "--reason", "a fixture")
+
+
 @pytest.mark.parametrize("script, code", [
     ("cat /in/named > b; printf 'out\\033\\n'", 0), ("echo err >&2; exit 3", 3),
 ])
