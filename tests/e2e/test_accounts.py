@@ -15,7 +15,7 @@ from corpus.forge import packages, zips
 
 HDF5 = b"\x89HDF\r\n\x1a\n" + bytes(500)
 SEALED = b"Salted__" + bytes(range(200))
-DEFLATED_PICKLE = zlib.compress(pickle.dumps([1, 2], 4))
+DEFLATED_PICKLE = b"ZF0x9" + zlib.compress(pickle.dumps([1, 2], 4))
 
 
 def verdicts(report):

@@ -182,7 +182,7 @@ def test_the_cells_of_a_row(gate):
 def test_findings_in_one_file(gate, count):
     tokens = b"".join(b"T=%s\n" % token(f"glpat-{number:03}", 17) for number in range(count))
     report = gate.scan(gate.write("a.env", tokens))
-    assert (report["verdict"], tally(report)["secret.token"]) == ("FAIL", 20)
+    assert (report["verdict"], tally(report)["secret.token"]) == ("FAIL", min(count, 21))
 
 
 @pytest.mark.parametrize("count", [1000, 1001, 5000])

@@ -1,6 +1,7 @@
 """The inspection worker: not checked is never clean, and it is confined wherever it runs."""
 
 import base64
+import binascii
 import bz2
 import hashlib
 import io
@@ -204,9 +205,9 @@ def test_a_borrowed_worker_gets_groups_that_fit_the_borrowers_limit(gate):
 def test_what_the_engine_had_no_room_to_unpack_is_not_clean_then_or_later(gate):
     full = gate.write("full")
     replace_worker(gate, f"[ -e {full} ] && trap '' XFSZ && ulimit -f 1; exec $real")
-    gate.write("a.eml", b"From: a@example.org\nTo: b@example.org\nSubject: a\nMIME-Version: 1.0\n"
-               b"Content-Type: application/octet-stream\nContent-Transfer-Encoding: base64\n\n"
-               + base64.encodebytes(b"\xee" * 2000 + MARKER))
+    # Only the engine decodes uuencode.
+    lines = map(binascii.b2a_uu, [b"\xee" * 45] * 50 + [MARKER[:45], MARKER[45:], b""])
+    gate.write("a.eml", b"begin 644 a\n" + b"".join(lines) + b"end\n")
     first = gate.submit(*gate.accepting(), "a.eml")
     full.unlink()
     second = gate.submit(*gate.accepting(), "a.eml")

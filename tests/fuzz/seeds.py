@@ -1,6 +1,7 @@
 """Writes the first inputs of fuzz targets into DIR/TARGET: python3 -m tests.fuzz.seeds DIR"""
 
 import json
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ LARGEST = 32 * 1024
 PATTERNS = {
     "container": ["*"],
     "member": ["*"],
+    "parts": ["*"],
     "csv": ["*.csv", "*.tsv"],
     "table": ["*.csv", "*.tsv"],
     "json": ["*.json", "*.ipynb"],
@@ -38,6 +40,14 @@ def files() -> Iterator[Path]:
                 yield policy
 
 
+def write_tables(folder: Path) -> None:
+    """Only where scripts/peer-tools has installed their writers."""
+    python = SOURCE / "build/tools/bin/python"
+    if python.exists():
+        subprocess.run([python, "-B", SOURCE / "tests/e2e/write_tables.py", folder / "parts/tables",
+                        "the harbour was calm", "20"], check=True)
+
+
 def main(folder: Path) -> None:
     for number, path in enumerate(files()):
         if not path.is_file() or path.stat().st_size > LARGEST:
@@ -46,6 +56,7 @@ def main(folder: Path) -> None:
             if any(map(path.match, patterns)):
                 (folder / target).mkdir(parents=True, exist_ok=True)
                 (folder / target / str(number)).write_bytes(path.read_bytes())
+    write_tables(folder)
 
 
 if __name__ == "__main__":

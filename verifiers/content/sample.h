@@ -34,6 +34,7 @@ struct sample {
     /* What the walk made of it. A container's members are samples of their own. */
     enum container container;
     enum package package; /* seen through compression: x.tgz has the package of its tar */
+    bool was_decrypted;   /* so its parts are scanned, even if the engine cannot decrypt it */
 
     /* The archive that holds it directly; PACKAGE_NONE and "" at the top. */
     enum package parent_package;

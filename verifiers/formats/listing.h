@@ -14,6 +14,7 @@ struct listing {
     struct collector findings;
     int64_t end; /* where the format's own bytes stop, or -1 if the reader cannot tell */
     bool has_overlong_name;
+    bool was_decrypted; /* it is encrypted under no password, and its parts are in the clear */
 };
 
 /* False when the budget is spent or the name is too long, and the reader should stop. */

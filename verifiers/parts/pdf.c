@@ -132,6 +132,7 @@ void pdf_decode(struct parts *parts)
     if (document.unread) {
         parts_report_gap(parts, document.unread);
     }
+    parts->listing->was_decrypted = !document.unread && document.crypt.key_size > 0;
     /* Poppler has no budget, so it sees the file only after its streams have passed ours. */
     if (parts_can_go_on(parts) && !parts->sink.only_measures) {
         pdf_text_write(parts);

@@ -1,5 +1,6 @@
 #include "verifiers/tree/package.h"
 
+#include "base/text/path.h"
 #include "base/text/text.h"
 
 #include <fnmatch.h>
@@ -99,6 +100,18 @@ bool package_has_root_image_at(enum package package, const struct member *member
     default:
         return member->place == PLACE_LAYER;
     }
+}
+
+/* A static library holds objects by their base names. A fat jar has each library's licence. */
+bool package_may_repeat(enum container container, enum package package, const char *name)
+{
+    static const char papers[] =
+        "@(licen[cs]e|notice|copying|copyright|dependencies|readme|authors)"
+        "*([-_0-9a-z])?(.txt|.md)";
+    return package == PACKAGE_JAR
+               ? !strstr(name, "/services/") &&
+                     fnmatch(papers, path_base(name), FNM_EXTMATCH | FNM_CASEFOLD) == 0
+               : container == CONTAINER_AR && package == PACKAGE_NONE;
 }
 
 bool package_is_fixture_at(const char *name)

@@ -40,7 +40,8 @@ static bool is_echo(const struct piece *piece, const struct finding *finding)
         finding_is(finding, RULE_ACTIVE_CODE)) {
         return false;
     }
-    int64_t *reporter = map_get(&file->reporters, finding->message);
+    const char *key = finding->subject ? finding->subject : finding->message;
+    int64_t *reporter = map_get(&file->reporters, key);
     if (piece->is_decoded) {
         return reporter && *reporter == piece->number;
     }
@@ -48,7 +49,7 @@ static bool is_echo(const struct piece *piece, const struct finding *finding)
     if (!reporter) {
         struct pool *pool = file->findings.pool;
         reporter = POOL_NEW(pool, int64_t);
-        map_put(pool, &file->reporters, pool_text(pool, finding->message), reporter);
+        map_put(pool, &file->reporters, pool_text(pool, key), reporter);
     }
     *reporter = piece->number;
     return is_repeat;
@@ -79,6 +80,16 @@ static void soften(const struct piece *piece, struct finding *finding, bool *owe
     }
 }
 
+/* A part has no existence of its own, so a waiver names the file that it is in. */
+static struct digest digest_for_waivers(const struct piece *piece)
+{
+    struct enclosure *owner = piece->owner;
+    if (owner && !digest_is_set(&owner->digest)) {
+        owner->digest = source_digest(owner->bytes);
+    }
+    return owner ? owner->digest : source_digest(piece->sample.bytes);
+}
+
 void piece_file_findings(const struct piece *piece, struct findings *findings)
 {
     struct digest digest = {0};
@@ -89,7 +100,7 @@ void piece_file_findings(const struct piece *piece, struct findings *findings)
             continue;
         }
         if (verdict_blocks(finding->verdict) && !piece->is_artifact && !digest_is_set(&digest)) {
-            digest = source_digest(piece->sample.bytes);
+            digest = digest_for_waivers(piece);
         }
         finding->sha256 = digest;
         collector_keep(&piece->file->findings, &piece->path, finding);

@@ -14,20 +14,23 @@ struct pending_result {
     struct collector findings;
     struct accounts accounts; /* the worst of its pieces so far */
     bool has_accounts;
-    struct map reporters; /* from a message to the number of the last piece that gave it */
+    struct map reporters; /* from a finding's subject or message to the number of the last piece
+                             that gave it */
 };
 
-/* An archive around a piece. The signatures can list it as harmless, with all that it holds. */
+/* A file around a piece. The signatures can list it as harmless, with all that it holds. */
 struct enclosure {
     struct source bytes;
     struct enclosure *outer;
     bool was_looked_up;
     bool is_allowed;
+    struct digest digest; /* once a finding in one of its parts has needed it */
 };
 
 struct piece {
     struct pending_result *file;
     struct enclosure *enclosure;
+    struct enclosure *owner; /* of a part: the file that it was decoded from */
     struct texts path;
     struct sample sample;
     bool is_artifact;

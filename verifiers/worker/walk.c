@@ -152,6 +152,9 @@ static struct visit visit_for(struct walk *walk, struct pool *pool, const struct
                        : member->kind == MEMBER_TAIL ? SAMPLE_TAIL
                                                      : SAMPLE_LEFTOVER;
     }
+    if (sample->role == SAMPLE_PART && visit.piece.is_decoded) {
+        visit.piece.owner = parent->piece.owner ? parent->piece.owner : parent->as_enclosure;
+    }
     return visit;
 }
 
@@ -169,10 +172,10 @@ static void compare_with_namesake(struct listing *listing, const struct visit *p
 {
     struct digest digest = source_digest(content);
     const struct sample *archive = &parent->piece.sample;
-    bool is_static_library = archive->container == CONTAINER_AR && archive->package == PACKAGE_NONE;
     if (!digest_is_set(member->shared_name_content)) {
         *member->shared_name_content = digest;
-    } else if (is_static_library || digest_equal(member->shared_name_content, &digest)) {
+    } else if (digest_equal(member->shared_name_content, &digest) ||
+               package_may_repeat(archive->container, archive->package, member->name)) {
         collector_add(&listing->findings, RULE_ARCHIVE_REPEATED, member->name, NULL);
     } else {
         collector_add(&listing->findings, RULE_ARCHIVE_DUPLICATE, member->name, NULL);
@@ -273,6 +276,7 @@ static void queue(struct walk *walk, struct visit *visit, struct listing *listin
 {
     struct piece *piece = &visit->piece;
     piece->path = walk->path;
+    piece->sample.was_decrypted = listing->was_decrypted;
     enum opened opened = collect_findings(visit, listing);
     piece->opened = piece->sample.container == CONTAINER_NONE ? OPENED_NOT_FULLY : opened;
     /* The compressed file around it stands for the package. */

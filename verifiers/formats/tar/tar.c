@@ -285,10 +285,28 @@ static bool take_member(struct listing *listing, int64_t *offset)
     return listing_add(listing, member) && is_whole;
 }
 
+/* Some writers fill up their last record with what the one before it left in their buffer. */
+static bool is_stale_padding(struct source source, int64_t from)
+{
+    enum {
+        RECORD_SIZE = 20 * TAR_BLOCK_SIZE
+    };
+    uint8_t records[2 * RECORD_SIZE];
+    int64_t size = source.size - from;
+    const uint8_t *end = records + sizeof(records);
+    return source.size % RECORD_SIZE == 0 && size < RECORD_SIZE &&
+           source_read_exact(source, source.size - (int64_t)sizeof(records), records,
+                             sizeof(records)) &&
+           memcmp(end - size, end - size - RECORD_SIZE, (size_t)size) == 0;
+}
+
 /* Returns where to go on reading. */
 static int64_t pass_end_marker(struct listing *listing, int64_t offset)
 {
     int64_t next = source_skip_zeros(listing->source, offset) / TAR_BLOCK_SIZE * TAR_BLOCK_SIZE;
+    if (is_stale_padding(listing->source, next)) {
+        return listing->source.size;
+    }
     if (!tar_has_header_at(listing->source, next)) {
         listing_end_at(listing, offset);
         return listing->source.size;

@@ -220,6 +220,24 @@ static int compare_extents(const void *left, const void *right)
                                 : (a->member > b->member) - (a->member < b->member);
 }
 
+/*
+ * Some writers state a deflate stream a few bytes too long. Those are cut off, and the stream must
+ * then end within its own bytes, so that nothing is shared.
+ */
+static void trim_overrun(struct member *member, struct extent *extent, int64_t next_start)
+{
+    enum {
+        METHOD_DEFLATE = 8,
+        LONGEST_OVERRUN = 4
+    };
+    int64_t overrun = extent->end - next_start;
+    if (overrun > 0 && overrun <= MIN(LONGEST_OVERRUN, member->data.size) &&
+        member->zip.method == METHOD_DEFLATE && !(member->zip.flags & ZIP_DESCRIPTOR)) {
+        member->data.size -= overrun;
+        extent->end = next_start;
+    }
+}
+
 static void account_for_bytes(struct listing *listing, const struct zip_directory *directory,
                               struct extents *extents)
 {
@@ -228,6 +246,8 @@ static void account_for_bytes(struct listing *listing, const struct zip_director
     LIST_SORT(extents, compare_extents);
     LIST_EACH(extent, extents) {
         struct member *member = &listing->members.items[extent->member];
+        trim_overrun(member, extent,
+                     extent < LIST_LAST(extents) ? extent[1].start : directory->start);
         if (extent->start < covered_to || extent->end > directory->start) {
             if (!is_reported) {
                 collector_add(&listing->findings, RULE_ARCHIVE_OVERLAP, member->name, NULL);
