@@ -133,7 +133,7 @@ def recipes() -> Iterator[Recipe]:
         yield from hiding(name, reason, carry, MARKED)
     for name, reason, carry in COMPRESSED + PARTLY:
         yield fails(f"bomb-{name}", "archive.ratio", reason,
-                    partial(carry, b"a" * 8 * MIB)).under(archives=SMALL_BUDGET)
+                    partial(carry, noise(99) + b"a" * 8 * MIB)).under(archives=SMALL_BUDGET)
 
 
 def cut_zip() -> bytes:
@@ -161,7 +161,7 @@ RECIPES = [
     fails("pickle-in-base64.json", "active.pickle", "it names a function, and calls nothing",
           lambda: json.dumps({"a": b64(pickle.dumps([eval, "calm harbour"], 4))}).encode()),
     unknown("cut-attachment.eml", "archive.damaged", "a mail says that it holds this",
-            lambda: media.mail_of(cut_zip())),
+            lambda: media.mail_of(cut_zip()).replace(b"notes.txt", b"notes.zip")),
     noted("cut-in-base64.js", "archive.undecoded", "a fragment, or a test's input",
           lambda: b'a = "%s";' % b64(cut_zip()).encode()),
     noted("nine-times.txt", "archive.undecoded", "decoding ends somewhere",

@@ -10,14 +10,20 @@ from pathlib import Path
 import duckdb
 import polars
 import pyarrow
-from pyarrow import feather, ipc, parquet
+from pyarrow import ipc, parquet
+
+
+def write_arrow(table, path, compression="lz4"):
+    options = ipc.IpcWriteOptions(compression=compression)
+    with ipc.new_file(path, table.schema, options=options) as out:
+        out.write_table(table)
 
 
 def write_compressed(table, folder):
     for codec in ("snappy", "gzip", "brotli", "zstd", "lz4"):
         parquet.write_table(table, folder / f"{codec}.parquet", compression=codec)
     for codec in ("lz4", "zstd"):
-        feather.write_feather(table, folder / f"{codec}.feather", compression=codec)
+        write_arrow(table, folder / f"{codec}.feather", compression=codec)
 
 
 def write_others(table, folder):
@@ -29,12 +35,12 @@ def write_others(table, folder):
                                 column_encoding={"text": encoding}, row_group_size=7000)
     lists = pyarrow.table({"text": [[cell, None] for cell in table["text"].to_pylist()]})
     parquet.write_table(lists, folder / "lists.parquet", use_dictionary=False)
-    feather.write_feather(lists, folder / "lists.feather")
-    feather.write_feather(table, folder / "none.feather", compression="uncompressed")
-    feather.write_feather(pyarrow.table({"text": table["text"].dictionary_encode()}),
-                          folder / "dictionary.feather")
-    feather.write_feather(pyarrow.table({"text": table["text"].cast(pyarrow.large_string())}),
-                          folder / "large.feather")
+    write_arrow(lists, folder / "lists.feather")
+    write_arrow(table, folder / "none.feather", compression=None)
+    write_arrow(pyarrow.table({"text": table["text"].dictionary_encode()}),
+                folder / "dictionary.feather")
+    write_arrow(pyarrow.table({"text": table["text"].cast(pyarrow.large_string())}),
+                folder / "large.feather")
     with ipc.new_stream(folder / "stream.arrow", table.schema) as stream:
         stream.write_table(table, max_chunksize=3000)
     polars.from_arrow(table).write_parquet(folder / "polars.parquet")

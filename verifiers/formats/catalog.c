@@ -86,7 +86,6 @@ static const struct known_format catalog[] = {
     {"an `openssl enc` file", AT(0, "Salted__"), ENCRYPTED},
     {"an OpenPGP message", AT(5, "BEGIN PGP MESSAGE-----"), ENCRYPTED},
     {"an OpenPGP message", NO_SIGNATURE, ENCRYPTED, is_openpgp_message},
-    {"a Parquet table", AT(0, "PARE"), ENCRYPTED, is_encrypted_parquet},
     {"an age file", AT(0, "age-encryption.org/v1\n-> "), ENCRYPTED},
 
     {"a tar", AT(257, "ustar"), OPENED(TAR), NULL, "tar"},
@@ -164,6 +163,8 @@ static const struct known_format catalog[] = {
 
     {"a Parquet table", AT(0, "PAR1"), DECODED(PARQUET, "application/vnd.apache.parquet"),
         is_not_prose},
+    {"a Parquet table", AT(0, "PARE"), DECODED(PARQUET, "application/vnd.apache.parquet"),
+        is_encrypted_parquet},
     {"an Arrow table", AT(0, "ARROW1\0\0"), DECODED(ARROW, "application/vnd.apache.arrow.file")},
     {"an Arrow stream", AT(0, "\xff\xff\xff\xff"), DECODED(ARROW, NULL), is_arrow_stream},
     {"an Avro file", AT(0, "Obj\1"), BYTES_ONLY("application/avro")},

@@ -1,6 +1,6 @@
 /*
  * The buffers of an Arrow file or stream: messages, each a FlatBuffer and then a body. Field
- * numbers are those of Message.fbs.
+ * numbers are those of File.fbs and Message.fbs.
  */
 #include "verifiers/parts/block.h"
 #include "verifiers/parts/decoders.h"
@@ -8,6 +8,8 @@
 #include <string.h>
 
 enum {
+    FOOTER_DICTIONARIES = 2,
+    FOOTER_RECORDS = 3,
     MESSAGE_HEADER_TYPE = 1,
     MESSAGE_HEADER = 2,
     MESSAGE_BODY_SIZE = 3,
@@ -18,11 +20,14 @@ enum {
     RECORDS_COMPRESSION = 3,
     COMPRESSION_CODEC = 0,
 
+    BLOCK_ENTRY_SIZE = 24,
+    TRAILER_SIZE = 10,
     BUFFER_ENTRY_SIZE = 16,
     VIEW_SIZE = 16,
     LONGEST_INLINE_VIEW = 12,
 };
 
+#define MAGIC "ARROW1"
 #define CONTINUATION UINT32_MAX
 
 /* Zero outside the source. Every offset in a FlatBuffer is read through this. */
@@ -47,6 +52,12 @@ static int64_t follow(struct source flat, int64_t table, int field)
 {
     int64_t at = field_at(flat, table, field);
     return at < 0 ? -1 : at + number_at(flat, at, 4);
+}
+
+static struct source vector_of(struct source flat, int64_t table, int field, int64_t item_size)
+{
+    int64_t vector = follow(flat, table, field);
+    return source_part(flat, vector + 4, number_at(flat, vector, 4) * item_size);
 }
 
 static bool read_buffer(struct parts *parts, struct source packed, enum compression compression,
@@ -158,12 +169,12 @@ static void write_records(struct parts *parts, struct source flat, int64_t recor
     enum compression compression = settings < 0 ? COMPRESSION_NONE
                                    : is_zstd    ? COMPRESSION_ZSTD
                                                 : COMPRESSION_LZ4_FRAME;
-    int64_t vector = follow(flat, records, RECORDS_BUFFERS);
-    int64_t end = MIN(flat.size, vector + 4 + number_at(flat, vector, 4) * BUFFER_ENTRY_SIZE);
+    struct source list = vector_of(flat, records, RECORDS_BUFFERS, BUFFER_ENTRY_SIZE);
     struct views before = {0};
-    for (int64_t at = vector + 4; at < end && parts_can_go_on(parts); at += BUFFER_ENTRY_SIZE) {
+    for (int64_t at = 0; at < list.size && budget_charge(parts->sink.budget, 1);
+         at += BUFFER_ENTRY_SIZE) {
         struct buffer values = {0};
-        read_buffer(parts, source_part(body, number_at(flat, at, 8), number_at(flat, at + 8, 8)),
+        read_buffer(parts, source_part(body, number_at(list, at, 8), number_at(list, at + 8, 8)),
                     compression, &values);
         write_buffer(parts, &before, &values);
     }
@@ -173,6 +184,7 @@ static void write_records(struct parts *parts, struct source flat, int64_t recor
 /* Returns the offset after the message, or -1 if it is not whole. */
 static int64_t write_message(struct parts *parts, struct source file, int64_t at)
 {
+    at += number_at(file, at, 4) == CONTINUATION ? 4 : 0; /* early versions have none */
     int64_t flat_size = number_at(file, at, 4);
     struct source flat = source_part(file, at + 4, flat_size);
     int64_t message = number_at(flat, 0, 4);
@@ -191,20 +203,43 @@ static int64_t write_message(struct parts *parts, struct source file, int64_t at
                                                                            : -1;
 }
 
+/* Returns where the messages end, or -1. */
+static int64_t write_stream(struct parts *parts, struct source file)
+{
+    int64_t at = 0;
+    while (at >= 0 && parts_can_go_on(parts) && number_at(file, at, 4) == CONTINUATION &&
+           number_at(file, at + 4, 4) > 0) {
+        at = write_message(parts, file, at);
+    }
+    return at;
+}
+
+/* Readers find a file's messages by its footer. Returns where that begins, or -1. */
+static int64_t write_file(struct parts *parts, struct source file)
+{
+    int64_t trailer = file.size - TRAILER_SIZE;
+    struct source flat =
+        source_part(file, trailer - number_at(file, trailer, 4), number_at(file, trailer, 4));
+    bool is_whole = flat.size > 0 && source_starts_with(source_part(file, trailer + 4, 6), MAGIC);
+    for (int field = FOOTER_DICTIONARIES; field <= FOOTER_RECORDS; field++) {
+        struct source blocks = vector_of(flat, number_at(flat, 0, 4), field, BLOCK_ENTRY_SIZE);
+        for (int64_t at = 0; is_whole && at < blocks.size; at += BLOCK_ENTRY_SIZE) {
+            is_whole = write_message(parts, file, number_at(blocks, at, 7)) >= 0;
+        }
+    }
+    return is_whole ? flat.start : -1;
+}
+
 void arrow_decode(struct parts *parts)
 {
     struct source file = source_in_memory(parts->bytes, parts->size);
-    /* A file has its name and padding in front of the stream. */
-    int64_t at = source_find(source_part(file, 0, 128), 0, "\xff\xff\xff\xff");
-    while (at >= 0 && parts_can_go_on(parts) && number_at(file, at, 4) == CONTINUATION &&
-           number_at(file, at + 4, 4) > 0) {
-        at = write_message(parts, file, at + 4);
-    }
+    int64_t rest =
+        source_starts_with(file, MAGIC) ? write_file(parts, file) : write_stream(parts, file);
     part_end(parts, MEMBER_PART, "buffers");
-    if (at < 0 || (at < file.size && number_at(file, at, 4) != CONTINUATION)) {
-        parts_report_gap(parts, "this table is damaged, cut short or of an early version");
+    if (rest < 0) {
+        parts_report_gap(parts, "this table is damaged or cut short");
     } else {
-        base64_search(parts, (size_t)at, parts->size);
-        embedded_search(parts, (size_t)at, parts->size);
+        base64_search(parts, (size_t)rest, parts->size);
+        embedded_search(parts, (size_t)rest, parts->size);
     }
 }

@@ -136,6 +136,10 @@ static void descend(struct parts *parts, struct thrift *in, const int *route)
 void parquet_decode(struct parts *parts)
 {
     static const int route[] = {FILE_ROW_GROUPS, ROW_GROUP_COLUMNS, CHUNK_COLUMN};
+    if (memcmp(parts->bytes, "PARE", 4) == 0) {
+        collector_add(&parts->listing->findings, RULE_ARCHIVE_ENCRYPTED, NULL, NULL);
+        return;
+    }
     const uint8_t *trailer = parts->bytes + parts->size - TRAILER_SIZE;
     size_t footer_size = MIN(little_endian(trailer, 4), parts->size - TRAILER_SIZE);
     struct thrift footer = {trailer - footer_size, trailer, memcmp(trailer + 4, "PAR1", 4) != 0};
