@@ -1,29 +1,44 @@
 #include "verifiers/secret/found.h"
 
-/* A sample keeps few findings of a rule, and notes must leave room for one that blocks. */
+#include "base/text/text.h"
+#include "verifiers/secret/published.h"
+
+/* Of each rule, in one file. Notes are counted apart, so they leave room for one that blocks. */
 enum {
-    MAX_NOTES = 10
+    MAX_LISTED = 20
 };
 
-static size_t count_of_rule(const struct sample *sample, enum rule_id rule)
+/* How many findings like this one there are already, or SIZE_MAX if it is among them. */
+static size_t count_alike(const struct sample *sample, const struct secret *secret, bool is_note)
 {
     size_t count = 0;
     LIST_EACH(finding, &sample->findings) {
-        count += finding_is(finding, rule);
+        if (finding_is(finding, secret->rule) && (finding->verdict == VERDICT_NOTE) == is_note) {
+            if (text_equal(finding->subject, secret->digest.hex)) {
+                return SIZE_MAX;
+            }
+            count++;
+        }
     }
     return count;
 }
 
+/* Not through sample_report: to drop a secret unseen would let waivers of the others excuse it. */
 void secret_report(struct sample *sample, const struct secret *secret, int64_t line)
 {
-    if (secret->has_passphrase && count_of_rule(sample, secret->rule) >= MAX_NOTES) {
+    const char *excuse = secret->excuse ? secret->excuse : published_excuse(&secret->digest);
+    size_t count = count_alike(sample, secret, excuse != NULL);
+    if (count > MAX_LISTED || (excuse && count == MAX_LISTED)) {
         return;
     }
-    struct finding *finding = sample_report(
-        sample, secret->rule, line, "this holds %s%s (fingerprint %.8s)", secret->kind,
-        secret->has_passphrase ? " under a passphrase" : "", secret->digest.hex);
-    if (finding) {
+    struct finding *finding = findings_add(sample->pool, &sample->findings, secret->rule, NULL,
+                                           "this holds more secrets than are listed");
+    finding->line = line;
+    if (count < MAX_LISTED) {
+        finding->message =
+            pool_format(sample->pool, "this holds %s%s (fingerprint %.*s)", secret->kind,
+                        excuse ? excuse : "", SECRET_DIGITS_SHOWN, secret->digest.hex);
         finding->subject = pool_text(sample->pool, secret->digest.hex);
-        finding->verdict = secret->has_passphrase ? VERDICT_NOTE : finding->verdict;
+        finding->verdict = excuse ? VERDICT_NOTE : finding->verdict;
     }
 }

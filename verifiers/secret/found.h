@@ -4,16 +4,20 @@
 #include "base/data/digest.h"
 #include "verifiers/content/sample.h"
 
-/* How much of the text before a place is there to look at: more than the members of any JWK. */
 enum {
-    SECRET_LOOK_BEHIND = 16 * KIB
+    /* How much of the text before a place is there to look at: more than the members of any JWK. */
+    SECRET_LOOK_BEHIND = 16 * KIB,
+    SECRET_DIGITS_SHOWN = 8, /* of a digest, in a message */
 };
+
+#define SECRET_LOCKED " under a passphrase"
 
 struct secret {
     enum rule_id rule;
     const char *kind; /* with its article: "an RSA private key" */
-    bool has_passphrase;
-    struct digest digest;
+    /* Why it opens nothing, as the end of a sentence, or NULL. It makes the finding a NOTE. */
+    const char *excuse;
+    struct digest digest; /* of every secret that the finding stands for: a waiver may name it */
     /* What must not be shown, within the text that was searched. */
     const char *start;
     const char *end;

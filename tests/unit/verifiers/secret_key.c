@@ -150,3 +150,31 @@ TEST_ROWS(other_formats_are_known_by_their_structure, COUNT_OF(armored))
     const char *text = pool_format(&pool, "%s%s%s", armored[_i].before, body, armored[_i].after);
     ck_assert_int_eq(verdict_of(text, strlen(text)), armored[_i].verdict);
 }
+
+static const char *subject_of(struct pool *pool, const char *text)
+{
+    AUTO_SAMPLE made;
+    test_sample_make(&made, "file", text, strlen(text));
+    secret_check(&made.sample);
+    ck_assert_uint_eq(made.sample.findings.count, 1);
+    return pool_text(pool, made.sample.findings.items[0].subject);
+}
+
+static const char *keyring(struct pool *pool, const char *packets, size_t size)
+{
+    return pool_format(pool, "-----BEGIN PGP PRIVATE KEY BLOCK-----\n%s\n-----",
+                       base64_encode(pool, packets, size));
+}
+
+TEST(a_key_cannot_hide_under_the_fingerprint_of_its_neighbour)
+{
+    AUTO_POOL pool = {0};
+    const char *one = subject_of(&pool, keyring(&pool, BYTES(PGP("\xc5", "\0"))));
+    const char *two = subject_of(&pool, keyring(&pool, BYTES(PGP("\xc5", "\0") PGP("\xc7", "\0"))));
+    ck_assert_mem_eq(one, two, SECRET_DIGITS_SHOWN);
+    ck_assert_str_ne(one, two);
+
+    const char *jwk = pool_format(&pool, "- d: %s\n  kty: EC\n", digest_of("a", 1).hex);
+    const char *both = pool_format(&pool, "- d: %s\n%s", digest_of("b", 1).hex, jwk);
+    ck_assert_str_ne(subject_of(&pool, jwk), subject_of(&pool, both));
+}

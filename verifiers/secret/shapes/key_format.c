@@ -11,9 +11,16 @@ enum {
 bool key_found(const char *kind, bool has_passphrase, const void *bytes, size_t size,
                struct secret *out)
 {
-    *out = (struct secret){RULE_SECRET_PRIVATE_KEY, kind,  has_passphrase,
+    *out = (struct secret){RULE_SECRET_PRIVATE_KEY, kind,  has_passphrase ? SECRET_LOCKED : NULL,
                            digest_of(bytes, size),  bytes, (const char *)bytes + size};
     return true;
+}
+
+void key_cover_all(struct hasher *keys, struct secret *out)
+{
+    struct digest all = hasher_finish(keys);
+    memcpy(out->digest.hex + SECRET_DIGITS_SHOWN, all.hex + SECRET_DIGITS_SHOWN,
+           DIGEST_HEX_LENGTH - SECRET_DIGITS_SHOWN);
 }
 
 static bool is_pkcs8(const uint8_t *der, long size)
@@ -193,18 +200,20 @@ bool key_parse_pgp(const uint8_t *bytes, size_t size, struct secret *out)
         SECRET_SUBKEY = 7
     };
     bool has_key = false;
+    struct hasher keys = {0};
     for (struct cursor file = {bytes, size}; !file.is_short;) {
         size_t tag = 0;
         struct cursor packet = take_pgp_packet(&file, &tag);
         struct cursor rest = packet;
         if ((tag == SECRET_KEY || tag == SECRET_SUBKEY) && skip_pgp_public_key(&rest) &&
             rest.size >= SHORTEST_KEY) {
-            has_key =
-                key_found("a PGP private key", rest.bytes[0] != 0, packet.bytes, packet.size, out);
-            if (!out->has_passphrase) {
-                break; /* one open subkey outweighs the locked ones */
+            hasher_add(&keys, packet.bytes, packet.size);
+            if (!has_key || out->excuse) { /* one open subkey outweighs the locked ones */
+                has_key = key_found("a PGP private key", rest.bytes[0] != 0, packet.bytes,
+                                    packet.size, out);
             }
         }
     }
+    key_cover_all(&keys, out);
     return has_key;
 }

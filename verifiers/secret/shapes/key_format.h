@@ -14,3 +14,8 @@ bool key_parse_pgp(const uint8_t *bytes, size_t size, struct secret *out);
 /* Describes the key that is these bytes, and returns true. */
 bool key_found(const char *kind, bool has_passphrase, const void *bytes, size_t size,
                struct secret *out);
+/*
+ * Where one finding stands for several keys, as for a PGP keyring, `keys` has been fed them all.
+ * The digits that are shown stay those of the key in `out`, and the others come to depend on all.
+ */
+void key_cover_all(struct hasher *keys, struct secret *out);

@@ -101,6 +101,7 @@ static bool find_private_members(const char *at, const char *end, size_t shortes
     const char *first = NULL;
     const char *last = NULL;
     bool is_key = false;
+    struct hasher keys = {0};
     for (; at < end; at = MAX(skip_word(at, end), at + 1)) {
         struct member member = is_word(*at) ? member_at(at, end) : (struct member){0};
         if (member.size < SHORTEST_NUMBER || !text_is_one_of(member.name, "d p q dp dq qi")) {
@@ -112,8 +113,10 @@ static bool find_private_members(const char *at, const char *end, size_t shortes
         if (text_equal(member.name, "d") && member.size >= shortest && !is_cut_short &&
             !filler_is(member.value, SHORTEST_NUMBER) && !is_from_an_rfc(member.value)) {
             is_key = key_found("a JWK private key", false, member.value, member.size, out);
+            hasher_add(&keys, member.value, member.size);
         }
     }
+    key_cover_all(&keys, out);
     out->start = first;
     out->end = last;
     return is_key;

@@ -123,6 +123,7 @@ bool key_store_parse(const struct sample *sample, struct secret *out, int64_t *o
     }
     *out_size = (const char *)end - file.bytes;
     *out = (struct secret){RULE_SECRET_PRIVATE_KEY, "a PKCS#12 private key",
-                           holding == HOLDS_LOCKED_KEY, digest_of(file.bytes, (size_t)*out_size)};
+                           holding == HOLDS_LOCKED_KEY ? SECRET_LOCKED : NULL,
+                           digest_of(file.bytes, (size_t)*out_size)};
     return true;
 }
