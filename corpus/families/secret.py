@@ -65,5 +65,12 @@ RECIPES = [
           lambda: b"id = %s\n" % token("AKIA", 16, string.ascii_uppercase + "234567")),
     fails("stripe.log", TOKEN, "across the edge of a 64 KiB chunk",
           lambda: (PROSE * 3000)[:65530] + b" %s\n" % token("sk_live_", 24)),
+    fails("hub.ini", TOKEN, "Hugging Face", lambda: b"T=%s\n" % token("hf_", 34)),
+    fails("npmrc", TOKEN, "known by the setting that holds it",
+          lambda: b"//registry.test/:_authToken=%s\n" % token("", 40)),
+    noted("firebase.js", TOKEN, "the key of a Firebase client",
+          lambda: b'init({apiKey:"%s",authDomain:"shop.test"})' % token("AIza", 35)),
+    fails("model.js", TOKEN, "a Google key beside a Firebase client's configuration",
+          lambda: b'init({authDomain:"shop.test"}),ask({apiKey:"%s"})' % token("AIza", 35)),
     passes("filler.md", "a placeholder", lambda: b"Set T to %s.\n" % token("glpat-", 20, "x")),
 ]

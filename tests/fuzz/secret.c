@@ -11,6 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const starts[] = {
         "",
         "ghp_",
+        ":_authToken=",
+        "authDomain:a,apiKey:AIza",
         "{\"kty\":\"EC\",\"d\":\"",
         "LS0tLS1CRUdJTi",
         "-----BEGIN PRIVATE KEY-----\n",

@@ -6,6 +6,7 @@
 #include "verifiers/secret/shapes/key_jwk.h"
 #include "verifiers/secret/shapes/token.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -13,22 +14,32 @@ enum {
     LOOK_AHEAD = 64 * KIB, /* five times the PEM of a 16,384-bit RSA key */
     WINDOW_SIZE = 256 * KIB,
     LONGEST_ESCAPE = sizeof("\\u0000") - 1,
-    HASH_BITS = 15,
+    HASH_BITS = 16,
+    LIST_COUNT = 2048,
     GROUP_SIZE = 16,
 };
 
-static const struct {
+static const struct kind {
     const char *(*prefix)(size_t index);
-    bool (*parse)(const char *text, size_t at, size_t end, struct secret *out);
+    bool (*parse)(size_t index, const char *text, size_t at, size_t end, struct secret *out);
 } kinds[] = {
     {token_prefix, token_parse},
     {key_armor_prefix, key_armor_parse},
     {key_jwk_prefix, key_jwk_parse},
 };
 
-/* By the hash of three bytes: whether a secret may start with them. */
-static bool may_start[1 << HASH_BITS];
-/* Or with the byte before them, so that one look covers two places. */
+/* A prefix of one kind, in a list of those whose first three bytes have the same hash. */
+struct start {
+    const char *prefix;
+    size_t size;
+    const struct kind *kind;
+    size_t index;
+    struct start *next;
+};
+
+/* By the hash of three bytes: the prefixes that may start with them. */
+static struct start *starts[LIST_COUNT];
+/* And whether one may start there or a byte earlier, so that one look covers two places. */
 static bool may_start_nearby[1 << HASH_BITS];
 
 /* Reads four bytes, and ignores the last. */
@@ -39,21 +50,31 @@ static size_t hash_start(const char *text)
     return le32toh(word) * (UINT32_C(0x9e3779b1) << 8) >> (32 - HASH_BITS);
 }
 
-static void learn_start(const char *prefix)
+static void learn_start(const struct kind *kind, size_t index)
 {
-    may_start[hash_start(prefix)] = may_start_nearby[hash_start(prefix)] = true;
-    /* Where a prefix has no fourth byte, it can be any that is visible. */
+    static struct pool lasting;
+    const char *prefix = kind->prefix(index);
+    struct start **last = &starts[hash_start(prefix) % LIST_COUNT];
+    while (*last) {
+        last = &(*last)->next;
+    }
+    *last = POOL_NEW(&lasting, struct start);
+    **last = (struct start){prefix, strlen(prefix), kind, index};
+
+    may_start_nearby[hash_start(prefix)] = true;
+    /* Where a prefix has no fourth byte, it can be any that a token is written in. */
     for (int fourth = ' '; fourth <= '~'; fourth++) {
-        const char shifted[4] = {prefix[1], prefix[2], (char)(prefix[3] ? prefix[3] : fourth)};
-        may_start_nearby[hash_start(shifted)] = true;
+        const char shifted[4] = {prefix[1], prefix[2], (char)fourth};
+        may_start_nearby[hash_start(shifted)] |=
+            prefix[3] ? fourth == prefix[3] : isalnum(fourth) || strchr("_-.~", fourth);
     }
 }
 
 static void learn_starts(void)
 {
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        for (size_t i = 0; kinds[kind].prefix(i); i++) {
-            learn_start(kinds[kind].prefix(i));
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+        for (size_t i = 0; kind->prefix(i); i++) {
+            learn_start(kind, i);
         }
     }
 }
@@ -139,30 +160,15 @@ static void count_lines(struct sieve *sieve, size_t stop)
     sieve->counted = stop;
 }
 
-static bool may_start_in_group(const char *text)
+/* A bit for each pair of places. Nearly all the time goes here, so it does not branch. */
+static unsigned likely_pairs(const char *text)
 {
-    bool may = false;
+    unsigned pairs = 0;
 #pragma GCC unroll 8
-    for (size_t i = 1; i < GROUP_SIZE; i += 2) {
-        may |= may_start_nearby[hash_start(text + i)];
+    for (int i = GROUP_SIZE - 1; i > 0; i -= 2) {
+        pairs = 2 * pairs + may_start_nearby[hash_start(text + i)];
     }
-    return may;
-}
-
-/* Nearly all the time goes here, so it branches once for a group of places. */
-static size_t find_start(const char *text, size_t at, size_t stop)
-{
-    while (at < stop) {
-        while (at + GROUP_SIZE <= stop && !may_start_in_group(text + at)) {
-            at += GROUP_SIZE;
-        }
-        for (size_t end = MIN(at + GROUP_SIZE, stop); at < end; at++) {
-            if (may_start[hash_start(text + at)]) {
-                return at;
-            }
-        }
-    }
-    return stop;
+    return pairs;
 }
 
 static int64_t origin_at(const struct sieve *sieve, const char *place)
@@ -183,6 +189,25 @@ static void tell(struct sieve *sieve, const struct secret *secret, size_t at)
     }
 }
 
+static inline void try_place(struct sieve *sieve, size_t at)
+{
+    const char *text = sieve->window.bytes;
+    size_t end = MIN(sieve->unescaped, at + LOOK_AHEAD);
+    for (const struct start *start = starts[hash_start(text + at) % LIST_COUNT]; start;
+         start = start->next) {
+        if (end - at < start->size ||
+            text[at + start->size - 1] != start->prefix[start->size - 1] ||
+            memcmp(text + at, start->prefix, start->size) != 0) {
+            continue;
+        }
+        struct secret secret = {0};
+        if (start->kind->parse(start->index, text, at, end, &secret)) {
+            tell(sieve, &secret, at);
+            return;
+        }
+    }
+}
+
 /* Tries each place before `stop`, which is at least three bytes from the window's end. */
 static void search(struct sieve *sieve, size_t stop)
 {
@@ -190,15 +215,16 @@ static void search(struct sieve *sieve, size_t stop)
     pthread_once(&once, learn_starts);
 
     const char *text = sieve->window.bytes;
-    for (size_t at = sieve->searched; (at = find_start(text, at, stop)) < stop; at++) {
-        size_t end = MIN(sieve->unescaped, at + LOOK_AHEAD);
-        struct secret secret = {0};
-        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-            if (kinds[kind].parse(text, at, end, &secret)) {
-                tell(sieve, &secret, at);
-                break;
-            }
+    size_t at = sieve->searched;
+    for (; at + GROUP_SIZE <= stop; at += GROUP_SIZE) {
+        for (unsigned pairs = likely_pairs(text + at); pairs; pairs &= pairs - 1) {
+            size_t first = at + 2 * (size_t)__builtin_ctz(pairs);
+            try_place(sieve, first);
+            try_place(sieve, first + 1);
         }
+    }
+    for (; at < stop; at++) {
+        try_place(sieve, at);
     }
 }
 

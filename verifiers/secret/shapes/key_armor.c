@@ -200,13 +200,8 @@ const char *key_armor_prefix(size_t index)
     return index < COUNT_OF(armors) ? armors[index].prefix : NULL;
 }
 
-bool key_armor_parse(const char *text, size_t at, size_t end, struct secret *out)
+bool key_armor_parse(size_t index, const char *text, size_t at, size_t end, struct secret *out)
 {
-    struct span rest = {text + at, text + end};
-    for (size_t i = 0; i < COUNT_OF(armors); i++) {
-        if (span_starts_with(rest, armors[i].prefix)) {
-            return armors[i].parse((struct span){text, text + at}, rest, out);
-        }
-    }
-    return false;
+    return armors[index].parse((struct span){text, text + at}, (struct span){text + at, text + end},
+                               out);
 }

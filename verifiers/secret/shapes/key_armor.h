@@ -5,5 +5,5 @@
 
 /* Each text that such a key can start with, three bytes or more; NULL after the last. */
 const char *key_armor_prefix(size_t index);
-/* Whether a key starts at text[at]. The bytes before it, and up to `end`, are its surroundings. */
-bool key_armor_parse(const char *text, size_t at, size_t end, struct secret *out);
+/* Whether that prefix, at text[at], starts a key. All of the text up to `end` surrounds it. */
+bool key_armor_parse(size_t index, const char *text, size_t at, size_t end, struct secret *out);

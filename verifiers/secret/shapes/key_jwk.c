@@ -129,11 +129,8 @@ const char *key_jwk_prefix(size_t index)
     return index < COUNT_OF(prefixes) ? prefixes[index] : NULL;
 }
 
-bool key_jwk_parse(const char *text, size_t at, size_t end, struct secret *out)
+bool key_jwk_parse(UNUSED size_t index, const char *text, size_t at, size_t end, struct secret *out)
 {
-    if (text[at] != 'k' || !is_edge(text + at, text + end)) {
-        return false;
-    }
     struct member type = member_at(text + at, text + end);
     bool is_rsa = has_value(&type, "RSA");
     if (!is_rsa && !has_value(&type, "EC") && !has_value(&type, "OKP")) {

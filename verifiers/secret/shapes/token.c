@@ -1,6 +1,7 @@
 #include "verifiers/secret/shapes/token.h"
 
 #include "verifiers/secret/shapes/filler.h"
+#include "verifiers/secret/shapes/token_shapes.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
@@ -13,85 +14,44 @@ enum {
     LONGEST_REMAINDER = 2048
 };
 
-/* Not the middle of a word, or of base64. A URL escape or a terminal colour is no word. */
-#define START "(?:(?<![[:alnum:]])|(?<=%[[:xdigit:]]{2}|\\[\\dm|[[;]\\d\\dm|\\[m))"
-#define ALNUM(count) "([[:alnum:]]{" count "}+)(?![[:alnum:]])"
-#define BASE64URL(count) "([\\w-]{" count "}+)(?![\\w-])"
-/* A presigned URL shows its key's id by design. */
-#define AWS_START START "(?<!Amz-Credential=)"
-#define AWS_SECRET "[\"' \\t]{0,32}+[:=>]{1,2}+[\"' \\t]{0,32}+\\K([[:alnum:]/+]{40})(?![\\w/+=])"
-#define GITHUB START "gh[pousr]_" ALNUM("36,251")
-#define GITLAB START "gl(?:pat|dt|rt|ptt|cbt|ft|imt|agent|oas|soat)-" BASE64URL("20,300")
-#define STRIPE START "[sr]k_live_" ALNUM("24,247")
-
-/* The match is the token, and the one group its random part. Bounded repeats keep time linear. */
-static const struct shape {
-    const char *prefix;
-    const char *kind;
-    const char *pattern;
-} shapes[] = {
-    {"ghp_", "a GitHub token", GITHUB},
-    {"gho_", "a GitHub token", GITHUB},
-    {"ghu_", "a GitHub token", GITHUB},
-    {"ghs_", "a GitHub token", GITHUB},
-    {"ghr_", "a GitHub token", GITHUB},
-    {"github_pat_", "a GitHub token", "github_pat_(\\w{82})"},
-    {"glpat-", "a GitLab token", GITLAB},
-    {"gldt-", "a GitLab token", GITLAB},
-    {"glrt-", "a GitLab token", GITLAB},
-    {"glptt-", "a GitLab token", GITLAB},
-    {"glcbt-", "a GitLab token", GITLAB},
-    {"glft-", "a GitLab token", GITLAB},
-    {"glimt-", "a GitLab token", GITLAB},
-    {"glagent-", "a GitLab token", GITLAB},
-    {"gloas-", "a GitLab token", GITLAB},
-    {"glsoat-", "a GitLab token", GITLAB},
-    /* The look-aheads turn away peptides, and words. */
-    {"AKIA", "an AWS access key",
-     AWS_START "AKIA(?![AC-IK-NP-TVWY]{16})([A-Z0-9]{16})(?![[:alnum:]+])"},
-    {"ASIA", "an AWS access key", AWS_START "ASIA(?![A-Z]{16})([A-Z2-7]{16})(?![[:alnum:]+])"},
-    {"secret_access_key", "an AWS secret key", "secret_access_key" AWS_SECRET},
-    {"SECRET_ACCESS_KEY", "an AWS secret key", "SECRET_ACCESS_KEY" AWS_SECRET},
-    {"SecretAccessKey", "an AWS secret key", "SecretAccessKey" AWS_SECRET},
-    {"secretAccessKey", "an AWS secret key", "secretAccessKey" AWS_SECRET},
-    {"AIza", "a Google API key", START "(?<![+])AIza([\\w-]{35})(?![\\w+-]|/[[:alnum:]+/]{20})"},
-    {"GOCSPX-", "a Google client secret", "GOCSPX-" BASE64URL("28")},
-    {"ya29.", "a Google access token", START "ya29\\.(?:c\\.)?([\\w-]{64,256})"},
-    {"xox", "a Slack token", "xox[abeprs]-(?:\\d{1,14}+-){1,4}([[:alnum:]]{24,256})"},
-    {"xapp-", "a Slack token", "xapp-\\d-[A-Z0-9]{9,13}-\\d{10,14}-" ALNUM("32,128")},
-    {"hooks.slack.com/", "a Slack webhook",
-     "hooks\\.slack\\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/" ALNUM("24")},
-    {"sk_live_", "a Stripe live key", STRIPE},
-    {"rk_live_", "a Stripe live key", STRIPE},
-    {"npm_", "an npm token", START "npm_" ALNUM("36")},
-    /* A macaroon: the name of the index, then an identifier that is random. */
-    {"pypi-AgE", "a PyPI token",
-     "pypi-AgE(?:IcHlwaS5vcmc|NdGVzdC5weXBpLm9yZw)([\\w-]{50})[\\w-]{0,1000}"},
-    {"sk-ant-", "an Anthropic API key", "sk-ant-[a-z]{3,5}\\d\\d-([\\w-]{80,256})"},
-    {"sk-", "an OpenAI API key", "sk-([[:alnum:]]{20}T3BlbkFJ[[:alnum:]]{20})"},
-    /* Without the marker in its middle, only its length tells it from a piece of base64. */
-    {"sk-", "an OpenAI API key", START "(?<![_-])sk-([[:alnum:]]{48})(?![\\w-])"},
-    {"sk-", "an OpenAI API key", START "sk-(?:proj|svcacct|admin|None)-" BASE64URL("48,256")},
-    /* As store/ledger/tokens.c issues them. */
-    {"holdgate_", "a Holdgate token", START "holdgate_([0-9a-f]{48})(?![[:alnum:]])"},
+struct matcher {
+    const struct token_shape *shape;
+    const char *mark;
+    pcre2_code *code;
 };
 
-static pcre2_code *compiled[COUNT_OF(shapes)];
+/* One for each mark of each shape. They last as long as the process. */
+static struct pool lasting;
+static struct {
+    LIST_OF(struct matcher);
+} matchers;
+
+static void add_matcher(const struct token_shape *shape, const char *mark)
+{
+    const char *pattern = pool_format(
+        &lasting, "%s\\Q%s\\E%s", shape->before ? shape->before : WORD_START, mark, shape->after);
+    int error = 0;
+    PCRE2_SIZE error_at = 0;
+    pcre2_code *code =
+        must_have(pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE, &error, &error_at, NULL));
+    LIST_ADD(&lasting, &matchers, (struct matcher){shape, mark, code});
+}
 
 static void compile_shapes(void)
 {
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        int error = 0;
-        PCRE2_SIZE error_at = 0;
-        compiled[i] = must_have(pcre2_compile((PCRE2_SPTR)shapes[i].pattern, PCRE2_ZERO_TERMINATED,
-                                              PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE, &error,
-                                              &error_at, NULL));
+    for (const struct token_shape *shape = token_shapes; shape->kind; shape++) {
+        for (char *marks = pool_text(&lasting, shape->marks); marks;) {
+            add_matcher(shape, strsep(&marks, " "));
+        }
     }
 }
 
 const char *token_prefix(size_t index)
 {
-    return index < COUNT_OF(shapes) ? shapes[index].prefix : NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_shapes);
+    return index < matchers.count ? matchers.items[index].mark : NULL;
 }
 
 /*
@@ -128,11 +88,9 @@ static const char *end_of_word(const char *at, const char *end)
     return at;
 }
 
-static bool match_shape(size_t index, const char *text, size_t at, size_t end, struct secret *out)
+static bool match_token(const pcre2_code *code, const char *text, size_t at, size_t end,
+                        struct secret *out)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, compile_shapes);
-
     size_t size = checksummed_size(text + at, end - at);
     if (size > 0) {
         out->digest = digest_of(text + at, size);
@@ -142,27 +100,25 @@ static bool match_shape(size_t index, const char *text, size_t at, size_t end, s
     }
     pcre2_match_data *match = must_have(pcre2_match_data_create(2, NULL));
     const PCRE2_SIZE *edges = pcre2_get_ovector_pointer(match);
-    bool is_token = pcre2_match(compiled[index], (PCRE2_SPTR)text, end, at, 0, match, NULL) > 0 &&
+    bool is_token = pcre2_match(code, (PCRE2_SPTR)text, end, at, 0, match, NULL) > 0 &&
                     !filler_is(text + edges[2], edges[3] - edges[2]);
     if (is_token) {
-        out->digest = digest_of(text + edges[0], edges[1] - edges[0]);
-        out->start = text + edges[0];
+        out->start = text + MIN(edges[0], edges[2]);
+        out->digest = digest_of(out->start, (size_t)(text + edges[1] - out->start));
         out->end = end_of_word(text + edges[1], text + end);
     }
     pcre2_match_data_free(match);
     return is_token;
 }
 
-bool token_parse(const char *text, size_t at, size_t end, struct secret *out)
+bool token_parse(size_t index, const char *text, size_t at, size_t end, struct secret *out)
 {
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const char *prefix = shapes[i].prefix;
-        if (memcmp(text + at, prefix, 2) == 0 && end - at > strlen(prefix) &&
-            memcmp(text + at, prefix, strlen(prefix)) == 0 && match_shape(i, text, at, end, out)) {
-            out->rule = RULE_SECRET_TOKEN;
-            out->kind = shapes[i].kind;
-            return true;
-        }
+    const struct token_shape *shape = matchers.items[index].shape;
+    if (!match_token(matchers.items[index].code, text, at, end, out)) {
+        return false;
     }
-    return false;
+    out->rule = RULE_SECRET_TOKEN;
+    out->kind = shape->kind;
+    out->excuse = shape->excuse ? shape->excuse(text, out, text + end) : NULL;
+    return true;
 }

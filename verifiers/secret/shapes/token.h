@@ -3,7 +3,7 @@
 
 #include "verifiers/secret/found.h"
 
-/* Each text that a token can start with, three bytes or more; NULL after the last. */
+/* Each text that a token is known by, three bytes or more; NULL after the last. */
 const char *token_prefix(size_t index);
-/* Whether a token starts at text[at]. The bytes before it, and up to `end`, are its context. */
-bool token_parse(const char *text, size_t at, size_t end, struct secret *out);
+/* Whether that prefix, at text[at], is of a token. All of the text up to `end` is its context. */
+bool token_parse(size_t index, const char *text, size_t at, size_t end, struct secret *out);
