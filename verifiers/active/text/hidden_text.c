@@ -19,6 +19,7 @@ struct survey {
     int64_t line;
     int64_t size;
     int64_t invalid_bytes;
+    bool has_raw_control; /* a bidi control that is not escaped, so far */
     struct invisible_watch invisible;
     struct bidi_watch bidi;
 };
@@ -87,7 +88,10 @@ static size_t read_character(struct survey *survey, const char *text, size_t siz
         length = read_json_escape(text, &code_point);
     }
     survey->invalid_bytes += length == 0;
-    add_character(survey, code_point);
+    survey->has_raw_control |= *text != survey->escape && code_point_is_bidi_control(code_point);
+    /* An escaped control does nothing until its string is shown, and so ends with that. */
+    bool ends_string = survey->escape == '\\' && *text == '"' && !survey->has_raw_control;
+    add_character(survey, ends_string ? '\n' : code_point);
     survey->line += *text == '\n';
     return MAX(length, 1);
 }
@@ -119,7 +123,8 @@ static void read_text(struct survey *survey, struct buffer *text, size_t stop)
     size_t at = 0;
     while (at < stop) {
         at += read_character(survey, text->bytes + at, text->size - at);
-        if (at < stop && survey->invisible.previous < 0x80 && survey->bidi.depth == 0) {
+        if (at < stop && survey->invisible.previous < 0x80 && survey->bidi.depth == 0 &&
+            !survey->bidi.sees_all) {
             at += skip_ascii(survey, text->bytes + at, stop - at);
         }
     }
@@ -143,11 +148,19 @@ static bool is_partly_binary(const struct sample *sample, const struct survey *s
            (is_guessed_wide && !is_named_as_text(sample, survey));
 }
 
+/* Zero if there is none that counts. */
+static int64_t first_bidi_line(const struct sample *sample, const struct survey *survey)
+{
+    const struct bidi_watch *bidi = &survey->bidi;
+    bool is_right_to_left = bidi->right_to_left_letters > MIN(512, MAX(1, survey->size / 50));
+    int64_t line =
+        bidi->reversing_line || is_right_to_left ? bidi->reversing_line : bidi->doubtful_line;
+    return is_partly_binary(sample, survey) ? 0 : line;
+}
+
 static void report(struct sample *sample, const struct survey *survey)
 {
     bool is_noisy = is_partly_binary(sample, survey);
-    bool is_right_to_left = survey->bidi.right_to_left_letters > MIN(512, survey->size / 50);
-
     int64_t tag_line = is_noisy ? survey->invisible.tag_run_line : survey->invisible.tag_line;
     if (tag_line) {
         sample_report(sample, RULE_ACTIVE_HIDDEN_TEXT, tag_line,
@@ -157,11 +170,17 @@ static void report(struct sample *sample, const struct survey *survey)
         sample_report(sample, RULE_ACTIVE_HIDDEN_TEXT, survey->invisible.data_line,
                       "variation selectors or zero-width characters carry hidden data");
     }
-    int64_t bidi_line = is_right_to_left ? survey->bidi.reversing_line : survey->bidi.doubtful_line;
-    bidi_line = bidi_line ? bidi_line : survey->bidi.reversing_line;
-    if (bidi_line && !is_noisy) {
+    int64_t bidi_line = first_bidi_line(sample, survey);
+    if (bidi_line) {
         sample_report(sample, RULE_ACTIVE_BIDI, bidi_line,
                       "bidi controls make a line display in another order than it is read in");
+    } else if (survey->bidi.table_line && !is_noisy) {
+        struct finding *note = sample_report(
+            sample, RULE_ACTIVE_BIDI, survey->bidi.table_line,
+            "a table of characters holds bidi controls, which move the text after it");
+        if (note) {
+            note->verdict = VERDICT_NOTE;
+        }
     }
 }
 
@@ -178,8 +197,9 @@ static char escape_of(const struct sample *sample)
     return is_markup ? '&' : '\n';
 }
 
-static void survey_as(struct sample *sample, struct survey survey, enum text_encoding encoding)
+static void survey_as(struct sample *sample, struct survey blank, enum text_encoding encoding)
 {
+    struct survey survey = blank;
     AUTO_BUFFER text = {0};
     AUTO_TEXT_READER reader = {sample_source(sample), encoding};
     while (text_reader_next(&reader)) {
@@ -188,7 +208,12 @@ static void survey_as(struct sample *sample, struct survey survey, enum text_enc
     }
     read_text(&survey, &text, text.size);
     add_character(&survey, '\n');
-    report(sample, &survey);
+    if (first_bidi_line(sample, &survey) && !blank.bidi.sees_all) {
+        blank.bidi.sees_all = true; /* which is too slow for every file */
+        survey_as(sample, blank, encoding);
+    } else {
+        report(sample, &survey);
+    }
 }
 
 enum account hidden_text_check(struct sample *sample)

@@ -5,12 +5,15 @@
 enum {
     BLACK_FLAG = 0x1f3f4,
     FIRST_TAG = 0xe0000,
+    LANGUAGE_TAG = 0xe0001,
     CANCEL_TAG = 0xe007f,
     /* A subdivision is a country and up to four more letters or digits, as in "gbsct". */
     SHORTEST_REGION = 3,
     LONGEST_REGION = 6,
     TELLING_WEIGHT = 12,
     TELLING_SELECTORS = 8,
+    TELLING_LONE_TAGS = 4,
+    SHORTEST_TABLE = 8,
 };
 
 static void mark(int64_t *first_line, int64_t line)
@@ -53,17 +56,22 @@ static void add_tag(struct invisible_watch *watch, uint32_t tag)
         return;
     }
     int letter = (int)(tag - FIRST_TAG);
-    watch->tag_count++;
+    watch->tag_count += tag != LANGUAGE_TAG;
     watch->may_be_flag &=
         watch->tag_count <= LONGEST_REGION && (islower(letter) || isdigit(letter));
 }
 
 static void end_tags(struct invisible_watch *watch, int64_t line)
 {
-    if (watch->tag_count > 0) {
+    bool is_table = watch->steps + 1 >= MAX(watch->tag_count, SHORTEST_TABLE);
+    bool spells = watch->tag_count > 1 && !is_table;
+    if (watch->tag_count == 1 && watch->steps == 0 && isalnum((int)(watch->previous - FIRST_TAG))) {
+        watch->lone_tags++;
+    }
+    if (spells || watch->lone_tags >= TELLING_LONE_TAGS) {
         mark(&watch->tag_line, line);
     }
-    if (watch->tag_count > 1) {
+    if (spells) {
         mark(&watch->tag_run_line, line);
     }
     watch->tag_count = 0;
@@ -77,15 +85,21 @@ void invisible_watch_add(struct invisible_watch *watch, uint32_t code_point, int
         end_tags(watch, line);
     }
 
+    if (code_point >= 0x80) {
+        watch->steps = code_point == watch->last_non_ascii + 1 ? watch->steps + 1 : 0;
+        watch->last_non_ascii = code_point;
+    }
+    bool is_listed = watch->steps >= 2;
+
     /* One character repeated is an editor's litter. It takes changes to carry data. */
     size_t weight = weight_of(code_point);
     if (weight == 0) {
         watch->run_weight = 0;
-    } else if (code_point != watch->previous) {
+    } else if (code_point != watch->previous && !is_listed) {
         watch->run_weight += weight;
     }
     /* A message can also be spread out, one selector after each letter. */
-    if (is_ideographic_selector(code_point) && watch->previous < 0x80) {
+    if (is_ideographic_selector(code_point) && watch->previous < 0x80 && !is_listed) {
         watch->misplaced_selectors++;
     }
     if (watch->run_weight >= TELLING_WEIGHT || watch->misplaced_selectors >= TELLING_SELECTORS) {
