@@ -1,6 +1,6 @@
 #include "verifiers/active/pickle/imports.h"
 
-#include "base/macros.h"
+#include "base/text/text.h"
 
 #include <string.h>
 
@@ -36,13 +36,16 @@ static const struct imports safe[] = {
     {"pathlib", "Path PosixPath PurePath PurePosixPath PureWindowsPath WindowsPath"},
     {"zoneinfo", "ZoneInfo ZoneInfo._unpickle"},
     {"pytz", "_UTC _p FixedOffset"},
-    {"dateutil", "relativedelta tzlocal tzoffset tzutc weekday"},
+    {"dateutil", "_ttinfo relativedelta tzfile tzlocal tzoffset tzutc weekday"},
     {"numpy",
      "_frombuffer _mareconstruct _reconstruct dtype matrix ndarray recarray record scalar "
      "MaskedArray bool bool_ bytes_ complex64 complex128 datetime64 float16 float32 float64 int8 "
      "int16 int32 int64 intc longlong object_ str_ timedelta64 uint8 uint16 uint32 uint64 "
-     "__bit_generator_ctor __generator_ctor __randomstate_ctor __pyx_unpickle_SeedSequence MT19937 "
+     "__bit_generator_ctor __generator_ctor __randomstate_ctor MT19937 "
      "PCG64 PCG64DXSM Philox SFC64 SeedSequence"},
+    {"numpy",
+     "MaskedConstant Polynomial _convert_to_stringdtype_kwargs clongdouble complex256 exp expm1 "
+     "float128 log log1p longdouble mean poly1d sqrt ulonglong void"},
     {"scipy.sparse",
      "bsr_array bsr_matrix coo_array coo_matrix csc_array csc_matrix csr_array csr_matrix "
      "dia_array dia_matrix dok_array dok_matrix lil_array lil_matrix"},
@@ -50,7 +53,7 @@ static const struct imports safe[] = {
      "DataFrame Series BlockManager SingleBlockManager _unpickle_block new_block Index "
      "CategoricalIndex DatetimeIndex Float64Index Int64Index IntervalIndex MultiIndex PeriodIndex "
      "RangeIndex TimedeltaIndex UInt64Index _new_Index _new_DatetimeIndex _new_IntervalIndex "
-     "_new_PeriodIndex FrozenList __pyx_unpickle_NDArrayBacked __pyx_unpickle_IntervalMixin "
+     "_new_PeriodIndex FrozenList FrozenNDArray NDArrayBacked IntervalMixin "
      "ArrowStringArray BooleanArray Categorical DatetimeArray FloatingArray IntegerArray "
      "IntervalArray PeriodArray StringArray TimedeltaArray BooleanDtype CategoricalDtype "
      "DatetimeTZDtype Float32Dtype Float64Dtype Int8Dtype Int16Dtype Int32Dtype Int64Dtype "
@@ -58,6 +61,11 @@ static const struct imports safe[] = {
      "Interval NA Period Timedelta Timestamp _nat_unpickle __nat_unpickle _timedelta_unpickle "
      "_unpickle_timestamp BusinessDay Day Hour Micro Milli Minute MonthBegin MonthEnd Nano "
      "QuarterBegin QuarterEnd Second Week YearBegin YearEnd"},
+    {"pandas",
+     "ArrowDtype ArrowExtensionArray BQuarterBegin BQuarterEnd BYearBegin BYearEnd BlockIndex "
+     "BusinessHour BusinessMonthBegin BusinessMonthEnd CustomBusinessDay DateOffset IntIndex "
+     "NumpyEADtype NumpyExtensionArray PandasArray PandasDtype SemiMonthBegin SemiMonthEnd "
+     "SparseArray SparseDtype WeekOfMonth"},
     {"pyarrow.lib", "_restore_array chunked_array py_buffer type_for_alias"},
     {"torch",
      "_rebuild_device_tensor_from_numpy _rebuild_from_type_v2 _rebuild_meta_tensor_no_storage "
@@ -68,6 +76,87 @@ static const struct imports safe[] = {
      "QUInt8Storage ShortStorage TypedStorage UntypedStorage Parameter Size Tensor device bfloat16 "
      "bool complex64 complex128 float8_e4m3fn float8_e5m2 float16 float32 float64 int8 int16 int32 "
      "int64 uint8 uint16 uint32 uint64 qint8 quint8 per_channel_affine per_tensor_affine"},
+    /* Not ParameterDict, which looks up any attribute that its state names. */
+    {"torch.nn.modules",
+     "AdaptiveAvgPool1d AdaptiveAvgPool2d AdaptiveAvgPool3d AdaptiveMaxPool1d AdaptiveMaxPool2d "
+     "AdaptiveMaxPool3d AlphaDropout AvgPool1d AvgPool2d AvgPool3d BCELoss BCEWithLogitsLoss "
+     "BatchNorm1d BatchNorm2d BatchNorm3d Bilinear Conv1d Conv2d Conv3d ConvTranspose1d "
+     "ConvTranspose2d ConvTranspose3d CrossEntropyLoss Dropout Dropout2d ELU Embedding "
+     "EmbeddingBag Flatten GELU GLU GRU GRUCell GroupNorm Hardsigmoid Hardswish Hardtanh Identity "
+     "InstanceNorm1d InstanceNorm2d InstanceNorm3d L1Loss LSTM LSTMCell LayerNorm LeakyReLU "
+     "Linear LogSoftmax MSELoss MaxPool1d MaxPool2d MaxPool3d Mish ModuleDict ModuleList "
+     "MultiheadAttention NLLLoss NonDynamicallyQuantizableLinear PReLU ParameterList PixelShuffle "
+     "RMSNorm RNN RNNCell ReLU ReLU6 ReflectionPad2d SELU Sequential SiLU Sigmoid Softmax "
+     "Softplus Tanh Transformer TransformerDecoder TransformerDecoderLayer TransformerEncoder "
+     "TransformerEncoderLayer Unflatten Upsample ZeroPad2d"},
+    {"torch.nn.functional torch._C._nn", "gelu relu"},
+    {"torch.optim", "Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop SGD"},
+    {"babel", "Alias DateTimePattern Locale LocaleDataDict NumberPattern"},
+    {"scipy.interpolate", "BSpline _BSpline"},
+    /* Not those that call any method that their state names, as _Scorer and StackingClassifier do.
+     */
+    {"sklearn",
+     "ARDRegression AbsoluteError AdaBoostClassifier AdaBoostRegressor AdamOptimizer "
+     "AdditiveChi2Sampler AffinityPropagation AgglomerativeClustering BaggingClassifier "
+     "BaggingRegressor BallTree BayesianGaussianMixture BayesianRidge BernoulliNB BernoulliRBM "
+     "Binarizer BinomialDeviance Birch BisectingKMeans Bunch CCA CalibratedClassifierCV "
+     "CategoricalNB ClassicalMDS ClassifierChain ColumnTransformer ComplementNB ConstantKernel "
+     "CountVectorizer CyAbsoluteError CyExponentialLoss CyHalfBinomialLoss CyHalfGammaLoss "
+     "CyHalfMultinomialLoss CyHalfPoissonLoss CyHalfSquaredError CyHalfTweedieLoss "
+     "CyHalfTweedieLossIdentity CyHuberLoss CyPinballLoss DBSCAN DecisionTreeClassifier "
+     "DecisionTreeRegressor DictVectorizer DictionaryLearning DotProduct DummyClassifier "
+     "DummyRegressor ElasticNet ElasticNetCV EllipticEnvelope EmpiricalCovariance "
+     "EuclideanDistance EuclideanDistance64 ExpSineSquared ExponentialLoss Exponentiation "
+     "ExtraTreeClassifier ExtraTreeRegressor ExtraTreesClassifier ExtraTreesRegressor "
+     "FactorAnalysis FastICA FeatureAgglomeration FeatureHasher FeatureUnion FunctionTransformer "
+     "GammaRegressor GaussianMixture GaussianNB GaussianProcessClassifier "
+     "GaussianProcessRegressor GaussianRandomProjection GenericUnivariateSelect "
+     "GradientBoostingClassifier GradientBoostingRegressor GraphicalLasso GraphicalLassoCV "
+     "GridSearchCV GroupKFold GroupShuffleSplit HDBSCAN HalfBinomialLoss HalfGammaLoss "
+     "HalfLogitLink HalfMultinomialLoss HalfPoissonLoss HalfSquaredError HalfTweedieLoss "
+     "HalfTweedieLossIdentity HalvingGridSearchCV HalvingRandomSearchCV HashingVectorizer "
+     "HaversineDistance HaversineDistance64 Hinge HistGradientBoostingClassifier "
+     "HistGradientBoostingRegressor HuberLoss HuberLossFunction HuberRegressor IdentityLink "
+     "IncrementalPCA Interval IsolationForest Isomap IsotonicRegression IterativeImputer "
+     "KBinsDiscretizer KDTree KFold KMeans KNNImputer KNeighborsClassifier KNeighborsRegressor "
+     "KNeighborsTransformer KernelCenterer KernelDensity KernelPCA KernelRidge LabelBinarizer "
+     "LabelEncoder LabelPropagation LabelSpreading Lars LarsCV Lasso LassoCV LassoLars "
+     "LassoLarsCV LassoLarsIC LatentDirichletAllocation LeastAbsoluteError LeastSquaresError "
+     "LeaveOneOut LedoitWolf LinearDiscriminantAnalysis LinearRegression LinearSVC LinearSVR "
+     "LocalOutlierFactor LocallyLinearEmbedding Log LogLink LogisticRegression "
+     "LogisticRegressionCV LogitLink MDS MLPClassifier MLPRegressor ManhattanDistance "
+     "ManhattanDistance64 Matern MaxAbsScaler MeanShift MetadataRequest MethodMetadataRequest "
+     "MinCovDet MinMaxScaler MiniBatchDictionaryLearning MiniBatchKMeans MiniBatchNMF "
+     "MiniBatchSparsePCA MinkowskiDistance MinkowskiDistance64 MissingIndicator ModifiedHuber "
+     "MultiLabelBinarizer MultiOutputClassifier MultiOutputRegressor MultiTaskElasticNet "
+     "MultiTaskElasticNetCV MultiTaskLasso MultiTaskLassoCV MultinomialDeviance MultinomialLogit "
+     "MultinomialNB NMF NearestCentroid NearestNeighbors NeighborhoodComponentsAnalysis "
+     "Normalizer NuSVC NuSVR Nystroem OAS OPTICS OneClassSVM OneHotEncoder OneVsOneClassifier "
+     "OneVsRestClassifier OrdinalEncoder OrthogonalMatchingPursuit OrthogonalMatchingPursuitCV "
+     "OutputCodeClassifier PCA PLSCanonical PLSRegression PLSSVD PassiveAggressiveClassifier "
+     "PassiveAggressiveRegressor PatchExtractor Perceptron PinballLoss Pipeline PoissonRegressor "
+     "PolynomialCountSketch PolynomialFeatures PowerTransformer Product "
+     "QuadraticDiscriminantAnalysis QuantileLossFunction QuantileRegressor QuantileTransformer "
+     "RANSACRegressor RBF RBFSampler RFE RFECV RadiusNeighborsClassifier RadiusNeighborsRegressor "
+     "RadiusNeighborsTransformer RandomForestClassifier RandomForestRegressor "
+     "RandomTreesEmbedding RandomizedSearchCV RationalQuadratic RegressorChain RepeatedKFold "
+     "RepeatedStratifiedKFold Ridge RidgeCV RidgeClassifier RidgeClassifierCV RobustScaler "
+     "SGDClassifier SGDOneClassSVM SGDOptimizer SGDRegressor SVC SVR SelectFdr SelectFpr "
+     "SelectFromModel SelectFwe SelectKBest SelectPercentile SelfTrainingClassifier "
+     "SequentialFeatureSelector ShrunkCovariance ShuffleSplit SimpleImputer SkewedChi2Sampler "
+     "SparseCoder SparsePCA SparseRandomProjection SpectralBiclustering SpectralClustering "
+     "SpectralCoclustering SpectralEmbedding SplineTransformer SquaredHinge SquaredLoss "
+     "StandardScaler StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit Sum TSNE "
+     "TargetEncoder TfidfTransformer TfidfVectorizer TheilSenRegressor TimeSeriesSplit "
+     "TransformedTargetRegressor Tree TreePredictor TruncatedSVD TweedieRegressor "
+     "VarianceThreshold VotingClassifier VotingRegressor WhiteKernel _BinMapper "
+     "_BinaryGaussianProcessClassifierLaplace _BisectingTree _CFNode _CFSubcluster "
+     "_CalibratedClassifier _ConstantPredictor _ImputerTriplet _PassthroughScorer _PredictScorer "
+     "_ProbaScorer _RemainderColsList _SigmoidCalibration _ThresholdScorer _kmeans_single_elkan "
+     "_kmeans_single_lloyd _passthrough_scorer accuracy_score balanced_accuracy_score chi2 "
+     "f1_score f_classif f_regression log_loss make_column_selector mean_absolute_error "
+     "mean_squared_error mutual_info_classif mutual_info_regression newObj precision_score "
+     "r2_score recall_score roc_auc_score"},
 };
 
 static const struct imports dangerous[] = {
@@ -78,6 +167,8 @@ static const struct imports dangerous[] = {
      "idlelib "
      "pickle _pickle cPickle marshal shelve webbrowser http.client httplib urllib.request urllib2 "
      "ftplib smtplib telnetlib xmlrpc pip ensurepip venv setuptools distutils tempfile gc "
+     "_osx_support _aix_support _pyrepl "
+     "numpy.testing torch._inductor.codecache torch.jit.unsupported_tensor_ops "
      "numpy.f2py numpy.distutils numpy.ctypeslib torch.hub torch.utils.cpp_extension "
      "torch.utils.collect_env torch.utils.bottleneck",
      NULL},
@@ -97,6 +188,7 @@ static const struct imports dangerous[] = {
     {"numpy", "fromfile load loads memmap runstring save savetxt"},
     {"pandas", "eval read_pickle"},
     {"torch", "load load_library save"},
+    {"imaplib", "IMAP4_stream"},
     {"yaml", "load unsafe_load"},
     {"sympy", "sympify"},
 };
@@ -121,6 +213,11 @@ static bool matches(const char *path, const char *words, enum match match)
         words += length + (words[length] == ' ');
     }
     return false;
+}
+
+bool pickle_name_is_one_of(const char *name, const char *words)
+{
+    return matches(name, words, MATCH_WHOLE);
 }
 
 static bool is_listed(const struct imports *list, size_t count, const char *module,
@@ -150,10 +247,39 @@ static bool is_dangerous(const char *module, const char *name)
     return true;
 }
 
+/* Cython makes each of its classes through a function that is named after it. */
+static const char *without_cython_prefix(const char *name)
+{
+    static const char prefix[] = "__pyx_unpickle_";
+    return text_starts_with(name, prefix) ? name + strlen(prefix) : name;
+}
+
+bool pickle_name_is_safe_somewhere(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(safe); i++) {
+        if (matches(without_cython_prefix(name), safe[i].names, MATCH_WHOLE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* To import one of these from a package is to run a program or a test. */
+static bool is_script(const char *module)
+{
+    for (const char *dot = module; (dot = strchr(dot, '.'));) {
+        if (matches(++dot, "__main__ conftest distutils f2py setup testing tests",
+                    MATCH_BENEATH_TOO)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 enum import_risk pickle_import_risk(const char *module, const char *name)
 {
-    /* Importing a `__main__` runs a program. */
-    if (!strstr(module, "__main__") && is_listed(safe, COUNT_OF(safe), module, name, MATCH_WHOLE)) {
+    if (!is_script(module) &&
+        is_listed(safe, COUNT_OF(safe), module, without_cython_prefix(name), MATCH_WHOLE)) {
         return IMPORT_SAFE;
     }
     return is_dangerous(module, name) ? IMPORT_DANGEROUS : IMPORT_UNKNOWN;

@@ -13,14 +13,25 @@ enum pickle_end {
     PICKLE_END_TOO_DEEP,
 };
 
+enum pickle_loader {
+    PICKLE_LOADER_JOBLIB, /* which reads the bytes of an array from the middle of the pickle */
+    PICKLE_LOADER_PLAIN,  /* which takes those bytes for instructions */
+};
+
+enum {
+    PICKLE_MAX_IMPORTS = 100
+};
+
 struct pickle_run {
     enum pickle_end end;
-    struct texts dangerous; /* the first few of each, as module.name */
+    struct texts dangerous; /* up to PICKLE_MAX_IMPORTS of each, as module.name */
     struct texts unknown;
-    bool has_unresolved; /* imports something whose name cannot be told without loading it */
-    bool has_call;
-    bool has_inline_arrays; /* as joblib writes them; what follows one was only guessed at */
+    bool has_unresolved; /* imports or alters something that cannot be named without loading it */
+    bool has_call;       /* for the plain loader, since the last array */
+    bool has_arrays;
+    bool has_unread_array; /* whose end could not be told, nor what follows it */
 };
 
 /* Reads from the cursor to the end of the pickle. */
-struct pickle_run pickle_machine_run(struct pool *pool, struct byte_cursor *cursor);
+struct pickle_run pickle_machine_run(struct pool *pool, struct byte_cursor *cursor,
+                                     enum pickle_loader loader);

@@ -7,10 +7,19 @@ enum item_kind {
     ITEM_UNSET,
     ITEM_OPAQUE,
     ITEM_MARK,
-    ITEM_TEXT,      /* short enough to be a name; it stays in the file, at the offset `value` */
-    ITEM_IMPORT,    /* `value` numbers its name */
-    ITEM_ATTRIBUTE, /* a tuple of an import and a text; `value` numbers their dotted name */
-    ITEM_GETATTR,
+    ITEM_NONE,
+    ITEM_NUMBER,
+    ITEM_TEXT,       /* short enough to be a name; it stays in the file, at the offset `value` */
+    ITEM_LONG_TEXT,  /* `value` is the offset of the instruction that holds it */
+    ITEM_BYTES,      /* likewise; that holds text if they were encoded from Latin-1 */
+    ITEM_TUPLE,      /* of `size` items, from the number `value` on */
+    ITEM_COLLECTION, /* a list, a dict or an array */
+    ITEM_IMPORT,     /* `value` numbers its name, and `size` is its enum import_use */
+    ITEM_DTYPE,      /* `value` numbers it */
+    ITEM_ARRAY,      /* joblib's stand-in for one, until it gets its state */
+    ITEM_ARRAY_STATE,
+    ITEM_PLURAL_RULE,
+    ITEM_PLURAL_PART,
 };
 
 /* One word, since a large pickle memoizes millions of values. */

@@ -1,10 +1,8 @@
 #include "verifiers/active/pickle/opcodes.h"
 
-#include <ctype.h>
+#include "base/text/text.h"
 
-enum {
-    OPCODE_FRAME = 0x95
-};
+#include <ctype.h>
 
 enum argument {
     NO_ARGUMENT,
@@ -27,28 +25,28 @@ static const struct opcode {
     ['1'] = {PICKLE_NOTHING, PICKLE_TO_MARK}, /* POP_MARK */
     ['2'] = {PICKLE_DUP},
     [0x80] = {PICKLE_NOTHING, 0, NUMBER, 1}, /* PROTO */
-    [OPCODE_FRAME] = {PICKLE_NOTHING, 0, NUMBER, 8},
+    [0x95] = {PICKLE_FRAME, 0, NUMBER, 8},
 
-    ['N'] = {PICKLE_PUSH},                 /* NONE */
-    [0x88] = {PICKLE_PUSH},                /* NEWTRUE */
-    [0x89] = {PICKLE_PUSH},                /* NEWFALSE */
-    ['I'] = {PICKLE_PUSH, 0, LINE},        /* INT */
-    ['L'] = {PICKLE_PUSH, 0, LINE},        /* LONG */
-    ['F'] = {PICKLE_PUSH, 0, LINE},        /* FLOAT */
-    ['K'] = {PICKLE_PUSH, 0, NUMBER, 1},   /* BININT1 */
-    ['M'] = {PICKLE_PUSH, 0, NUMBER, 2},   /* BININT2 */
-    ['J'] = {PICKLE_PUSH, 0, NUMBER, 4},   /* BININT */
-    ['G'] = {PICKLE_PUSH, 0, NUMBER, 8},   /* BINFLOAT */
-    [0x8a] = {PICKLE_PUSH, 0, PAYLOAD, 1}, /* LONG1 */
-    [0x8b] = {PICKLE_PUSH, 0, PAYLOAD, 4}, /* LONG4 */
-    ['C'] = {PICKLE_PUSH, 0, PAYLOAD, 1},  /* SHORT_BINBYTES */
-    ['B'] = {PICKLE_PUSH, 0, PAYLOAD, 4},  /* BINBYTES */
-    [0x8e] = {PICKLE_PUSH, 0, PAYLOAD, 8}, /* BINBYTES8 */
-    [0x96] = {PICKLE_PUSH, 0, PAYLOAD, 8}, /* BYTEARRAY8 */
-    [0x97] = {PICKLE_PUSH},                /* NEXT_BUFFER */
-    [0x98] = {PICKLE_PUSH, 1},             /* READONLY_BUFFER */
-    ['P'] = {PICKLE_PUSH, 0, LINE},        /* PERSID */
-    ['Q'] = {PICKLE_PUSH, 1},              /* BINPERSID */
+    ['N'] = {PICKLE_PUSH_NONE},                  /* NONE */
+    [0x88] = {PICKLE_PUSH},                      /* NEWTRUE */
+    [0x89] = {PICKLE_PUSH_NUMBER},               /* NEWFALSE */
+    ['I'] = {PICKLE_PUSH_NUMBER, 0, LINE},       /* INT */
+    ['L'] = {PICKLE_PUSH, 0, LINE},              /* LONG */
+    ['F'] = {PICKLE_PUSH, 0, LINE},              /* FLOAT */
+    ['K'] = {PICKLE_PUSH_NUMBER, 0, NUMBER, 1},  /* BININT1 */
+    ['M'] = {PICKLE_PUSH_NUMBER, 0, NUMBER, 2},  /* BININT2 */
+    ['J'] = {PICKLE_PUSH_NUMBER, 0, NUMBER, 4},  /* BININT */
+    ['G'] = {PICKLE_PUSH, 0, NUMBER, 8},         /* BINFLOAT */
+    [0x8a] = {PICKLE_PUSH, 0, PAYLOAD, 1},       /* LONG1 */
+    [0x8b] = {PICKLE_PUSH, 0, PAYLOAD, 4},       /* LONG4 */
+    ['C'] = {PICKLE_PUSH_BYTES, 0, PAYLOAD, 1},  /* SHORT_BINBYTES */
+    ['B'] = {PICKLE_PUSH_BYTES, 0, PAYLOAD, 4},  /* BINBYTES */
+    [0x8e] = {PICKLE_PUSH_BYTES, 0, PAYLOAD, 8}, /* BINBYTES8 */
+    [0x96] = {PICKLE_PUSH, 0, PAYLOAD, 8},       /* BYTEARRAY8 */
+    [0x97] = {PICKLE_PUSH},                      /* NEXT_BUFFER */
+    [0x98] = {PICKLE_PUSH, 1},                   /* READONLY_BUFFER */
+    ['P'] = {PICKLE_PUSH, 0, LINE},              /* PERSID */
+    ['Q'] = {PICKLE_PUSH, 1},                    /* BINPERSID */
 
     ['S'] = {PICKLE_PUSH_TEXT, 0, QUOTED_LINE}, /* STRING */
     ['V'] = {PICKLE_PUSH_TEXT, 0, LINE},        /* UNICODE */
@@ -58,23 +56,23 @@ static const struct opcode {
     ['X'] = {PICKLE_PUSH_TEXT, 0, PAYLOAD, 4},  /* BINUNICODE */
     [0x8d] = {PICKLE_PUSH_TEXT, 0, PAYLOAD, 8}, /* BINUNICODE8 */
 
-    [')'] = {PICKLE_PUSH},                     /* EMPTY_TUPLE */
-    [']'] = {PICKLE_PUSH},                     /* EMPTY_LIST */
-    ['}'] = {PICKLE_PUSH},                     /* EMPTY_DICT */
-    [0x8f] = {PICKLE_PUSH},                    /* EMPTY_SET */
-    [0x85] = {PICKLE_PUSH, 1},                 /* TUPLE1 */
-    [0x86] = {PICKLE_TUPLE, 2},                /* TUPLE2 */
-    [0x87] = {PICKLE_PUSH, 3},                 /* TUPLE3 */
-    ['t'] = {PICKLE_TUPLE, PICKLE_TO_MARK},    /* TUPLE */
-    ['l'] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* LIST */
-    ['d'] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* DICT */
-    [0x91] = {PICKLE_PUSH, PICKLE_TO_MARK},    /* FROZENSET */
-    ['a'] = {PICKLE_NOTHING, 1},               /* APPEND */
-    ['b'] = {PICKLE_NOTHING, 1},               /* BUILD */
-    ['s'] = {PICKLE_NOTHING, 2},               /* SETITEM */
-    ['e'] = {PICKLE_NOTHING, PICKLE_TO_MARK},  /* APPENDS */
-    ['u'] = {PICKLE_NOTHING, PICKLE_TO_MARK},  /* SETITEMS */
-    [0x90] = {PICKLE_NOTHING, PICKLE_TO_MARK}, /* ADDITEMS */
+    [')'] = {PICKLE_TUPLE},                     /* EMPTY_TUPLE */
+    [']'] = {PICKLE_LIST},                      /* EMPTY_LIST */
+    ['}'] = {PICKLE_DICT},                      /* EMPTY_DICT */
+    [0x8f] = {PICKLE_PUSH},                     /* EMPTY_SET */
+    [0x85] = {PICKLE_TUPLE, 1},                 /* TUPLE1 */
+    [0x86] = {PICKLE_TUPLE, 2},                 /* TUPLE2 */
+    [0x87] = {PICKLE_TUPLE, 3},                 /* TUPLE3 */
+    ['t'] = {PICKLE_TUPLE, PICKLE_TO_MARK},     /* TUPLE */
+    ['l'] = {PICKLE_LIST, PICKLE_TO_MARK},      /* LIST */
+    ['d'] = {PICKLE_DICT, PICKLE_TO_MARK},      /* DICT */
+    [0x91] = {PICKLE_PUSH, PICKLE_TO_MARK},     /* FROZENSET */
+    ['a'] = {PICKLE_NOTHING, 1},                /* APPEND */
+    ['b'] = {PICKLE_BUILD, 1},                  /* BUILD */
+    ['s'] = {PICKLE_SET_ITEMS, 2},              /* SETITEM */
+    ['e'] = {PICKLE_NOTHING, PICKLE_TO_MARK},   /* APPENDS */
+    ['u'] = {PICKLE_SET_ITEMS, PICKLE_TO_MARK}, /* SETITEMS */
+    [0x90] = {PICKLE_NOTHING, PICKLE_TO_MARK},  /* ADDITEMS */
 
     ['g'] = {PICKLE_GET, 0, LINE},
     ['h'] = {PICKLE_GET, 0, NUMBER, 1},
@@ -148,23 +146,35 @@ struct pickle_instruction pickle_decode(struct byte_cursor *cursor)
     if (byte == CURSOR_END) {
         return (struct pickle_instruction){PICKLE_INVALID};
     }
-    struct pickle_instruction instruction = {opcodes[byte].effect, opcodes[byte].operands};
+    struct pickle_instruction instruction = {opcodes[byte].effect, opcodes[byte].operands,
+                                             cursor->offset - 1};
     if (!read_argument(cursor, &opcodes[byte], &instruction)) {
         instruction.effect = PICKLE_INVALID;
     }
     return instruction;
 }
 
-bool pickle_skip_frame_header(struct byte_cursor *cursor)
+void pickle_decode_bytes(struct byte_cursor *cursor, size_t most, struct buffer *out)
 {
-    for (int byte = 0; (byte = byte_cursor_next(cursor)) != CURSOR_END;) {
-        int64_t after = cursor->offset;
-        int64_t size = 0;
-        if (byte == OPCODE_FRAME && read_number(cursor, sizeof(size), &size) && size > 0 &&
-            size <= cursor->source.size - cursor->offset) {
-            return true;
-        }
-        cursor->offset = after;
+    int opcode = byte_cursor_peek(cursor);
+    struct pickle_instruction instruction = pickle_decode(cursor);
+    if (instruction.effect == PICKLE_PUSH_BYTES) {
+        source_append(instruction.text[0], 0, most, out);
+        return;
     }
-    return false;
+    AUTO_BUFFER text = {0};
+    source_append(instruction.text[0], 0, opcode == 'V' || opcode == 'X' ? most : 0, &text);
+    for (const char *at = buffer_text(&text), *end = at + text.size; at < end;) {
+        uint32_t code_point = (uint8_t)*at;
+        size_t length = opcode == 'X' ? utf8_decode(at, (size_t)(end - at), &code_point) : 1;
+        if (opcode == 'V' && *at == '\\') {
+            code_point = (uint32_t)unicode_escape_take(&at);
+        } else {
+            at += length;
+        }
+        if (length == 0 || code_point > UINT8_MAX) {
+            return;
+        }
+        buffer_add_char(out, (char)code_point);
+    }
 }

@@ -15,6 +15,12 @@ enum {
     HIGHEST_PROTOCOL = 5,
 };
 
+/* Of all the pickles in a file. */
+struct unknown_imports {
+    struct texts names;
+    bool has_unresolved;
+};
+
 /* Where the data of a NumPy file begins, which is a pickle if it holds objects; else 0. */
 static int64_t npy_data_offset(const struct sample *sample)
 {
@@ -41,6 +47,21 @@ static bool is_at_protocol_header(struct byte_cursor *cursor)
     return is_header;
 }
 
+static void report_unread(struct sample *sample, const char *why)
+{
+    sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED, "%s", why);
+    sample->has_unread_code = true;
+}
+
+static void add_imports(struct pool *pool, struct texts *all, const struct texts *more)
+{
+    LIST_EACH(import, more) {
+        if (all->count < PICKLE_MAX_IMPORTS && !texts_have(all, *import)) {
+            LIST_ADD(pool, all, pool_text(pool, *import));
+        }
+    }
+}
+
 static void report_dangerous(struct sample *sample, const struct pickle_run *run)
 {
     LIST_EACH(import, &run->dangerous) {
@@ -49,27 +70,45 @@ static void report_dangerous(struct sample *sample, const struct pickle_run *run
     }
 }
 
-static void report_unread(struct sample *sample, const char *why)
+/* A policy can allow imports by their subject, so one without must stand for any that do not fit.
+ */
+static void report_unknown(struct sample *sample, const struct unknown_imports *unknown)
 {
-    sample_report(sample, RULE_ACTIVE_UNREADABLE, NOT_OBSERVED, "%s", why);
-    sample->has_unread_code = true;
+    if (unknown->has_unresolved) {
+        sample_report(
+            sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
+            "this pickle imports or alters something that cannot be named without loading it");
+    }
+    bool has_more = unknown->names.count == PICKLE_MAX_IMPORTS;
+    struct finding *last = NULL;
+    LIST_EACH(import, &unknown->names) {
+        struct finding *finding =
+            sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
+                          "loading this pickle imports %s, which is not known to be safe", *import);
+        if (finding) {
+            finding->subject = *import;
+            last = finding;
+        }
+        has_more |= !finding;
+    }
+    if (has_more && last) {
+        last->subject = NULL;
+        last->message =
+            "loading this pickle imports more that is not known to be safe than is listed";
+    }
 }
 
-static void report_unknown(struct sample *sample, const struct pickle_run *run)
+/* pickle.load takes the bytes of joblib's arrays for instructions. Mostly it breaks at once. */
+static void check_without_joblib(struct sample *sample, int64_t start,
+                                 struct unknown_imports *unknown)
 {
-    LIST_EACH(import, &run->unknown) {
-        sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
-                      "loading this pickle imports %s, which is not known to be safe", *import);
-    }
-    if (run->has_unresolved) {
-        sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
-                      "this pickle imports something whose name cannot be told without loading it");
-    }
-    if (run->end == PICKLE_END_TOO_DEEP) {
-        report_unread(sample, "this pickle's stack grows too large to follow");
-    } else if (run->has_inline_arrays) {
-        report_unread(sample, "raw arrays interrupt this pickle, so not all imports could be read");
-    }
+    AUTO_POOL pool = {0};
+    struct byte_cursor cursor = {.source = sample_source(sample), .offset = start};
+    struct pickle_run run = pickle_machine_run(&pool, &cursor, PICKLE_LOADER_PLAIN);
+    report_dangerous(sample, &run);
+    add_imports(sample->pool, &unknown->names, &run.unknown);
+    unknown->has_unresolved |=
+        run.end == PICKLE_END_TOO_DEEP || (run.has_unresolved && run.has_call);
 }
 
 /*
@@ -77,20 +116,33 @@ static void report_unknown(struct sample *sample, const struct pickle_run *run)
  * Other bytes must prove themselves, and the more so the less they are accused of: "cat\ndog\n."
  * is a whole pickle, and one stray byte after a header is an import that cannot be resolved.
  */
-static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor, bool is_declared)
+static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor, bool is_declared,
+                              struct unknown_imports *unknown)
 {
     AUTO_POOL pool = {0};
+    int64_t start = cursor->offset;
     bool has_header = is_at_protocol_header(cursor);
-    struct pickle_run run = pickle_machine_run(&pool, cursor);
+    struct pickle_run run = pickle_machine_run(&pool, cursor, PICKLE_LOADER_JOBLIB);
     bool is_whole = run.end == PICKLE_END_STOP;
     bool fills_file = is_whole && cursor->source.size - cursor->offset <= 1;
-    bool is_credible = has_header && (run.has_call || run.end != PICKLE_END_BROKEN);
+    bool is_credible =
+        run.has_arrays || (has_header && (run.has_call || run.end != PICKLE_END_BROKEN));
 
-    if (is_declared || has_header || fills_file || (is_whole && run.has_call)) {
+    if (is_declared || is_credible || has_header || fills_file || (is_whole && run.has_call)) {
         report_dangerous(sample, &run);
     }
     if (is_declared || is_credible || (fills_file && run.has_call)) {
-        report_unknown(sample, &run);
+        add_imports(sample->pool, &unknown->names, &run.unknown);
+        unknown->has_unresolved |= run.has_unresolved;
+        if (run.end == PICKLE_END_TOO_DEEP) {
+            report_unread(sample, "this pickle's stack grows too large to follow");
+        } else if (run.has_unread_array) {
+            report_unread(sample, "an array of unknown size interrupts this pickle, so not all "
+                                  "imports could be read");
+        }
+    }
+    if (run.has_arrays) {
+        check_without_joblib(sample, start, unknown);
     }
     return is_whole;
 }
@@ -123,8 +175,10 @@ enum account pickle_check(struct sample *sample)
         return ACCOUNT_NOT_READ;
     }
     /* What follows the last pickle may be raw data, as in legacy PyTorch files. */
-    while (check_next_pickle(sample, &cursor, is_declared)) {
+    struct unknown_imports unknown = {0};
+    while (check_next_pickle(sample, &cursor, is_declared, &unknown)) {
         is_declared = false;
     }
+    report_unknown(sample, &unknown);
     return ACCOUNT_READ;
 }
