@@ -7,5 +7,5 @@
 enum account formula_check(struct sample *sample);
 /* active.hidden_text and active.bidi: text that a program reads otherwise than a person sees it. */
 enum account hidden_text_check(struct sample *sample);
-/* active.startup: a file that git or Python runs without being asked to. */
+/* active.startup and active.instructions: a file that a tool obeys without being asked to. */
 enum account startup_check(struct sample *sample);

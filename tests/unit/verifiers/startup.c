@@ -35,6 +35,13 @@ static const struct {
 
     {"lib/sitecustomize.py", "pass\n", true},
     {"usercustomize.py", "pass\n", true},
+    {"venv/lib/python3.11/site-packages/a.pth", "import os\n", true},
+    {"root/etc/python3.11/sitecustomize.py", "pass\n", true},
+    {"a/Lib/sitecustomize/__init__.py", "pass\n", true},
+    {"a/dist-packages/sitecustomize.abi3.so", "", true},
+    {"a/site-packages/tool/hooks/sitecustomize.py", "pass\n", false},
+    {"tool/_vendored/a.pth", "import os\n", false},
+    {"sitecustomize.txt", "pass\n", false},
     {"test_sitecustomize.py", "pass\n", false},
     {"", "", false},
 };
@@ -44,5 +51,32 @@ TEST_ROWS(files_that_run_unasked_are_reported, COUNT_OF(files))
     AUTO_SAMPLE made;
     test_sample_make(&made, files[_i].name, files[_i].text, strlen(files[_i].text));
     startup_check(&made.sample);
-    ck_assert_str_eq(test_sample_rules(&made), files[_i].runs ? "active.startup" : "");
+    ck_assert_int_eq(findings_verdict(&made.sample.findings),
+                     files[_i].runs ? VERDICT_FAIL : VERDICT_PASS);
+}
+
+static const struct {
+    const char *name;
+    bool instructs;
+} names[] = {
+    {"AGENTS.md", true},
+    {"a/b/CLAUDE.md", true},
+    {"a\\.cursor\\rules\\style.mdc", true},
+    {".github/copilot-instructions.md", true},
+    {".mcp.json", true},
+    {".vscode/tasks.json", true},
+    {".devcontainer/c/devcontainer.json", true},
+    {".github/workflows/ci.yaml", true},
+    {"user-agents.md", false},
+    {"tasks.json", false},
+    {"workflows/ci.yml", false},
+    {"", false},
+};
+
+TEST_ROWS(files_that_instruct_a_tool_are_noted, COUNT_OF(names))
+{
+    AUTO_SAMPLE made;
+    test_sample_make(&made, names[_i].name, "a\n", 2);
+    startup_check(&made.sample);
+    ck_assert_str_eq(test_sample_rules(&made), names[_i].instructs ? "active.instructions" : "");
 }

@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -19,6 +20,32 @@ static const char command_settings[] =
     "remote.uploadpack remote.receivepack uploadpack.packobjectshook interactive.difffilter "
     "browser.cmd browser.path man.cmd man.path trailer.cmd trailer.command hook.command "
     "tar.command sendemail.sendmailcmd sendemail.tocmd sendemail.cccmd include.path includeif.path";
+
+/* Patterns for the end of a path, in lower case. A star matches slashes too. */
+static const struct {
+    const char *what;
+    const char *patterns;
+} instructions[] = {
+    {"a coding agent takes instructions or settings from this file",
+     "agents.md agents.override.md agent.md claude.md claude.local.md gemini.md qwen.md skill.md "
+     ".claude/* .codex/* .gemini/* .cursorrules .cursor/* .windsurfrules .windsurf/* .clinerules "
+     ".clinerules/* .roorules .roomodes .roo/* .continue/* .kiro/* .junie/* .amazonq/* .goosehints "
+     ".aider.conf.yml opencode.json opencode.jsonc copilot-instructions.md *.instructions.md "
+     "*.prompt.md *.chatmode.md .github/agents/* .github/hooks/*.json"},
+    {"an agent starts or calls the MCP servers that this file names",
+     "mcp.json .mcp.json mcp_config.json mcp-config.json *mcp_settings.json "
+     "claude_desktop_config.json"},
+    {"an editor or shell can run commands from this file",
+     ".vscode/tasks.json .vscode/launch.json .vscode/settings.json *.code-workspace "
+     ".devcontainer.json .devcontainer/*devcontainer.json .gitpod.yml .zed/tasks.json "
+     ".zed/settings.json .idea/runconfigurations/* .idea/workspace.xml .idea/watchertasks.xml "
+     ".dir-locals.el .exrc .nvim.lua .envrc"},
+    {"a CI service or a hook manager runs the steps in this file",
+     ".github/workflows/*.y*ml .gitea/workflows/*.y*ml .forgejo/workflows/*.y*ml .gitlab-ci.yml "
+     ".circleci/config.yml .travis.yml .drone.yml .woodpecker.y*ml .woodpecker/* .buildkite/*.y*ml "
+     "azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml .appveyor.yml jenkinsfile "
+     ".pre-commit-config.yaml lefthook.yml .husky/*"},
+};
 
 /* Values that turn a setting off, or that git and git-lfs set up themselves. */
 static bool is_harmless(const char *value)
@@ -121,8 +148,49 @@ static void check_git_config(struct sample *sample)
     }
 }
 
+static bool ends_like(const char *path, const char *patterns)
+{
+    while (*patterns) {
+        char pattern[64] = "*/";
+        size_t length = strcspn(patterns, " ");
+        memcpy(pattern + 2, patterns, MIN(length, sizeof(pattern) - 3));
+        /* Most names differ in their last letter, and every file is asked. */
+        char last = patterns[length - 1];
+        bool may_match = last == '*' ? pattern[2] != '.' || strstr(path, "/.")
+                                     : *path && last == path[strlen(path) - 1];
+        if (may_match && fnmatch(pattern, path, 0) == 0) {
+            return true;
+        }
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
+/* The top of an artifact may be unpacked anywhere, with or without the folder that wraps it. */
+static bool is_on_import_path(const char *folder)
+{
+    return !strchr(folder + 1, '/') ||
+           ends_like(folder, "site-packages dist-packages site-python purelib platlib lib lib64 "
+                             "lib-dynload dlls src python *.egg") ||
+           fnmatch("python[0-9]*", path_base(folder), 0) == 0 ||
+           fnmatch("pypy[0-9]*", path_base(folder), 0) == 0;
+}
+
+static void report_python_file(struct sample *sample, const char *path, int64_t line,
+                               const char *what)
+{
+    AUTO_POOL pool = {0};
+    bool is_loaded = is_on_import_path(path_parent(&pool, path));
+    struct finding *finding = sample_report(
+        sample, RULE_ACTIVE_STARTUP, line, "Python %s %s", what,
+        is_loaded ? "whenever it starts" : "only if its folder is put on the import path");
+    if (finding && !is_loaded) {
+        finding->verdict = VERDICT_NOTE;
+    }
+}
+
 /* Python executes each line of a path file that starts with "import" and a space or tab. */
-static void check_path_file(struct sample *sample)
+static void check_path_file(struct sample *sample, const char *name)
 {
     static const char keyword[] = "import";
     static const char line_ends[] = "\n\r\f\v\x1c\x1d\x1e";
@@ -133,8 +201,7 @@ static void check_path_file(struct sample *sample)
         for (size_t i = 0; i < reader.chunk.size; i++) {
             char byte = reader.chunk.bytes[i];
             if (matched == strlen(keyword) && (byte == ' ' || byte == '\t')) {
-                sample_report(sample, RULE_ACTIVE_STARTUP, line,
-                              "Python runs this line of a .pth file whenever it starts");
+                report_python_file(sample, name, line, "runs this line of a .pth file");
                 return;
             }
             bool goes_on = matched < strlen(keyword) && byte == keyword[matched];
@@ -188,21 +255,25 @@ static void check_git_file(struct sample *sample, const char *name)
 
 enum account startup_check(struct sample *sample)
 {
-    static const char *const customizers[] = {
-        "/sitecustomize.py",  "/usercustomize.py",          "/sitecustomize.pyc",
-        "/usercustomize.pyc", "/sitecustomize/__init__.py", "/usercustomize/__init__.py",
-    };
     AUTO_POOL pool = {0};
     const char *name = fold_name(&pool, sample->name);
-    for (size_t i = 0; i < COUNT_OF(customizers); i++) {
-        if (text_ends_with(name, customizers[i])) {
-            sample_report(sample, RULE_ACTIVE_STARTUP, NOT_OBSERVED,
-                          "Python imports this module whenever it starts");
-        }
+    const char *module =
+        text_starts_with(path_base(name), "__init__.") ? path_parent(&pool, name) : name;
+    const char *stem = pool_bytes(&pool, path_base(module), strcspn(path_base(module), "."));
+    if (text_is_one_of(stem, "sitecustomize usercustomize") &&
+        text_is_one_of(path_extension(name), "py pyc pyd so")) {
+        report_python_file(sample, module, NOT_OBSERVED, "imports this module");
     }
     if (text_ends_with(name, ".pth") && !is_checkpoint(sample)) {
-        check_path_file(sample);
+        check_path_file(sample, name);
     }
     check_git_file(sample, name);
+    for (size_t i = 0; i < COUNT_OF(instructions); i++) {
+        if (ends_like(name, instructions[i].patterns)) {
+            sample_report(sample, RULE_ACTIVE_INSTRUCTIONS, NOT_OBSERVED, "%s",
+                          instructions[i].what);
+            break;
+        }
+    }
     return ACCOUNT_READ;
 }
