@@ -14,5 +14,7 @@ enum account notebook_check(struct sample *sample);
 enum account office_check(struct sample *sample);
 /* Script, launched programs, rich media and data sent on opening, in any revision of a PDF. */
 enum account pdf_check(struct sample *sample);
-/* What a pickle imports, bare or as a NumPy array of objects. */
+/* Code in the configuration of a Keras model: a config.json, or the text in an HDF5 file. */
+enum account keras_check(struct sample *sample);
+/* What a pickle imports: bare, as joblib writes it, or as a NumPy array of objects. */
 enum account pickle_check(struct sample *sample);
