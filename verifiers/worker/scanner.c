@@ -39,6 +39,7 @@ static const struct content_check {
     {office_check, FAMILY_ACTIVE},
     {pdf_check, FAMILY_ACTIVE},
     {pickle_check, FAMILY_ACTIVE},
+    {keras_check, FAMILY_ACTIVE},
     {formula_check, FAMILY_ACTIVE},
     {hidden_text_check, FAMILY_ACTIVE},
     /* It goes by the name, and a script with an archive behind it runs all the same. */
