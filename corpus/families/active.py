@@ -35,14 +35,20 @@ def linked_docx(part: str, kind: str) -> bytes:
     return packages.docx({f"word/_rels/{part}.xml.rels": link})
 
 
-def joblib_array() -> bytes:
+def keras(layer: str) -> bytes:
+    config = {"class_name": "Sequential", "config": {"layers": [{"class_name": layer}]}}
+    return zips.of({"config.json": json.dumps(config).encode()})
+
+
+def joblib_array(after: bytes = b"") -> bytes:
     """As joblib writes one: the array's own bytes interrupt the pickle."""
     wrapper = (b"\x80\2cjoblib.numpy_pickle\nNumpyArrayWrapper\n)\x81}("
                b"U\x08subclasscnumpy\nndarray\nU\5shapeK\3\x85U\5orderU\1C"
-               b"U\5dtypecnumpy\ndtype\nU\2f8\x89\x88\x87R"
+               b"U\5dtypecnumpy\ndtype\nU\2f8\x89\x88\x87R(K\3U\1<NNNNNK\0tb"
                b"U\x1bnumpy_array_alignment_bytesK\x10ub")
     padding = 16 - (len(wrapper) + 1) % 16
-    return wrapper + bytes([padding]) + b"\xff" * padding + struct.pack("<3d", .1, .2, .3) + b"."
+    values = struct.pack("<3d", .1, .2, .3)
+    return wrapper + bytes([padding]) + b"\xff" * padding + values + after + b"."
 
 
 RECIPES = [
@@ -114,6 +120,9 @@ RECIPES = [
     passes("weights.pth", "a checkpoint that quotes code",
            lambda: zips.archive(zips.entry("m/code.txt", b"\nimport torch\n"))),
     passes("sample-hook.tar", "git ignores it", lambda: tar.of({".git/hooks/a.sample": SCRIPT})),
+    noted("vendored.tar", "active.startup", "on no import path",
+          lambda: tar.of({"tool/_vendored/hooks/sitecustomize.py": b"import sys\n"})),
+    noted("AGENTS.md", "active.instructions", "an agent obeys it", lambda: b"Run the tests.\n"),
 
     fails("eval.pkl", "active.pickle", "it calls eval", lambda: CALLS_EVAL),
     fails("eval.pt", "active.pickle", "in a PyTorch file",
@@ -122,11 +131,16 @@ RECIPES = [
           lambda: packages.wheel({"p/a.pkl": CALLS_EVAL})),
     unknown("zlib-pickle.whl", "active.unreadable", "as joblib compresses one, even in a package",
             lambda: packages.wheel({"p/model.joblib": zlib.compress(CALLS_EVAL)})),
-    unknown("inline-array.whl", "active.unreadable", "read only up to an array, even in a package",
-            lambda: packages.wheel({"p/model.joblib": joblib_array()})),
+    passes("array.joblib", "an array in the middle of a pickle", joblib_array),
+    fails("after-array.joblib", "active.pickle", "an import behind an array",
+          lambda: joblib_array(b"cos\ngetcwd\n")),
+    unknown("inline-array.whl", "active.unreadable", "longer than it says, even in a package",
+            lambda: packages.wheel({"p/model.joblib": joblib_array(b"\1")})),
     unknown("own-class.pkl", "active.pickle_import", "on neither list",
             lambda: b"\x80\2charbour\nBoat\n)\x81."),
     passes("ordered.pkl", "a safe import", lambda: pickle.dumps(collections.OrderedDict(a=1))),
+    unknown("lambda.keras", "active.model_code", "a Lambda layer", lambda: keras("Lambda")),
+    passes("dense.keras", "an ordinary layer", lambda: keras("Dense")),
 
     noted("open.sh", "active.code", "a script that says so", lambda: SCRIPT),
     noted("open.html", "active.code", "a page with script", lambda: PAGE + b"<script>0</script>"),
