@@ -3,8 +3,8 @@
 #include <string.h>
 
 const char *const family_names[] = {
-    "path",   "link",   "entry",    "archive", "type",   "malware",
-    "active", "secret", "contract", "check",   "oracle", NULL,
+    "path",   "link", "entry",    "archive", "type",   "malware", "active",
+    "secret", "yara", "contract", "check",   "oracle", NULL,
 };
 
 enum {
@@ -81,10 +81,10 @@ const struct rule rules[RULE_COUNT] = {
         "this format or compression method cannot be opened, so its content was not checked",
         "repack it as zip or tar, or waive it by digest"},
     [RULE_ARCHIVE_UNDECODED] = {"archive.undecoded", VERDICT_NOTE, TRAIT_BYTES_ONLY,
-        "this encodes data that is not decoded, so only its bytes were checked",
+        "this encodes data that is not decoded in full, so some was checked only as bytes",
         "check the data before it is encoded; `checks.undecoded: hold` holds such files"},
     [RULE_ARCHIVE_REPEATED] = {"archive.repeated", VERDICT_NOTE, 0,
-        "one name appears twice, with the same content or in a static library",
+        "one name appears twice: with the same content, in a static library, or a jar's licence",
         "nothing needs doing"},
     [RULE_ARCHIVE_LAUNCHER] = {"archive.launcher", VERDICT_NOTE, 0,
         "a launch script or program comes before this zip; both were checked",
@@ -167,7 +167,7 @@ const struct rule rules[RULE_COUNT] = {
         "do not load it; save data as JSON, safetensors or plain arrays"},
     [RULE_ACTIVE_PICKLE_IMPORT] = {"active.pickle_import", VERDICT_UNKNOWN, TRAIT_NOTE_IN_PACKAGE,
         "loading this pickle calls something that is not known to be safe",
-        "read what it imports, then add `allow: [active.pickle_import]` to the output"},
+        "read what it imports, then waive those names with `import`"},
     [RULE_ACTIVE_MODEL_CODE] = {"active.model_code", VERDICT_UNKNOWN, TRAIT_NOTE_IN_PACKAGE,
         "this Keras model carries or names code that runs when it is loaded",
         "use a registered layer instead, or add `allow: [active.model_code]` to the output"},
@@ -183,11 +183,18 @@ const struct rule rules[RULE_COUNT] = {
         "this holds the value of a secret that the job was given; its bytes were not kept",
         "rotate the secret, and stop the job from writing it"},
     [RULE_SECRET_PRIVATE_KEY] = {"secret.private_key", VERDICT_FAIL, 0,
-        "this holds a private key (a NOTE among the tests and examples of a built package)",
-        "remove and rotate the key; waive a test fixture by path or digest"},
+        "this holds a private key (a NOTE if it is published, or among a built package's tests)",
+        "remove and rotate the key; waive a test fixture by its fingerprint"},
     [RULE_SECRET_TOKEN] = {"secret.token", VERDICT_FAIL, 0,
         "this holds an access token of a well-known service",
-        "remove and revoke the token; waive a test fixture by path or digest"},
+        "remove and revoke the token; waive a test fixture by its fingerprint"},
+
+    [RULE_YARA_MATCH] = {"yara.match", VERDICT_FAIL, 0,
+        "one of the policy's YARA rules matches",
+        "ask the rule's authors what it is for; waive a false alarm by digest"},
+    [RULE_YARA_INCOMPLETE] = {"yara.incomplete", VERDICT_UNKNOWN, TRAIT_LEAVES_UNREAD,
+        "the policy's YARA rules did not get through this file",
+        "simplify the slow rule, or raise checks.deadline"},
 
     [RULE_CONTRACT_UNDECLARED] = {"contract.undeclared", VERDICT_FAIL, 0,
         "no entry under outputs matches this name",

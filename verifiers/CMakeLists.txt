@@ -5,14 +5,14 @@ target_link_libraries(verifiers PUBLIC runner store)
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
-holdgate_sources(sources content tree formats formats/pdf formats/tar formats/zip archive parts worker malware
+holdgate_sources(sources content tree formats formats/pdf formats/tar formats/zip archive parts worker malware yara
     type type/clues type/parse secret secret/shapes
     active active/markup active/notebook active/office active/pickle active/text)
 list(FILTER sources EXCLUDE REGEX "/worker/(main|shortage|spare_folder).c$")
 add_library(checks STATIC ${sources})
 target_link_libraries(checks PUBLIC base m ${CMAKE_DL_LIBS} BZip2::BZip2)
 holdgate_use(checks libarchive libmagic libclamav libisal zlib liblzma libzstd liblz4
-    libbrotlidec snappy lzo2 libsquashfs1 yajl expat gumbo libpcre2-8 libutf8proc)
+    libbrotlidec snappy lzo2 libsquashfs1 yara yajl expat gumbo libpcre2-8 libutf8proc)
 
 add_executable(holdgate-inspect worker/main.c worker/shortage.c worker/spare_folder.c)
 target_link_libraries(holdgate-inspect PRIVATE checks verifiers ${CMAKE_DL_LIBS})

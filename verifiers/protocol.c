@@ -52,6 +52,8 @@ static const struct field plan_fields[] = {
     STRUCT_FIELD(struct inspection_plan, limits, archive_limits_codec),
     FIELD(struct inspection_plan, checks_off),
     FIELD(struct inspection_plan, secrets),
+    FIELD(struct inspection_plan, yara),
+    FIELD(struct inspection_plan, yara_timeout_ms),
 };
 const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fields);
 
@@ -59,6 +61,7 @@ static const struct field survey_fields[] = {
     LIST_FIELD(struct survey, findings, finding_codec),
     FIELD(struct survey, places),
     FIELD(struct survey, is_system),
+    FIELD(struct survey, yara_problem),
     FIELD(struct survey, accounts),
 };
 const struct codec survey_codec = CODEC(struct survey, survey_fields);

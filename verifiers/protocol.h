@@ -67,14 +67,17 @@ struct inspection_plan {
     struct archive_limits limits;
     struct texts checks_off; /* the names of verifiers */
     struct pairs secrets;    /* if there are any, nothing else is looked for */
+    struct pairs yara;       /* the name and the text of each file of rules */
+    int64_t yara_timeout_ms;
 };
 
 struct survey {
     struct findings findings; /* on the artifacts' own names and links */
     /* A digit for each one's place, which is all that a file's result owes to the others. */
     const char *places;
-    bool is_system;       /* together they are a system's root */
-    const char *accounts; /* of those that have no bytes */
+    bool is_system;           /* together they are a system's root */
+    const char *yara_problem; /* why the rules do not compile */
+    const char *accounts;     /* of those that have no bytes */
 };
 
 struct batch_file {

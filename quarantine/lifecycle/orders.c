@@ -114,7 +114,8 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
         return false;
     }
     verifiers_warm_up(&evaluation);
-    if (!take_submission(&evaluation, order, err)) {
+    if (!bundle_gather_yara(&evaluation, order->policy_path, err) ||
+        !take_submission(&evaluation, order, err)) {
         return false;
     }
     round_begin(&evaluation);

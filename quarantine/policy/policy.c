@@ -282,6 +282,7 @@ static const struct key check_keys[] = {
     {"type", read_check},
     {"active", read_check},
     {"secret", read_check},
+    {"yara", read_texts, AT(yara)},
     {"archives", read_section, AT(archives), &archive_section},
     {"contract", read_section, AT(contract), &contract_section},
     {"names", read_choice, AT(names), .choices = (const char *const[]){"any", "portable", NULL}},
@@ -330,6 +331,7 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
 {
     struct policy *policy = object;
     policy->has_outputs = value_get(value, "outputs") != NULL;
+    policy->checks.is_off[FAMILY_YARA] = policy->checks.yara.count == 0;
     if (policy->release_within_ms == 0) {
         policy->release_within_ms = policy->checks.max_signature_age_ms;
     }

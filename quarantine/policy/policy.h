@@ -114,6 +114,7 @@ struct checks {
     enum names names;
     enum undecoded undecoded;
     struct texts strict; /* rules whose NOTEs block */
+    struct texts yara;   /* files and folders of rules */
     int64_t deadline_ms;
 };
 

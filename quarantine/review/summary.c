@@ -47,6 +47,9 @@ static void add_unchecked_families(struct pool *pool, const struct run *run, str
         if (run_round(run) == 1 && texts_have(&run->request.skipped, name)) {
             LIST_ADD(pool, out, pool_format(pool, "%s: skipped with --skip", name));
         } else if (!texts_have(&LIST_LAST(&run->rounds)->verifiers, name)) {
+            if (family == FAMILY_YARA) {
+                continue; /* a policy without rules has turned nothing off */
+            }
             LIST_ADD(pool, out, pool_format(pool, "%s: turned off by the policy", name));
         } else if (!verification || (verification->verdict == VERDICT_UNKNOWN &&
                                      text_starts_with(verification->covered, "nothing"))) {

@@ -11,6 +11,7 @@
 #include "quarantine/intake/intake.h"
 #include "quarantine/policy/keys.h"
 #include "quarantine/verify/oracles.h"
+#include "quarantine/verify/yara.h"
 
 #include <fcntl.h>
 #include <holdgate/oracle.h>
@@ -252,6 +253,18 @@ bool bundle_is_script(const struct stored_policy *policy, const struct texts *co
            artifacts_find(&policy->files, path_normalize(&pool, command->items[index]));
 }
 
+bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct error *err)
+{
+    struct gatherer gatherer = {evaluation, &evaluation->bundle, {evaluation->pool, err}};
+    const struct texts *names = &evaluation->policy.checks.yara;
+    bool ok = true;
+    LIST_EACH(name, names) {
+        ok = ok && stage_file(&gatherer, *name);
+    }
+    return (ok && (names->count == 0 || yara_validate(evaluation, err))) ||
+           error_wrap(err, "%s: checks.yara", path ? path : "the policy");
+}
+
 bool bundle_gather(struct evaluation *evaluation, const char *path, struct error *err)
 {
     struct stored_policy *stored = &evaluation->bundle;
@@ -272,6 +285,9 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
     }
     if (!ok) {
         return path && error_wrap(err, "%s", path);
+    }
+    if (!bundle_gather_yara(evaluation, path, err)) {
+        return false;
     }
     struct hasher hasher = {0};
     hasher_add_text(&hasher, stored->text.hex);

@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "quarantine/verify/verify.h"
+#include "quarantine/verify/yara.h"
 #include "verifiers/client/signatures.h"
 
 bool check_is_wanted(const struct evaluation *evaluation, enum family family)
@@ -44,10 +45,17 @@ void verifiers_warm_up(struct evaluation *evaluation)
     inspector_start(inspector_of(evaluation), evaluation->pool, &config, &scope);
 }
 
-static struct inspection_plan make_plan(const struct evaluation *evaluation)
+static struct inspection_plan make_plan(struct evaluation *evaluation)
 {
     struct inspection_plan plan = {.artifacts = evaluation->run.artifacts,
-                                   .limits = evaluation->policy.checks.archives};
+                                   .limits = evaluation->policy.checks.archives,
+                                   .yara_timeout_ms = evaluation->policy.checks.deadline_ms / 2};
+    struct error no_account;
+    /* Without all of its rules the check gives no account, and is UNKNOWN. */
+    if (!check_is_wanted(evaluation, FAMILY_YARA) ||
+        !yara_read(evaluation, &plan.yara, &no_account)) {
+        plan.yara.count = 0;
+    }
     LIST_EACH(artifact, &plan.artifacts) {
         const struct output *output = policy_output_for(&evaluation->policy, artifact->path);
         LIST_ADD(evaluation->pool, &plan.declared_types,

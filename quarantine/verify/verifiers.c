@@ -1,5 +1,6 @@
 /* From the worker's findings to one verification for each family. */
 #include "quarantine/verify/verify.h"
+#include "quarantine/verify/yara.h"
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
@@ -181,6 +182,10 @@ static void describe(struct tally *tally, enum family family, struct verificatio
     }
     if (family == FAMILY_MALWARE) {
         describe_malware_scan(tally, verification);
+    } else if (family == FAMILY_YARA) {
+        struct artifacts files = yara_files(tally->evaluation);
+        pairs_set(pool, &verification->evidence, "rules_sha256",
+                  pool_text(pool, artifacts_digest(&files).hex));
     } else if ((family == FAMILY_ARCHIVE || family == FAMILY_TYPE) && worker->libraries) {
         pairs_set(pool, &verification->evidence, "libraries", worker->libraries);
     }

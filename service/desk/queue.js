@@ -17,6 +17,8 @@ const RULE_TITLES = {
   "malware.stale": "The malware signatures are out of date",
   "malware.incomplete": "Not fully scanned for malware",
   "active.pickle_import": "A pickle imports something unfamiliar",
+  "active.model_code": "A model carries code",
+  "yara.incomplete": "Not fully scanned by the YARA rules",
   "active.unreadable": "Part of a document could not be read",
   "check.crashed": "A check crashed",
   "check.timeout": "A check ran out of time",

@@ -65,8 +65,8 @@ def test_no_two_recipes_share_a_name():
 @pytest.mark.parametrize("declared, text, rule", [
     ("text/csv; charset=utf-8", "a\n=SUM(A1:A2)\n", "active.formula"),
     ("text/x-csv", "a\n=SUM(A1:A2)\n", "active.formula"),
-    ("Application/JSON; charset=utf-8", '"a\\udb40\\udc61"', "active.hidden_text"),
-    ("application/jsonl", '"a\\udb40\\udc61"\n', "active.hidden_text"),
+    ("Application/JSON; charset=utf-8", '"a\\udb40\\udc61\\udb40\\udc62"', "active.hidden_text"),
+    ("application/jsonl", '"a\\udb40\\udc61\\udb40\\udc62"\n', "active.hidden_text"),
 ])
 def test_a_declared_type_chooses_the_checks_in_any_spelling(gate, declared, text, rule):
     policy = gate.policy(outputs=[{"path": "a", "type": declared}])

@@ -7,6 +7,7 @@ import pytest
 from databases import write_bundle
 from harness import BUILD, SOURCE
 from test_worker import imitate, replace_worker, replying
+from test_yara import SLOW, with_rules
 
 from corpus import RECIPES
 
@@ -70,6 +71,9 @@ WAYS = {
     "malware.vanished": vanished,
     "malware.undated": scanned(),
     "secret.declared": with_a_secret,
+    "yara.match": lambda gate: gate.scan(*with_rules(gate, "rule a { condition: true }"), "d"),
+    "yara.incomplete": lambda gate: gate.scan(*with_rules(gate, SLOW, deadline="3s"),
+                                              gate.write("b.txt", "a " * 99999)),
     "contract.undeclared": scanned(outputs=[]),
     "contract.missing": scanned(outputs=["a.txt", "b.txt"]),
     "contract.too_large": scanned(outputs=[{"path": "a.txt", "max_size": 1}]),

@@ -159,10 +159,12 @@ static size_t inflate_head(const struct probe *file, void *out, size_t room)
     return status == Z_OK || status == Z_STREAM_END ? stream.total_out : 0;
 }
 
+/* Two of the rarer headers are also pickle opcodes, and a pickle must be read as one. */
 bool is_zlib(const struct probe *file)
 {
     char start[4096];
-    return inflate_head(file, start, sizeof(start)) > 0 && is_not_prose(file);
+    return file->head[0] != '(' && file->head[0] != 'X' &&
+           inflate_head(file, start, sizeof(start)) > 0 && is_not_prose(file);
 }
 
 /* It has no header at all, so only its name tells. A few bytes can look like prose by chance. */

@@ -38,24 +38,38 @@ static const struct signature {
     {"PK\5\6"},
 };
 
-typedef uint8_t block __attribute__((vector_size(16)));
+/* Every byte of every file comes through here, so sixteen places are compared at once. */
+typedef int8_t block __attribute__((vector_size(16)));
 
-/* Every byte of every file comes through here, so it compares sixteen places at once. */
+static block block_at(const uint8_t *at)
+{
+    block bytes;
+    memcpy(&bytes, at, sizeof(bytes));
+    return bytes;
+}
+
+static bool is_any_set(block flags)
+{
+    uint64_t halves[2];
+    memcpy(halves, &flags, sizeof(halves));
+    return (halves[0] | halves[1]) != 0;
+}
+
+/* Reads two blocks. Each format has a control or a byte above ASCII among its first sixteen. */
 static bool may_start_in_block(const uint8_t *at)
 {
-    block first;
-    block second;
+    block first = block_at(at);
+    if (!is_any_set((first < '\t') | (block_at(at + sizeof(block)) < '\t'))) {
+        return false;
+    }
+    block second = block_at(at + 1);
     block hits = {0};
-    memcpy(&first, at, sizeof(block));
-    memcpy(&second, at + 1, sizeof(block));
 #pragma GCC unroll 16
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
-        const uint8_t *bytes = (const uint8_t *)signatures[i].bytes;
-        hits |= (block)((first == bytes[0]) & (second == bytes[1]));
+        const char *bytes = signatures[i].bytes;
+        hits |= (first == (int8_t)bytes[0]) & (second == (int8_t)bytes[1]);
     }
-    uint64_t halves[2];
-    memcpy(halves, &hits, sizeof(halves));
-    return (halves[0] | halves[1]) != 0;
+    return is_any_set(hits);
 }
 
 static const struct signature *signature_at(const uint8_t *at, size_t room)
@@ -129,7 +143,7 @@ void embedded_search(struct parts *parts, size_t from, size_t to)
     struct search search = {parts, source_in_memory(parts->bytes, to),
                             .waste_left = WASTE_ALLOWANCE + WASTE_PER_BYTE * (int64_t)(to - from)};
     for (size_t at = from; at < to && search.waste_left > 0 && parts_can_go_on(parts);) {
-        while (at + sizeof(block) < to && !may_start_in_block(parts->bytes + at)) {
+        while (at + 2 * sizeof(block) <= to && !may_start_in_block(parts->bytes + at)) {
             at += sizeof(block);
         }
         for (size_t end = MIN(at + sizeof(block), to); at < end;

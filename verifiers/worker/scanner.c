@@ -131,6 +131,9 @@ static void check_content(struct thread *thread, struct piece *piece)
     for (enum family family = FAMILY_ACTIVE; family < (enum family)VERIFIER_COUNT; family++) {
         accounts[family] = scanner->is_off[family] ? ACCOUNT_NONE : run_family(sample, family);
     }
+    if (scanner->yara.rules) {
+        accounts[FAMILY_YARA] = ruleset_check(&scanner->yara, sample);
+    }
 }
 
 static void note_progress(const struct thread *thread, const struct task *task)

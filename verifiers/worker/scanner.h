@@ -4,10 +4,12 @@
 #include "base/text/redactor.h"
 #include "verifiers/malware/engine.h"
 #include "verifiers/worker/piece.h"
+#include "verifiers/yara/ruleset.h"
 
 struct scanner {
     const struct engine *engine;             /* NULL: no malware scan */
     const struct redactor *declared_secrets; /* if set, nothing else is looked for */
+    struct ruleset yara;
     bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
     void (*on_progress)(void *context, const struct piece *piece, int64_t bytes_begun);

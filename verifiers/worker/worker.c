@@ -141,6 +141,24 @@ static void adopt_plan(struct worker *worker)
     }
 }
 
+/* Rules that do not compile give no account of any file. */
+static const char *compile_rules(struct worker *worker)
+{
+    struct ruleset *ruleset = &worker->scanner.yara;
+    ruleset->timeout_ms = worker->plan.yara_timeout_ms;
+    return worker->plan.yara.count > 0 ? ruleset_compile(ruleset, &worker->pool, &worker->plan.yara)
+                                       : NULL;
+}
+
+static const char *format_places(struct pool *pool, const struct members *tree)
+{
+    char *digits = pool_array(pool, tree->count + 1, 1);
+    for (size_t i = 0; i < tree->count; i++) {
+        digits[i] = (char)('0' + tree->items[i].place);
+    }
+    return digits;
+}
+
 static bool check_tree(struct worker *worker, struct error *err)
 {
     static const struct accounts of_names = {{
@@ -152,6 +170,7 @@ static bool check_tree(struct worker *worker, struct error *err)
         [FAMILY_MALWARE] = ACCOUNT_DOES_NOT_APPLY,
         [FAMILY_ACTIVE] = ACCOUNT_DOES_NOT_APPLY,
         [FAMILY_SECRET] = ACCOUNT_DOES_NOT_APPLY,
+        [FAMILY_YARA] = ACCOUNT_DOES_NOT_APPLY,
     }};
     AUTO_POOL pool = {0};
     struct collector findings = {.pool = &pool};
@@ -161,12 +180,9 @@ static bool check_tree(struct worker *worker, struct error *err)
     }
     adopt_plan(worker);
     bool is_system = tree_check(&worker->tree, false, &findings);
-    char *places = pool_array(&pool, worker->tree.count + 1, 1);
-    for (size_t i = 0; i < worker->tree.count; i++) {
-        places[i] = (char)('0' + worker->tree.items[i].place);
-    }
     collector_close(&findings, NULL);
-    struct survey survey = {findings.kept, places, is_system, accounts_format(&pool, &of_names)};
+    struct survey survey = {findings.kept, format_places(&pool, &worker->tree), is_system,
+                            compile_rules(worker), accounts_format(&pool, &of_names)};
     return channel_send(&worker->channel, &survey_codec, &survey, NULL, err);
 }
 

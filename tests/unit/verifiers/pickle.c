@@ -10,7 +10,6 @@
 #define GETATTR "cbuiltins\ngetattr\n"
 #define NPY "\223NUMPY\1\0\17\0"
 #define DEFLATED_NONE "x\234\363\323\3\0\0\314\0}"
-#define DEFLATED_PROTO_NONE "\170\234\153\140\361\323\3\0\2\332\1\1"
 #define DANGEROUS "active.pickle"
 #define UNKNOWN "active.pickle_import"
 #define UNREAD "active.unreadable"
@@ -101,9 +100,7 @@ static const struct {
     {"a.pt", BYTES(PROTO "K\1.\200\2\0\0\0\0\0\0"), ""},
     {"a.npy", BYTES(NPY "{'descr':'|O'}\ncos\ngetcwd\n)R"), DANGEROUS},
     {"a.npy", BYTES(NPY "{'descr':'S9'}\ncos\ngetcwd\n)R"), ""},
-    {"a.joblib", BYTES(DEFLATED_NONE), "active.unreadable"},
     {"a.pkl", BYTES("ZF0x2                " DEFLATED_NONE), "active.unreadable"},
-    {"a.bin", BYTES(DEFLATED_PROTO_NONE), "active.unreadable"},
     {"a.bin", BYTES(DEFLATED_NONE), ""},
     {"a.joblib", BYTES("N."), ""},
     {"a.pkl", BYTES(PROTO "\216\377\377\377\377\377\377\377\377"), ""},

@@ -4,7 +4,6 @@
 #include "verifiers/active/pickle/machine.h"
 
 #include <string.h>
-#include <zlib.h>
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -147,20 +146,11 @@ static bool check_next_pickle(struct sample *sample, struct byte_cursor *cursor,
     return is_whole;
 }
 
-/* joblib wraps a pickle in bare zlib, which the walk does not open. It once put "ZF" in front. */
-static bool is_deflated_pickle(const struct sample *sample, bool is_declared)
+/* joblib once put a header of its own before zlib. That part has no name to declare it a pickle. */
+static bool is_old_joblib_file(const struct sample *sample, bool is_declared)
 {
-    if (text_starts_with((const char *)sample->head, "ZF0x")) {
-        return is_declared || sample->encoding == ENCODING_BINARY;
-    }
-    if (sample->head_size < 2 || (sample->head[0] & 0x0f) != Z_DEFLATED) {
-        return false; /* as zlib would, but only after setting itself up */
-    }
-    uint8_t start[2] = {0};
-    uLongf size = sizeof(start);
-    uncompress(start, &size, sample->head, sample->head_size);
-    return size == sizeof(start) &&
-           (is_declared || (start[0] == OPCODE_PROTO && start[1] <= HIGHEST_PROTOCOL));
+    return text_starts_with((const char *)sample->head, "ZF0x") &&
+           (is_declared || sample->encoding == ENCODING_BINARY);
 }
 
 enum account pickle_check(struct sample *sample)
@@ -169,9 +159,9 @@ enum account pickle_check(struct sample *sample)
                                  .offset = npy_data_offset(sample)};
     bool is_declared = cursor.offset > 0 ? npy_declares_objects(sample, cursor.offset)
                                          : sample_is_named(sample, "pkl pickle joblib dill");
-    if (is_deflated_pickle(sample, is_declared)) {
+    if (is_old_joblib_file(sample, is_declared)) {
         report_unread(sample,
-                      "this pickle is compressed with zlib, so its imports could not be read");
+                      "this is compressed in joblib's old way, so its imports were not read");
         return ACCOUNT_NOT_READ;
     }
     /* What follows the last pickle may be raw data, as in legacy PyTorch files. */
