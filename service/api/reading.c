@@ -3,7 +3,6 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/verify/bundle.h"
-#include "report/diff/comparison.h"
 #include "report/json.h"
 #include "service/hosted/policy_folder.h"
 #include "service/routes.h"
@@ -12,7 +11,6 @@
 #include <string.h>
 
 #define LONGEST_WAIT_MS MINUTE_MS
-#define TURN_TIMEOUT_MS (10 * SECOND_MS)
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
 {
@@ -133,68 +131,10 @@ bool api_show(struct exchange *exchange, struct error *err)
                            err);
 }
 
-static bool hold(struct exchange *exchange, const char *name, struct run *out, struct error *err)
-{
-    return gate_load_pinned(&exchange->gate, &exchange->pool, name, out, err);
-}
-
 bool api_logs(struct exchange *exchange, struct error *err)
 {
     struct run run;
-    return hold(exchange, exchange->operand, &run, err) && run_check_bytes_kept(&run, err) &&
+    return gate_load_pinned(&exchange->gate, &exchange->pool, exchange->operand, &run, err) &&
+           run_check_bytes_kept(&run, err) &&
            reply_json(exchange, report_logs(&exchange->gate, &run));
-}
-
-/* Escapes make text longer, but a reader that sends more than this has been taken over. */
-static bool gather_text(void *context, const char *text, size_t size, struct error *err)
-{
-    struct buffer *all = context;
-    buffer_add(all, text, size);
-    return all->size <= 8 * LARGEST_SERVED_TEXT ||
-           error_set(err, ERROR_SYSTEM, "the reader sent too much");
-}
-
-bool api_preview(struct exchange *exchange, struct error *err)
-{
-    static const char *const forms[] = {"text", "picture", NULL};
-    AUTO_BUFFER text = {0};
-    struct preview preview;
-    struct run run;
-    int form = 0;
-    if (!hold(exchange, exchange->operand, &run, err) ||
-        !choose_word("form", exchange_parameter(exchange, "as"), forms, &form, err)) {
-        return false;
-    }
-    struct reading reading = {exchange_parameter(exchange, "path"),
-                              form != 0 ? LARGEST_SERVED_TEXT : USUAL_CAT_LIMIT, form != 0};
-    if (!reading.path) {
-        return error_set(err, ERROR_USAGE, "a preview needs a path");
-    }
-    if (!exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &reading.limit, err) ||
-        !exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
-        !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
-                  &preview, err)) {
-        return false;
-    }
-    json_t *report = json_pack("{s:i, s:o}", "format", REPORT_FORMAT, "text",
-                               json_from_text(buffer_text(&text)));
-    json_object_update_new(report, report_preview(&run, reading.path, &preview));
-    return reply_json(exchange, report);
-}
-
-bool api_diff(struct exchange *exchange, struct error *err)
-{
-    const char *against = exchange_parameter(exchange, "against");
-    struct run before;
-    struct run after;
-    struct comparison comparison;
-    int64_t limit = USUAL_DIFF_LIMIT;
-    return exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &limit, err) &&
-           hold(exchange, exchange->operand, &after, err) &&
-           (against ? hold(exchange, against, &before, err)
-                    : gate_last_released(&exchange->gate, &after, &before, err)) &&
-           exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS,
-                                 err) &&
-           gate_diff(&exchange->gate, &before, &after, limit, &comparison, err) &&
-           reply_json(exchange, report_comparison(&comparison));
 }

@@ -3,6 +3,9 @@
 
 #include "service/http/exchange.h"
 
+/* How long a request waits for its turn at a helper process. */
+#define TURN_TIMEOUT_MS (10 * SECOND_MS)
+
 /* Replies with the run once there is nothing more to wait for, or at the deadline. */
 bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
                      struct error *err);
