@@ -2,12 +2,14 @@
 
 #include "base/text/text.h"
 #include "cli/print.h"
-#include "quarantine/review/selection.h"
+#include "cli/selection.h"
 #include "report/json.h"
 
 static bool has_filter(const struct arguments *arguments)
 {
-    return arguments->filter.state || arguments->rule || arguments->filter.was_released;
+    const struct run_filter *filter = &arguments->filter;
+    return filter->state || arguments->rule || filter->was_released || filter->contains ||
+           filter->is_deferred;
 }
 
 bool is_bulk(const struct invocation *call, const struct texts *names)
@@ -21,6 +23,7 @@ struct line {
     enum state state;
     const char *reason;
     struct texts destinations;
+    struct texts warnings;
     const char *error;
 };
 
@@ -30,6 +33,7 @@ static const struct field line_fields[] = {
     ENUM_FIELD(struct line, state, state_names),
     FIELD(struct line, reason),
     FIELD(struct line, destinations),
+    FIELD(struct line, warnings),
     FIELD(struct line, error),
 };
 static const struct codec line_codec = CODEC(struct line, line_fields);
@@ -44,6 +48,10 @@ static void print_line(const struct line *line)
     print_safe(line->error ? STYLE_BAD : STYLE_PLAIN, "%s%s", detail ? ": " : "",
                detail ? detail : "");
     putchar('\n');
+    LIST_EACH(warning, &line->warnings) {
+        print_safe(STYLE_DOUBTFUL, "    %s", *warning);
+        putchar('\n');
+    }
     for (size_t i = 0; !state_is_releasable(line->state) && i < line->destinations.count; i++) {
         print_safe(STYLE_BAD, "    was released to %s", line->destinations.items[i]);
         putchar('\n');
@@ -62,31 +70,43 @@ struct tally {
     enum exit_code worst;
 };
 
-static bool apply_to(const struct invocation *call, const char *attempt_id,
+static struct texts copy_texts(struct pool *pool, struct texts texts)
+{
+    LIST_EACH(text, &texts) {
+        *text = pool_text(pool, *text);
+    }
+    return texts;
+}
+
+static bool apply_to(const struct invocation *call, const struct chosen_run *chosen,
                      const struct bulk_task *task, struct tally *tally, struct error *err)
 {
     AUTO_POOL pool = {0};
     struct invocation one = *call;
     struct run run;
     one.pool = one.gate.pool = &pool;
-    if (!gate_load(&one.gate, &pool, attempt_id, &run, err)) {
+    if (!one.operations->load(&one, chosen->attempt_id, &run, err)) {
         return false;
     }
-    struct line line = {run.request.run_id, run_state(&run),
-                        .destinations = run_destinations(&pool, &run)};
-    struct run after = run;
+    /* The next operation may free the run. */
+    struct line line = {pool_text(&pool, run.request.run_id),
+                        run_state(&run),
+                        run_state(&run),
+                        pool_text(&pool, LIST_LAST(&run.history)->reason),
+                        copy_texts(&pool, run_destinations(&pool, &run)),
+                        copy_texts(&pool, one.operations->warnings(&one, &run))};
+    one.gate.caller.shown_version = chosen->version;
     const char *sole_rule = task->needs_sole_rule ? call->arguments.rule : NULL;
     if ((!sole_rule || run_check_sole_blocker(&pool, &run, sole_rule, err)) &&
-        (call->arguments.is_dry_run || task->act(&one, attempt_id, &after, err))) {
-        run = after;
+        (call->arguments.is_dry_run || task->act(&one, chosen->attempt_id, &run, err))) {
+        line.state = run_state(&run);
+        line.reason = LIST_LAST(&run.history)->reason;
     } else if (err->code == ERROR_CANCELLED || err->code == ERROR_POLICY) {
         return false;
     } else {
         line.error = err->message;
         tally->failures++;
     }
-    line.state = run_state(&run);
-    line.reason = LIST_LAST(&run.history)->reason;
     tally->worst = worse_of(tally->worst, exit_code_for_state(line.state));
     json_array_append_new(tally->lines, codec_encode(&line_codec, &line));
     if (wants_text(call)) {
@@ -100,21 +120,17 @@ bool bulk_apply(struct invocation *call, const struct texts *names, const struct
                 enum exit_code *out_worst, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
-    struct selection selection = {*names, arguments->filter, arguments->rule};
-    struct texts chosen;
-    if (call->remote) {
-        return error_set(err, ERROR_USAGE, "with --server, this takes one run at a time");
-    }
+    struct chosen_runs chosen;
     if (names->count == 0 && !has_filter(arguments)) {
         return error_set(err, ERROR_USAGE, "name some runs, or pick them with --state or --rule");
     }
-    if (!gate_select(&call->gate, &selection, &chosen, err)) {
+    if (!select_runs(call, names, &chosen, err)) {
         return false;
     }
     AUTO_JSON *lines = json_array();
     struct tally tally = {lines};
-    LIST_EACH(attempt_id, &chosen) {
-        if (!apply_to(call, *attempt_id, task, &tally, err)) {
+    LIST_EACH(run, &chosen) {
+        if (!apply_to(call, run, task, &tally, err)) {
             return false;
         }
     }

@@ -5,7 +5,7 @@
 #define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
 #define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
 #define RECORDING OPTION_INPUT, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, OPTION_IDEMPOTENCY_KEY
-#define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_PREVIEW
+#define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_CONTAINS, OPTION_DEFERRED, OPTION_PREVIEW
 #define DRAFTING OPTION_WAIVER_REASON, OPTION_WAIVER_RULE
 #define ANY SIZE_MAX
 
@@ -31,9 +31,10 @@ const struct command commands[] = {
      "holdgate scan --policy policy.yaml --waivers --reason 'test keys' dist >> policy.yaml\n"
      "tar -cz dist | holdgate scan dist.tar.gz=-\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
+     command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_CONTAINS, OPTION_DEFERRED, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
      OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE, OPTION_SERVER}, true, "",
-     "holdgate list --state succeeded_unverified\n"},
+     "holdgate list --state succeeded_unverified\n"
+     "holdgate list --contains log4j-core-2.14.1.jar --released\n"},
     {"show", "RUN", "show a run: its state, its verdicts, and what blocks its release",
      command_show, 1, 1, {OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
      "holdgate show last\n"
@@ -83,8 +84,8 @@ const struct command commands[] = {
      "holdgate waivers last\n"
      "holdgate waivers last --reason 'test keys' >> policy.yaml\n"
      "holdgate waivers last --rule secret.token --reason 'revoked in March' >> policy.yaml\n"},
-    {"rollback", "RUN --reason TEXT", "withdraw a run, so that it is never released again",
-     command_rollback, 1, 1, {OPTION_REASON, OPTION_REMOVE, OPTION_SERVER}, true, "",
+    {"rollback", "[RUN...] --reason TEXT", "withdraw runs, so that they are never released again",
+     command_rollback, 0, ANY, {OPTION_REASON, OPTION_REMOVE, OPTION_RELEASED, IN_BULK, OPTION_SERVER}, true, "",
      "holdgate rollback last --reason 'wrong quarter' --remove\n"},
     {"wait", "RUN", "wait until a run's checks have ended",
      command_wait, 1, 1, {AWAITING, RELEASING, OPTION_ALL, OPTION_REPORT, OPTION_SERVER}, true, "",
@@ -112,9 +113,9 @@ const struct command commands[] = {
      "holdgate token create nightly --project web\n"
      "holdgate token create release-team --role reviewer --project web --expires 30d\n"},
     {"token list", "", "list the service's tokens",
-     command_token_list, 0, 0, {0}, true, "",
+     command_token_list, 0, 0, {OPTION_SESSIONS}, true, "",
      "holdgate token list\n"},
-    {"token revoke", "ID", "end a token, and the browser sessions that it opened",
+    {"token revoke", "ID", "end a session, or a token and the sessions that it opened",
      command_token_revoke, 1, 1, {0}, true, "",
      "holdgate token revoke 5d41402abc4b\n"},
     {"keygen", "[NAME]", "make a key pair for attestations",

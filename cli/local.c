@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
+#include "quarantine/review/warnings.h"
 #include "report/attest/envelope.h"
 #include "report/attest/statement.h"
 #include "report/json.h"
@@ -98,6 +99,16 @@ static bool diff(struct invocation *call, const char *before, const char *after,
                      err);
 }
 
+static struct texts warnings(const struct invocation *call, const struct run *run)
+{
+    return gate_warnings(&call->gate, run);
+}
+
+static const char *address(UNUSED const struct invocation *call)
+{
+    return NULL;
+}
+
 static json_t *report(const struct invocation *call, const struct run *run)
 {
     return report_run(&call->gate, run);
@@ -158,6 +169,8 @@ const struct operations local_operations = {
     .list = list,
     .boundary = boundary,
     .diff = diff,
+    .warnings = warnings,
+    .address = address,
     .report = report,
     .logs = logs,
     .attest = attest,

@@ -35,6 +35,11 @@ struct operations {
     bool (*diff)(struct invocation *call, const char *before, const char *after,
                  struct comparison *out, struct error *err);
 
+    /* Of the run that the last operation gave. */
+    struct texts (*warnings)(const struct invocation *call, const struct run *run);
+    /* The service's, or NULL. */
+    const char *(*address)(const struct invocation *call);
+
     /* These give a new reference to a document. That of `cat` lacks the text, which goes to `sink`.
      */
     json_t *(*report)(const struct invocation *call, const struct run *run);

@@ -31,6 +31,8 @@ enum option_id {
     OPTION_SKIP,
     OPTION_STATE,
     OPTION_SEARCH,
+    OPTION_CONTAINS,
+    OPTION_DEFERRED,
     OPTION_DIGEST,
     OPTION_POLICY_NAME,
     OPTION_WITH_LABEL,
@@ -73,6 +75,7 @@ enum option_id {
     OPTION_ROLE,
     OPTION_PROJECT,
     OPTION_EXPIRES,
+    OPTION_SESSIONS,
     OPTION_SERVER,
     OPTION_STORE,
     OPTION_JSON,
@@ -117,6 +120,7 @@ struct arguments {
     bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;
+    bool wants_sessions;
     bool wants_waivers;
     bool wants_all;
     bool wants_json;

@@ -14,11 +14,10 @@
 
 enum {
     MOST_RULES_SHOWN = 4,
-    MOST_PLACES_SHOWN = 2,
-    WIDEST_POLICY = 40
+    MOST_PLACES_SHOWN = 2
 };
 
-static enum style style_of_state(enum state state)
+enum style style_of_state(enum state state)
 {
     enum exit_code code = exit_code_for_state(state);
     return code == EXIT_DONE                                  ? STYLE_GOOD
@@ -26,7 +25,7 @@ static enum style style_of_state(enum state state)
                                                               : STYLE_DOUBTFUL;
 }
 
-static void print_row(const char *label, const char *text)
+void print_row(const char *label, const char *text)
 {
     if (text) {
         print_safe(STYLE_FAINT, "%-12s ", label);
@@ -132,6 +131,13 @@ static void print_what_follows(struct pool *pool, const struct run *run,
         print_row("denied calls", texts_join(pool, &receipt->denied_syscalls, ", "));
     }
     print_coverage(pool, run, summary);
+    const struct approval *approval = &run->approval;
+    if (approval->id) {
+        print_row(approval->is_granted ? "approved" : "refused",
+                  pool_format(pool, "%s (by %s)",
+                              approval->reason ? approval->reason : "no reason given",
+                              approval->approver));
+    }
     LIST_EACH(outcome, &run->outcomes) {
         const char *what = outcome->destination
                                ? pool_format(pool, "released to %s", outcome->destination)
@@ -171,6 +177,10 @@ static void print_run(const struct invocation *call, const struct run *run)
         print_details(pool, run, &outline);
     }
     print_findings(call, &outline);
+    struct texts warnings = call->operations->warnings(call, run);
+    LIST_EACH(warning, &warnings) {
+        print_row("warning", *warning);
+    }
     print_what_follows(pool, run, &outline.summary);
     if (!run_ended_badly(run) && !state_is_releasable(run_state(run))) {
         print_way_out(
@@ -267,37 +277,6 @@ bool show_waivers(struct invocation *call, const struct run *run, struct error *
         fputs("holdgate: there is no finding to waive\n", stderr);
     }
     return true;
-}
-
-void show_list(const struct invocation *call, const struct run_page *page)
-{
-    if (call->arguments.wants_json) {
-        print_json(report_list(page));
-        return;
-    }
-    if (page->count == 0) {
-        puts("No runs.");
-        return;
-    }
-    int width = (int)strlen("POLICY");
-    LIST_EACH(run, page) {
-        width = MAX(width, run->policy ? (int)strnlen(run->policy, WIDEST_POLICY) : 0);
-    }
-    print_safe(STYLE_FAINT, "%-16s  %-20s  %-16s  %-*s  %s", "RUN", "STATE", "CREATED (UTC)", width,
-               "POLICY", "CAUSE");
-    putchar('\n');
-    LIST_EACH(run, page) {
-        int state = MAX(0, names_find(state_names, run->state));
-        print_safe(STYLE_PLAIN, "%-16s  ", run->run_id);
-        print_safe(style_of_state((enum state)state), "%-20s", state_names[state]);
-        print_safe(STYLE_PLAIN, "  %.10s %.5s  %-*s%s%s", run->created_at,
-                   run->created_at + strcspn(run->created_at, "T") + 1, run->reason ? width : 0,
-                   run->policy, run->reason ? "  " : "", run->reason ? run->reason : "");
-        putchar('\n');
-    }
-    if (page->next) {
-        print_row("more with", pool_format(call->pool, "--before %s", page->next));
-    }
 }
 
 void show_oracle_logs(struct pool *pool, const struct run *run)

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/devkit/waivers.h"
+#include "cli/print.h"
 #include "store/ledger/ledger.h"
 
 #include <stdio.h>
@@ -10,6 +11,9 @@
 /* Each prints JSON instead under --json, and nothing under --quiet. */
 void show_run(struct invocation *call, const struct run *run);
 void show_scan(struct invocation *call, const struct run *run);
+enum style style_of_state(enum state state);
+/* Nothing if `text` is NULL. */
+void print_row(const char *label, const char *text);
 void show_list(const struct invocation *call, const struct run_page *page);
 /* Drafts waivers for what blocks a run or a scan, as --reason and --rule ask. */
 bool show_waivers(struct invocation *call, const struct run *run, struct error *err);

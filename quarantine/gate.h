@@ -18,6 +18,9 @@ struct caller {
     bool is_client; /* of the service: its work is queued, and it never decides on its own runs */
     enum role role; /* of a client */
     struct origin origin;
+    /* If set, a decision counts only under this name, and on the run as it was at this version. */
+    const char *shown_actor;
+    int64_t shown_version;
 };
 
 struct gate {

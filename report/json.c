@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/review/summary.h"
+#include "quarantine/review/warnings.h"
 #include "store/blobs/blobs.h"
 
 #include <string.h>
@@ -66,11 +67,22 @@ static json_t *encode_environment(const struct run *run, json_t *fields)
     return environment;
 }
 
+/* Who said what, and when; or null if nobody did. */
+static json_t *encode_statement(const char *actor, const char *reason, int64_t time)
+{
+    return actor ? json_pack("{s:o, s:o, s:s}", "actor", json_from_text(actor), "reason",
+                             json_from_text(reason), "time", time_format(time).text)
+                 : json_null();
+}
+
 static json_t *encode_authority(const struct approval *approval, json_t *fields)
 {
     json_t *authority = pick(fields, "actor project");
     put(authority, "approval_id", json_from_text(approval->id));
     put(authority, "approver", json_from_text(approval->approver));
+    put(authority, approval->is_granted ? "approval" : "refusal",
+        encode_statement(approval->approver, approval->reason, approval->time));
+    put(authority, approval->is_granted ? "refusal" : "approval", json_null());
     put(authority, "expires_at",
         json_from_text(approval->expires_at != 0 ? time_format(approval->expires_at).text : NULL));
     return authority;
@@ -224,6 +236,16 @@ static json_t *encode_history(const struct run *run)
     return array;
 }
 
+static void put_circumstances(const struct gate *gate, const struct run *run, json_t *report)
+{
+    struct texts warnings = gate_warnings(gate, run);
+    struct approval refusal = gate_earlier_refusal(gate, run);
+    put(report, "version", json_integer(run_version_number(run)));
+    put(report, "warnings", json_from_texts(&warnings));
+    put(report, "earlier_refusal",
+        encode_statement(refusal.approver, refusal.reason, refusal.time));
+}
+
 json_t *report_run(const struct gate *gate, const struct run *run)
 {
     const struct request *request = &run->request;
@@ -253,6 +275,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "decision", json_string(summary.decision));
     put(report, "recovery", codec_encode(&recovery_codec, &summary.recovery));
     put(report, "not_covered", json_from_texts(&summary.not_covered));
+    put_circumstances(gate, run, report);
     return report;
 }
 
@@ -281,11 +304,16 @@ json_t *report_list(const struct run_page *page)
 {
     json_t *runs = json_array();
     LIST_EACH(summary, page) {
-        json_array_append_new(runs, codec_encode(&run_summary_codec, summary));
+        const struct outcome *deferral = &summary->deferral;
+        json_t *row = codec_encode(&run_summary_codec, summary);
+        json_object_del(row, "release_within_ms");
+        put(row, "deferral", encode_statement(deferral->actor, deferral->reason, deferral->time));
+        json_array_append_new(runs, row);
     }
     json_t *report = new_document();
     put(report, "runs", runs);
     put(report, "next", json_from_text(page->next));
+    put(report, "unindexed", json_integer(page->unindexed));
     return report;
 }
 

@@ -128,6 +128,10 @@ static bool announce(struct service *service, struct store *store, struct error 
 {
     const char *url = service->listener.url;
     const char *link = NULL;
+    /* A link from before may lie in a log that others can read. */
+    if (!tokens_revoke_links(store->ledger, err)) {
+        return false;
+    }
     if (!service->settings.is_quiet && !make_link(service, store, &link, err)) {
         return false;
     }

@@ -153,7 +153,9 @@ paths:
       x-roles: [submitter, runner, reviewer, admin]
       parameters:
         - {name: state, in: query, schema: {type: string}}
-        - {name: q, in: query, description: "The start of an id or digest, or part of a path, label or policy's name.", schema: {type: string}}
+        - {name: q, in: query, description: "The start of an id or digest, a line of sha256sum, KEY=VALUE, or part of a path at any depth, a label or a policy's name.", schema: {type: string}}
+        - {name: contains, in: query, description: "The digest or the name of a file at any depth. Not with q.", schema: {type: string}}
+        - {name: deferred, in: query, description: Only held runs whose last review was a deferral., schema: {type: boolean}}
         - {name: digest, in: query, description: An artifact's SHA-256., schema: {type: string}}
         - {name: policy, in: query, description: "As the list gives it, or as it is installed.", schema: {type: string}}
         - {name: label, in: query, description: KEY=VALUE. All must match., schema: {type: array, items: {type: string}}}
@@ -267,7 +269,11 @@ paths:
             schema:
               required: [decision]
               additionalProperties: false
-              properties: {decision: {enum: [approve, refuse]}, reason: {type: string}}
+              properties:
+                decision: {enum: [approve, refuse]}
+                reason: {type: string}
+                version: &version {type: integer, description: "The run's, as it was shown. If anything has happened to it since, 409."}
+                actor: &actor {type: string, description: "The name under which this is meant. If the caller has another, 409."}
       responses: &deciding
         "200": {$ref: "#/components/responses/Run"}
         "404": {$ref: "#/components/responses/Error"}
@@ -292,6 +298,8 @@ paths:
                 reason: {type: string}
                 pilot: {type: boolean, description: Only with accept.}
                 round: {type: integer, description: "The round of checks that was read. If there is a newer one, 409."}
+                version: *version
+                actor: *actor
       responses: *deciding
   /v1/runs/{run}/reverify:
     parameters: [{$ref: "#/components/parameters/run"}]
@@ -305,7 +313,10 @@ paths:
           application/json:
             schema:
               additionalProperties: false
-              properties: {policy: {type: string, description: Another installed policy; not for one's own run.}}
+              properties:
+                policy: {type: string, description: Another installed policy; not for one's own run.}
+                version: *version
+                actor: *actor
       responses:
         "200": {$ref: "#/components/responses/Run"}
         "429": {$ref: "#/components/responses/Busy"}
@@ -323,7 +334,10 @@ paths:
         required: true
         content:
           application/json:
-            schema: {required: [reason], additionalProperties: false, properties: {reason: {type: string}}}
+            schema:
+              required: [reason]
+              additionalProperties: false
+              properties: {reason: {type: string}, version: *version, actor: *actor}
       responses: *deciding
   /v1/runs/{run}/cancel:
     parameters: [{$ref: "#/components/parameters/run"}]

@@ -3,7 +3,7 @@ holdgate_sources(sources records)
 add_library(records STATIC ${sources})
 target_link_libraries(records PUBLIC base)
 
-holdgate_sources(sources . ledger/sqlite blobs node)
+holdgate_sources(sources . ledger ledger/sqlite blobs node)
 add_library(store STATIC ${sources})
 target_link_libraries(store PUBLIC records)
 # The schema uses the ->> operator.

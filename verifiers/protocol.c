@@ -54,6 +54,7 @@ static const struct field plan_fields[] = {
     FIELD(struct inspection_plan, secrets),
     FIELD(struct inspection_plan, yara),
     FIELD(struct inspection_plan, yara_timeout_ms),
+    FIELD(struct inspection_plan, lists_members),
 };
 const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fields);
 
@@ -83,10 +84,15 @@ static const struct field progress_update_fields[] = {
 const struct codec progress_update_codec = CODEC(struct progress_update, progress_update_fields);
 
 static const struct field file_result_fields[] = {
-    FIELD(struct file_result, media_type),  LIST_FIELD(struct file_result, findings, finding_codec),
-    FIELD(struct file_result, members),     FIELD(struct file_result, scanned_in_parts),
-    FIELD(struct file_result, is_abridged), FIELD(struct file_result, reused_from),
+    FIELD(struct file_result, media_type),
+    LIST_FIELD(struct file_result, findings, finding_codec),
+    FIELD(struct file_result, members),
+    FIELD(struct file_result, scanned_in_parts),
+    FIELD(struct file_result, is_abridged),
+    FIELD(struct file_result, reused_from),
     FIELD(struct file_result, accounts),
+    LIST_FIELD(struct file_result, index, indexed_member_codec),
+    FIELD(struct file_result, is_index_cut),
 };
 const struct codec file_result_codec = CODEC(struct file_result, file_result_fields);
 

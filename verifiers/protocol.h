@@ -17,6 +17,7 @@
  */
 #pragma once
 
+#include "store/ledger/members.h"
 #include "store/records/artifact.h"
 #include "verifiers/account.h"
 
@@ -69,6 +70,7 @@ struct inspection_plan {
     struct pairs secrets;    /* if there are any, nothing else is looked for */
     struct pairs yara;       /* the name and the text of each file of rules */
     int64_t yara_timeout_ms;
+    bool lists_members;
 };
 
 struct survey {
@@ -102,6 +104,8 @@ struct file_result {
     const char *media_type;
     struct findings findings;
     int64_t members;
+    struct indexed_members index;
+    bool is_index_cut;
     bool scanned_in_parts; /* it, or an archive in it, is too large for the engine to take whole */
     bool is_abridged;      /* it had more findings than are listed */
     const char *reused_from; /* the attempt that worked it out, if that is not this one */

@@ -13,6 +13,8 @@ static struct pairs query_for(struct pool *pool, const struct run_filter *filter
     const struct pair parameters[] = {
         {"state", filter->state},
         {"q", filter->search},
+        {"contains", filter->contains},
+        {"deferred", filter->is_deferred ? "true" : NULL},
         {"digest", filter->digest},
         {"policy", filter->policy},
         {"released", filter->was_released ? "true" : NULL},
@@ -49,6 +51,7 @@ static bool add_page(struct remote *remote, struct run_filter *filter, struct ru
         }
         LIST_ADD(pool, all, summary);
     }
+    all->unindexed = json_integer_value(json_object_get(call.reply, "unindexed"));
     filter->before = all->next =
         pool_text(pool, json_string_value(json_object_get(call.reply, "next")));
     filter->limit -= (int64_t)MAX(json_array_size(runs), 1);

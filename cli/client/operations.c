@@ -69,15 +69,25 @@ static bool cancel(struct invocation *call, const char *name, struct run *out, s
     return remote_ask(call->remote, name, "/cancel", json_object(), out, err);
 }
 
+/* Sends a decision, bound to the version that the caller saw, if it saw one. */
+static bool decide_on(struct invocation *call, const char *name, const char *rest, json_t *body,
+                      struct run *out, struct error *err)
+{
+    if (call->gate.caller.shown_version != 0) {
+        json_object_set_new(body, "version", json_integer(call->gate.caller.shown_version));
+    }
+    return remote_ask(call->remote, name, rest, body, out, err);
+}
+
 static bool review(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     struct review decision;
     return review_from_arguments(&call->arguments, &decision, err) &&
-           remote_ask(call->remote, name, "/review",
-                      json_pack("{s:s, s:o, s:b}", "decision",
-                                *LIST_LAST(&call->arguments.operands), "reason",
-                                json_from_text(decision.reason), "pilot", decision.is_pilot),
-                      out, err);
+           decide_on(call, name, "/review",
+                     json_pack("{s:s, s:o, s:b}", "decision", *LIST_LAST(&call->arguments.operands),
+                               "reason", json_from_text(decision.reason), "pilot",
+                               decision.is_pilot),
+                     out, err);
 }
 
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -91,17 +101,17 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return remote_ask(
-        call->remote, name, "/reverify",
+    return decide_on(
+        call, name, "/reverify",
         json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out, err);
 }
 
 static bool rollback(struct invocation *call, const char *name, struct run *out,
                      UNUSED struct recall *out_recall, struct error *err)
 {
-    return remote_ask(call->remote, name, "/rollback",
-                      json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
-                      err);
+    return decide_on(call, name, "/rollback",
+                     json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
+                     err);
 }
 
 static bool boundary(struct invocation *call, const char *name, struct boundary *out,
@@ -129,6 +139,22 @@ static bool diff(struct invocation *call, const char *before, const char *after,
     ask_for_all(call, &request);
     return client_call(&call->remote->client, &request, err) &&
            comparison_from_report(call->pool, request.reply, out, err);
+}
+
+static struct texts warnings(const struct invocation *call, UNUSED const struct run *run)
+{
+    const json_t *list = json_object_get(call->remote->report, "warnings");
+    struct texts texts = {0};
+    for (size_t i = 0; json_is_string(json_array_get(list, i)); i++) {
+        LIST_ADD(call->pool, &texts,
+                 pool_text(call->pool, json_string_value(json_array_get(list, i))));
+    }
+    return texts;
+}
+
+static const char *address(const struct invocation *call)
+{
+    return call->remote->client.url;
 }
 
 static json_t *report(const struct invocation *call, UNUSED const struct run *run)
@@ -182,6 +208,8 @@ const struct operations remote_operations = {
     .list = remote_list,
     .boundary = boundary,
     .diff = diff,
+    .warnings = warnings,
+    .address = address,
     .report = report,
     .logs = logs,
     .attest = attest,

@@ -63,10 +63,14 @@ static bool is_confirmed(void)
 }
 
 /* Shows what the job may do, and on a terminal asks. */
-static bool confirm_approval(const struct invocation *call, const struct boundary *boundary,
-                             struct error *err)
+static bool confirm_approval(const struct invocation *call, const struct run *run,
+                             const struct boundary *boundary, struct error *err)
 {
     show_boundary(call->pool, boundary);
+    struct texts warnings = call->operations->warnings(call, run);
+    LIST_EACH(warning, &warnings) {
+        fprintf(stderr, "%-10s %s\n", "warning", text_escape(call->pool, *warning));
+    }
     return call->arguments.refuses || call->arguments.is_confirmed || is_confirmed() ||
            error_set(err, ERROR_REFUSED, "run %s is still awaiting approval", boundary->attempt_id);
 }
@@ -76,7 +80,8 @@ bool command_approve(struct invocation *call, struct error *err)
     struct boundary boundary;
     struct run run;
     if (!call->operations->boundary(call, call->arguments.operands.items[0], &boundary, err) ||
-        !confirm_approval(call, &boundary, err) ||
+        !call->operations->load(call, boundary.attempt_id, &run, err) ||
+        !confirm_approval(call, &run, &boundary, err) ||
         !call->operations->approve(call, boundary.attempt_id, &run, err)) {
         return false;
     }

@@ -3,6 +3,7 @@
 
 #include "cli/operations.h"
 #include "cli/text_report.h"
+#include "cli/waiting.h"
 #include "quarantine/release/release.h"
 #include "quarantine/verify/decide.h"
 
@@ -33,7 +34,7 @@ static bool see_through(struct invocation *call, bool is_job, struct error *err)
     return arguments_check_awaiting(&call->arguments, err) &&
            call->operations->make(call, is_job, &run, err) &&
            (!call->arguments.waits_for_review ||
-            call->operations->wait(call, run.request.attempt_id, &run, err)) &&
+            wait_and_tell(call, run.request.attempt_id, &run, err)) &&
            release_and_show(call, &run, err);
 }
 
@@ -75,7 +76,7 @@ bool command_wait(struct invocation *call, struct error *err)
 {
     struct run run;
     return release_check_path(&call->gate, &call->arguments.order.destination, err) &&
-           call->operations->wait(call, call->arguments.operands.items[0], &run, err) &&
+           wait_and_tell(call, call->arguments.operands.items[0], &run, err) &&
            release_and_show(call, &run, err);
 }
 

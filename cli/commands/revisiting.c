@@ -1,6 +1,7 @@
 /* The commands that go back to runs that have ended. */
 #include "cli/bulk.h"
 
+#include "base/text/text.h"
 #include "cli/print.h"
 #include "cli/text_report.h"
 #include "verifiers/client/inspector.h"
@@ -37,12 +38,48 @@ static void print_recall(const struct recall *recall)
     }
 }
 
+/* To withdraw a run again is harmless, and lets --remove finish, but records nothing. */
+static bool withdraw(struct invocation *call, const char *name, struct run *out,
+                     struct recall *recall, struct error *err)
+{
+    if (!call->operations->load(call, name, out, err)) {
+        return false;
+    }
+    const struct outcome *earlier = run_outcome(out, ACTION_ROLLBACK);
+    if (earlier && !call->arguments.is_quiet) {
+        fprintf(
+            stderr, "holdgate: %s had withdrawn run %s already, so this reason is not recorded\n",
+            text_escape(call->pool, earlier->actor), text_escape(call->pool, out->request.run_id));
+    }
+    return call->operations->rollback(call, name, out, recall, err);
+}
+
+static bool withdraw_one_of_many(struct invocation *call, const char *name, struct run *out,
+                                 struct error *err)
+{
+    return withdraw(call, name, out, &(struct recall){0}, err);
+}
+
+static bool withdraw_many(struct invocation *call, struct error *err)
+{
+    if (call->arguments.removes || text_is_blank(call->arguments.reason)) {
+        return error_set(err, ERROR_USAGE,
+                         call->arguments.removes ? "--remove takes one run at a time"
+                                                 : "a rollback needs a --reason");
+    }
+    return bulk_apply(call, &call->arguments.operands, &(struct bulk_task){withdraw_one_of_many},
+                      &(enum exit_code){0}, err);
+}
+
 bool command_rollback(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     struct recall recall = {0};
     struct run run;
-    if (!call->operations->rollback(call, arguments->operands.items[0], &run, &recall, err)) {
+    if (is_bulk(call, &arguments->operands)) {
+        return withdraw_many(call, err);
+    }
+    if (!withdraw(call, arguments->operands.items[0], &run, &recall, err)) {
         return false;
     }
     call->exit_code = recall.kept.count > 0 ? EXIT_UNFINISHED : EXIT_DONE;

@@ -79,9 +79,9 @@ static void print_tokens(const struct tokens *tokens)
                "PROJECT", "ROLE", "EXPIRES (UTC)");
     putchar('\n');
     LIST_EACH(token, tokens) {
-        print_safe(STYLE_PLAIN, "%-12s  %-*s  %-*s  %-9s  %.10s", token->id, name_width,
-                   token->name, project_width, token->project, role_names[token->role],
-                   time_format(token->expires_at).text);
+        print_safe(STYLE_PLAIN, "%-12s  %-*s  %-*s  %-9s  %.*s", token->id, name_width, token->name,
+                   project_width, token->project, role_names[token->role],
+                   token->kind == TOKEN_SESSION ? 16 : 10, time_format(token->expires_at).text);
         print_safe(STYLE_BAD, "%s", token->expires_at <= clock_now_ms() ? " expired" : "");
         putchar('\n');
     }
@@ -90,7 +90,9 @@ static void print_tokens(const struct tokens *tokens)
 bool command_token_list(struct invocation *call, struct error *err)
 {
     struct tokens tokens;
-    if (!tokens_list(call->gate.store->ledger, call->pool, &tokens, err)) {
+    if (!tokens_list(call->gate.store->ledger, call->pool,
+                     call->arguments.wants_sessions ? TOKEN_SESSION : TOKEN_LASTING, &tokens,
+                     err)) {
         return false;
     }
     if (call->arguments.wants_json) {
@@ -102,7 +104,7 @@ bool command_token_list(struct invocation *call, struct error *err)
     } else if (tokens.count > 0) {
         print_tokens(&tokens);
     } else {
-        puts("No tokens.");
+        puts(call->arguments.wants_sessions ? "No sessions." : "No tokens.");
     }
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/os/clock.h"
 #include "quarantine/verify/bundle.h"
-#include "quarantine/verify/decide.h"
+#include "quarantine/verify/causes.h"
 #include "store/ledger/capacity.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/queue.h"
@@ -127,13 +127,16 @@ static bool commit(struct attempt *attempt, bool joins_queue, struct error *err)
     struct run *run = attempt->run;
     struct run_version before = run->stored;
     bool has_ended = state_has_ended(run_state(run));
-    bool ok = ledger_append(store->ledger, &attempt->lease, run, err) &&
-              cache_put(store->ledger, &attempt->evaluation.to_cache, err) &&
-              (!joins_queue || queue_add(store->ledger, run->request.attempt_id, err)) &&
-              (!has_ended || queue_remove(store->ledger, run->request.attempt_id, err));
+    bool ok =
+        ledger_append(store->ledger, &attempt->lease, run, err) &&
+        cache_put(store->ledger, &attempt->evaluation.to_cache, err) &&
+        members_put(store->ledger, run->request.attempt_id, &attempt->evaluation.to_index, err) &&
+        (!joins_queue || queue_add(store->ledger, run->request.attempt_id, err)) &&
+        (!has_ended || queue_remove(store->ledger, run->request.attempt_id, err));
     ok = ledger_end(store->ledger, ok, err);
     attempt->evaluation.to_cache.count = 0;
     if (ok) {
+        attempt->evaluation.to_index = (struct member_index){0};
         blobs_unpin(&attempt->evaluation.blobs);
     } else {
         run->stored = before;
@@ -186,7 +189,7 @@ bool attempt_conclude(struct attempt *attempt, struct error *err)
     }
     /* A rollback may have overtaken the round. */
     if (judgement.state != run_state(run) || run->history.count == 0) {
-        run_add_transition(attempt->evaluation.pool, run, judgement.state, judgement.reason);
+        run_enter_judgement(attempt->evaluation.pool, run, &judgement);
     }
     return commit(attempt, false, err);
 }

@@ -3,7 +3,7 @@
 #include "quarantine/lifecycle/pipeline.h"
 
 #include "base/os/clock.h"
-#include "quarantine/intake/intake.h"
+#include "quarantine/lifecycle/frozen.h"
 #include "quarantine/lifecycle/request.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
@@ -11,26 +11,6 @@
 #include "store/ledger/ledger.h"
 
 #include <errno.h>
-#include <unistd.h>
-
-/*
- * The frozen copy is what would run. A source that differs shows that somebody now wants something
- * else. A checkout may be gone for any reason, but a service's policy is gone when it is withdrawn.
- */
-static bool has_changed(const struct request *request, const struct source_record *source)
-{
-    AUTO_POOL pool = {0};
-    struct intake now = {&pool};
-    struct error unreadable;
-    if (access(source->path, F_OK) != 0 && errno == ENOENT) {
-        return request->project != NULL;
-    }
-    if (!intake_named(&now, source->name, source->path, &unreadable)) {
-        return true;
-    }
-    struct digest digest = artifacts_digest(&now.artifacts);
-    return !digest_equal(&digest, &source->contents);
-}
 
 /* NULL if it may still be started; otherwise why not. */
 static const char *frozen_objection(const struct attempt *attempt)
@@ -47,13 +27,10 @@ static const char *frozen_objection(const struct attempt *attempt)
                                time_format(approval->expires_at).text);
         }
     }
-    LIST_EACH(source, &request->sources) {
-        if (has_changed(request, source)) {
-            return pool_format(attempt->evaluation.pool,
-                               "%s has changed since the request was frozen", source->path);
-        }
-    }
-    return NULL;
+    const char *changed = frozen_changed_source(request);
+    return changed ? pool_format(attempt->evaluation.pool,
+                                 "%s has changed since the request was frozen", changed)
+                   : NULL;
 }
 
 static bool check_may_start(const struct run *run, struct error *err)

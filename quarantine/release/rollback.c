@@ -6,6 +6,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/permission.h"
+#include "quarantine/review/review.h"
 #include "store/ledger/ledger.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ static bool withdraw(const struct gate *gate, const char *name, const char *reas
                      struct error *err)
 {
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
-        !gate_load(gate, gate->pool, name, run, err)) {
+        !gate_load(gate, gate->pool, name, run, err) || !review_check_shown(gate, run, err)) {
         return false;
     }
     enum state state = run_state(run);

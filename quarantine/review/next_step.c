@@ -94,6 +94,10 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
     if (run_awaits_service(run)) {
         return (struct advice){"holdgate", "wait for the service to start it", "wait"};
     }
+    if (run_was_refused(run)) {
+        return (struct advice){"submitter", "answer the reason for the refusal in a new run",
+                               "show"};
+    }
     if (state_is_releasable(state) && was_released) {
         return (struct advice){0};
     }

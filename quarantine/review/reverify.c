@@ -14,6 +14,9 @@ static bool check_may_reverify(const struct gate *gate, const struct run *run, s
     enum state state = run_state(run);
     bool has_verdict = state_is_releasable(state) || state == STATE_SUCCEEDED_UNVERIFIED ||
                        state == STATE_ARTIFACT_REJECTED;
+    if (!review_check_shown(gate, run, err)) {
+        return false;
+    }
     if (!has_verdict || run_is_final(run)) {
         return error_set(err, ERROR_REFUSED, "run %s is %s%s, so it cannot be verified again",
                          run->request.run_id, state_names[state], has_verdict ? " for good" : "");

@@ -6,7 +6,7 @@
 #include "quarantine/lifecycle/permission.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/verify/bundle.h"
-#include "quarantine/verify/decide.h"
+#include "quarantine/verify/causes.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/queue.h"
 
@@ -36,11 +36,41 @@ bool review_check_actor(const struct gate *gate, const struct run *run, struct e
     return true;
 }
 
+static const char *newest_event(struct pool *pool, const struct run *run)
+{
+    static const char *const deeds[] = {
+        [ACTION_DEFER] = "deferred",  [ACTION_ACCEPT] = "accepted",  [ACTION_REJECT] = "rejected",
+        [ACTION_EXEMPT] = "accepted", [ACTION_RELEASE] = "released", [ACTION_ROLLBACK] = "withdrew",
+    };
+    const struct outcome *outcome = run->outcomes.count > 0 ? LIST_LAST(&run->outcomes) : NULL;
+    if (outcome && outcome->round == run_round(run) && run->expiry.time == 0) {
+        return pool_format(pool, "%s %s it", outcome->actor, deeds[outcome->action]);
+    }
+    return run->expiry.time != 0 ? "its bytes have expired"
+           : run_round(run) > 1  ? "it has been verified again"
+                                 : pool_format(pool, "it is %s", state_names[run_state(run)]);
+}
+
+bool review_check_shown(const struct gate *gate, const struct run *run, struct error *err)
+{
+    const struct caller *caller = &gate->caller;
+    if (caller->shown_actor && !text_equal(caller->shown_actor, caller->actor)) {
+        return error_set(err, ERROR_CONFLICT, "you are now signed in as %s, and no longer as %s",
+                         caller->actor, caller->shown_actor);
+    }
+    if (caller->shown_version != 0 && caller->shown_version != run_version_number(run)) {
+        error_record(err, ERROR_CONFLICT, "run %s has changed since it was read: %s",
+                     run->request.run_id, newest_event(gate->pool, run));
+        return error_advise(err, "look at it again first");
+    }
+    return true;
+}
+
 static bool load_in_state(const struct gate *gate, const char *name, enum state wanted,
                           struct run *out, struct error *err)
 {
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
-        !gate_load(gate, gate->pool, name, out, err)) {
+        !gate_load(gate, gate->pool, name, out, err) || !review_check_shown(gate, out, err)) {
         return false;
     }
     if (run_state(out) != wanted) {
@@ -107,7 +137,7 @@ static bool add_review(const struct gate *gate, const char *name, const struct r
                               run_round(run), .time = clock_now_ms()});
     if (review->choice != REVIEW_DEFER) {
         struct judgement judgement = decide(gate->pool, run);
-        run_add_transition(gate->pool, run, judgement.state, judgement.reason);
+        run_enter_judgement(gate->pool, run, &judgement);
     }
     return ledger_append(gate->store->ledger, NULL, run, err);
 }

@@ -23,6 +23,9 @@ bool review_choose(struct review *review, const char *word, struct error *err);
 /* Fails if this actor made the run, under the service or a policy with `reviewer: other`. */
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err);
 
+/* ERROR_CONFLICT, with what has changed, unless the caller and the run are as they were shown. */
+bool review_check_shown(const struct gate *gate, const struct run *run, struct error *err);
+
 /* Of two reviews at once, the second finds the state changed and fails. */
 bool gate_review(const struct gate *gate, const char *name, const struct review *review,
                  struct run *out, struct error *err);

@@ -374,7 +374,11 @@ struct judgement decide(struct pool *pool, const struct run *run)
 
 bool run_may_have_remote_effects(const struct run *run)
 {
-    if (!run->request.has_network || run->receipt.end == END_SETUP_FAILED) {
+    bool has_started = false;
+    LIST_EACH(transition, &run->history) {
+        has_started |= transition->state == STATE_RUNNING;
+    }
+    if (!has_started || !run->request.has_network || run->receipt.end == END_SETUP_FAILED) {
         return false;
     }
     /* A tunnel may have carried anything, and without a whole log so may any request. */

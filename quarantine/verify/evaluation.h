@@ -24,6 +24,7 @@ struct evaluation {
     struct inspector inspector;
     const struct ledger *cache; /* of earlier runs' results; NULL to reuse none */
     struct cache_entries to_cache;
+    struct member_index to_index;
     const struct texts *debug_wrapper; /* see oracles/client.h */
 };
 

@@ -49,6 +49,7 @@ static struct inspection_plan make_plan(struct evaluation *evaluation)
 {
     struct inspection_plan plan = {.artifacts = evaluation->run.artifacts,
                                    .limits = evaluation->policy.checks.archives,
+                                   .lists_members = evaluation->gate->store != NULL,
                                    .yara_timeout_ms = evaluation->policy.checks.deadline_ms / 2};
     struct error no_account;
     /* Without all of its rules the check gives no account, and is UNKNOWN. */

@@ -245,6 +245,24 @@ static struct verification verification_of(struct tally *tally, enum family fami
     return verification;
 }
 
+/* A result that was reused lists no members: the round that worked it out has indexed them. */
+static struct member_index index_of(const struct tally *tally)
+{
+    const struct artifacts *artifacts = &tally->evaluation->run.artifacts;
+    const struct inspection *inspection = &tally->inspection;
+    struct member_index index = {.extent =
+                                     inspection->failure.count > 0 ? INDEX_PARTIAL : INDEX_WHOLE};
+    for (size_t i = 0; i < artifacts->count; i++) {
+        index.extent = inspection->files[i].is_index_cut ? INDEX_PARTIAL : index.extent;
+        if (inspection->files[i].index.count > 0) {
+            LIST_ADD(
+                tally->pool, &index,
+                (struct artifact_index){artifacts->items[i].sha256, inspection->files[i].index});
+        }
+    }
+    return index;
+}
+
 bool verifiers_run(struct evaluation *evaluation, struct error *err)
 {
     struct tally tally = {evaluation, evaluation->pool,
@@ -258,6 +276,7 @@ bool verifiers_run(struct evaluation *evaluation, struct error *err)
                      pool_format(tally.pool, "the checks were cut short: %s", err->message));
     }
     evaluation->to_cache = tally.inspection.to_keep;
+    evaluation->to_index = index_of(&tally);
     gather_findings(&tally);
     if (!ok && findings_verdict(&tally.findings) != VERDICT_FAIL) {
         return false;

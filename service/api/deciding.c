@@ -21,10 +21,26 @@ struct request_body {
     bool reconciled;
     int64_t round;
     const char *policy;
+    const char *actor;
+    int64_t version;
 };
 
+/* What the caller was shown, to which the decision is bound. */
+#define SHOWN FIELD(struct request_body, actor), FIELD(struct request_body, version)
+
+static bool read_body(struct exchange *exchange, const struct codec *codec,
+                      struct request_body *out, struct error *err)
+{
+    if (!exchange_read_body(exchange, codec, out, err)) {
+        return false;
+    }
+    exchange->gate.caller.shown_actor = out->actor;
+    exchange->gate.caller.shown_version = out->version;
+    return true;
+}
+
 #define READ_BODY(exchange, fields, out, err) \
-    exchange_read_body(exchange, &(struct codec)CODEC(struct request_body, fields), out, err)
+    read_body(exchange, &(struct codec)CODEC(struct request_body, fields), out, err)
 
 bool api_boundary(struct exchange *exchange, struct error *err)
 {
@@ -40,7 +56,7 @@ bool api_boundary(struct exchange *exchange, struct error *err)
 bool api_approve(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct request_body, decision),
-                                          FIELD(struct request_body, reason)};
+                                          FIELD(struct request_body, reason), SHOWN};
     static const char *const decisions[] = {"approve", "refuse", NULL};
     struct request_body body;
     struct run run;
@@ -57,7 +73,7 @@ bool api_review(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {
         FIELD(struct request_body, decision), FIELD(struct request_body, reason),
-        FIELD(struct request_body, pilot), FIELD(struct request_body, round)};
+        FIELD(struct request_body, pilot), FIELD(struct request_body, round), SHOWN};
     struct request_body body;
     struct run run;
     if (!READ_BODY(exchange, fields, &body, err)) {
@@ -71,7 +87,7 @@ bool api_review(struct exchange *exchange, struct error *err)
 
 bool api_rollback(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct request_body, reason)};
+    static const struct field fields[] = {FIELD(struct request_body, reason), SHOWN};
     struct request_body body;
     struct run run;
     return READ_BODY(exchange, fields, &body, err) &&
@@ -88,7 +104,7 @@ static bool run_in_worker(struct exchange *exchange, struct task task, struct er
 
 bool api_reverify(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct request_body, policy)};
+    static const struct field fields[] = {FIELD(struct request_body, policy), SHOWN};
     struct service *service = exchange->service;
     struct task task = {TASK_REVERIFY};
     struct run_status status;

@@ -70,6 +70,7 @@ bool api_list(struct exchange *exchange, struct error *err)
     static const char *const orders[] = {"newest", "oldest", NULL};
     struct run_filter filter = {
         .search = exchange_parameter(exchange, "q"),
+        .contains = exchange_parameter(exchange, "contains"),
         .state = exchange_parameter(exchange, "state"),
         .digest = exchange_parameter(exchange, "digest"),
         .policy = exchange_parameter(exchange, "policy"),
@@ -82,6 +83,7 @@ bool api_list(struct exchange *exchange, struct error *err)
               resolve_cursor(exchange, &filter.before, err) &&
               resolve_policy(exchange, &filter.policy, err) &&
               exchange_flag(exchange, "released", &filter.was_released, err) &&
+              exchange_flag(exchange, "deferred", &filter.is_deferred, err) &&
               exchange_duration(exchange, "newer_than", &filter.newer_than_ms, err) &&
               exchange_duration(exchange, "older_than", &filter.older_than_ms, err) &&
               exchange_count(exchange, "limit", LARGEST_PAGE, &filter.limit, err) &&

@@ -3,10 +3,9 @@
 static const char *const kind_names[] = {"work", "reverify", "recover", "collect", NULL};
 
 static const struct field caller_fields[] = {
-    FIELD(struct caller, actor),
-    FIELD(struct caller, project),
-    FIELD(struct caller, is_client),
-    ENUM_FIELD(struct caller, role, role_names),
+    FIELD(struct caller, actor),       FIELD(struct caller, project),
+    FIELD(struct caller, is_client),   ENUM_FIELD(struct caller, role, role_names),
+    FIELD(struct caller, shown_actor), FIELD(struct caller, shown_version),
 };
 static const struct codec caller_codec = CODEC(struct caller, caller_fields);
 

@@ -65,6 +65,7 @@ enum {
 struct run_filter {
     const char *project;
     const char *search; /* the start of its id or of a digest; a part of a name, policy or label */
+    const char *contains; /* the digest or the name of a file at any depth */
     const char *state;
     const char *digest; /* of an artifact, in any attempt */
     const char *policy; /* its name */
@@ -72,6 +73,7 @@ struct run_filter {
     int64_t newer_than_ms; /* 0: any age */
     int64_t older_than_ms;
     bool was_released; /* and not withdrawn since */
+    bool is_deferred;  /* held, and its last review was a deferral */
     bool leaves_out_queued;
     const char *idempotency_key;
     const char *before; /* a run's id: the `next` of the previous page */
@@ -88,11 +90,22 @@ struct run_summary {
     const char *actor;
     const char *created_at;
     struct pairs labels;
+    int64_t version;
+    struct causes causes;
+    struct outcome deferral; /* its actor is NULL unless the run is deferred */
+    const char *accepted_by;
+    struct texts released; /* where to */
+    struct texts matched;  /* a few of the things in it that the search found */
+    struct texts warnings; /* filled in above the store, from these: */
+    int64_t checked_at;
+    int64_t release_within_ms;
+    bool has_expired;
 };
 
 struct run_page {
     LIST_OF(struct run_summary);
-    const char *next; /* NULL on the last page */
+    const char *next;  /* NULL on the last page */
+    int64_t unindexed; /* of a search: the runs whose members it could not see */
 };
 
 extern const struct codec run_summary_codec;

@@ -46,6 +46,8 @@ bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *sec
                  struct token *out, struct error *err);
 /* ERROR_NOT_FOUND if there is none, so of two calls only one succeeds. */
 bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err);
-/* The lasting ones, oldest first. */
-bool tokens_list(const struct ledger *ledger, struct pool *pool, struct tokens *out,
-                 struct error *err);
+/* Ends every sign-in link that has not been used. */
+bool tokens_revoke_links(struct ledger *ledger, struct error *err);
+/* Oldest first. */
+bool tokens_list(const struct ledger *ledger, struct pool *pool, enum token_kind kind,
+                 struct tokens *out, struct error *err);

@@ -24,10 +24,15 @@ const char *const state_names[STATE_COUNT + 1] = {
     [STATE_ROLLED_BACK] = "rolled_back",
 };
 
+static const struct field cause_fields[] = {FIELD(struct cause, rule), FIELD(struct cause, place),
+                                            FIELD(struct cause, count)};
+const struct codec cause_codec = CODEC(struct cause, cause_fields);
+
 static const struct field transition_fields[] = {
     ENUM_FIELD(struct transition, state, state_names),
     FIELD(struct transition, reason),
     TIME_FIELD(struct transition, time),
+    LIST_FIELD(struct transition, causes, cause_codec),
 };
 const struct codec transition_codec = CODEC(struct transition, transition_fields);
 
@@ -91,13 +96,29 @@ int64_t run_last_checked_at(const struct run *run)
 /* Clocks differ a little, but a verification from the future has no known age. */
 #define CLOCK_SKEW_MS (5 * MINUTE_MS)
 
+bool checks_are_stale(int64_t checked_at, int64_t release_within_ms)
+{
+    int64_t age_ms = clock_now_ms() - checked_at;
+    return age_ms < -CLOCK_SKEW_MS || age_ms > release_within_ms;
+}
+
 bool run_is_stale(const struct run *run)
 {
-    if (run->rounds.count == 0) {
-        return false;
-    }
-    int64_t age_ms = clock_now_ms() - run_last_checked_at(run);
-    return age_ms < -CLOCK_SKEW_MS || age_ms > LIST_LAST(&run->rounds)->release_within_ms;
+    return run->rounds.count > 0 &&
+           checks_are_stale(run_last_checked_at(run), LIST_LAST(&run->rounds)->release_within_ms);
+}
+
+int64_t run_version_number(const struct run *run)
+{
+    size_t listed = run->history.count + run->credentials.count + run->artifacts.count +
+                    run->rounds.count + run->verifications.count + run->outcomes.count;
+    return (int64_t)listed + 1 + (run->approval.id != NULL) + run->has_receipt +
+           (run->intake.taken_at != 0) + (run->expiry.time != 0);
+}
+
+bool run_was_refused(const struct run *run)
+{
+    return run->approval.id && !run->approval.is_granted;
 }
 
 enum decision run_release_decision(const struct run *run)

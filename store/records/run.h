@@ -30,10 +30,22 @@ enum state {
 
 extern const char *const state_names[];
 
+/* One of the things that hold or reject a run. */
+struct cause {
+    const char *rule;  /* NULL for artifacts that no oracle checks */
+    const char *place; /* the first of `count` */
+    int64_t count;
+};
+
+struct causes {
+    LIST_OF(struct cause);
+};
+
 struct transition {
     enum state state;
     const char *reason;
     int64_t time;
+    struct causes causes; /* kept, so that a list of runs need not load them */
 };
 
 /* The attempt's bytes were given up, after its retention had ended. */
@@ -83,6 +95,7 @@ struct run {
     struct run_version stored;
 };
 
+extern const struct codec cause_codec;
 extern const struct codec transition_codec;
 extern const struct codec expiry_codec;
 extern const struct codec run_codec;
@@ -100,6 +113,11 @@ const struct stored_policy *run_policy(const struct run *run);
 int64_t run_last_checked_at(const struct run *run);
 /* Whether that is too long ago for a release. */
 bool run_is_stale(const struct run *run);
+bool checks_are_stale(int64_t checked_at, int64_t release_within_ms);
+/* How many records it has. Whatever happens to it adds one. */
+int64_t run_version_number(const struct run *run);
+/* Whether an approver refused its job. */
+bool run_was_refused(const struct run *run);
 /* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */
 enum decision run_release_decision(const struct run *run);
 /* Where it has been released to, each place once. */

@@ -76,11 +76,13 @@ void reuse_note_result(const struct reuse_scope *scope, struct pool *pool, const
                        struct file_result result, struct cache_entries *out)
 {
     /* How many findings are listed depends on the rest of the run. */
-    bool is_final = !result.is_abridged && result.findings.count <= MOST_FINDINGS_KEPT;
+    bool is_final =
+        !result.is_abridged && !result.is_index_cut && result.findings.count <= MOST_FINDINGS_KEPT;
     LIST_EACH(finding, &result.findings) {
         is_final &= finding->verdict != VERDICT_UNKNOWN;
     }
     if (is_final) {
+        result.index.count = 0;
         result.reused_from = scope->attempt_id;
         LIST_ADD(pool, out,
                  (struct cache_entry){*key, codec_dump(pool, &file_result_codec, &result)});

@@ -1,6 +1,13 @@
 /* Filing what the checks said about a piece, in the light of where the piece lies. */
 #include "verifiers/worker/piece.h"
 
+#include "base/text/path.h"
+
+#include <string.h>
+
+/* Of one artifact. It has to fit into the worker's reply. */
+#define LARGEST_INDEX (128 * MIB)
+
 /* Bytes that only looked encoded may be a fragment, a test's input, or nothing at all. */
 static bool is_doubt_about_guess(const struct piece *piece, const struct finding *finding)
 {
@@ -120,4 +127,27 @@ void piece_file_accounts(struct piece *piece)
         *worst = file->has_accounts ? MIN(*worst, own) : own;
     }
     file->has_accounts = true;
+}
+
+bool piece_is_worth_indexing(const struct piece *piece)
+{
+    enum sample_role role = piece->sample.role;
+    bool is_git_object = role == SAMPLE_PART && !piece->is_decoded;
+    /* A tar under its compression is large, and nobody has its digest. */
+    bool is_layered_archive = piece->is_layer && piece->sample.container != CONTAINER_NONE;
+    return !piece->is_artifact && !is_layered_archive && (role == SAMPLE_FILE || is_git_object);
+}
+
+void piece_file_in_index(const struct piece *piece)
+{
+    struct pool *pool = piece->file->findings.pool;
+    struct file_result *result = &piece->file->result;
+    struct texts within = {piece->path.items + 1, piece->path.count - 1};
+    const char *path = within.count > 0 ? texts_join(pool, &within, "!/")
+                                        : pool_text(pool, path_base(piece->sample.name));
+    piece->file->index_size += (int64_t)(strlen(path) + sizeof(struct indexed_member));
+    result->is_index_cut = piece->file->index_size > LARGEST_INDEX;
+    if (!result->is_index_cut) {
+        LIST_ADD(pool, &result->index, (struct indexed_member){path, piece->sha256});
+    }
 }

@@ -14,6 +14,7 @@ struct pending_result {
     struct collector findings;
     struct accounts accounts; /* the worst of its pieces so far */
     bool has_accounts;
+    int64_t index_size;
     struct map reporters; /* from a finding's subject or message to the number of the last piece
                              that gave it */
 };
@@ -34,6 +35,7 @@ struct piece {
     struct texts path;
     struct sample sample;
     bool is_artifact;
+    bool is_layer; /* what a compressed file holds */
     bool is_in_package;
     bool is_installed; /* in a package that is known only by the folder's layout */
     bool is_fixture;   /* among the tests or examples that a built package ships */
@@ -48,9 +50,14 @@ struct piece {
 
     struct accounts accounts;
     const char *media_type;
+    struct digest sha256; /* if it is to be indexed */
     struct malware_result malware;
 };
 
-/* Both add to the result of the piece's artifact. */
+/* Whether it is a file within the artifact that somebody might look for. */
+bool piece_is_worth_indexing(const struct piece *piece);
+
+/* These add to the result of the piece's artifact. */
 void piece_file_findings(const struct piece *piece, struct findings *findings);
 void piece_file_accounts(struct piece *piece);
+void piece_file_in_index(const struct piece *piece);

@@ -121,6 +121,9 @@ static void check_content(struct thread *thread, struct piece *piece)
         return;
     }
 
+    if (scanner->lists_members && piece_is_worth_indexing(piece)) {
+        piece->sha256 = source_digest(sample_source(sample));
+    }
     /* A part has no name or declared type to be at odds with. */
     piece->media_type = sample->role == SAMPLE_PART ? NULL : type_check(thread->identifier, sample);
     if (piece->is_zip_prefix) {
@@ -221,6 +224,9 @@ void scanner_flush(struct scanner *scanner)
         piece_file_findings(piece, &piece->malware.findings);
         piece_file_findings(piece, &piece->sample.findings);
         piece_file_accounts(piece);
+        if (digest_is_set(&piece->sha256)) {
+            piece_file_in_index(piece);
+        }
         file->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
             file->result.media_type = pool_text(file->findings.pool, piece->media_type);

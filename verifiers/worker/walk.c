@@ -39,7 +39,6 @@ struct visit {
     int64_t depth;
     int64_t decodings; /* parts within parts, which the policy's depth does not count */
     bool is_in_built_package;
-    bool is_layer;
     bool is_inner;                  /* inside an archive, not just under compression */
     bool is_root_image;             /* so are the archives that it unpacks to */
     struct enclosure *as_enclosure; /* for its members */
@@ -123,7 +122,7 @@ static void become_layer(struct pool *pool, const struct visit *parent, struct v
 {
     const struct sample *outer = &parent->piece.sample;
     struct sample *sample = &visit->piece.sample;
-    visit->is_layer = true;
+    visit->piece.is_layer = true;
     visit->is_inner = parent->is_inner;
     visit->is_root_image |= parent->is_root_image;
     sample->name =
@@ -280,7 +279,7 @@ static void queue(struct walk *walk, struct visit *visit, struct listing *listin
     enum opened opened = collect_findings(visit, listing);
     piece->opened = piece->sample.container == CONTAINER_NONE ? OPENED_NOT_FULLY : opened;
     /* The compressed file around it stands for the package. */
-    piece->is_in_package |= visit->is_layer && package_is_code(piece->sample.package);
+    piece->is_in_package |= visit->piece.is_layer && package_is_code(piece->sample.package);
     give_accounts(piece, ACCOUNT_READ);
     if (!walk->budget.is_spent) {
         scanner_add(walk->walker->scanner, piece);

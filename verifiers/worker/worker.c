@@ -133,6 +133,7 @@ static void adopt_plan(struct worker *worker)
     worker->walker.scanner = &worker->scanner;
     worker->scanner.on_progress = send_progress;
     worker->scanner.context = worker;
+    worker->scanner.lists_members = plan->lists_members;
     for (size_t family = 0; family < VERIFIER_COUNT; family++) {
         worker->scanner.is_off[family] = texts_have(&plan->checks_off, family_names[family]);
     }

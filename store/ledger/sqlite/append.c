@@ -148,6 +148,9 @@ bool ledger_append(struct ledger *ledger, const struct lease *lease, struct run 
         ok = *stored >= table->count || append_from(&appender, table, *stored, err);
         *stored = MAX(*stored, table->count);
     }
+    if (ok && run_state(run) == STATE_ROLLED_BACK) {
+        ok = sql_change(ledger, ADD_WITHDRAWN " = ?1", SQL_TEXTS(appender.attempt_id), err);
+    }
     if (!ok || !write_version(ledger, appender.attempt_id, &version, err)) {
         return false;
     }

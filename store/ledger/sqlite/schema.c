@@ -88,7 +88,22 @@ static const char format_2[] =
 
     "CREATE TABLE pending_releases (release TEXT PRIMARY KEY) WITHOUT ROWID;"
     "INSERT INTO pending_releases SELECT departure FROM departures;"
-    "DROP TABLE departures;";
+    "DROP TABLE departures;"
+
+    /* See members.h. Until they are verified again, nobody knows what older runs hold. */
+    "CREATE TABLE containers (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE,"
+    " count INTEGER NOT NULL);"
+    "CREATE TABLE members (container INTEGER NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL,"
+    " name TEXT NOT NULL);"
+    "CREATE INDEX members_by_container ON members (container);"
+    "CREATE INDEX members_by_digest ON members (sha256);"
+    "CREATE INDEX members_by_name ON members (name);"
+    "CREATE INDEX artifacts_by_name ON artifacts (" ARTIFACT_NAME ");"
+    "CREATE TABLE unindexed (attempt_id TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "INSERT INTO unindexed SELECT DISTINCT attempt_id FROM artifacts;"
+    "CREATE TABLE withdrawn (sha256 TEXT, attempt_id TEXT, PRIMARY KEY (sha256, attempt_id))"
+    " WITHOUT ROWID;"
+    ADD_WITHDRAWN " IN (SELECT attempt_id FROM runs WHERE state = 'rolled_back');";
 
 /* Each leads from the format before it. A new ledger goes through them all. */
 static const char *const migrations[] = {format_1, format_2};

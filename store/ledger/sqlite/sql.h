@@ -49,6 +49,15 @@ void sql_unlock(const struct ledger *ledger);
 /* Fails with ERROR_CONFLICT if somebody has been given the attempt since. */
 bool lease_check_fence(const struct ledger *ledger, const struct lease *lease, struct error *err);
 
+/* An artifact's base name, as its index has it. */
+#define ARTIFACT_NAME                                                 \
+    "lower(substr(body ->> 'path', 1 + length(rtrim(body ->> 'path'," \
+    " replace(body ->> 'path', '/', '')))))"
+/* Lists the artifacts of the attempts that a condition on them picks. */
+#define ADD_WITHDRAWN                                                                     \
+    "INSERT OR IGNORE INTO withdrawn SELECT body ->> 'sha256', attempt_id FROM artifacts" \
+    " WHERE body ->> 'size' > 0 AND body ->> 'sha256' NOT NULL AND attempt_id"
+
 extern const char *const record_tables[RECORD_KIND_COUNT];
 
 /* A record's hash, from that of the record before it. */

@@ -104,13 +104,23 @@ bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err)
            ledger_end(ledger, delete_with_sessions(ledger, id, err), err);
 }
 
-bool tokens_list(const struct ledger *ledger, struct pool *pool, struct tokens *out,
-                 struct error *err)
+bool tokens_revoke_links(struct ledger *ledger, struct error *err)
+{
+    return ledger_begin(ledger, err) &&
+           ledger_end(ledger,
+                      sql_run(ledger, "DELETE FROM tokens WHERE token ->> 'kind' = 'link'", err),
+                      err);
+}
+
+bool tokens_list(const struct ledger *ledger, struct pool *pool, enum token_kind kind,
+                 struct tokens *out, struct error *err)
 {
     struct texts records = {0};
     *out = (struct tokens){0};
     if (!sql_list(ledger, pool,
-                  "SELECT token FROM tokens WHERE token ->> 'kind' = 'lasting' ORDER BY rowid",
+                  pool_format(
+                      pool, "SELECT token FROM tokens WHERE token ->> 'kind' = '%s' ORDER BY rowid",
+                      kind_names[kind]),
                   &records, err)) {
         return false;
     }

@@ -1,0 +1,96 @@
+#include "quarantine/review/warnings.h"
+
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "quarantine/lifecycle/frozen.h"
+#include "store/ledger/members.h"
+
+#include <inttypes.h>
+
+static void warn_of_age(struct pool *pool, const struct run_summary *row, struct texts *out)
+{
+    if (row->has_expired) {
+        LIST_ADD(pool, out, "its bytes have expired, so it can be neither accepted nor released");
+    } else if (row->checked_at != 0 && checks_are_stale(row->checked_at, row->release_within_ms)) {
+        LIST_ADD(pool, out,
+                 pool_format(pool, "its checks of %.10s are too old for a release: verify it again",
+                             time_format(row->checked_at).text));
+    }
+}
+
+static void warn_of_withdrawn(const struct gate *gate, struct pool *pool, const char *attempt_id,
+                              struct texts *out)
+{
+    struct withdrawn_shares shares;
+    struct error err;
+    if (!members_find_withdrawn(gate->store->ledger, pool, attempt_id, &shares, &err)) {
+        LIST_ADD(pool, out, pool_format(pool, "it may hold withdrawn bytes: %s", err.message));
+    }
+    LIST_EACH(share, &shares) {
+        const char *more =
+            share->count > 1 ? pool_format(pool, " and %" PRId64 " more", share->count - 1) : "";
+        LIST_ADD(pool, out,
+                 pool_format(pool, "it holds bytes that were withdrawn with run %s: %s%s",
+                             share->run_id, share->example, more));
+    }
+}
+
+void gate_warn_in_row(const struct gate *gate, struct pool *pool, struct run_summary *row)
+{
+    if (text_equal(row->state, state_names[STATE_SUCCEEDED_UNVERIFIED])) {
+        warn_of_age(pool, row, &row->warnings);
+        warn_of_withdrawn(gate, pool, row->attempt_id, &row->warnings);
+    }
+}
+
+struct approval gate_earlier_refusal(const struct gate *gate, const struct run *run)
+{
+    const struct request *request = &run->request;
+    for (int64_t attempt = request->attempt - 1; attempt >= 1; attempt--) {
+        struct run earlier;
+        struct error same_as_none;
+        const char *name = pool_format(gate->pool, "%s.%" PRId64, request->run_id, attempt);
+        if (gate_load(gate, gate->pool, name, &earlier, &same_as_none) &&
+            run_was_refused(&earlier)) {
+            return earlier.approval;
+        }
+    }
+    return (struct approval){0};
+}
+
+static void warn_before_start(const struct gate *gate, const struct run *run, struct texts *out)
+{
+    struct pool *pool = gate->pool;
+    const char *changed = frozen_changed_source(&run->request);
+    struct approval refusal = gate_earlier_refusal(gate, run);
+    if (changed) {
+        LIST_ADD(pool, out,
+                 pool_format(pool, "%s has changed since the job was frozen, so it will not start",
+                             changed));
+    }
+    if (refusal.id) {
+        LIST_ADD(pool, out,
+                 pool_format(pool, "%s refused an earlier attempt of this job: %s",
+                             refusal.approver, refusal.reason));
+    }
+}
+
+struct texts gate_warnings(const struct gate *gate, const struct run *run)
+{
+    struct texts warnings = {0};
+    enum state state = run_state(run);
+    if (state_is_waiting(state)) {
+        warn_before_start(gate, run, &warnings);
+    }
+    if (state == STATE_SUCCEEDED_UNVERIFIED && run->rounds.count > 0) {
+        warn_of_age(gate->pool,
+                    &(struct run_summary){.checked_at = run_last_checked_at(run),
+                                          LIST_LAST(&run->rounds)->release_within_ms,
+                                          run->expiry.time != 0},
+                    &warnings);
+    }
+    if (state == STATE_SUCCEEDED_UNVERIFIED || state_is_releasable(state)) {
+        warn_of_withdrawn(gate, gate->pool, run->request.attempt_id, &warnings);
+    }
+    return warnings;
+}
