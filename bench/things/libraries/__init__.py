@@ -1,0 +1,1 @@
+"""Programs that run among conda's libraries. Each takes a line, and fills the current folder."""
