@@ -57,7 +57,7 @@ def copy_packages(prefix: Path, folder: Path) -> None:
     for record in prefix.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
         if package["size"] <= LARGEST_PACKAGE:
-            shutil.copy(package["package_tarball_full_path"], folder)
+            shutil.copy(Path(package["extracted_package_dir"]).with_name(package["fn"]), folder)
 
 
 def packages(environment: str, folder: Path) -> None:

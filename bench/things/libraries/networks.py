@@ -37,9 +37,9 @@ def with_onnx(notes: list[str]) -> None:
 
 
 def with_keras(notes: list[str]) -> None:
-    """Keras has no place for notes, so they are the model's name."""
+    """Keras has no place for notes, so they are the model's name, which can hold no dot."""
     layers = [keras.Input((64,)), keras.layers.Dense(256, "relu"), keras.layers.Dense(3)]
-    model = keras.Sequential(layers, name=" ".join(notes))
+    model = keras.Sequential(layers, name=" ".join(notes).replace(".", ""))
     model.compile("adam", "mse")
     model.save("model.keras")
     model.save("keras-legacy.h5")

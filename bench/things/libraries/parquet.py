@@ -10,6 +10,7 @@ import pyarrow.parquet
 
 from things import content
 
+CODECS = ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"]
 LAYOUTS: dict[str, dict[str, object]] = {
     "plain": {"use_dictionary": False},
     "pages-v2": {"use_dictionary": False, "data_page_version": "2.0"},
@@ -34,18 +35,19 @@ def with_pandas(frame: pandas.DataFrame) -> None:
     frame.to_parquet("pandas-partitioned", partition_cols=["region"])
     frame.assign(remark=frame.remark.str.split()).explode("remark").to_parquet(
         "pandas-one-word-cells.parquet")
-    for codec in ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"]:
-        frame.to_parquet(f"fastparquet-{codec}.parquet", engine="fastparquet", compression=codec)
+    objects = frame.astype({"region": object, "remark": object})
+    for codec in CODECS:
+        objects.to_parquet(f"fastparquet-{codec}.parquet", engine="fastparquet", compression=codec)
 
 
 def with_polars(frame: pandas.DataFrame) -> None:
-    for codec in ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"]:
+    for codec in CODECS:
         polars.from_pandas(frame).write_parquet(f"polars-{codec}.parquet", compression=codec)
 
 
 def with_duckdb(frame: pandas.DataFrame) -> None:
     table = duckdb.from_arrow(pyarrow.Table.from_pandas(frame))
-    for codec in ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"]:
+    for codec in CODECS:
         table.write_parquet(f"duckdb-{codec}.parquet", compression=codec)
 
 
