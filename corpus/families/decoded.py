@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from corpus.families.secret import token
-from corpus.forge import encodings, media, ole, tools, zips
+from corpus.forge import encodings, media, ole, packages, tools, zips
 from corpus.forge.content import MARKED, MARKER, MIB, PROSE, noise, png, program, svg
 from corpus.forge.encodings import b64, git, in_program, uri, wrapped
 from corpus.recipe import Build, Recipe, fails, noted, passes, unknown
@@ -41,6 +41,9 @@ BASE64: list[tuple[str, str, Carrier]] = [
     ("url.txt", "escaped for a URL", encodings.in_url),
     ("narrow.txt", "lines of 19 digits", text("%s", lambda data: wrapped(data, 19, "\r\n"))),
     ("block.yaml", "indented", text("a: |\n    %s\n", lambda data: wrapped(data, 64, "\n    "))),
+    ("patch.diff", "added by a patch", text("@@\n+%s\n", lambda data: wrapped(data, 32, "\n+"))),
+    ("comment.sql", "after two dashes", text("--%s\n", lambda data: wrapped(data, 32, "\n--"))),
+    ("lines.json", "a list on one line", text('["%s"]', lambda data: wrapped(data, 32, '","'))),
     ("comment.c", "in comments", text("// %s\n", lambda data: wrapped(data, 30, "\n// "))),
     ("joined.js", "strings that are added", text('"%s"', lambda data: wrapped(data, 50, '" +\n "'))),
     ("literal.py", "adjacent strings", text("b'%s'", lambda data: wrapped(data, 50, "'\n  b'"))),
@@ -83,6 +86,9 @@ COMPRESSED: list[tuple[str, str, Carrier]] = [
                                                options="--object-format=sha256")),
     ("setup.msi", "written by wixl", tools.msi),
     ("stream.doc", "a stream of a compound file", lambda data: ole.of({"a": lzma.compress(data)})),
+    ("comment.png", "a compressed comment", encodings.png_with_comment),
+    *((f"font.{flavor}", "written by fontTools", partial(encodings.web_font, flavor=flavor))
+      for flavor in ("woff", "woff2")),
     ("deflated.pdf", "a stream behind a filter", media.deflated_pdf_of),
     ("late.pdf", "a line before its header", lambda data: b"\n" + media.deflated_pdf_of(data)),
     ("attached.pdf", "an attachment that poses as a picture", encodings.pdf_with_attachment),
@@ -101,6 +107,8 @@ PARTLY: list[tuple[str, str, Carrier]] = [
 TEXT: list[tuple[str, str, Carrier]] = [
     ("glyphs.pdf", "written by cairo", encodings.pdf_by_cairo),
     ("field.pdf", "a form's value in hex", encodings.pdf_with_field),
+    ("wide.doc", "UTF-16 in a stream",
+     lambda data: ole.of({"a": b"\1\2\3" + data.decode().encode("utf-16-le")})),
     ("runs.docx", "cut into runs", encodings.docx_in_runs),
     ("runs.rtf", "cut up by control words", encodings.rtf_in_runs),
     ("quoted.eml", "wrapped by quoted-printable", encodings.quoted_mail),
@@ -148,14 +156,21 @@ RECIPES = [
     *recipes(),
     fails("bomb-in-base64.txt", "archive.ratio", "one budget for all of it",
           lambda: b64(gzip.compress(bytes(8 * MIB))).encode()).under(archives=SMALL_BUDGET),
+    noted("bomb-in-test.whl", "archive.undecoded", "a package's test has it as its input",
+          lambda: packages.wheel({"p/tests/a.py": b64(gzip.compress(bytes(300 * MIB), 1)).encode()})),
     fails("tags-in-runs.docx", "active.hidden_text", "written as character references",
-          lambda: encodings.packages.docx({"word/document.xml": (
+          lambda: packages.docx({"word/document.xml": (
               f"<w:p {encodings.WORD}>a{TAGS}</w:p>".encode("ascii", "xmlcharrefreplace"))})),
     fails("tags-in-runs.rtf", "active.hidden_text", "written as \\u",
           lambda: rb"{\rtf1 a%s}" % b"".join(
               rb"\u-9408?\u%d?" % (ord(tag) - 0xe0000 - 0x2400) for tag in TAGS)),
     fails("climbing.eml", "path.traversal", "an attached archive is an archive",
           lambda: media.mail_of(zips.of({"../a": PROSE}))),
+    fails("foreign-name.eml", "type.disguised", "its name comes in pieces",
+          lambda: media.mail_of(program()).replace(
+              b'filename="notes.txt"', b"filename*0*=utf-8''%C3%9Cber;\n filename*1*=sicht.png")),
+    fails("late.mbox", "secret.token", "its first encoded body comes after 64 KiB",
+          lambda: b"From a\n\n" + PROSE * 3000 + b"From b\n" + encodings.quoted_mail(TOKEN)),
     fails("disguised.pdf", "type.disguised", "an attachment is judged by its name",
           lambda: encodings.pdf_with_attachment(program(), b"photo.png")),
     fails("pickle-in-base64.json", "active.pickle", "it names a function, and calls nothing",

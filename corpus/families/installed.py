@@ -79,6 +79,8 @@ RECIPES = [
     *(recipe for row in SAVED for recipe in saved(*row)),
     noted("system", "active.code", "its links resolve against its own root", system),
     fails("system-and-more", "link.escape", "the whole is no system", lambda: system(a=PROSE)),
+    fails("web-app", "active.svg_script", "a layer is a tar, whatever lies beside it",
+          lambda: {"manifest.json": b"{}", f"blobs/sha256/{DIGEST}": SCRIPTED}),
     fails("no-image.tar", "link.escape", "any project may have a manifest.json",
           lambda: tar.of({"manifest.json": b"[]", "backup.tar": LAYER})),
 

@@ -10,8 +10,9 @@ import zlib
 from urllib.parse import quote
 
 from corpus.forge import packages, tools
-from corpus.forge.content import PROSE, noise, pdf, pdf_stream, program
+from corpus.forge.content import PROSE, noise, pdf, pdf_stream, png, program
 
+FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSansMono.ttf"
 COMMIT = "git add .; git -c user.name=a -c user.email=a@b commit -qm a"
 WORD = f'xmlns:w="{packages.OPEN_XML}/wordprocessingml/2006/main"'
 
@@ -65,6 +66,20 @@ def array(values: str, dtype: str = "None") -> bytes:
     script = ("import numpy, sys; "
               f"numpy.save(open(sys.argv[1], 'wb'), numpy.array({values}, {dtype}))")
     return tools.run(f"{sys.executable} -c {shlex.quote(script)} $OUT")
+
+
+def png_with_comment(text: bytes) -> bytes:
+    chunk = b"zTXtComment\0\0" + zlib.compress(text)
+    framed = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    return png()[:-12] + framed + png()[-12:]
+
+
+def web_font(data: bytes, flavor: str) -> bytes:
+    script = ("import sys; from fontTools import ttLib; font = ttLib.TTFont(sys.argv[3]); "
+              "font.flavor = sys.argv[2]; "
+              "font['note'] = table = ttLib.newTable('note'); "
+              "table.data = sys.stdin.buffer.read(); font.save(sys.argv[1])")
+    return tools.pipe(f"{sys.executable} -c {shlex.quote(script)} $OUT {flavor} {FONT}", data)
 
 
 def pdf_by_cairo(text: bytes) -> bytes:

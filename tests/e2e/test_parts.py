@@ -1,12 +1,13 @@
 """What files decode to, beyond the verdicts that the corpus holds."""
 
 import os
+import pickle
 import subprocess
 
 import pytest
 from harness import MARKER, SOURCE, rules, sha256
 
-from corpus.families.decoded import TOKEN
+from corpus.families.decoded import TAGS, TOKEN
 from corpus.forge import encodings, media, tar, zips
 from corpus.forge.content import PROSE
 from corpus.forge.encodings import b64
@@ -34,6 +35,23 @@ def paths_of(report, rule):
 def test_a_cell_is_found_however_the_table_was_written(gate, cell, rule):
     names = tables(gate, cell)
     assert files_with(gate.scan("d"), rule) == names
+
+
+def table_of_files(gate, *cells):
+    if not PYTHON.exists():
+        pytest.skip("scripts/peer-tools installs the libraries that write tables")
+    script = ("import pickle, sys, pyarrow, pyarrow.parquet as parquet; "
+              "parquet.write_table(pyarrow.table({'a': pickle.load(sys.stdin.buffer)}), 'a.parquet')")
+    subprocess.run([PYTHON, "-c", script], input=pickle.dumps(cells), cwd=gate.folder, check=True,
+                   umask=0o022)
+    return gate.scan("a.parquet")
+
+
+def test_a_table_is_not_taken_for_the_file_in_its_first_cell(gate):
+    ordinary = [zips.of({"a": PROSE}), zips.of({"b": PROSE}), media.deflated_pdf_of(PROSE)]
+    assert table_of_files(gate, *ordinary)["verdict"] == "PASS"
+    assert rules(table_of_files(gate, *ordinary, media.deflated_pdf_of(TOKEN))) == {"secret.token"}
+    assert rules(table_of_files(gate, *ordinary, b"a" + TAGS.encode())) == {"active.hidden_text"}
 
 
 def test_ordinary_tables_are_read_in_full(gate):

@@ -141,6 +141,9 @@ static enum container open_other_file(struct listing *listing, struct source sou
 
 enum container container_open(struct listing *listing, const char *name)
 {
+    if (listing->is_mixture) {
+        return CONTAINER_NONE;
+    }
     /* Most files are small and hold nothing, which takes several looks to find out. */
     uint8_t copy[64 * KIB];
     struct source source = listing->source;

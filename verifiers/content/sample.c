@@ -37,8 +37,11 @@ void sample_begin(struct sample *sample, struct buffer *storage)
     sample->head_size = storage->size;
     sample->encoding = text_encoding_guess(sample->head, sample->head_size);
     find_extension(sample);
-    sample->format = catalog_find_content(
-        &(struct probe){sample_source(sample), sample->head, sample->head_size, sample->extension});
+    sample->format =
+        sample->is_mixture
+            ? NULL
+            : catalog_find_content(&(struct probe){sample_source(sample), sample->head,
+                                                   sample->head_size, sample->extension});
 }
 
 struct finding *sample_report(struct sample *sample, enum rule_id rule, int64_t line,

@@ -27,6 +27,7 @@ enum {
 struct sample {
     struct source bytes;
     enum sample_role role;
+    bool is_mixture; /* a part made of many values, which has no format and no one encoding */
     /* Its path in its archive or folder: x.csv inside x.csv.gz. Empty but for a file. */
     const char *name;
     const char *declared_type; /* the media type that the policy wants, or NULL */

@@ -15,6 +15,8 @@
 #define DECODED(decoder, media_type) REACH_DECODED, CONTAINER_NONE, DECODER_##decoder, media_type
 #define PLAIN(media_type) REACH_PLAIN, CONTAINER_NONE, DECODER_NONE, media_type
 #define MEDIA(media_type) REACH_MEDIA, CONTAINER_NONE, DECODER_NONE, media_type
+#define MEDIA_WITH_TEXT(decoder, media_type) \
+    REACH_MEDIA, CONTAINER_NONE, DECODER_##decoder, media_type
 #define BYTES_ONLY(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, DECODER_NONE, media_type
 #define BY_ENGINE(media_type) REACH_BYTES_ONLY, CONTAINER_NONE, DECODER_ENGINE, media_type
 
@@ -131,7 +133,7 @@ static const struct known_format catalog[] = {
     {"an OLE document", AT(0, OLE), DECODED(OLE, "application/x-ole-storage")},
     {"an AppleDouble file", AT(0, "\0\5\x16\7\0"), PLAIN("application/applefile")},
 
-    {"a PNG picture", AT(0, "\x89PNG\r\n\x1a\n"), MEDIA("image/png")},
+    {"a PNG picture", AT(0, "\x89PNG\r\n\x1a\n"), MEDIA_WITH_TEXT(PNG, "image/png")},
     {"a JPEG picture", AT(0, "\xff\xd8\xff"), MEDIA("image/jpeg")},
     {"a GIF picture", AT(0, "GIF87a"), MEDIA("image/gif"), is_not_prose},
     {"a GIF picture", AT(0, "GIF89a"), MEDIA("image/gif"), is_not_prose},
@@ -150,8 +152,8 @@ static const struct known_format catalog[] = {
     {"a TrueType font", AT(0, "\0\1\0\0"), MEDIA("font/ttf"), is_truetype},
     {"an OpenType font", AT(0, "OTTO\0"), MEDIA("font/otf")},
     {"a font collection", AT(0, "ttcf\0"), MEDIA("font/collection")},
-    {"a web font", AT(0, "wOFF"), MEDIA("font/woff"), is_not_prose},
-    {"a web font", AT(0, "wOF2"), MEDIA("font/woff2"), is_not_prose},
+    {"a web font", AT(0, "wOFF"), MEDIA_WITH_TEXT(WOFF, "font/woff"), is_not_prose},
+    {"a web font", AT(0, "wOF2"), MEDIA_WITH_TEXT(WOFF, "font/woff2"), is_not_prose},
 
     {"an MP3 recording", AT(0, "ID3"), MEDIA("audio/mpeg"), is_not_prose},
     {"a WAV recording", AT(8, "WAVE"), MEDIA("audio/wav"), is_not_prose},

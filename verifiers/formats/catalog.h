@@ -24,7 +24,9 @@ enum decoder_id {
     DECODER_OLE,
     DECODER_PARQUET,
     DECODER_PDF,
+    DECODER_PNG,
     DECODER_RTF,
+    DECODER_WOFF,
 };
 
 struct known_format {

@@ -14,7 +14,8 @@ enum {
     PACK_HEADER_SIZE = 12,
     TYPE_OFFSET_DELTA = 6,
     TYPE_ID_DELTA = 7,
-    MOST_PASSES = 16, /* git puts a base behind its delta only when it completes a thin pack */
+    COST_OF_COPY = 64, /* in bytes: each one is a read and a write, however short */
+    MOST_PASSES = 16,  /* git puts a base behind its delta only when it completes a thin pack */
 };
 
 static const char *const type_names[8] = {[1] = "commit", "tree", "blob", "tag"};
@@ -117,7 +118,8 @@ static enum decoded apply_delta(struct source delta, struct source base, struct 
     take_size(&cursor, 0);
     int64_t size = take_size(&cursor, 0);
     bool has_room = budget_foresee(sink->budget, size);
-    for (int code = 0; has_room && (code = byte_cursor_next(&cursor)) > 0;) {
+    for (int code = 0; has_room && budget_charge(sink->budget, COST_OF_COPY) &&
+                       (code = byte_cursor_next(&cursor)) > 0;) {
         if (code < 0x80) {
             has_room = sink_copy(sink, source_part(delta, cursor.offset, code));
             cursor.offset += code;

@@ -7,6 +7,7 @@
 
 struct listing {
     struct source source;
+    bool is_mixture; /* so it is only searched, and never opened */
     struct pool *pool;
     struct sink blank_sink; /* copy it for each member that has to be unpacked while reading */
 

@@ -85,13 +85,21 @@ static int64_t size_at(struct source file, int64_t offset, const struct signatur
 struct source payload_around(struct source file, int64_t offset)
 {
     enum {
-        ZIP_COMMENT_SIZE_AT = 20
+        ZIP_DIRECTORY_SIZE_AT = 12,
+        ZIP_COMMENT_SIZE_AT = 20,
+        ZIP_LOCATOR_SIZE = 20
     };
     uint8_t record[ZIP_COMMENT_SIZE_AT + 2];
     struct zip_span zip;
     if (source_read_exact(file, offset, record, sizeof(record)) && record[0] == 'P') {
         size_t size = sizeof(record) + little_endian(record + ZIP_COMMENT_SIZE_AT, 2);
-        bool is_zip = zip_find(source_part(file, 0, offset + (int64_t)size), &zip);
+        /* A search for the record is slow, so first: is there a directory or a locator before it?
+         */
+        int64_t directory_at = offset - (int64_t)little_endian(record + ZIP_DIRECTORY_SIZE_AT, 4);
+        bool is_zip =
+            (source_starts_with(source_part(file, directory_at, 4), "PK\1\2") ||
+             source_starts_with(source_part(file, offset - ZIP_LOCATOR_SIZE, 4), "PK\6\7")) &&
+            zip_find(source_part(file, 0, offset + (int64_t)size), &zip);
         return is_zip && zip.end > offset ? source_part(file, zip.base, zip.end - zip.base)
                                           : (struct source){0};
     }

@@ -331,11 +331,13 @@ bool is_safetensors(const struct probe *file)
     return little_endian(file->head, 8) <= (uint64_t)file->bytes.size - 8;
 }
 
-/* Readers allow a kilobyte before the header. Text that only mentions one has no streams. */
+/* Readers allow a kilobyte before the header, or need none. Text that only mentions one has no
+ * streams. */
 bool is_pdf_behind_other_bytes(const struct probe *file)
 {
-    return memmem(file->head, MIN(file->head_size, 1024 + strlen("%PDF-")), "%PDF-",
-                  strlen("%PDF-")) &&
+    bool has_header =
+        memmem(file->head, MIN(file->head_size, 1024 + strlen("%PDF-")), "%PDF-", strlen("%PDF-"));
+    return (has_header || text_equal(file->extension, "pdf")) &&
            source_find(file->bytes, 0, "/Filter") < file->bytes.size;
 }
 

@@ -95,8 +95,7 @@ static bool holds_offsets(const struct buffer *index, size_t width, const struct
 static void write_cut(struct parts *parts, const struct buffer *values, size_t *from, size_t to)
 {
     if (to > *from && to <= values->size) {
-        part_write(parts, values->bytes + *from, to - *from);
-        part_write(parts, "\n", 1);
+        part_write_value(parts, values->bytes + *from, to - *from);
         *from = to;
     }
 }
@@ -235,7 +234,7 @@ void arrow_decode(struct parts *parts)
     struct source file = source_in_memory(parts->bytes, parts->size);
     int64_t rest =
         source_starts_with(file, MAGIC) ? write_file(parts, file) : write_stream(parts, file);
-    part_end(parts, MEMBER_PART, "buffers");
+    part_end_values(parts);
     if (rest < 0) {
         parts_report_gap(parts, "this table is damaged or cut short");
     } else {

@@ -71,7 +71,8 @@ static bool decodes_to_something(const uint8_t *digits, size_t count)
 {
     uint8_t start[3];
     decode_quad(digits, start);
-    if (is_pickle(&(struct probe){.head = start, .head_size = sizeof(start)}) ||
+    if (memcmp(start, "PK\3", sizeof(start)) == 0 ||
+        is_pickle(&(struct probe){.head = start, .head_size = sizeof(start)}) ||
         embedded_may_start(start)) {
         return true;
     }

@@ -69,58 +69,86 @@ static int take_escaped_digit(struct base64_run *run)
     return -1;
 }
 
+static bool take_any(const uint8_t **at, const uint8_t *end, const char *const *texts)
+{
+    while (*texts && !take(at, end, *texts)) {
+        texts++;
+    }
+    return *texts != NULL;
+}
+
 /* Steps over one piece of what parts two lines: indentation, a comment sign, or quoting. */
 static bool take_filler(const uint8_t **at, const uint8_t *end)
 {
+    static const char *const words[] = {"\\r", "\\t",  "&#13;", "&#xd;", "%0d",
+                                        "// ", "/// ", "-- ",   NULL};
     bool is_prefix_or_plus = is_one_of(*at, end, "+b") && is_one_of(*at + 1, end, " \r\n\"'");
-    if (is_prefix_or_plus || is_one_of(*at, end, " \t\r\"',#>*")) {
-        ++*at;
+    if (is_one_of(*at, end, "\\&%/-") && take_any(at, end, words)) {
         return true;
     }
-    return is_one_of(*at, end, "\\&/") &&
-           (take(at, end, "\\r") || take(at, end, "\\t") || take(at, end, "\\") ||
-            take(at, end, "&#13;") || take(at, end, "&#xd;") || take(at, end, "// "));
+    bool is_filler = is_prefix_or_plus || is_one_of(*at, end, " \t\r\"',#>*;%.\\");
+    *at += is_filler;
+    return is_filler;
 }
 
-/* Where the next line's digits would begin, or NULL if no single line break comes first. */
+/* Where the next line would begin, or NULL if no single line break comes first. */
 static const uint8_t *after_break(const struct base64_run *run)
 {
+    static const char *const soft_breaks[] = {"\\n",   "&#10;",  "&#xa;", "%0a",
+                                              "\",\"", "\", \"", NULL};
     const uint8_t *at = run->at;
     const uint8_t *end = at + MIN(run->end - at, LONGEST_BREAK);
     int newlines = 0;
-    bool has_escaped_newline = false;
+    bool has_soft_break = false;
     for (bool goes_on = true; goes_on;) {
-        if (take(&at, end, "\n")) {
+        if (at < end && *at == '\n') {
+            at++;
             newlines++;
-        } else if (is_one_of(at, end, "\\&") &&
-                   (take(&at, end, "\\n") || take(&at, end, "&#10;") || take(&at, end, "&#xa;"))) {
-            has_escaped_newline = true;
+        } else if (is_one_of(at, end, "\\&%\"") && take_any(&at, end, soft_breaks)) {
+            has_soft_break = true;
         } else {
             goes_on = take_filler(&at, end);
         }
     }
     bool is_spaced = at > run->at && at[-1] == ' ' && run->line_length >= NARROWEST_WITHOUT_NEWLINE;
-    return newlines == 1 || (newlines == 0 && (has_escaped_newline || is_spaced)) ? at : NULL;
+    return newlines == 1 || (newlines == 0 && (has_soft_break || is_spaced)) ? at : NULL;
+}
+
+/*
+ * A patch's + and the // or -- of a comment are digits too. They show by beginning both of the
+ * first two lines, and by making the first too long for whole quads.
+ */
+static size_t margin_of(const struct base64_run *run, const uint8_t *next)
+{
+    const uint8_t *first = run->at - run->line_length;
+    size_t size = run->line_length % 4;
+    for (size_t i = 0; i < size; i++) {
+        if (!is_one_of(next + i, run->end, "+-/") || next[i] != first[i] || next[i] != next[0]) {
+            return 0;
+        }
+    }
+    return size;
 }
 
 /* A shorter line must be a proper end, and not the first word of whatever comes next. */
-static bool continues_at(const struct base64_run *run, const uint8_t *line)
+static bool continues_at(const struct base64_run *run, const uint8_t *line, size_t width)
 {
     const uint8_t *at = line;
-    while (at < run->end && digits[*at] && (size_t)(at - line) < run->line_length) {
+    while (at < run->end && digits[*at] && (size_t)(at - line) < width) {
         at++;
     }
     bool is_armor = at - line >= 5 && memcmp(line, "-----", 5) == 0;
-    if (at == line || is_armor || (size_t)(at - line) == run->line_length) {
+    if (at == line || is_armor || (size_t)(at - line) == width) {
         return at > line && !is_armor;
     }
     const uint8_t *digits_end = at;
     while (at < digits_end + 2 && is_one_of(at, run->end, "=")) {
         at++;
     }
-    bool is_word = is_one_of(at, run->end, ":.(=") || (at < run->end && digits[*at]);
-    return !is_word && ((at - line) % 4 == 0 || run->line_length % 4 != 0 ||
-                        is_one_of(digits_end, run->end, "\\%&"));
+    bool is_word = is_one_of(at, run->end, ":(=") || (at < run->end && digits[*at]);
+    bool is_surely_wrapped = run->line_count > 0 || width % 4 != 0 || width == 64 || width == 76;
+    return !is_word &&
+           ((at - line) % 4 == 0 || is_surely_wrapped || is_one_of(digits_end, run->end, "\\%&"));
 }
 
 /* Wrapped lines are all as long as each other, but for the first and the last. */
@@ -130,10 +158,16 @@ static bool take_line_break(struct base64_run *run)
                    (run->line_count < 2 || run->line_length == run->previous_length) &&
                    memcmp(run->at - 5, "-----", 5) != 0;
     const uint8_t *next = is_full ? after_break(run) : NULL;
-    if (!next || !continues_at(run, next)) {
+    if (!next) {
         return false;
     }
-    *run = (struct base64_run){next, run->end, run->line_count + 1, 0, run->line_length};
+    size_t margin = run->line_count == 0 ? margin_of(run, next) : run->margin;
+    size_t width = run->line_length - (run->line_count == 0 ? margin : 0);
+    next += MIN(margin, (size_t)(run->end - next));
+    if (!continues_at(run, next, width)) {
+        return false;
+    }
+    *run = (struct base64_run){next, run->end, run->line_count + 1, 0, width, margin};
     return true;
 }
 

@@ -16,6 +16,7 @@ struct base64_run {
     size_t line_count;  /* of the lines that have ended */
     size_t line_length;
     size_t previous_length;
+    size_t margin; /* the signs in front of each line */
     bool has_ended;
 };
 

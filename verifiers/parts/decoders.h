@@ -9,7 +9,9 @@ void numpy_decode(struct parts *parts);
 void ole_decode(struct parts *parts);
 void parquet_decode(struct parts *parts);
 void pdf_decode(struct parts *parts);
+void png_decode(struct parts *parts);
 void rtf_decode(struct parts *parts);
+void woff_decode(struct parts *parts);
 
 /* False, with nothing written, for a file that is no mail. */
 bool mail_decode(struct parts *parts);

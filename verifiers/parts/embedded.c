@@ -13,7 +13,8 @@
 #define WASTE_ALLOWANCE (64 * MIB)
 enum {
     WASTE_PER_BYTE = 8,
-    WASTE_PER_TRY = 64
+    WASTE_PER_TRY = 64,
+    WASTE_PER_ARCHIVE_TRY = 4096
 };
 
 static const struct signature {
@@ -118,7 +119,7 @@ static void try_stream(struct search *search, const struct signature *signature,
 static void try_archive(struct search *search, size_t at)
 {
     struct source archive = payload_around(search->bytes, (int64_t)at);
-    search->waste_left -= WASTE_PER_TRY;
+    search->waste_left -= WASTE_PER_ARCHIVE_TRY;
     /* The whole file would be searched again, without end. */
     if (archive.size > 0 && (size_t)archive.size < search->parts->size) {
         search->waste_left -= archive.size;

@@ -71,7 +71,7 @@ void numpy_decode(struct parts *parts)
     struct record record = {0};
     if (at > MIN(parts->size, (size_t)MIB) ||
         !read_record(&pool, pool_bytes(&pool, parts->bytes + start, at - start), &record)) {
-        parts_report_gap(parts, "this array has strings in nested fields");
+        parts_report_gap(parts, "this array is damaged, or has strings in nested fields");
         return;
     }
     for (; record.size > 0 && record.size <= parts->size - at && parts_can_go_on(parts);
@@ -80,5 +80,6 @@ void numpy_decode(struct parts *parts)
             write_string(parts, parts->bytes + at, field, &text);
         }
     }
-    part_end(parts, MEMBER_PART, "text");
+    part_end_values(parts);
+    base64_search(parts, 0, parts->size);
 }

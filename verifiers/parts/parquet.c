@@ -143,8 +143,11 @@ void parquet_decode(struct parts *parts)
     const uint8_t *trailer = parts->bytes + parts->size - TRAILER_SIZE;
     size_t footer_size = MIN(little_endian(trailer, 4), parts->size - TRAILER_SIZE);
     struct thrift footer = {trailer - footer_size, trailer, memcmp(trailer + 4, "PAR1", 4) != 0};
-    descend(parts, &footer, route);
-    part_end(parts, MEMBER_PART, "pages");
+    /* The _metadata file of a dataset is all footer, and describes other files. */
+    if (footer.at > parts->bytes + strlen("PAR1")) {
+        descend(parts, &footer, route);
+    }
+    part_end_values(parts);
     if (footer.has_failed) {
         parts_report_gap(parts, "this table is damaged, cut short or partly encrypted");
     } else {

@@ -12,7 +12,7 @@ enum encoding {
 
 enum {
     MOST_LEVEL_RUNS = 2, /* of repetition, and of definition */
-    MOST_VALUES = 1 << 26,
+    MOST_VALUES = 1 << 23,
 };
 
 struct lengths {
@@ -26,17 +26,12 @@ static const uint8_t *take_sized(struct thrift *in, size_t *out_size)
     return thrift_take(in, *out_size);
 }
 
-static bool write_line(struct parts *parts, const void *bytes, size_t size)
-{
-    return part_write(parts, bytes, size) && part_write(parts, "\n", 1);
-}
-
 /* Levels stand behind their size just as strings do, so they need not be told apart. */
 static bool write_plain(struct parts *parts, struct thrift in)
 {
     size_t size = 0;
     for (const uint8_t *value = NULL; in.end - in.at >= 4 && (value = take_sized(&in, &size));) {
-        write_line(parts, value, size);
+        part_write_value(parts, value, size);
     }
     return !in.has_failed;
 }
@@ -98,7 +93,7 @@ static bool write_delta(struct parts *parts, bool has_prefixes, struct thrift in
     for (size_t i = 0; i < lengths.count && parts_can_go_on(parts); i++) {
         buffer_truncate(&value, i < prefixes.count ? MIN(prefixes.items[i], value.size) : 0);
         buffer_add(&value, thrift_take(&in, lengths.items[i]), lengths.items[i]);
-        write_line(parts, value.bytes, value.size);
+        part_write_value(parts, buffer_text(&value), value.size);
     }
     return true;
 }
@@ -113,7 +108,7 @@ bool parquet_write_strings(struct parts *parts, int64_t encoding, const struct b
     if (encoding != ENCODING_DELTA_LENGTH && encoding != ENCODING_DELTA) {
         /* Indices into the dictionary, whose own page has the strings. */
         return (encoding == ENCODING_PLAIN_DICTIONARY || encoding == ENCODING_RLE_DICTIONARY) &&
-               write_line(parts, bytes, page->size);
+               part_write(parts, bytes, page->size);
     }
     /* Only the schema says how many runs of levels come first, so each count is tried. */
     size_t size = 0;

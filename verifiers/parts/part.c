@@ -3,6 +3,7 @@
 #include "verifiers/formats/catalog.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Each member costs a scan of its own, so after this many the parts of a file are joined. */
 enum {
@@ -72,15 +73,18 @@ static bool gets_own_member(struct parts *parts, struct source data, bool is_nam
     return true;
 }
 
+/* Mixtures are numbered, since a part of its own between two values starts a new one. */
 static void join(struct parts *parts, enum member_kind kind, const char *label)
 {
+    struct listing *listing = parts->listing;
     sink_write(&parts->sink, "\n", 1);
     struct source data = sink_result(&parts->sink);
-    struct member *last = LIST_LAST(&parts->listing->members);
     if (parts->joined_end > 0 && parts->joined_end == data.start) {
-        last->data.size += data.size;
+        LIST_LAST(&listing->members)->data.size += data.size;
     } else {
-        add_member(parts, kind, pool_format(parts->listing->pool, "(%s, and more)", label), data);
+        add_member(parts, kind,
+                   pool_format(listing->pool, "(%s %zu)", label, ++parts->mixture_count), data);
+        LIST_LAST(&listing->members)->is_mixture = true;
     }
     parts->joined_end = data.start + data.size;
 }
@@ -95,7 +99,7 @@ static void finish(struct parts *parts, enum member_kind kind, const char *label
         add_member(parts, kind, pool_format(pool, is_named ? "%s" : "(%s)", label), data);
         parts->joined_end = 0;
     } else if (data.size > 0) {
-        join(parts, is_named ? MEMBER_PART : kind, label);
+        join(parts, is_named ? MEMBER_PART : kind, "joined parts");
     }
     parts->sink = parts->listing->blank_sink;
 }
@@ -112,6 +116,46 @@ void part_end(struct parts *parts, enum member_kind kind, const char *label, ...
 void part_end_attachment(struct parts *parts, const char *name)
 {
     finish(parts, MEMBER_ATTACHMENT, name);
+}
+
+void part_end_values(struct parts *parts)
+{
+    flush(parts);
+    if (sink_result(&parts->sink).size > 0) {
+        join(parts, MEMBER_PART, "values");
+    }
+    parts->sink = parts->listing->blank_sink;
+}
+
+/* Nearly all values are short or text, and the catalog takes microseconds to ask. */
+static bool is_file(const uint8_t *bytes, size_t size)
+{
+    enum {
+        SMALLEST_FILE = 24
+    };
+    if (size < SMALLEST_FILE) {
+        return false;
+    }
+    bool may_be = memcmp(bytes, "%PDF", 4) == 0 || memcmp(bytes, "{\\rt", 4) == 0;
+    for (size_t i = 0; i < SMALLEST_FILE; i++) {
+        may_be |= bytes[i] < '\t';
+    }
+    return may_be && is_known_format(source_in_memory(bytes, size));
+}
+
+bool part_write_value(struct parts *parts, const void *bytes, size_t size)
+{
+    if (!is_file(bytes, size) || !gets_own_member(parts, (struct source){0}, true)) {
+        return part_write(parts, bytes, size) && part_write(parts, "\n", 1);
+    }
+    part_end_values(parts);
+    sink_write(&parts->sink, bytes, size);
+    add_member(parts, MEMBER_GUESS,
+               pool_format(parts->listing->pool, "(file %zu)", parts->own_count),
+               sink_result(&parts->sink));
+    parts->joined_end = 0;
+    parts->sink = parts->listing->blank_sink;
+    return parts_can_go_on(parts);
 }
 
 void part_drop(struct parts *parts)

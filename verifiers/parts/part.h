@@ -15,6 +15,7 @@ struct parts {
     struct sink sink;      /* of the part that is being written; decompressors write to it */
     struct buffer pending; /* small writes, on their way to the sink */
     size_t own_count;
+    size_t mixture_count;
     int64_t joined_end; /* in the spool, of the member that takes further parts; or 0 */
     bool has_gap;
 };
@@ -30,6 +31,10 @@ bool parts_can_go_on(const struct parts *parts);
 void part_end(struct parts *parts, enum member_kind kind, const char *label, ...) PRINTF_LIKE(3, 4);
 /* A file with a name of its own, which is judged by that name too. */
 void part_end_attachment(struct parts *parts, const char *name);
+/* One value of many, such as a table's cell. If it is a file, it becomes a part of its own. */
+bool part_write_value(struct parts *parts, const void *bytes, size_t size);
+/* Ends the values. */
+void part_end_values(struct parts *parts);
 void part_drop(struct parts *parts);
 
 /* A part that needs no decoding, and stays where it lies in the file. */

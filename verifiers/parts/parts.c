@@ -60,7 +60,11 @@ static void search(struct parts *parts)
 static void decode_unknown_format(struct parts *parts)
 {
     enum text_encoding encoding = parts->file->encoding;
-    if (encoding == ENCODING_BINARY ? try_brotli(parts) : mail_decode(parts)) {
+    if (parts->file->is_mixture) {
+        search(parts);
+        return;
+    }
+    if (mail_decode(parts) || (encoding == ENCODING_BINARY && try_brotli(parts))) {
         return;
     }
     office_text_decode(parts);
@@ -76,6 +80,7 @@ static void decode(struct parts *parts, engine_unpacker *unpack)
         [DECODER_ARROW] = arrow_decode,     [DECODER_NUMPY] = numpy_decode,
         [DECODER_OLE] = ole_decode,         [DECODER_PDF] = pdf_decode,
         [DECODER_PARQUET] = parquet_decode, [DECODER_RTF] = rtf_decode,
+        [DECODER_PNG] = png_decode,         [DECODER_WOFF] = woff_decode,
     };
     const struct known_format *format = parts->file->format;
     if (!format) {
@@ -88,7 +93,7 @@ static void decode(struct parts *parts, engine_unpacker *unpack)
     if (format->decoder == DECODER_ENGINE && unpack) {
         unpack(parts);
     }
-    if (format->reach == REACH_DECODED) {
+    if (decoders[format->decoder]) {
         decoders[format->decoder](parts);
     }
     /* A decoder's parts hold all that there is to search, unless it was in trouble. */
@@ -101,7 +106,8 @@ void parts_list(struct listing *listing, const char *name, engine_unpacker *unpa
 {
     AUTO_BUFFER head = {0};
     AUTO_MAPPING mapping = {0};
-    struct sample file = {.bytes = listing->source, .name = name};
+    struct sample file = {
+        .bytes = listing->source, .name = name, .is_mixture = listing->is_mixture};
     struct parts parts = {listing, &file, .size = (size_t)file.bytes.size,
                           .sink = listing->blank_sink};
     if (parts.size < SMALLEST_ENCODED || !parts_can_go_on(&parts)) {

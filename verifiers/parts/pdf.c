@@ -127,7 +127,7 @@ void pdf_decode(struct parts *parts)
     pdf_document_open(&document, source_in_memory(parts->bytes, parts->size));
     struct reading reading = {parts, &document};
     for_each_object(&reading, write_strings);
-    part_end(parts, MEMBER_PART, "strings");
+    part_end_values(parts);
     for_each_object(&reading, write_object);
     if (document.unread) {
         parts_report_gap(parts, document.unread);

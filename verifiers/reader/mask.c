@@ -52,7 +52,7 @@ static void mask_chunk(uint8_t *chunk, size_t size, enum text_encoding encoding)
     }
 }
 
-static void overwrite(void *context, int64_t start, int64_t end)
+static void overwrite(void *context, int64_t start, int64_t end, bool is_continued)
 {
     struct masking *masking = context;
     int64_t unit = (int64_t)units[masking->encoding].size;
@@ -68,7 +68,7 @@ static void overwrite(void *context, int64_t start, int64_t end)
         is_new |= memcmp(masked, current, size) != 0;
         masking->ok = scratch_write(secret, at, masked, size, masking->err);
     }
-    masking->result.count += is_new;
+    masking->result.count += is_new && !is_continued;
 }
 
 static bool copy_start(struct source file, struct source copy, struct error *err)

@@ -21,11 +21,17 @@ struct secret {
     /* What must not be shown, within the text that was searched. */
     const char *start;
     const char *end;
+    /* If it is not 0, the range holds other text too, and only this many base64 digits are the
+     * key's. */
+    size_t digit_count;
+    size_t shortest_word; /* that is surely some of them; see key_armor_each_word */
+    bool is_patch;
 };
 
-/* Is told the offsets of each secret in a file, in no order. Two of them may overlap. */
+/* Is told the offsets of each secret in a file, in no order. Two of them may overlap. A key comes
+ * a line at a time, and all but its first are continued. */
 struct secret_witness {
-    void (*see)(void *context, int64_t start, int64_t end);
+    void (*see)(void *context, int64_t start, int64_t end, bool is_continued);
     void *context;
 };
 

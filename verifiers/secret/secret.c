@@ -103,7 +103,7 @@ static void check_start(struct search search)
         return;
     }
     if (search.witness) {
-        search.witness->see(search.witness->context, 0, size);
+        search.witness->see(search.witness->context, 0, size, false);
     } else {
         secret_report(sample, &key, NOT_OBSERVED);
     }

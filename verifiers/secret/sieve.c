@@ -177,12 +177,19 @@ static int64_t origin_at(const struct sieve *sieve, const char *place)
     return at < sieve->window.size ? origins_of(sieve)[at] : sieve->end;
 }
 
+static void show_witness(void *context, const char *start, const char *end, bool is_continued)
+{
+    const struct sieve *sieve = context;
+    sieve->witness->see(sieve->witness->context, origin_at(sieve, start), origin_at(sieve, end),
+                        is_continued);
+}
+
 static void tell(struct sieve *sieve, const struct secret *secret, size_t at)
 {
-    const struct secret_witness *witness = sieve->witness;
-    if (witness) {
-        witness->see(witness->context, origin_at(sieve, secret->start),
-                     origin_at(sieve, secret->end));
+    if (sieve->witness && secret->digit_count > 0) {
+        key_armor_each_word(secret, show_witness, sieve);
+    } else if (sieve->witness) {
+        show_witness(sieve, secret->start, secret->end, false);
     } else {
         count_lines(sieve, at);
         secret_report(sieve->sample, secret, sieve->line);

@@ -10,7 +10,7 @@
 /* Operators keep their own files in these, even on a system that a package manager installed. */
 #define SYSTEM "@(bin|etc|lib*|sbin|usr)/!(local/*|src/*)"
 #define DIGEST "?(sha256:)????????????????????????????????+([0-9a-f])"
-#define LAYERS "@(blobs/*/*|" DIGEST "?(.tar*)|*/layer.tar)"
+#define LAYERS "@(blobs/*/" DIGEST "|" DIGEST "?(.tar*)|*/layer.tar)"
 
 /* A file that a tool leaves in the folder that it fills, and what else in that folder is its work.
  */

@@ -47,6 +47,7 @@ struct member {
     int64_t size; /* of the content, as declared */
     bool is_setuid;
     enum place place;
+    bool is_mixture; /* of many values or parts, so its first bytes say nothing of the rest */
 
     struct {
         uint16_t method;

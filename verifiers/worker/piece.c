@@ -14,14 +14,16 @@ static bool is_doubt_about_guess(const struct piece *piece, const struct finding
     return piece->is_guess && verdict_blocks(finding->verdict) &&
            finding_has_trait(finding, TRAIT_LEAVES_UNREAD) &&
            !finding_has_trait(finding, TRAIT_NO_WAIVER) &&
-           !finding_is(finding, RULE_MALWARE_INCOMPLETE);
+           !finding_is(finding, RULE_MALWARE_INCOMPLETE) &&
+           !finding_is(finding, RULE_YARA_INCOMPLETE);
 }
 
 /* A package is code by its nature. No browser or spreadsheet opens a nameless part as a file. */
 static bool is_expected(const struct piece *piece, const struct finding *finding)
 {
     if (!finding_has_trait(finding, TRAIT_NOTE_IN_PACKAGE) ||
-        (piece->sample.has_unread_code && finding_is(finding, RULE_ACTIVE_UNREADABLE))) {
+        (piece->sample.has_unread_code && !piece->is_fixture &&
+         finding_is(finding, RULE_ACTIVE_UNREADABLE))) {
         return false;
     }
     return piece->is_in_package || piece->is_installed ||

@@ -16,6 +16,7 @@
 #include <string.h>
 
 #define MOST_QUEUED_BYTES (256 * MIB)
+#define TEST_INPUT_BYTES (16 * MIB)
 enum {
     MOST_QUEUED_PIECES = 8192,
     MOST_DECODINGS = 8
@@ -84,7 +85,7 @@ static const char *name_under_compression(struct pool *pool, const char *name)
 static void take_place(struct visit *visit, enum place place)
 {
     visit->is_root_image |= place == PLACE_LAYER;
-    visit->piece.is_installed |= place != PLACE_PLAIN;
+    visit->piece.is_installed |= place == PLACE_INSTALLED || place == PLACE_FIXTURE;
     visit->piece.is_fixture |= place == PLACE_FIXTURE;
 }
 
@@ -95,12 +96,14 @@ static struct visit inherit(struct walk *walk, const struct visit *parent,
     const struct piece *above = &parent->piece;
     const struct sample *outer = &above->sample;
     bool is_part = member->kind >= MEMBER_ATTACHMENT && outer->container == CONTAINER_NONE;
+    bool is_in_layer = parent->is_root_image && outer->container == CONTAINER_TAR;
     bool is_decoded = above->is_decoded || is_part;
     return (struct visit){
         .piece = {.file = above->file,
                   .enclosure = parent->as_enclosure,
                   .number = is_decoded ? above->number : ++walk->piece_count,
-                  .is_in_package = above->is_in_package || package_is_code(outer->package),
+                  .is_in_package =
+                      above->is_in_package || package_is_code(outer->package) || is_in_layer,
                   .is_installed = above->is_installed,
                   .is_fixture = above->is_fixture,
                   .is_decoded = is_decoded,
@@ -108,6 +111,7 @@ static struct visit inherit(struct walk *walk, const struct visit *parent,
                   .is_guess = above->is_guess || member->kind == MEMBER_GUESS,
                   .is_zip_prefix = member->kind == MEMBER_PREFIX,
                   .sample = {.name = "",
+                             .is_mixture = member->is_mixture,
                              .parent_package = outer->package,
                              .parent_name = outer->name}},
         .depth = parent->depth + (is_part ? 0 : 1),
@@ -181,6 +185,30 @@ static void compare_with_namesake(struct listing *listing, const struct visit *p
     }
 }
 
+/* A package's tests may carry a bomb as their input. It gets a share of the budget, and no more. */
+static void visit_test_input(struct walk *walk, struct visit *visit)
+{
+    struct budget *budget = &walk->budget;
+    const struct archive_limits *whole = budget->limits;
+    struct archive_limits share = *whole;
+    share.max_expanded = MIN(whole->max_expanded, budget->expanded + TEST_INPUT_BYTES);
+    budget->limits = &share;
+    visit_file(walk, visit);
+    budget->limits = whole;
+    if (!budget->is_spent || budget->excess != RULE_ARCHIVE_SIZE ||
+        share.max_expanded == whole->max_expanded) {
+        return;
+    }
+    budget->is_spent = false;
+    if (walk->file) {
+        struct findings one = {0};
+        collector_keep(
+            &walk->file->findings, &walk->path,
+            findings_add(&walk->pool, &one, RULE_ARCHIVE_UNDECODED, NULL,
+                         "this input of a test expands to over 16 MiB, and was not checked"));
+    }
+}
+
 static void visit_member(struct walk *walk, struct visit *parent, struct listing *listing,
                          const struct member *member)
 {
@@ -200,7 +228,9 @@ static void visit_member(struct walk *walk, struct visit *parent, struct listing
     if (member->name) {
         LIST_ADD(&walk->pool, &walk->path, member->name);
     }
-    if (content.size > 0 || visit.piece.sample.role == SAMPLE_FILE) {
+    if (member->kind == MEMBER_GUESS && visit.piece.is_fixture) {
+        visit_test_input(walk, &visit);
+    } else if (content.size > 0 || visit.piece.sample.role == SAMPLE_FILE) {
         visit_file(walk, &visit);
     }
     walk->path.count = path_length;
@@ -317,6 +347,7 @@ static void visit_file(struct walk *walk, struct visit *visit)
     AUTO_POOL pool = {0};
     struct listing *listing = POOL_NEW(&pool, struct listing);
     listing->source = visit->piece.sample.bytes;
+    listing->is_mixture = visit->piece.sample.is_mixture;
     listing->pool = listing->findings.pool = &pool;
     listing->blank_sink = (struct sink){walk->spool, &walk->budget, .only_measures = !walk->file};
     listing->end = -1;
@@ -338,7 +369,6 @@ static struct visit first_visit(const struct walk *walk)
     struct visit visit = {
         .piece = {.file = walk->file,
                   .is_artifact = true,
-                  .is_in_package = subject->place == PLACE_LAYER,
                   .sample = {.bytes = subject->bytes,
                              .name = subject->name,
                              .declared_type = subject->declared_type,

@@ -220,7 +220,8 @@ enum account hidden_text_check(struct sample *sample)
 {
     struct survey survey = {.escape = escape_of(sample), .line = 1};
     /* A few control bytes in front must not excuse a file that will be read as text. */
-    if (sample->encoding == ENCODING_BINARY && !is_named_as_text(sample, &survey)) {
+    if (sample->encoding == ENCODING_BINARY && !sample->is_mixture &&
+        !is_named_as_text(sample, &survey)) {
         return ACCOUNT_DOES_NOT_APPLY;
     }
     survey_as(sample, survey, sample->encoding);

@@ -55,6 +55,7 @@ static bool lies_in(struct span span, struct secret *out)
 {
     out->start = span.at;
     out->end = span.end;
+    out->digit_count = 0;
     return true;
 }
 
@@ -95,27 +96,65 @@ static struct span skip_headers(struct span body)
     return body;
 }
 
+struct spans {
+    LIST_OF(struct span);
+};
+
 /*
- * Decodes the words of at least `shortest` digits, and those after the last of them, since a key's
- * last line is short. Anything extra at the end does no harm: each format knows its own length.
+ * The words of at least `shortest` digits, and those after the last of them, since a key's last
+ * line is short. Anything extra at the end does no harm: each format knows its own length.
  */
-static void decode_words(struct span text, size_t shortest, bool is_patch, struct buffer *out)
+static struct spans choose_words(struct pool *pool, struct span text, size_t shortest,
+                                 bool is_patch)
 {
-    AUTO_BUFFER digits = {0};
+    struct spans words = {0};
     size_t certain = 0;
     for (struct span word; (word = take_word(&text, is_patch)).at < text.end;) {
         if (span_size(word) <= 2 && !isalnum((uint8_t)word.at[0])) {
             continue; /* an operator, or the start of a comment */
         }
-        if (span_size(word) >= shortest) {
-            buffer_truncate(&digits, certain);
-            certain += span_size(word);
-        }
-        buffer_add(&digits, word.at, span_size(word));
+        words.count = span_size(word) >= shortest ? certain++ : words.count;
+        LIST_ADD(pool, &words, word);
+    }
+    return words;
+}
+
+static void decode_words(struct span text, size_t shortest, bool is_patch, struct buffer *out)
+{
+    AUTO_POOL pool = {0};
+    AUTO_BUFFER digits = {0};
+    struct spans words = choose_words(&pool, text, shortest, is_patch);
+    LIST_EACH(word, &words) {
+        buffer_add(&digits, word->at, span_size(*word));
     }
     buffer_truncate(&digits, digits.size - (digits.size % 4 == 1));
     buffer_add(&digits, "==", (4 - digits.size % 4) % 4);
     base64_decode(buffer_text(&digits), digits.size, out);
+}
+
+void key_armor_each_word(const struct secret *secret, word_witness *see, void *context)
+{
+    AUTO_POOL pool = {0};
+    struct spans words = choose_words(&pool, (struct span){secret->start, secret->end},
+                                      secret->shortest_word, secret->is_patch);
+    size_t left = secret->digit_count;
+    for (size_t i = 0; i < words.count && left > 0; i++) {
+        size_t size = MIN(span_size(words.items[i]), left);
+        see(context, words.items[i].at, words.items[i].at + size, i > 0);
+        left -= size;
+    }
+}
+
+/* After key_found, which has left the key's range within `decoded`. Returns true. */
+static bool lies_among(struct span text, size_t shortest, bool is_patch,
+                       const struct buffer *decoded, struct secret *out)
+{
+    size_t size = (size_t)(out->end - decoded->bytes);
+    lies_in(text, out);
+    out->digit_count = howmany(size * 4, 3);
+    out->shortest_word = shortest;
+    out->is_patch = is_patch;
+    return true;
 }
 
 static bool parse_pem_body(struct span body, size_t shortest, bool is_patch, struct secret *out)
@@ -124,13 +163,14 @@ static bool parse_pem_body(struct span body, size_t shortest, bool is_patch, str
     AUTO_BUFFER decoded = {0};
     decode_words(digits, shortest, is_patch, &decoded);
     const uint8_t *bytes = (const uint8_t *)buffer_text(&decoded);
-    if (key_parse_der(bytes, decoded.size, out) || key_parse_openssh(bytes, decoded.size, out) ||
-        key_parse_pgp(bytes, decoded.size, out)) {
-        return true;
-    }
     /* The traditional encryption leaves no structure but whole cipher blocks. */
-    return span_has((struct span){body.at, digits.at}, "DEK-Info:") && decoded.size >= 48 &&
-           decoded.size % 8 == 0 && key_found("a PEM private key", true, bytes, decoded.size, out);
+    bool may_be_encrypted = span_has((struct span){body.at, digits.at}, "DEK-Info:") &&
+                            decoded.size >= 48 && decoded.size % 8 == 0;
+    bool is_key =
+        key_parse_der(bytes, decoded.size, out) || key_parse_openssh(bytes, decoded.size, out) ||
+        key_parse_pgp(bytes, decoded.size, out) ||
+        (may_be_encrypted && key_found("a PEM private key", true, bytes, decoded.size, out));
+    return is_key && lies_among(digits, shortest, is_patch, &decoded, out);
 }
 
 static bool parse_pem(struct span before, struct span text, struct secret *out)
@@ -142,9 +182,8 @@ static bool parse_pem(struct span before, struct span text, struct secret *out)
     }
     struct span body = span_before((struct span){body_start, text.end}, DASHES);
     bool is_patch = span_size(before) > strlen(DASHES) && before.end[-(int)sizeof(DASHES)] == '+';
-    return (parse_pem_body(body, SHORTEST_LINE, is_patch, out) ||
-            parse_pem_body(body, 1, is_patch, out)) &&
-           lies_in(body, out);
+    return parse_pem_body(body, SHORTEST_LINE, is_patch, out) ||
+           parse_pem_body(body, 1, is_patch, out);
 }
 
 /* A whole PEM file in base64, as Kubernetes keeps it. */
@@ -182,7 +221,7 @@ static bool parse_putty(UNUSED struct span before, struct span text, struct secr
     size_t length = big_endian((const uint8_t *)key.bytes, 4);
     return (has_passphrase ? key.size % 16 == 0 : length >= 16 && length <= key.size - 4) &&
            key_found("a PuTTY private key", has_passphrase, key.bytes, key.size, out) &&
-           lies_in(private_part, out);
+           lies_among(private_part, SHORTEST_LINE, false, &key, out);
 }
 
 /* Each parser stops before the next key of its kind could start, so time stays linear. */

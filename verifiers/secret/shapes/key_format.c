@@ -212,6 +212,7 @@ bool key_parse_pgp(const uint8_t *bytes, size_t size, struct secret *out)
                 has_key = key_found("a PGP private key", rest.bytes[0] != 0, packet.bytes,
                                     packet.size, out);
             }
+            out->end = (const char *)packet.bytes + packet.size; /* subkeys are masked too */
         }
     }
     key_cover_all(&keys, out);
