@@ -26,7 +26,8 @@ static bool load(struct invocation *call, const char *name, struct run *out, str
 
 static bool await(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_wait(&call->gate, name, arguments_wait_options(&call->arguments), out, err);
+    return gate_wait(&call->gate, name ? name : out->request.attempt_id,
+                     arguments_wait_options(&call->arguments), out, err);
 }
 
 static bool release(struct invocation *call, const char *name, struct run *out, struct error *err)

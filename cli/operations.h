@@ -20,7 +20,7 @@ struct operations {
     run_operation *retry;
 
     run_operation *load;
-    run_operation *wait;
+    run_operation *wait;    /* with no name, it goes on from the run in `out` */
     run_operation *release; /* if it fails, `out` is still a run if it was one */
     run_operation *cancel;
     run_operation *review;

@@ -37,7 +37,6 @@ bool wait_and_tell(struct invocation *call, const char *name, struct run *out, s
     struct wait_options whole = arguments_wait_options(&call->arguments);
     enum state told = STATE_COUNT;
     bool ok = wait_up_to(call, name, (struct wait_options){whole.deadline_ms}, out, err);
-    name = ok ? pool_text(call->pool, out->request.attempt_id) : name;
     while (ok && wait_goes_on(whole, run_state(out), state_is_active(run_state(out)))) {
         enum state state = run_state(out);
         bool is_held = state == STATE_SUCCEEDED_UNVERIFIED;
@@ -52,7 +51,7 @@ bool wait_and_tell(struct invocation *call, const char *name, struct run *out, s
             next.deadline_ms =
                 whole.deadline_ms == NO_DEADLINE ? soon : MIN(soon, whole.deadline_ms);
         }
-        ok = wait_up_to(call, name, next, out, err);
+        ok = wait_up_to(call, NULL, next, out, err);
     }
     return ok;
 }

@@ -132,6 +132,6 @@ bool remote_retry(struct invocation *call, const char *name, struct run *out, st
 bool remote_wait(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     struct wait_options wait = arguments_wait_options(&call->arguments);
-    return remote_ask(call->remote, name, "", NULL, out, err) &&
+    return (!name || remote_ask(call->remote, name, "", NULL, out, err)) &&
            await(call->remote, wait, out, err);
 }

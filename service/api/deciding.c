@@ -26,7 +26,7 @@ struct request_body {
 };
 
 /* What the caller was shown, to which the decision is bound. */
-#define SHOWN FIELD(struct request_body, actor), FIELD(struct request_body, version)
+#define SHOWN FIELD(struct request_body, version), FIELD(struct request_body, actor)
 
 static bool read_body(struct exchange *exchange, const struct codec *codec,
                       struct request_body *out, struct error *err)

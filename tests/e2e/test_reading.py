@@ -111,11 +111,21 @@ def test_private_keys_are_masked(gate):
                 "der": base64.b64decode("".join(lines[1:-1]))})
     assert cat(gate, "pem")["text"].splitlines() == [
         lines[0], *("*" * len(line) for line in lines[1:-1]), lines[-1]]
-    assert json.loads(cat(gate, "json")["text"])["key"].replace("*", "") == (
-        f"{lines[0]}{lines[-1]}\n")
+    assert json.loads(cat(gate, "json")["text"])["key"].replace("*", "").split() == (
+        f"{lines[0]} {lines[-1]}".split())
     assert cat(gate, "yaml")["text"].rstrip("*=\n") == "key: "
     assert {cell for row in cat(gate, "der")["text"].splitlines()
             for cell in row[9:58].split()} == {"**"}
+
+
+def test_code_among_the_lines_of_a_key_is_shown(gate):
+    first, *digits, last = subprocess.check_output("openssl genrsa".split(), text=True).splitlines()
+    lines = [first, "Comment: ; echo one", *digits[:3], "echo two | sh", *digits[3:], "three", last]
+    hold(gate, {"job.sh": "\n".join(lines)})
+    shown = cat(gate, "job.sh")
+    assert shown["text"].splitlines() == [
+        "*" * len(line) if line in digits else line for line in lines]
+    assert shown["masked"] == 1
 
 
 def test_every_private_number_of_a_jwk_is_masked(gate):

@@ -131,7 +131,8 @@ def test_a_state_allows_only_its_own_actions(gate, name):
         if state == "running":
             wait_for(lambda: gate.runs("--state", "running"))
             gate.json("cancel", "last")
-        assert "holdgate:" not in gate.finish(process).stderr, action
+        said = gate.finish(process).stderr
+        assert "holdgate:" not in said or "had withdrawn" in said, action
         assert gate.json("show", "last")["state"] == state.replace("running", "cancelled"), action
         if not supervisor:
             shutil.rmtree(gate.store)

@@ -131,7 +131,7 @@ void part_end_values(struct parts *parts)
 static bool is_file(const uint8_t *bytes, size_t size)
 {
     enum {
-        SMALLEST_FILE = 24
+        SMALLEST_FILE = 12
     };
     if (size < SMALLEST_FILE) {
         return false;

@@ -28,7 +28,9 @@ void secret_report(struct sample *sample, const struct secret *secret, int64_t l
 {
     const char *excuse = secret->excuse ? secret->excuse : published_excuse(&secret->digest);
     size_t count = count_alike(sample, secret, excuse != NULL);
-    if (count > MAX_LISTED || (excuse && count == MAX_LISTED)) {
+    /* An archive's bytes repeat its members' secrets, and each member reports its own. */
+    bool marks_rest = !excuse && sample->container == CONTAINER_NONE;
+    if (count >= MAX_LISTED + (marks_rest ? 1 : 0)) {
         return;
     }
     struct finding *finding = findings_add(sample->pool, &sample->findings, secret->rule, NULL,

@@ -140,7 +140,11 @@ void key_armor_each_word(const struct secret *secret, word_witness *see, void *c
     size_t left = secret->digit_count;
     for (size_t i = 0; i < words.count && left > 0; i++) {
         size_t size = MIN(span_size(words.items[i]), left);
-        see(context, words.items[i].at, words.items[i].at + size, i > 0);
+        const char *end = words.items[i].at + size;
+        while (end < secret->end && *end == '=') {
+            end++;
+        }
+        see(context, words.items[i].at, end, i > 0);
         left -= size;
     }
 }
