@@ -66,3 +66,10 @@ const char *const error_code_names[] = {
     [ERROR_BUSY] = "busy",
     NULL,
 };
+
+bool error_is_outage(const struct error *err)
+{
+    return err->code == ERROR_SYSTEM &&
+           (err->errnum == ENOSPC || err->errnum == EDQUOT || err->errnum == ENOTCONN ||
+            err->errnum == ECONNRESET || err->errnum == EAGAIN);
+}

@@ -51,6 +51,9 @@ static inline bool error_failed(void)
 #define error_wrap(...) (error_record_context(__VA_ARGS__), error_failed())
 #define error_advise(...) (error_record_remedy(__VA_ARGS__), error_failed())
 
+/* Whether the cause is likely to pass: a full disk, or a database or bucket out of reach. */
+bool error_is_outage(const struct error *err);
+
 /* Reclassifies an error, for a caller that knows whose fault it is. */
 static inline bool error_blame(struct error *err, enum error_code code)
 {

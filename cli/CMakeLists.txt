@@ -13,3 +13,8 @@ add_executable(holdgate-remote ${sources})
 target_link_libraries(holdgate-remote PRIVATE cli service-hosted)
 holdgate_use(holdgate-remote libcurl)
 holdgate_program(holdgate-remote ${HOLDGATE_HELPER_DIR})
+
+# The same program with libpq and libcurl, which holdgate becomes for a shared store.
+add_executable(holdgate-shared main.c)
+target_link_libraries(holdgate-shared PRIVATE cli store-shared)
+holdgate_program(holdgate-shared ${HOLDGATE_HELPER_DIR})

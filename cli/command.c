@@ -100,12 +100,23 @@ const struct command commands[] = {
      "holdgate retry last\n"},
     {"serve", "--policies DIR", "take runs over HTTP, and offer a review desk in the browser",
      command_serve, 0, 0, {OPTION_POLICIES, OPTION_LISTEN, OPTION_URL, OPTION_TLS_CERT, OPTION_TLS_KEY, OPTION_SIGNING_KEY,
-     OPTION_SIGNATURES, OPTION_WORKERS, OPTION_QUEUE, OPTION_MAX_UPLOAD, OPTION_CLIENT_TIMEOUT, OPTION_DRAIN,
+     OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_QUEUE, OPTION_MAX_UPLOAD, OPTION_CLIENT_TIMEOUT, OPTION_DRAIN,
      OPTION_GC_EVERY, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
      "It prints a link that signs you in once, unless --quiet. While it runs, other commands on the\n"
      "same store borrow its loaded signatures.\n",
      "holdgate serve --policies policies\n"
      "holdgate serve --policies policies --listen 0.0.0.0:443 --url https://gate.example.com --tls-cert chain.pem --tls-key key.pem\n"},
+    {"worker", "--policies DIR", "work the queue of a shared store, and answer no requests",
+     command_worker, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_DRAIN, OPTION_GC_EVERY}, false,
+     "It needs the same policies as the nodes that serve, and a --store folder of its own.\n",
+     "holdgate worker --policies policies --ledger postgresql://db/holdgate --blobs s3://quarantine/holdgate\n"},
+    {"project list", "", "list the projects, with what each uses and may use",
+     command_project_list, 0, 0, {0}, true, "",
+     "holdgate project list\n"},
+    {"project set", "NAME", "limit a project's jobs, unfinished runs or stored bytes",
+     command_project_set, 1, 1, {OPTION_MAX_JOBS, OPTION_MAX_QUEUED, OPTION_MAX_STORED}, true,
+     "The limits hold for all nodes together, from now on.\n",
+     "holdgate project set web --max-jobs 4 --max-queued 200 --max-stored 500GiB\n"},
     {"token create", "NAME", "make a token for the service, and print it this once",
      command_token_create, 1, 1, {OPTION_ROLE, OPTION_PROJECT, OPTION_EXPIRES}, true,
      "NAME is the actor in all that the token does. Give a successor the same name, since nobody may\n"
@@ -176,6 +187,14 @@ const struct command commands[] = {
      "It is safe while other commands are at work.\n",
      "holdgate gc --dry-run\n"
      "holdgate gc --max-size 10GiB\n"},
+    {"expire", "RUN --reason TEXT", "delete a run's bytes before its retention ends, on the record",
+     command_expire, 1, 1, {OPTION_REASON, OPTION_SERVER}, true,
+     "Its records stay, and so do bytes that another run holds too. A client needs the role admin.\n",
+     "holdgate expire last --reason 'it holds customer data'\n"},
+    {"migrate", "--ledger URL --blobs URL", "copy an embedded store to a shared one",
+     command_migrate, 0, 0, {0}, false,
+     "It changes nothing in the source, and goes on from where an earlier call stopped.\n",
+     "holdgate migrate --ledger postgresql://db/holdgate --blobs s3://quarantine/holdgate\n"},
     {"doctor", "", "try each control on this machine, and say how to fix what is missing",
      command_doctor, 0, 0, {OPTION_SIGNATURES}, false,
      "It exits 1 if jobs cannot run or files cannot be checked in full.\n",
@@ -186,8 +205,12 @@ const struct command commands[] = {
 
 struct option_set command_options(const struct command *command)
 {
-    struct option_set set = {
-        {[OPTION_STORE] = true, [OPTION_JSON] = true, [OPTION_QUIET] = true, [OPTION_HELP] = true}};
+    struct option_set set = {{[OPTION_STORE] = true,
+                              [OPTION_LEDGER] = true,
+                              [OPTION_BLOBS] = true,
+                              [OPTION_JSON] = true,
+                              [OPTION_QUIET] = true,
+                              [OPTION_HELP] = true}};
     for (const enum option_id *id = command->options; *id != OPTION_NONE; id++) {
         set.has[*id] = true;
     }

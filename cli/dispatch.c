@@ -63,9 +63,10 @@ static bool read_arguments(struct invocation *call, const struct command *comman
 static bool choose_server(struct arguments *arguments, const struct command *command,
                           struct error *err)
 {
-    const char *usual = arguments->store ? NULL : environment_get("HOLDGATE_SERVER");
-    if (arguments->server && arguments->store) {
-        return error_set(err, ERROR_USAGE, "--server does not go with --store");
+    const char *named = arguments->store ? "--store" : arguments->ledger ? "--ledger" : NULL;
+    const char *usual = named ? NULL : environment_get("HOLDGATE_SERVER");
+    if (arguments->server && named) {
+        return error_set(err, ERROR_USAGE, "--server does not go with %s", named);
     }
     if (command_options(command).has[OPTION_SERVER]) {
         arguments->server = arguments->server ? arguments->server : usual;

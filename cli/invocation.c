@@ -5,6 +5,7 @@
 #include "base/text/path.h"
 #include "cli/operations.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 bool wants_text(const struct invocation *call)
@@ -37,7 +38,7 @@ bool fail_by_state(struct invocation *call, const char *name, const struct error
     return false;
 }
 
-bool store_location_for(const struct invocation *call, const char **out, struct error *err)
+static bool choose_folder(const struct invocation *call, const char **out, struct error *err)
 {
     const char *state = environment_get("XDG_STATE_HOME");
     *out = call->arguments.store ? call->arguments.store : environment_get("HOLDGATE_STORE");
@@ -49,6 +50,20 @@ bool store_location_for(const struct invocation *call, const char **out, struct 
     }
     return *out || error_set(err, ERROR_USAGE,
                              "HOME is not set, so name a store with --store or HOLDGATE_STORE");
+}
+
+/* By way of the environment, so that our helpers have it too, and no password is in their
+ * arguments. */
+bool store_address_for(const struct invocation *call, struct store_address *out, struct error *err)
+{
+    const char *folder = NULL;
+    if (call->arguments.ledger) {
+        setenv("HOLDGATE_LEDGER", call->arguments.ledger, true);
+    }
+    if (call->arguments.blobs) {
+        setenv("HOLDGATE_BLOBS", call->arguments.blobs, true);
+    }
+    return choose_folder(call, &folder, err) && store_address_read(folder, out, err);
 }
 
 bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err)

@@ -34,5 +34,5 @@ enum exit_code exit_code_for_state(enum state state);
 bool fail_by_state(struct invocation *call, const char *name, const struct error *err);
 /* Replaces this process. */
 bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
-/* The store that --store, the environment or the default names. */
-bool store_location_for(const struct invocation *call, const char **out, struct error *err);
+/* The store that the options, the environment or the default name. */
+bool store_address_for(const struct invocation *call, struct store_address *out, struct error *err);

@@ -2,6 +2,7 @@
 #include "cli/operations.h"
 
 #include "base/text/text.h"
+#include "quarantine/maintenance/gc.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
 #include "quarantine/review/warnings.h"
@@ -43,6 +44,12 @@ static bool release(struct invocation *call, const char *name, struct run *out, 
 static bool cancel(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     return gate_cancel(&call->gate, name, out, err);
+}
+
+static bool expire(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return gc_expire(&call->gate, name, call->arguments.reason, out, err) &&
+           gc_collect(&call->gate, &(struct collection){0}, err);
 }
 
 static bool review(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -163,6 +170,7 @@ const struct operations local_operations = {
     .wait = await,
     .release = release,
     .cancel = cancel,
+    .expire = expire,
     .review = review,
     .approve = approve,
     .reverify = reverify,

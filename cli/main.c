@@ -9,19 +9,22 @@ static bool execute(struct invocation *call, const struct command *command, stru
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_STORE *store = NULL;
-    const char *path = NULL;
+    struct store_address address = {0};
     if (arguments->server) {
         return become_helper(call->pool, "holdgate-remote", call->argv, err);
     }
-    bool has_path = store_location_for(call, &path, err);
-    if (command->needs_store && (!has_path || !store_open(path, STORE_WRITE, &store, err))) {
+    bool has_address = store_address_for(call, &address, err);
+    if (has_address && address.ledger && !store_can_be_shared()) {
+        return become_helper(call->pool, "holdgate-shared", call->argv, err);
+    }
+    if (command->needs_store && (!has_address || !store_open(&address, STORE_WRITE, &store, err))) {
         return false;
     }
     call->operations = &local_operations;
     call->gate = (struct gate){
         .pool = call->pool,
         .store = store,
-        .store_location = path,
+        .store_location = address.folder,
         .signatures =
             arguments->signatures ? arguments->signatures : environment_get("HOLDGATE_SIGNATURES"),
         .caller = {local_actor(call->pool), .origin = local_origin(call->pool)},

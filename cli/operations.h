@@ -23,6 +23,7 @@ struct operations {
     run_operation *wait;    /* with no name, it goes on from the run in `out` */
     run_operation *release; /* if it fails, `out` is still a run if it was one */
     run_operation *cancel;
+    run_operation *expire;
     run_operation *review;
     run_operation *approve;
     run_operation *reverify;

@@ -60,7 +60,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "all of it, instead of what fits one screen"},
     [OPTION_REPORT] = {"--report", "FORMAT=FILE", KIND_TEXTS, AT(reports), "also write a report: sarif, junit, markdown, html or json (repeatable)"},
     [OPTION_HEAD] = {"--head", "HASH", KIND_TEXT, AT(head), "a head from an earlier audit, which must still be in the chain"},
-    [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_TEXT, AT(max_size), "from now on, refuse new runs that take the store past this size"},
+    [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_SIZE, AT(max_bytes), "from now on, refuse new runs that take the store past this size"},
     [OPTION_POLICIES] = {"--policies", "DIR", KIND_TEXT, AT(service.policies), "the policies that clients may name: DIR/PROJECT/NAME.yaml"},
     [OPTION_LISTEN] = {"--listen", "ADDRESS:PORT", KIND_TEXT, AT(service.listen), "where to listen (" DEFAULT_LISTEN "); port 0 takes a free one"},
     [OPTION_URL] = {"--url", "URL", KIND_TEXT, AT(service.url), "how clients reach it, if by another name or through a proxy"},
@@ -68,6 +68,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_TLS_KEY] = {"--tls-key", "FILE", KIND_TEXT, AT(service.tls_key), "and this PEM key"},
     [OPTION_SIGNING_KEY] = {"--key", "FILE", KIND_TEXT, AT(service.signing_key), "the private key that signs attestations"},
     [OPTION_WORKERS] = {"--workers", "N", KIND_COUNT, AT(service.workers), "runs at work at once (one for each core)"},
+    [OPTION_WORK] = {"--work", "all|jobs|checks|none", KIND_TEXT, AT(service.work), "which runs it takes from the queue (all); checks are of submitted files"},
     [OPTION_QUEUE] = {"--queue", "N", KIND_COUNT, AT(service.queue), "unfinished runs beyond which new ones are turned away (1000)"},
     [OPTION_MAX_UPLOAD] = {"--max-upload", "SIZE", KIND_SIZE, AT(service.max_upload_bytes), "the largest upload (16GiB)"},
     [OPTION_CLIENT_TIMEOUT] = {"--client-timeout", "DURATION", KIND_DURATION, AT(service.client_timeout_ms), "how long a client may stall (30s)"},
@@ -79,8 +80,13 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_PROJECT] = {"--project", "NAME", KIND_TEXT, AT(project), "whose runs and policies it sees (" DEFAULT_PROJECT ")"},
     [OPTION_EXPIRES] = {"--expires", "DURATION", KIND_DURATION, AT(lifetime_ms), "how long it lasts (90d)"},
     [OPTION_SESSIONS] = {"--sessions", NULL, KIND_FLAG, AT(wants_sessions), "list the browsers that are signed in instead"},
+    [OPTION_MAX_JOBS] = {"--max-jobs", "N|none", KIND_COUNT, AT(max_jobs), "its jobs at work at once; the others wait"},
+    [OPTION_MAX_QUEUED] = {"--max-queued", "N|none", KIND_COUNT, AT(max_queued), "its unfinished runs, beyond which new ones are turned away"},
+    [OPTION_MAX_STORED] = {"--max-stored", "SIZE|none", KIND_SIZE, AT(max_bytes), "the bytes of its runs that have not expired"},
     [OPTION_SERVER] = {"--server", "URL", KIND_TEXT, AT(server), "use a service (or HOLDGATE_SERVER), with the token in HOLDGATE_TOKEN"},
     [OPTION_STORE] = {"--store", "DIR", KIND_TEXT, AT(store), "the store (or HOLDGATE_STORE; ~/.local/state/holdgate)"},
+    [OPTION_LEDGER] = {"--ledger", "URL", KIND_TEXT, AT(ledger), "a shared ledger, postgresql://... (or HOLDGATE_LEDGER); --store is then this node's folder"},
+    [OPTION_BLOBS] = {"--blobs", "URL", KIND_TEXT, AT(blobs), "its blobs, s3://BUCKET/PREFIX (or HOLDGATE_BLOBS)"},
     [OPTION_JSON] = {"--json", NULL, KIND_FLAG, AT(wants_json), "one JSON document on standard output"},
     [OPTION_QUIET] = {"--quiet", NULL, KIND_FLAG, AT(is_quiet), "no job output and no text report: errors and the exit code only"},
     [OPTION_HELP] = {"--help", NULL, KIND_FLAG, AT(wants_help), "this text"},
@@ -119,8 +125,11 @@ static bool store_value(struct pool *pool, const struct option *option, const ch
         LIST_ADD(pool, (struct texts *)member, value);
     } else if (option->kind == KIND_PAIR && (is_valid = equals && equals != value)) {
         pairs_set(pool, member, pool_bytes(pool, value, (size_t)(equals - value)), equals + 1);
+    } else if (text_ends_with(option->value_name, "|none") && text_equal(value, "none")) {
+        *(int64_t *)member = 0;
     } else if (option->kind == KIND_SIZE) {
-        is_valid = size_parse(value, member);
+        is_valid = size_parse(value, member) &&
+                   (*(int64_t *)member > 0 || !text_ends_with(option->value_name, "|none"));
     } else if (option->kind != KIND_PAIR) {
         is_valid = option->kind == KIND_COUNT ? count_parse(value, member) && *(int64_t *)member > 0
                                               : duration_parse(value, member);
@@ -186,6 +195,9 @@ bool arguments_parse(struct pool *pool, const struct texts *words, struct option
     *out = (struct arguments){.filter.limit = USUAL_PAGE,
                               .service = settings_default(),
                               .lifetime_ms = 90 * DAY_MS,
+                              .max_jobs = -1,
+                              .max_queued = -1,
+                              .max_bytes = -1,
                               .timeout_ms = -1};
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];

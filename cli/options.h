@@ -65,6 +65,7 @@ enum option_id {
     OPTION_TLS_KEY,
     OPTION_SIGNING_KEY,
     OPTION_WORKERS,
+    OPTION_WORK,
     OPTION_QUEUE,
     OPTION_MAX_UPLOAD,
     OPTION_CLIENT_TIMEOUT,
@@ -76,8 +77,13 @@ enum option_id {
     OPTION_PROJECT,
     OPTION_EXPIRES,
     OPTION_SESSIONS,
+    OPTION_MAX_JOBS,
+    OPTION_MAX_QUEUED,
+    OPTION_MAX_STORED,
     OPTION_SERVER,
     OPTION_STORE,
+    OPTION_LEDGER,
+    OPTION_BLOBS,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_HELP,
@@ -95,6 +101,8 @@ struct arguments {
     struct texts operands;
     struct texts reports; /* each FORMAT=FILE */
     const char *store;
+    const char *ledger;
+    const char *blobs;
     const char *server;
     const char *role;
     const char *project;
@@ -113,7 +121,9 @@ struct arguments {
     const char *wrapper;
     const char *plugin;
     const char *head;
-    const char *max_size;
+    int64_t max_jobs; /* for these three, -1 is not given and 0 is none */
+    int64_t max_queued;
+    int64_t max_bytes;
     int64_t timeout_ms;
     bool is_pilot;
     bool refuses;

@@ -49,7 +49,7 @@ static bool check_can_match(const struct invocation *call, struct error *err)
     }
     return list_with(call, (struct run_filter){.limit = 1}, &newest, err) &&
            (newest.count > 0 || error_set(err, ERROR_NOT_FOUND, "there are no runs at all in %s",
-                                          server ? server : call->gate.store->location));
+                                          server ? server : call->gate.store->name));
 }
 
 static bool is_on_page(const struct run_page *page, const struct run *run)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "store/ledger/lease.h"
+#include "store/ledger/queue.h"
 #include "store/ledger/tokens.h"
 #include "store/store.h"
 
@@ -28,6 +28,7 @@ struct gate {
     struct store *store;        /* NULL for gate_scan */
     const char *store_location; /* also without a store: a service there may lend its engine */
     const char *signatures;     /* overrides the policy's; may be NULL */
+    const char *policies;       /* this node's folder of them, in the service */
     struct caller caller;
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
@@ -92,8 +93,8 @@ bool gate_start(const struct gate *gate, const char *name, struct run *out, stru
 bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, struct run *out,
                 struct error *err);
 
-/* Sees through an attempt that is in the service's queue, from wherever it had got to. */
-bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err);
+/* Sees through an attempt that was claimed from the queue, from wherever it had got to. */
+bool gate_work(const struct gate *gate, struct claim *claim, struct run *out, struct error *err);
 /* Returns at once. The run's owner acts on it, or else the next gate_recover does. */
 bool gate_request_cancel(const struct gate *gate, const char *name, struct run *out,
                          struct error *err);

@@ -168,6 +168,10 @@ static json_t *encode_artifacts(const struct run *run, json_t *provenance)
 {
     AUTO_JSON *kept = json_pack("{s:s, s:s}", "state", run->expiry.time != 0 ? "expired" : "held",
                                 "until", time_format(run->request.retain_until).text);
+    if (run->expiry.reason) {
+        put(kept, "deleted_by", json_from_text(run->expiry.actor));
+        put(kept, "reason", json_from_text(run->expiry.reason));
+    }
     AUTO_JSON *purged = json_pack("{s:s, s:n}", "state", "purged", "until");
     json_t *array = json_array();
     LIST_EACH(artifact, &run->artifacts) {

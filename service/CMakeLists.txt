@@ -18,10 +18,10 @@ add_custom_command(OUTPUT embedded_assets.c
 holdgate_sources(sources . api http work)
 list(FILTER sources EXCLUDE REGEX /settings.c$)
 add_executable(holdgate-serve ${sources} embedded_assets.c)
-target_link_libraries(holdgate-serve PRIVATE report service-hosted service-settings)
+target_link_libraries(holdgate-serve PRIVATE report service-hosted service-settings store-shared)
 holdgate_use(holdgate-serve libmicrohttpd libcurl)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 
 add_executable(holdgate-worker worker/main.c work/task.c)
-target_link_libraries(holdgate-worker PRIVATE quarantine)
+target_link_libraries(holdgate-worker PRIVATE quarantine store-shared)
 holdgate_program(holdgate-worker ${HOLDGATE_HELPER_DIR})

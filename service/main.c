@@ -17,7 +17,6 @@
 #include "verifiers/client/loader.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -35,9 +34,7 @@ enum {
 
 bool service_spawn(void *(*work)(void *context), void *context, struct error *err)
 {
-    pthread_t thread;
-    errno = pthread_create(&thread, NULL, work, context);
-    return (errno == 0 && pthread_detach(thread) == 0) || error_errno(err, "cannot start a thread");
+    return background_start(work, context) || error_errno(err, "cannot start a thread");
 }
 
 struct notifier *service_notifier_for(struct service *service, const char *attempt_id)
@@ -86,10 +83,15 @@ static bool check_policies(struct service *service, struct error *err)
 
 static bool claim_store(struct service *service, struct store **out, struct error *err)
 {
-    if (!store_open(service->settings.store, STORE_WRITE, out, err)) {
+    struct store_address *address = &service->stores.address;
+    if (!store_address_read(service->settings.store, address, err)) {
         return false;
     }
-    service->stores.location = (*out)->location;
+    address->patience_ms = SECOND_MS; /* a client is better off asking another node */
+    if (!store_open(address, STORE_WRITE, out, err)) {
+        return false;
+    }
+    address->folder = (*out)->location;
     return workspace_create((*out)->node, &service->pool, SERVICE_WORKSPACE, &service->workspace,
                             err) ||
            (err->code == ERROR_REFUSED &&
@@ -108,14 +110,15 @@ static void count_workers(struct service *service)
 }
 
 /* The token is in the fragment, which a browser sends to nobody. */
-static bool make_link(struct service *service, struct store *store, const char **out,
-                      struct error *err)
+static bool make_link(struct service *service, struct store *store, const char *node,
+                      const char **out, struct error *err)
 {
     struct token token = {.name = "operator",
                           DEFAULT_PROJECT,
                           ROLE_ADMIN,
                           .expires_at = clock_now_ms() + LINK_LIFETIME_MS,
-                          TOKEN_LINK};
+                          TOKEN_LINK,
+                          node};
     const char *secret = NULL;
     if (!tokens_issue(store->ledger, &service->pool, &token, &secret, err)) {
         return false;
@@ -128,16 +131,17 @@ static bool announce(struct service *service, struct store *store, struct error 
 {
     const char *url = service->listener.url;
     const char *link = NULL;
+    const char *node = store->is_shared ? pool_format(&service->pool, "%s:%s",
+                                                      host_name(&service->pool), store->location)
+                                        : "";
     /* A link from before may lie in a log that others can read. */
-    if (!tokens_revoke_links(store->ledger, err)) {
-        return false;
-    }
-    if (!service->settings.is_quiet && !make_link(service, store, &link, err)) {
+    if (url && (!tokens_revoke_links(store->ledger, node, err) ||
+                (!service->settings.is_quiet && !make_link(service, store, node, &link, err)))) {
         return false;
     }
     if (service->settings.wants_json) {
         AUTO_JSON *document =
-            json_pack("{s:i, s:s, s:s?}", "format", REPORT_FORMAT, "url", url, "sign_in", link);
+            json_pack("{s:i, s:s?, s:s?}", "format", REPORT_FORMAT, "url", url, "sign_in", link);
         json_dumpf(document, stdout, JSON_ENSURE_ASCII);
         putchar('\n');
     } else if (link) {
@@ -148,8 +152,8 @@ static bool announce(struct service *service, struct store *store, struct error 
     }
     fflush(stdout);
     log_event(
-        LEVEL_INFO, "listening",
-        json_pack("{s:s, s:I}", "url", url, "workers", (json_int_t)service->settings.workers));
+        LEVEL_INFO, url ? "listening" : "working",
+        json_pack("{s:s*, s:I}", "url", url, "workers", (json_int_t)service->settings.workers));
     return true;
 }
 
@@ -162,42 +166,49 @@ struct main_loop {
     int64_t survey_at_ms;
 };
 
+/* Workers, other nodes and commands on the same store change runs without telling us. */
+static void *spread_news(void *context)
+{
+    struct main_loop *self = context;
+    struct service *service = self->service;
+    for (;;) {
+        AUTO_POOL pool = {0};
+        struct events events = {0};
+        struct error seen_by_requests_too;
+        events_after(self->store->ledger, &pool, self->newest_event, &events,
+                     &seen_by_requests_too);
+        LIST_EACH(event, &events) {
+            notifier_signal(
+                service_notifier_for(service, event->attempt_id ? event->attempt_id : "0"));
+            self->newest_event = MAX(self->newest_event, event->id);
+        }
+        bool has_news = events.count > 0 || events_await(self->store->ledger, SECOND_MS);
+        if (has_news) {
+            notifier_signal(&service->news);
+        }
+    }
+    return NULL;
+}
+
 static bool start(struct main_loop *main_loop, struct error *err)
 {
     struct service *service = main_loop->service;
     const char *key_path = service->settings.signing_key;
+    bool listens = !service->settings.is_worker_only;
     if (!check_policies(service, err) ||
         (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
         !claim_store(service, &main_loop->store, err) ||
         !events_newest(main_loop->store->ledger, &main_loop->newest_event, err) ||
-        !listener_open(&service->pool, &service->settings, &service->listener, err)) {
+        (listens && !listener_open(&service->pool, &service->settings, &service->listener, err))) {
         return false;
     }
     count_workers(service);
     engines_survey(service->engines);
     engines_refresh(service->engines);
-    return webhook_start(service, err) && server_start(service, &main_loop->server, err) &&
-           workers_start(service, err) && announce(service, main_loop->store, err);
-}
-
-/* Workers, and commands on the same store, change runs without telling us. */
-static void spread_news(struct main_loop *self)
-{
-    for (bool has_news = true; has_news;) {
-        AUTO_POOL pool = {0};
-        struct events events;
-        struct error seen_by_requests_too;
-        has_news = events_after(self->store->ledger, &pool, self->newest_event, &events,
-                                &seen_by_requests_too) &&
-                   events.count > 0;
-        for (size_t i = 0; has_news && i < events.count; i++) {
-            notifier_signal(service_notifier_for(self->service, events.items[i].attempt_id));
-            self->newest_event = events.items[i].id;
-        }
-        if (has_news) {
-            notifier_signal(&self->service->news);
-        }
-    }
+    return webhook_start(service, err) &&
+           (!listens || server_start(service, &main_loop->server, err)) &&
+           workers_start(service, err) && announce(service, main_loop->store, err) &&
+           service_spawn(spread_news, main_loop, err);
 }
 
 /* Returns false if the service is told to stop. */
@@ -205,14 +216,15 @@ static bool tick(struct main_loop *self)
 {
     struct timespec pause = clock_timespec(TICK_MS);
     int signal_number = sigtimedwait(&self->signals, NULL, &pause);
-    spread_news(self);
     if (signal_number == SIGHUP || clock_ms_until(self->survey_at_ms) == 0) {
         engines_survey(self->service->engines);
         engines_refresh(self->service->engines);
         malloc_trim(0); /* or we would stay as large as the largest report has made us */
         self->survey_at_ms = clock_monotonic_ms() + SURVEY_EVERY_MS;
     }
-    server_drop_laggards(self->server);
+    if (self->server) {
+        server_drop_laggards(self->server);
+    }
     return signal_number != SIGTERM && signal_number != SIGINT;
 }
 
@@ -225,7 +237,8 @@ static void drain(struct main_loop *main_loop)
     service->phase = PHASE_DRAINING;
     log_event(LEVEL_INFO, "draining",
               json_pack("{s:i}", "runs_at_work", (int)service->runs_at_work));
-    while (is_patient && service->runs_at_work + service->arrivals > 0) {
+    while (is_patient &&
+           (service->claims_under_way > 0 || service->runs_at_work + service->arrivals > 0)) {
         is_patient = tick(main_loop) && clock_ms_until(deadline_ms) > 0;
     }
     service->phase = PHASE_CLOSING;
@@ -256,7 +269,9 @@ static int report_failure(const struct settings *settings, const struct error *e
 int main(int argc, char **argv)
 {
     static struct service service = {.stores.lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .news = NOTIFIER_INITIALIZER};
+                                     .shares.lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .news = NOTIFIER_INITIALIZER,
+                                     .has_garbage = NOTIFIER_INITIALIZER};
     struct main_loop main_loop = {&service, .signals = block_signals()};
     const char *settings = argc == 2 ? argv[1] : "";
     struct error err;

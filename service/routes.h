@@ -16,9 +16,9 @@ struct endpoint {
 /* Ends with a NULL path. */
 extern const struct endpoint routes[];
 
-handler api_desk, api_desk_file, api_openapi, api_health, api_metrics;
+handler api_desk, api_desk_file, api_openapi, api_health, api_readiness, api_metrics;
 handler api_sign_in, api_session, api_sign_out, api_policies;
 handler api_prepare_submission, api_prepare_job, api_accept;
 handler api_list, api_show, api_logs, api_preview, api_diff;
 handler api_boundary, api_approve, api_review, api_cancel, api_retry, api_reverify, api_rollback;
-handler api_release, api_download, api_attest;
+handler api_release, api_download, api_attest, api_expire;

@@ -8,6 +8,7 @@
 
 #include "report/attest/key.h"
 #include "service/http/listener.h"
+#include "service/http/shares.h"
 #include "service/notifier.h"
 #include "service/settings.h"
 #include "service/stores.h"
@@ -30,16 +31,19 @@ struct service {
     struct pool pool;
     struct settings settings;
     struct stores stores;
-    struct workspace workspace; /* holding it makes us the store's only service */
+    struct workspace workspace; /* holding it makes us the folder's only service */
     struct listener listener;
     struct key signing_key;
     struct engines *engines;
-    struct notifier news; /* signalled when any run or the queue may have changed */
+    struct notifier news;        /* signalled when any run or the queue may have changed */
+    struct notifier has_garbage; /* asks for a collection now */
     struct notifier run_notifiers[RUN_NOTIFIERS];
     _Atomic enum phase phase;
 
     sem_t helper_turns;   /* for requests that start short-lived helpers */
     sem_t reverify_turns; /* for those that need a worker for long */
+    struct shares shares;
+    atomic_int claims_under_way;
     atomic_int runs_at_work;
     atomic_int arrivals; /* requests that have a place in the queue kept for them */
     atomic_int requests;
@@ -47,8 +51,8 @@ struct service {
     atomic_llong webhook_failures;
 };
 
-/* Rung when this attempt or the phase may have changed. Few others share it, so that the end of
- * one run does not send every waiting client to the ledger. */
+/* Signalled when this attempt or the phase may have changed. Few others share it, so that the end
+ * of one run does not send every waiting client to the ledger. */
 struct notifier *service_notifier_for(struct service *service, const char *attempt_id);
 /* Starts a thread that lasts as long as the process. */
 bool service_spawn(void *(*work)(void *context), void *context, struct error *err);

@@ -1,5 +1,7 @@
 #include "service/settings.h"
 
+#include "base/text/text.h"
+
 enum {
     MOST_WORKERS = 256
 };
@@ -15,12 +17,14 @@ static const struct field settings_fields[] = {
     FIELD(struct settings, signing_key),
     FIELD(struct settings, webhook),
     FIELD(struct settings, webhook_secret),
+    FIELD(struct settings, work),
     FIELD(struct settings, workers),
     FIELD(struct settings, queue),
     FIELD(struct settings, max_upload_bytes),
     FIELD(struct settings, client_timeout_ms),
     FIELD(struct settings, drain_ms),
     FIELD(struct settings, gc_every_ms),
+    FIELD(struct settings, is_worker_only),
     FIELD(struct settings, wants_json),
     FIELD(struct settings, is_quiet),
 };
@@ -43,7 +47,10 @@ bool settings_check(const struct settings *settings, struct error *err)
         bool holds;
         const char *otherwise;
     } demands[] = {
-        {settings->policies != NULL, "serve needs --policies DIR"},
+        {settings->policies != NULL,
+         settings->is_worker_only ? "worker needs --policies DIR" : "serve needs --policies DIR"},
+        {!settings->work || text_is_one_of(settings->work, "all jobs checks none"),
+         "--work takes all, jobs, checks or none"},
         {!settings->tls_certificate == !settings->tls_key, "--tls-cert and --tls-key go together"},
         {!settings->webhook == !settings->webhook_secret,
          "--webhook and --webhook-secret go together"},

@@ -16,12 +16,14 @@ struct settings {
     const char *signing_key;
     const char *webhook;
     const char *webhook_secret;
-    int64_t workers; /* 0: one for each core */
+    const char *work; /* which runs it takes: see settings_check */
+    int64_t workers;  /* 0: one for each core */
     int64_t queue;
     int64_t max_upload_bytes;
     int64_t client_timeout_ms;
     int64_t drain_ms;
     int64_t gc_every_ms;
+    bool is_worker_only; /* it answers no requests */
     bool wants_json;
     bool is_quiet;
 };

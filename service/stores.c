@@ -5,7 +5,7 @@ bool stores_take(struct stores *stores, struct store **out, struct error *err)
     pthread_mutex_lock(&stores->lock);
     *out = stores->idle_count > 0 ? stores->idle[--stores->idle_count] : NULL;
     pthread_mutex_unlock(&stores->lock);
-    return *out || store_open(stores->location, STORE_WRITE, out, err);
+    return *out || store_open(&stores->address, STORE_WRITE, out, err);
 }
 
 void stores_give_back(struct stores *stores, struct store *store)

@@ -11,7 +11,7 @@ enum {
 
 struct stores {
     pthread_mutex_t lock;
-    const char *location;
+    struct store_address address;
     struct store *idle[MOST_IDLE_STORES];
     size_t idle_count;
 };

@@ -10,7 +10,7 @@ function(holdgate_unit_tests folder)
 endfunction()
 
 holdgate_unit_tests(base base)
-holdgate_unit_tests(store store)
+holdgate_unit_tests(store store store-shared)
 holdgate_unit_tests(runner runner)
 holdgate_unit_tests(verifiers checks)
 holdgate_unit_tests(quarantine quarantine)

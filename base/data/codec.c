@@ -8,10 +8,6 @@
 #include <string.h>
 
 /* Every list has this layout, whatever it holds. */
-struct any_list {
-    LIST_OF(char);
-};
-
 int names_find(const char *const *names, const char *name)
 {
     for (int i = 0; name && names[i]; i++) {

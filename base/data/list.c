@@ -14,6 +14,16 @@ void *list_grow(struct pool *pool, void *items, size_t count, size_t *capacity, 
     return pool_resize(pool, items, *capacity, item_size);
 }
 
+void *list_extend(struct pool *pool, void *list, size_t item_size)
+{
+    struct any_list any;
+    memcpy(&any, list, sizeof(any));
+    any.items = list_grow(pool, any.items, any.count, &any.capacity, item_size);
+    char *item = any.items + item_size * any.count++;
+    memcpy(list, &any, sizeof(any));
+    return memset(item, 0, item_size);
+}
+
 void list_sort(void *items, size_t count, size_t item_size,
                int (*compare)(const void *, const void *))
 {

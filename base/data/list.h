@@ -27,6 +27,14 @@
 void *list_grow(struct pool *pool, void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* Any list, for code that knows only the size of its items. Reach it with memcpy. */
+struct any_list {
+    LIST_OF(char);
+};
+
+/* Appends a zeroed item to any list, and returns it. */
+void *list_extend(struct pool *pool, void *list, size_t item_size) __attribute__((returns_nonnull));
+
 /* qsort that accepts an empty list. */
 #define LIST_SORT(list, compare) \
     list_sort((list)->items, (list)->count, sizeof(*(list)->items), compare)

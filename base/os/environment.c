@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -29,4 +30,11 @@ void environment_prepare(int64_t open_files)
         files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, (rlim_t)open_files));
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+const char *host_name(struct pool *pool)
+{
+    struct utsname machine = {0};
+    uname(&machine);
+    return pool_text(pool, machine.nodename);
 }

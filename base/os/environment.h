@@ -1,7 +1,7 @@
 /* What a process inherits. */
 #pragma once
 
-#include <stdint.h>
+#include "base/data/pool.h"
 
 /* NULL if it is unset or empty. */
 const char *environment_get(const char *name);
@@ -12,3 +12,5 @@ enum {
 
 /* Whoever started us may have left descriptors, signals or limits in a state that would do harm. */
 void environment_prepare(int64_t open_files);
+
+const char *host_name(struct pool *pool);

@@ -2,8 +2,10 @@
 
 #include "base/macros.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -58,4 +60,28 @@ void parallel_for(size_t count, size_t thread_count, parallel_task *task, void *
             pthread_join(runners[thread].id, NULL);
         }
     }
+}
+
+static pthread_mutex_t background = PTHREAD_MUTEX_INITIALIZER;
+
+bool background_start(void *(*work)(void *context), void *context)
+{
+    pthread_t thread;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    errno = pthread_create(&thread, NULL, work, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return errno == 0 && pthread_detach(thread) == 0;
+}
+
+void background_lock(void)
+{
+    pthread_mutex_lock(&background);
+}
+
+void background_unlock(void)
+{
+    pthread_mutex_unlock(&background);
 }

@@ -1,6 +1,7 @@
 /* Spreading tasks over the cores, with threads that are gone again when the call returns. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -19,3 +20,12 @@ typedef void parallel_task(void *context, size_t thread, size_t index);
  * Thread 0 is the caller's thread, which does the share of any that cannot be started.
  */
 void parallel_for(size_t count, size_t thread_count, parallel_task *task, void *context);
+
+/* Starts a thread that takes no signals, and lasts as long as the process. Fails through errno. */
+bool background_start(void *(*work)(void *context), void *context);
+/*
+ * In a process that runs jobs, such a thread works only under this lock, and clone is called under
+ * it too. Unlike fork, clone would leave the child with whatever locks of libc the thread held.
+ */
+void background_lock(void);
+void background_unlock(void);

@@ -69,6 +69,13 @@ static bool cancel(struct invocation *call, const char *name, struct run *out, s
     return remote_ask(call->remote, name, "/cancel", json_object(), out, err);
 }
 
+static bool expire(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    return remote_ask(call->remote, name, "/expire",
+                      json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
+                      err);
+}
+
 /* Sends a decision, bound to the version that the caller saw, if it saw one. */
 static bool decide_on(struct invocation *call, const char *name, const char *rest, json_t *body,
                       struct run *out, struct error *err)
@@ -201,6 +208,7 @@ const struct operations remote_operations = {
     .wait = remote_wait,
     .release = remote_release,
     .cancel = cancel,
+    .expire = expire,
     .review = review,
     .approve = approve,
     .reverify = reverify,

@@ -65,7 +65,7 @@ static void show_faults(const struct attestation_check *check, bool wants_all)
     }
 }
 
-static void show_claim(const struct claim *claim, size_t matched)
+static void show_claim(const struct statement_claim *claim, size_t matched)
 {
     print_safe(STYLE_GOOD, "PASS");
     print_safe(STYLE_PLAIN, "  run %s was attested as %s; matched %zu of its %zu artifact%s",

@@ -22,11 +22,11 @@ static void print_diagnosis(const struct diagnosis *diagnosis)
 
 bool command_doctor(struct invocation *call, struct error *err)
 {
-    const char *store = NULL;
-    if (!store_location_for(call, &store, err)) {
+    struct store_address address;
+    if (!store_address_for(call, &address, err)) {
         return false;
     }
-    struct diagnoses diagnoses = doctor_examine(&call->gate, store);
+    struct diagnoses diagnoses = doctor_examine(&call->gate, &address);
     AUTO_JSON *controls = json_array();
     LIST_EACH(diagnosis, &diagnoses) {
         json_array_append_new(controls, codec_encode(&diagnosis_codec, diagnosis));

@@ -58,3 +58,17 @@ bool command_cancel(struct invocation *call, struct error *err)
     show_run(call, &run);
     return true;
 }
+
+bool command_expire(struct invocation *call, struct error *err)
+{
+    struct run run;
+    if (!call->operations->expire(call, call->arguments.operands.items[0], &run, err)) {
+        return false;
+    }
+    if (wants_text(call)) {
+        printf("The bytes of run %s have expired. Its records stay.\n", run.request.run_id);
+    } else {
+        show_run(call, &run);
+    }
+    return true;
+}

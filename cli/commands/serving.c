@@ -15,12 +15,20 @@ bool command_serve(struct invocation *call, struct error *err)
     settings->signatures = call->gate.signatures;
     settings->wants_json = call->arguments.wants_json;
     settings->is_quiet = call->arguments.is_quiet;
-    if (!store_location_for(call, &settings->store, err) || !settings_check(settings, err)) {
+    struct store_address address;
+    if (!store_address_for(call, &address, err) || !settings_check(settings, err)) {
         return false;
     }
+    settings->store = address.folder;
     char *argv[] = {pool_text(call->pool, "holdgate-serve"),
                     codec_dump(call->pool, &settings_codec, settings), NULL};
     return become_helper(call->pool, argv[0], argv, err);
+}
+
+bool command_worker(struct invocation *call, struct error *err)
+{
+    call->arguments.service.is_worker_only = true;
+    return command_serve(call, err);
 }
 
 static json_t *report_token(const struct token *token)

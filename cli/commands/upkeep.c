@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 
+#pragma weak store_migrate /* see store_can_be_shared */
+
 enum {
     MOST_FAULTS_SHOWN = 50
 };
@@ -60,13 +62,14 @@ bool command_audit(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_STORE *store = NULL;
-    const char *path = NULL;
+    struct store_address address;
     struct audit audit = {0};
     if (arguments->head && !digest_parse(arguments->head, &audit.ledger.known_head)) {
         return error_set(err, ERROR_USAGE, "--head takes 64 hex digits, not \"%s\"",
                          arguments->head);
     }
-    if (!store_location_for(call, &path, err) || !store_open(path, STORE_INSPECT, &store, err) ||
+    if (!store_address_for(call, &address, err) ||
+        !store_open(&address, STORE_INSPECT, &store, err) ||
         !audit_store(store, call->pool, &audit, err)) {
         return false;
     }
@@ -99,32 +102,24 @@ static void print_collection(const struct collection *collection)
     }
 }
 
-static bool parse_cap(const struct arguments *arguments, int64_t *out, struct error *err)
-{
-    const char *text = arguments->max_size;
-    if (arguments->is_dry_run) {
-        return error_set(err, ERROR_USAGE, "--max-size does not go with --dry-run");
-    }
-    return text_equal(text, "none") || (size_parse(text, out) && *out > 0) ||
-           error_set(err, ERROR_USAGE, "--max-size takes a size or none, not \"%s\"", text);
-}
-
 bool command_gc(struct invocation *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_STORE *store = NULL;
-    const char *path = NULL;
-    int64_t max_bytes = 0;
-    if ((arguments->max_size && !parse_cap(arguments, &max_bytes, err)) ||
-        !store_location_for(call, &path, err) ||
-        !store_open(path, arguments->is_dry_run ? STORE_WRITE : STORE_WRITE_WHEN_FULL, &store,
+    struct store_address address;
+    bool sets_cap = arguments->max_bytes >= 0;
+    if (sets_cap && arguments->is_dry_run) {
+        return error_set(err, ERROR_USAGE, "--max-size does not go with --dry-run");
+    }
+    if (!store_address_for(call, &address, err) ||
+        !store_open(&address, arguments->is_dry_run ? STORE_WRITE : STORE_WRITE_WHEN_FULL, &store,
                     err)) {
         return false;
     }
     struct gate gate = call->gate;
     struct collection collection = {.is_dry_run = arguments->is_dry_run};
     gate.store = store;
-    if ((arguments->max_size && !gc_set_cap(&gate, max_bytes, err)) ||
+    if ((sets_cap && !gc_set_cap(&gate, arguments->max_bytes, err)) ||
         !gc_collect(&gate, &collection, err)) {
         return false;
     }
@@ -132,6 +127,32 @@ bool command_gc(struct invocation *call, struct error *err)
         print_json(report_struct(&collection_codec, &collection));
     } else if (!arguments->is_quiet) {
         print_collection(&collection);
+    }
+    return true;
+}
+
+bool command_migrate(struct invocation *call, struct error *err)
+{
+    static const struct field fields[] = {
+        FIELD(struct migration, records), FIELD(struct migration, blobs),
+        FIELD(struct migration, bytes), FIELD(struct migration, head)};
+    struct store_address address;
+    struct migration copied = {0};
+    if (!store_address_for(call, &address, err)) {
+        return false;
+    }
+    if (!address.ledger) {
+        return error_set(err, ERROR_USAGE, "migrate needs --ledger and --blobs, to copy to");
+    }
+    if (!store_migrate(&address, call->pool, &copied, err)) {
+        return false;
+    }
+    if (call->arguments.wants_json) {
+        print_json(report_struct(&(struct codec)CODEC(struct migration, fields), &copied));
+    } else if (!call->arguments.is_quiet) {
+        printf("copied   records: %" PRId64 ", blobs: %" PRId64 " (%s)\nhead     %s\n",
+               copied.records, copied.blobs, size_format(copied.bytes).text,
+               copied.head ? copied.head : "none");
     }
     return true;
 }

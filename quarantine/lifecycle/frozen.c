@@ -1,34 +1,70 @@
 #include "quarantine/lifecycle/frozen.h"
 
+#include "base/text/path.h"
 #include "quarantine/intake/intake.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /*
  * The frozen copy is what would run. A source that differs shows that somebody now wants something
  * else. A checkout may be gone for any reason, but a service's policy is gone when it is withdrawn.
  */
-static bool has_changed(const struct request *request, const struct source_record *source)
+static bool has_changed(const struct request *request, const struct source_record *source,
+                        const char *path)
 {
     AUTO_POOL pool = {0};
     struct intake now = {&pool};
     struct error unreadable;
-    if (access(source->path, F_OK) != 0 && errno == ENOENT) {
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
         return request->project != NULL;
     }
-    if (!intake_named(&now, source->name, source->path, &unreadable)) {
+    if (!intake_named(&now, source->name, path, &unreadable)) {
         return true;
     }
     struct digest digest = artifacts_digest(&now.artifacts);
     return !digest_equal(&digest, &source->contents);
 }
 
-const char *frozen_changed_source(const struct request *request)
+const char *project_policy_folder(struct pool *pool, const char *policies, const char *project)
 {
+    char real[PATH_MAX];
+    struct stat status;
+    const char *own = path_join(pool, policies, project);
+    bool is_there = stat(own, &status) == 0 && S_ISDIR(status.st_mode);
+    own = strcmp(project, DEFAULT_PROJECT) == 0 && !is_there ? policies : own;
+    /* Each time, since a deployment may point a link at a new folder. */
+    return realpath(own, real) ? pool_text(pool, real) : own;
+}
+
+const char *frozen_policy_folder(const struct gate *gate, const struct request *request)
+{
+    return gate->store->is_shared && gate->policies && request->project
+               ? project_policy_folder(gate->pool, gate->policies, request->project)
+               : request->policy.folder;
+}
+
+/* From `from`, up with ".." as far as need be, and down again: the same way is taken from `to`. */
+static const char *rebase(struct pool *pool, const char *path, const char *from, const char *to)
+{
+    while (!path_is_within(path, from)) {
+        from = path_parent(pool, from);
+        to = path_parent(pool, to);
+    }
+    return strcmp(from, "/") == 0 ? path : pool_format(pool, "%s%s", to, path + strlen(from));
+}
+
+const char *frozen_changed_source(const struct gate *gate, const struct request *request)
+{
+    const char *folder = frozen_policy_folder(gate, request);
     LIST_EACH(source, &request->sources) {
-        if (has_changed(request, source)) {
-            return source->path;
+        const char *path = rebase(gate->pool, source->path, request->policy.folder, folder);
+        if (has_changed(request, source, path)) {
+            return path;
         }
     }
     return NULL;

@@ -8,6 +8,7 @@ static bool is_among(enum role role, enum audience audience)
         [SUBMITTERS] = {[ROLE_SUBMITTER] = true, [ROLE_RUNNER] = true},
         [RUNNERS] = {[ROLE_RUNNER] = true},
         [REVIEWERS] = {[ROLE_REVIEWER] = true},
+        [ADMINS] = {0},
     };
     return audience <= MEMBERS || role == ROLE_ADMIN || roles[audience][role];
 }

@@ -9,6 +9,7 @@ enum audience {
     SUBMITTERS, /* send files */
     RUNNERS,    /* send jobs */
     REVIEWERS,  /* read held bytes, and decide on runs */
+    ADMINS,     /* delete a run's bytes early */
 };
 
 /* These fail with ERROR_FORBIDDEN. The gate's operations call them; a front may too, to refuse

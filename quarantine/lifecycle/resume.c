@@ -3,6 +3,7 @@
 #include "quarantine/lifecycle/pipeline.h"
 
 #include "base/os/clock.h"
+#include "base/os/environment.h"
 #include "quarantine/lifecycle/frozen.h"
 #include "quarantine/lifecycle/request.h"
 #include "quarantine/verify/bundle.h"
@@ -11,6 +12,17 @@
 #include "store/ledger/ledger.h"
 
 #include <errno.h>
+#include <poll.h>
+
+static const char *describe_change(const struct attempt *attempt, const char *path)
+{
+    struct pool *pool = attempt->evaluation.pool;
+    return attempt->evaluation.gate->store->is_shared
+               ? pool_format(pool,
+                             "on the node %s, %s differs from what the request was frozen with",
+                             host_name(pool), path)
+               : pool_format(pool, "%s has changed since the request was frozen", path);
+}
 
 /* NULL if it may still be started; otherwise why not. */
 static const char *frozen_objection(const struct attempt *attempt)
@@ -27,10 +39,8 @@ static const char *frozen_objection(const struct attempt *attempt)
                                time_format(approval->expires_at).text);
         }
     }
-    const char *changed = frozen_changed_source(request);
-    return changed ? pool_format(attempt->evaluation.pool,
-                                 "%s has changed since the request was frozen", changed)
-                   : NULL;
+    const char *changed = frozen_changed_source(attempt->evaluation.gate, request);
+    return changed ? describe_change(attempt, changed) : NULL;
 }
 
 static bool check_may_start(const struct run *run, struct error *err)
@@ -71,7 +81,7 @@ bool gate_start(const struct gate *gate, const char *name, struct run *out, stru
 static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
 {
     struct run *run = attempt->run;
-    bool is_temporary = err->errnum != 0 && err->errnum != ENOENT;
+    bool is_temporary = err->errnum != 0 && err->errnum != ENOENT && err->errnum != EBADMSG;
     if (!attempt_is_recorded(attempt) || is_temporary) {
         return false;
     }
@@ -86,29 +96,70 @@ static bool give_up(struct attempt *attempt, struct run *out, struct error *err)
     return ok;
 }
 
+/* Nodes that disagree about a policy would each give their own verdict on the next upload. */
+static bool check_again(struct attempt *attempt, struct run *out, struct error *err)
+{
+    const struct gate *gate = attempt->evaluation.gate;
+    const struct run *run = attempt->run;
+    const char *changed = gate->store->is_shared && run->request.route != ROUTE_LOCAL_RUN
+                              ? frozen_changed_source(gate, &run->request)
+                              : NULL;
+    if (!changed) {
+        verifiers_warm_up(&attempt->evaluation);
+        return pipeline_complete(attempt, out, err);
+    }
+    bool ok = attempt_enter(attempt, STATE_BLOCKED, describe_change(attempt, changed), err);
+    *out = *run;
+    return ok;
+}
+
 /* Checks that were cut short are run again. A job never is: it may have had effects. */
-bool gate_work(const struct gate *gate, const char *attempt_id, struct run *out, struct error *err)
+static bool work_once(const struct gate *gate, struct claim *claim, bool follows_outage,
+                      struct run *out, struct error *err)
 {
     enum {
-        MOST_ROUNDS = 3 /* or a run that brings its checker down would do so for ever */
+        MOST_ROUNDS = 3, /* or a run that brings its checker down would do so for ever */
+        MOST_FETCHES = 4,
     };
     struct gate as_maker = *gate;
     AUTO_ATTEMPT attempt = {0};
-    if (!attempt_resume(&attempt, &as_maker, attempt_id, err)) {
-        return give_up(&attempt, out, err);
+    bool is_ready = attempt_resume_claimed(&attempt, &as_maker, &claim->lease, err);
+    /* Bytes that stay missing or damaged are for the checks to report. */
+    bool may_wait = claim->count < MOST_FETCHES;
+    if (!is_ready) {
+        return !(may_wait && gate->store->is_shared) && give_up(&attempt, out, err);
+    }
+    if (!attempt_fetch(&attempt, err) && (may_wait || error_is_outage(err))) {
+        return false;
     }
     as_maker.caller.actor = attempt.run->request.actor;
     enum state state = run_state(attempt.run);
     if (state == STATE_DRAFT || state == STATE_APPROVED) {
         return start(&attempt, out, err);
     }
-    if (state == STATE_ARTIFACT_PENDING && run_round(attempt.run) < MOST_ROUNDS) {
-        verifiers_warm_up(&attempt.evaluation);
-        return pipeline_complete(&attempt, out, err);
+    if (state == STATE_ARTIFACT_PENDING &&
+        (follows_outage || run_round(attempt.run) < MOST_ROUNDS)) {
+        return check_again(&attempt, out, err);
     }
     bool ok = attempt_recover(&attempt, err);
     *out = *attempt.run;
     return ok;
+}
+
+/* A worker that lives to see an outage was not brought down by the run, so those tries are free. */
+bool gate_work(const struct gate *gate, struct claim *claim, struct run *out, struct error *err)
+{
+    enum {
+        LONGEST_PAUSE_MS = 32000
+    };
+    for (int pause_ms = 0; !work_once(gate, claim, pause_ms > 0, out, err);) {
+        pause_ms = MAX(2 * pause_ms, (int)SECOND_MS);
+        if (!error_is_outage(err) || pause_ms > LONGEST_PAUSE_MS) {
+            return false;
+        }
+        poll(NULL, 0, pause_ms);
+    }
+    return true;
 }
 
 static bool check_may_retry(const struct run *run, bool is_reconciled, struct error *err)

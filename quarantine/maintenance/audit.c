@@ -11,7 +11,9 @@ struct auditor {
     struct store *store;
     struct pool *pool;
     struct audit *audit;
-    struct map problems; /* by digest, for each blob that was read: `sound`, or what is wrong */
+    struct map problems;  /* by digest, for each blob that was read: `sound`, or what is wrong */
+    struct error *outage; /* which is no fault, and ends the audit */
+    bool has_outage;
 };
 
 static const char sound[] = "sound";
@@ -27,11 +29,15 @@ static const char *examine(struct auditor *self, const struct digest *digest)
 {
     const char *problem = map_get(&self->problems, digest->hex);
     struct error err;
-    if (problem) {
-        return problem;
+    if (problem || self->has_outage) {
+        return problem ? problem : sound;
     }
     if (blobs_copy(&(struct blobs){self->store}, digest, -1, &err)) {
         problem = sound;
+    } else if (error_is_outage(&err)) {
+        *self->outage = err;
+        self->has_outage = true;
+        return sound;
     } else if (err.errnum == ENOENT) {
         return missing;
     } else {
@@ -94,7 +100,7 @@ static void check_unreferenced(struct auditor *self, const struct sized_blobs *b
 
 bool audit_store(struct store *store, struct pool *pool, struct audit *audit, struct error *err)
 {
-    struct auditor self = {store, pool, audit};
+    struct auditor self = {store, pool, audit, .outage = err};
     struct sized_blobs blobs = {0};
     struct texts attempt_ids = {0};
     int64_t position = 0;
@@ -111,5 +117,5 @@ bool audit_store(struct store *store, struct pool *pool, struct audit *audit, st
         check_attempt(&self, *attempt_id);
     }
     check_unreferenced(&self, &blobs);
-    return true;
+    return !self.has_outage;
 }

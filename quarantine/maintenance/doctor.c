@@ -168,17 +168,20 @@ static bool examine_checks(struct doctor *exam, struct error *err)
     return true;
 }
 
-static void examine_store(struct doctor *exam, const char *path)
+static void examine_store(struct doctor *exam, const struct store_address *address)
 {
     AUTO_STORE *store = NULL;
     struct error err;
-    bool ok = store_open(path, STORE_WRITE, &store, &err) && ledger_begin(store->ledger, &err) &&
-              ledger_end(store->ledger, true, &err);
-    find(exam, "store", ok ? HEALTH_OK : HEALTH_MISSING, ok ? store->location : err.message,
+    bool ok = store_open(address, STORE_WRITE, &store, &err) && store_probe(store, &err);
+    const char *name = ok && store->is_shared
+                           ? pool_format(exam->pool, "%s and %s", store->name, address->blobs)
+                       : ok ? store->name
+                            : NULL;
+    find(exam, "store", ok ? HEALTH_OK : HEALTH_MISSING, ok ? name : err.message,
          ok || !err.remedy[0] ? NULL : err.remedy);
 }
 
-struct diagnoses doctor_examine(const struct gate *gate, const char *store_location)
+struct diagnoses doctor_examine(const struct gate *gate, const struct store_address *address)
 {
     AUTO_EVALUATION evaluation = {0};
     struct doctor exam = {gate->pool, &evaluation};
@@ -191,6 +194,18 @@ struct diagnoses doctor_examine(const struct gate *gate, const char *store_locat
     if (!ok || !examine_checks(&exam, &err)) {
         find(&exam, "temporary", HEALTH_MISSING, err.message, "Set TMPDIR to a writable folder.");
     }
-    examine_store(&exam, store_location);
+    examine_store(&exam, address);
     return exam.found;
+}
+
+bool doctor_check_sandbox(const struct gate *gate, struct error *err)
+{
+    AUTO_EVALUATION evaluation = {0};
+    struct doctor exam = {gate->pool, &evaluation};
+    if (!evaluation_open(&evaluation, gate, err)) {
+        return false;
+    }
+    examine_sandbox(&exam);
+    const struct diagnosis *sandbox = exam.found.items;
+    return sandbox->status == HEALTH_OK || error_set(err, ERROR_SYSTEM, "%s", sandbox->detail);
 }

@@ -25,4 +25,6 @@ struct diagnoses {
 extern const struct codec diagnosis_codec;
 
 /* `gate` has no store; the one at `store_location` is among the things tried. */
-struct diagnoses doctor_examine(const struct gate *gate, const char *store_location);
+struct diagnoses doctor_examine(const struct gate *gate, const struct store_address *address);
+/* Whether a job can run here, by running one. */
+bool doctor_check_sandbox(const struct gate *gate, struct error *err);

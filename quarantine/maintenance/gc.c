@@ -6,10 +6,14 @@
 
 #include "base/data/map.h"
 #include "base/os/clock.h"
+#include "base/text/text.h"
+#include "quarantine/lifecycle/permission.h"
 #include "store/ledger/cache.h"
 #include "store/ledger/ledger.h"
 #include "store/node/images.h"
 #include "store/records/references.h"
+
+#include <inttypes.h>
 
 enum {
     STEPS_PER_TRANSACTION = 256
@@ -150,7 +154,7 @@ static bool for_each(struct collector *self, const struct texts *names, step_fn 
 static bool list_candidates(struct collector *self, struct texts *out, struct error *err)
 {
     struct sized_blobs blobs = {0};
-    struct texts counted = {0};
+    struct sized_blobs counted = {0};
     if (!blobs_list(self->store, self->pool, &blobs, err) ||
         !capacity_list(self->store->ledger, self->pool, &counted, err)) {
         return false;
@@ -161,9 +165,9 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
             LIST_ADD(self->pool, out, blob->sha256.hex);
         }
     }
-    LIST_EACH(digest, &counted) {
-        if (!map_get(&self->sizes, *digest)) {
-            LIST_ADD(self->pool, out, *digest);
+    LIST_EACH(blob, &counted) {
+        if (!map_get(&self->sizes, blob->sha256.hex)) {
+            LIST_ADD(self->pool, out, blob->sha256.hex);
         }
     }
     return true;
@@ -172,9 +176,7 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
 /* Signatures change within days, and no older result can be reused after that. */
 static bool trim_cache(const struct collector *self, struct error *err)
 {
-    return ledger_begin(self->store->ledger, err) &&
-           ledger_end(self->store->ledger,
-                      cache_drop_older(self->store->ledger, clock_now_ms() - 7 * DAY_MS, err), err);
+    return cache_drop_older(self->store->ledger, 7 * DAY_MS, err);
 }
 
 bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err)
@@ -186,14 +188,16 @@ bool gc_collect(const struct gate *gate, struct collection *collection, struct e
     if (!collection->is_dry_run) {
         gate_recover(gate);
     }
-    bool ok = catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
-              list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
-              images_list(self.store->node, self.pool, &images, err) &&
-              for_each(&self, &images, sweep_image, err) &&
-              (collection->is_dry_run || trim_cache(&self, err)) &&
-              capacity_read(self.store->ledger, &collection->capacity, err);
+    bool ok =
+        catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
+        list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
+        images_list(self.store->node, self.pool, &images, err) &&
+        for_each(&self, &images, sweep_image, err) &&
+        (collection->is_dry_run || (trim_cache(&self, err) && blobs_purge(self.store, err))) &&
+        capacity_read(self.store->ledger, &collection->capacity, err);
     if (!collection->is_dry_run) {
         workspaces_sweep(self.store->node);
+        blobs_trim_cache(self.store);
     }
     return ok;
 }
@@ -203,4 +207,48 @@ bool gc_set_cap(const struct gate *gate, int64_t max_bytes, struct error *err)
     return ledger_begin(gate->store->ledger, err) &&
            ledger_end(gate->store->ledger, capacity_set_cap(gate->store->ledger, max_bytes, err),
                       err);
+}
+
+static bool expire_early(const struct gate *gate, const char *attempt_id, const char *reason,
+                         struct run *out, struct error *err)
+{
+    struct ledger *ledger = gate->store->ledger;
+    if (!gate_load(gate, gate->pool, attempt_id, out, err)) {
+        return false;
+    }
+    if (!state_has_ended(run_state(out))) {
+        error_record(err, ERROR_CONFLICT, "run %s is %s, so it still needs its bytes",
+                     out->request.run_id, state_names[run_state(out)]);
+        return error_advise(err, "cancel it first");
+    }
+    if (lease_is_held(ledger, attempt_id) || lease_is_pinned(ledger, attempt_id)) {
+        return error_set(err, ERROR_BUSY, "somebody is using the bytes of %s", attempt_id);
+    }
+    if (out->expiry.time == 0) {
+        out->expiry = (struct expiry){clock_now_ms(), gate->caller.actor, reason};
+    }
+    return ledger_append(ledger, NULL, out, err);
+}
+
+static bool expire_attempts(const struct gate *gate, const char *name, const char *reason,
+                            struct run *out, struct error *err)
+{
+    bool ok = gate_load(gate, gate->pool, name, out, err) &&
+              gate_load(gate, gate->pool, out->request.run_id, out, err);
+    for (int64_t number = 1, count = ok ? out->request.attempt : 0; ok && number <= count;
+         number++) {
+        ok = expire_early(gate, pool_format(gate->pool, "%s.%" PRId64, out->request.run_id, number),
+                          reason, out, err);
+    }
+    return ok;
+}
+
+bool gc_expire(const struct gate *gate, const char *name, const char *reason, struct run *out,
+               struct error *err)
+{
+    struct ledger *ledger = gate->store->ledger;
+    return permission_check_role(&gate->caller, ADMINS, err) &&
+           (!text_is_blank(reason) || error_set(err, ERROR_USAGE, "expire needs a --reason")) &&
+           ledger_begin(ledger, err) &&
+           ledger_end(ledger, expire_attempts(gate, name, reason, out, err), err);
 }

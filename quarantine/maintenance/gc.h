@@ -17,3 +17,6 @@ struct collection {
 bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err);
 /* 0 lifts the cap. */
 bool gc_set_cap(const struct gate *gate, int64_t max_bytes, struct error *err);
+/* Ends the retention of all of a run's attempts now. The next collection deletes their bytes. */
+bool gc_expire(const struct gate *gate, const char *name, const char *reason, struct run *out,
+               struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/data/map.h"
 #include "base/os/clock.h"
+#include "base/os/environment.h"
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
@@ -10,6 +11,7 @@
 #include "store/ledger/pending_releases.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 bool release_check_target(const struct gate *gate, const struct release_target *target,
@@ -29,6 +31,21 @@ bool release_check_path(const struct gate *gate, const struct release_target *ta
 {
     struct release_target any = {target->path, target->path || target->may_replace};
     return release_check_target(gate, &any, NULL, err);
+}
+
+#define HOST_URL "file://"
+
+static const char *place_of(const struct gate *gate, const char *path)
+{
+    return gate->store->is_shared && path
+               ? pool_format(gate->pool, HOST_URL "%s%s", host_name(gate->pool), path)
+               : path;
+}
+
+const char *release_folder_here(const struct gate *gate, const char *place)
+{
+    const char *root = place_of(gate, "/");
+    return text_starts_with(place, root) ? place + strlen(root) - 1 : NULL;
 }
 
 static bool check_releasable(const struct run *run, struct error *err)
@@ -87,10 +104,12 @@ static bool publish(const struct gate *gate, const struct destination *destinati
         ok = is_swapped = destination_swap(destination, err);
     }
     struct texts earlier = ok ? run_destinations(gate->pool, run) : (struct texts){0};
-    ok = ok && ((is_there && texts_have(&earlier, destination->path)) ||
-                record(gate, run, destination->path, err));
+    const char *place = place_of(gate, destination->path);
+    ok = ok && ((is_there && texts_have(&earlier, place)) || record(gate, run, place, err));
     ok = ledger_end(gate->store->ledger, ok, err);
-    if (!ok && is_swapped) {
+    /* If the ledger's answer was lost, the files stay, and recovery sees that they are on record.
+     */
+    if (!ok && is_swapped && err->errnum != ECONNRESET) {
         destination_swap_back(destination);
     }
     return ok;
@@ -133,8 +152,8 @@ bool gate_release(const struct gate *gate, const char *name, const struct releas
     }
     bool is_there = false;
     bool ok = approach(gate, target, &out->artifacts, &destination, &is_there, err);
-    struct pending_release pending_release = {out->request.attempt_id, destination.path,
-                                              gate->caller.actor};
+    struct pending_release pending_release = {out->request.attempt_id,
+                                              place_of(gate, destination.path), gate->caller.actor};
     if (ok && !is_there) {
         ok = pending_releases_add(gate->store->ledger, &pending_release, err) &&
              destination_stage(&destination, &(struct blobs){gate->store}, &out->artifacts, err);
@@ -157,11 +176,14 @@ static bool record_elsewhere(const struct gate *gate, const char *name, const ch
 bool gate_release_elsewhere(const struct gate *gate, const char *name, const char *host,
                             const char *folder, struct run *out, struct error *err)
 {
-    /* `rollback --remove` must never take it for a folder of this machine. */
     if (!text_is_name(host, "-_.")) {
         return error_set(err, ERROR_USAGE, "\"%s\" is not the name of a host", host);
     }
     const char *place = pool_format(gate->pool, "%s:%s", host, folder);
+    /* `rollback --remove` must never take it for a folder of ours. */
+    if (text_starts_with(place, HOST_URL)) {
+        return error_set(err, ERROR_USAGE, "\"%s\" is not a host and a folder", place);
+    }
     return ledger_begin(gate->store->ledger, err) &&
            ledger_end(gate->store->ledger, record_elsewhere(gate, name, place, out, err), err);
 }
@@ -206,7 +228,8 @@ static void recover_pending_release(const struct gate *gate,
                                     const struct pending_release *pending_release)
 {
     struct gate releaser = {gate->pool, gate->store, .caller.actor = pending_release->actor};
-    struct destination destination = {.path = pending_release->destination, .parent_fd = -1};
+    struct destination destination = {
+        .path = release_folder_here(gate, pending_release->destination), .parent_fd = -1};
     struct run run;
     struct error err;
     if (access(path_parent(gate->pool, destination.path), F_OK) != 0 && errno == ENOENT) {
@@ -227,7 +250,8 @@ void release_recover(const struct gate *gate)
     struct error left_for_next_time;
     pending_releases_list(gate->store->ledger, gate->pool, &pending_releases, &left_for_next_time);
     LIST_EACH(pending_release, &pending_releases) {
-        if (!lease_is_pinned(gate->store->ledger, pending_release->attempt_id)) {
+        if (release_folder_here(gate, pending_release->destination) &&
+            !lease_is_pinned(gate->store->ledger, pending_release->attempt_id)) {
             recover_pending_release(gate, pending_release);
         }
     }

@@ -36,3 +36,5 @@ bool release_copy_out(const struct gate *gate, const struct blobs *blobs,
 
 /* Records interrupted releases whose files arrived, and cleans up after the rest. */
 void release_recover(const struct gate *gate);
+/* The folder that a release's destination names, or NULL if that is on another machine. */
+const char *release_folder_here(const struct gate *gate, const char *place);

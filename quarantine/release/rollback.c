@@ -6,6 +6,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/permission.h"
+#include "quarantine/release/release.h"
 #include "quarantine/review/review.h"
 #include "store/ledger/ledger.h"
 
@@ -100,15 +101,17 @@ static bool find_successor(const struct gate *gate, const char *destination, str
     return true;
 }
 
-static void recall_from(struct pool *pool, const char *destination,
+static void recall_from(const struct gate *gate, const char *place,
                         const struct artifacts *artifacts, const struct artifacts *successor,
                         struct recall *recall)
 {
-    bool is_elsewhere = destination[0] != '/';
+    struct pool *pool = gate->pool;
+    const char *destination = release_folder_here(gate, place);
+    bool is_elsewhere = !destination;
     AUTO_CLOSE int fd = is_elsewhere ? -1 : folder_open(AT_FDCWD, destination);
     if (fd < 0) {
         if (is_elsewhere || errno != ENOENT) {
-            LIST_ADD(pool, &recall->kept, destination);
+            LIST_ADD(pool, &recall->kept, place);
         }
         return;
     }
@@ -141,7 +144,7 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
         if (!find_successor(gate, destinations.items[i], &successor, err)) {
             return false;
         }
-        recall_from(gate->pool, destinations.items[i], &out->artifacts, &successor, out_recall);
+        recall_from(gate, destinations.items[i], &out->artifacts, &successor, out_recall);
     }
     return true;
 }

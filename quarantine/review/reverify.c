@@ -71,7 +71,8 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
         !gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
-        !check_may_reverify(gate, attempt.run, err) || !choose_policy(&attempt, policy_path, err)) {
+        !check_may_reverify(gate, attempt.run, err) || !choose_policy(&attempt, policy_path, err) ||
+        !attempt_fetch(&attempt, err)) {
         return false;
     }
     attempt.evaluation.skipped = (struct texts){0};

@@ -183,8 +183,7 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
     /* Whoever sent a job to the service may be long gone, so the service starts it. */
     bool is_hosted = run->request.project != NULL;
     return ledger_append(gate->store->ledger, NULL, run, err) &&
-           (!is_granted || !is_hosted ||
-            queue_add(gate->store->ledger, run->request.attempt_id, err));
+           (!is_granted || !is_hosted || queue_add(gate->store->ledger, run, err));
 }
 
 bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,

@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "quarantine/lifecycle/frozen.h"
 #include "store/ledger/members.h"
+#include "store/ledger/projects.h"
 
 #include <inttypes.h>
 
@@ -58,10 +59,26 @@ struct approval gate_earlier_refusal(const struct gate *gate, const struct run *
     return (struct approval){0};
 }
 
+static void warn_of_turn(const struct gate *gate, const struct run *run, struct texts *out)
+{
+    struct project project;
+    if (run_awaits_service(run) &&
+        projects_get(gate->store->ledger, request_project(&run->request), &project,
+                     &(struct error){0}) &&
+        project.max_jobs > 0 && project.jobs >= project.max_jobs &&
+        !lease_is_held(gate->store->ledger, run->request.attempt_id)) {
+        LIST_ADD(gate->pool, out,
+                 pool_format(
+                     gate->pool,
+                     "it waits, since the project %s has as many jobs at work as it may: %" PRId64,
+                     project.name, project.max_jobs));
+    }
+}
+
 static void warn_before_start(const struct gate *gate, const struct run *run, struct texts *out)
 {
     struct pool *pool = gate->pool;
-    const char *changed = frozen_changed_source(&run->request);
+    const char *changed = frozen_changed_source(gate, &run->request);
     struct approval refusal = gate_earlier_refusal(gate, run);
     if (changed) {
         LIST_ADD(pool, out,
@@ -81,6 +98,7 @@ struct texts gate_warnings(const struct gate *gate, const struct run *run)
     enum state state = run_state(run);
     if (state_is_waiting(state)) {
         warn_before_start(gate, run, &warnings);
+        warn_of_turn(gate, run, &warnings);
     }
     if (state == STATE_SUCCEEDED_UNVERIFIED && run->rounds.count > 0) {
         warn_of_age(gate->pool,

@@ -161,7 +161,7 @@ bool attestation_check(struct pool *pool, const struct key *key, const char *att
     return true;
 }
 
-static json_t *encode_claim(const struct claim *claim)
+static json_t *encode_claim(const struct statement_claim *claim)
 {
     return json_pack("{s:s, s:s, s:s, s:o, s:I}", "predicate", predicate_names[claim->predicate],
                      "attempt_id", claim->attempt_id, "state", state_names[claim->state],

@@ -25,7 +25,7 @@ struct attestation_check {
         LIST_OF(struct fault);
     } faults;
     bool has_claim; /* a statement of ours, under a good signature */
-    struct claim claim;
+    struct statement_claim claim;
     size_t matched;
 };
 

@@ -25,11 +25,11 @@ static const char *const predicate_types[] = {
 };
 
 static const struct field claim_fields[] = {
-    FIELD(struct claim, attempt_id),
-    ENUM_FIELD(struct claim, state, state_names),
-    FIELD(struct claim, not_covered),
+    FIELD(struct statement_claim, attempt_id),
+    ENUM_FIELD(struct statement_claim, state, state_names),
+    FIELD(struct statement_claim, not_covered),
 };
-static const struct codec claim_codec = CODEC(struct claim, claim_fields);
+static const struct codec claim_codec = CODEC(struct statement_claim, claim_fields);
 
 static bool check_attestable(const struct gate *gate, const struct run *run,
                              enum predicate predicate, struct error *err)
@@ -102,7 +102,7 @@ bool statement_write(const struct gate *gate, const struct run *run, enum predic
     return true;
 }
 
-bool statement_read(struct pool *pool, const struct buffer *text, struct claim *out,
+bool statement_read(struct pool *pool, const struct buffer *text, struct statement_claim *out,
                     struct error *err)
 {
     AUTO_JSON *statement = json_loadb(buffer_text(text), text->size, JSON_REJECT_DUPLICATES, NULL);

@@ -14,7 +14,7 @@ enum predicate {
 extern const char *const predicate_names[];
 
 /* What every predicate tells a verifier. */
-struct claim {
+struct statement_claim {
     enum predicate predicate;
     const char *attempt_id;
     enum state state;
@@ -25,5 +25,5 @@ struct claim {
 /* ERROR_REFUSED if the run's state does not allow that predicate. */
 bool statement_write(const struct gate *gate, const struct run *run, enum predicate predicate,
                      struct buffer *out, struct error *err);
-bool statement_read(struct pool *pool, const struct buffer *text, struct claim *out,
+bool statement_read(struct pool *pool, const struct buffer *text, struct statement_claim *out,
                     struct error *err);

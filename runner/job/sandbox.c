@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/parallel.h"
 #include "runner/confine/nobody.h"
 #include "runner/confine/rootfs.h"
 #include "runner/job/missing_command.h"
@@ -103,10 +104,12 @@ static bool start_init(struct sandbox *sandbox, struct error *err)
         rootfs_detach(&plan.view, err);
     }
 
+    background_lock();
     sandbox->init_pid = (pid_t)syscall(SYS_clone, ALL_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
     if (sandbox->init_pid == 0) {
         init_main(&plan);
     }
+    background_unlock();
     fd_close(&ends[1]);
     rootfs_release(&plan.view);
     if (sandbox->init_pid < 0) {

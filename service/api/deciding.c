@@ -1,6 +1,7 @@
 /* What people decide about a run. */
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "quarantine/maintenance/gc.h"
 #include "quarantine/release/rollback.h"
 #include "quarantine/review/review.h"
 #include "report/boundary.h"
@@ -93,6 +94,19 @@ bool api_rollback(struct exchange *exchange, struct error *err)
     return READ_BODY(exchange, fields, &body, err) &&
            gate_rollback(&exchange->gate, exchange->operand, body.reason, &run, NULL, err) &&
            reply_run(exchange, &run);
+}
+
+bool api_expire(struct exchange *exchange, struct error *err)
+{
+    static const struct field fields[] = {FIELD(struct request_body, reason)};
+    struct request_body body;
+    struct run run;
+    if (!READ_BODY(exchange, fields, &body, err) ||
+        !gc_expire(&exchange->gate, exchange->operand, body.reason, &run, err)) {
+        return false;
+    }
+    notifier_signal(&exchange->service->has_garbage);
+    return reply_run(exchange, &run);
 }
 
 static bool run_in_worker(struct exchange *exchange, struct task task, struct error *err)

@@ -52,6 +52,7 @@ static ssize_t read_download(void *context, UNUSED uint64_t offset, char *out, s
         is_sound = digest_equal(&found, sha256);
     }
     if (!is_sound) {
+        blobs_distrust(download->store, sha256);
         log_event(LEVEL_ERROR, "blob_damaged", json_pack("{s:s}", "sha256", sha256->hex));
     }
     pace_resume(download->pace, in_hand_ms, (size_t)MAX(got, 0));
@@ -70,6 +71,9 @@ static void free_download(void *context)
 static bool reply_files(struct exchange *exchange, const struct artifacts *files, const char *name,
                         struct error *err)
 {
+    if (!blobs_fetch_files(exchange->gate.store, files, err)) {
+        return false;
+    }
     struct download *download = must_have(malloc(sizeof(*download)));
     uint64_t size = 0;
     *download = (struct download){

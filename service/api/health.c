@@ -17,11 +17,38 @@ bool api_health(struct exchange *exchange, struct error *err)
     if (service->phase != PHASE_OPEN) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
-    return queue_count(exchange->gate.store->ledger, &depth, err) &&
+    return queue_count(exchange->gate.store->ledger, NULL, &depth, err) &&
            reply_json(exchange,
                       json_pack("{s:i, s:s, s:s, s:s}", "format", REPORT_FORMAT, "status", "ok",
                                 "version", HOLDGATE_VERSION, "engine",
                                 readiness_names[engines_status(service->engines).readiness]));
+}
+
+/* It needs no token, and a probe costs a write to the bucket, so one answer serves for a while. */
+static bool probe_store(const struct store *store, struct error *err)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int64_t valid_until_ms;
+    static bool is_ready;
+    static struct error failure;
+    pthread_mutex_lock(&lock);
+    if (clock_ms_until(valid_until_ms) == 0) {
+        is_ready = store_probe(store, &failure);
+        valid_until_ms = clock_monotonic_ms() + SECOND_MS;
+    }
+    bool ok = is_ready;
+    *err = failure;
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+bool api_readiness(struct exchange *exchange, struct error *err)
+{
+    if (!probe_store(exchange->gate.store, err)) {
+        exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+        return false;
+    }
+    return api_health(exchange, err);
 }
 
 static void describe(struct buffer *out, const char *name, const char *type, const char *help)
@@ -59,7 +86,7 @@ static bool add_runs(struct exchange *exchange, struct buffer *out, struct error
     int64_t depth = 0;
     double unreviewed = 0;
     double unapproved = 0;
-    if (!queue_count(exchange->gate.store->ledger, &depth, err) ||
+    if (!queue_count(exchange->gate.store->ledger, NULL, &depth, err) ||
         !ledger_count(exchange->gate.store->ledger, &counts, err) ||
         !age_of_oldest(exchange, STATE_SUCCEEDED_UNVERIFIED, &unreviewed, err) ||
         !age_of_oldest(exchange, STATE_AWAITING_APPROVAL, &unapproved, err)) {

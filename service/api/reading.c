@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define LONGEST_WAIT_MS MINUTE_MS
+#define HANG_UP_SEEN_MS 200
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
 {
@@ -93,6 +94,22 @@ bool api_list(struct exchange *exchange, struct error *err)
            reply_json(exchange, report_list(&page));
 }
 
+/* It has no connection to the store meanwhile, and ends early for a client that has gone. */
+static bool await_change(struct exchange *exchange, struct notifier *notifier, uint64_t count,
+                         int64_t deadline_ms, struct error *err)
+{
+    struct stores *stores = &exchange->service->stores;
+    stores_give_back(stores, exchange->gate.store);
+    exchange->gate.store = NULL;
+    while (notifier_count(notifier) == count && clock_ms_until(deadline_ms) > 0) {
+        if (exchange_has_hung_up(exchange)) {
+            return error_set(err, ERROR_CANCELLED, "the client has hung up");
+        }
+        notifier_wait(notifier, count, MIN(deadline_ms, clock_monotonic_ms() + HANG_UP_SEEN_MS));
+    }
+    return stores_take(stores, &exchange->gate.store, err);
+}
+
 bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
                      struct error *err)
 {
@@ -112,8 +129,8 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
         }
         waits = wait_goes_on(wait, status.state, status.is_under_way) &&
                 service->phase != PHASE_CLOSING;
-        if (waits) {
-            notifier_wait(notifier, count, wait.deadline_ms);
+        if (waits && !await_change(exchange, notifier, count, wait.deadline_ms, err)) {
+            return false;
         }
     }
     return gate_load(&exchange->gate, &exchange->pool, attempt_id, &run, err) &&

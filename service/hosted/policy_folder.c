@@ -4,6 +4,7 @@
 #include "base/os/folder.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/lifecycle/frozen.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 
@@ -43,11 +44,7 @@ static struct texts policy_folder_projects(struct pool *pool, const char *folder
 /* By name. A name has no dot, so report.schema.json can lie beside its policy. */
 static struct pairs policies_of(struct pool *pool, const char *folder, const char *project)
 {
-    char real[PATH_MAX];
-    const char *own = path_join(pool, folder, project);
-    own = text_equal(project, DEFAULT_PROJECT) && !has_type(own, S_IFDIR) ? folder : own;
-    /* Each time, since a deployment may point a link at a new folder. */
-    own = realpath(own, real) ? real : own;
+    const char *own = project_policy_folder(pool, folder, project);
     struct texts entries = entries_of(pool, own);
     struct pairs policies = {0};
     LIST_EACH(entry, &entries) {

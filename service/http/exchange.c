@@ -4,10 +4,13 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "report/json.h"
+#include "service/http/pace.h"
+#include "store/ledger/projects.h"
 #include "store/ledger/queue.h"
 
 #include <inttypes.h>
 #include <netdb.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,6 +140,11 @@ const char *exchange_peer(struct exchange *exchange)
     return pool_text(&exchange->pool, host);
 }
 
+bool exchange_has_hung_up(const struct exchange *exchange)
+{
+    return poll(&(struct pollfd){exchange->pace->fd, POLLRDHUP}, 1, 0) > 0;
+}
+
 bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,
                            struct error *err)
 {
@@ -146,19 +154,36 @@ bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t time
            error_set(err, ERROR_BUSY, "the service is busy with other requests of this kind");
 }
 
-/* Uploads count as well as runs, so that one that has been let in always finds room. */
+/*
+ * Uploads count as well as runs, so that one that has been let in always finds room. A project with
+ * less than a tenth of the queue is let in even when that is full, so that no other can shut it
+ * out.
+ */
 bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err)
 {
     struct service *service = exchange->service;
+    const struct ledger *ledger = exchange->gate.store->ledger;
+    const char *project = exchange->gate.caller.project;
+    const char *length = exchange_header(exchange, "Content-Length");
     int arrivals = ++service->arrivals;
+    int own_arrivals = ++exchange->share->arrivals;
+    int64_t limit = service->settings.queue;
     int64_t depth = 0;
+    int64_t size = 0;
     exchange->has_place = true;
     if (service->phase != PHASE_OPEN) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
-    return queue_count(exchange->gate.store->ledger, &depth, err) &&
-           (depth + arrivals <= service->settings.queue ||
-            error_set(err, ERROR_BUSY, "the service's queue is full"));
+    /* The length has the form's own lines too, so a near miss is left to the exact count. */
+    size = length && count_parse(length, &size) ? size / 2 : 0;
+    if (!projects_check_room(ledger, project, own_arrivals, size > MIB ? size : 0, err) ||
+        !queue_count(ledger, NULL, &depth, err)) {
+        return false;
+    }
+    return depth + arrivals <= limit ||
+           (queue_count(ledger, project, &depth, err) &&
+            (depth + own_arrivals <= limit / 10 ||
+             error_set(err, ERROR_BUSY, "the service's queue is full")));
 }
 
 bool reply_header(struct exchange *exchange, const char *name, const char *value)

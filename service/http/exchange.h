@@ -20,6 +20,7 @@ struct exchange {
     struct gate gate;    /* it sees the caller's project alone */
     struct buffer body;
     struct upload *upload; /* which takes the body instead, if the route has one */
+    struct share *share;   /* of its project, once it counts there */
     sem_t *turn;
     bool has_place;
 
@@ -47,6 +48,8 @@ bool exchange_read_body(struct exchange *exchange, const struct codec *codec, vo
                         struct error *err);
 /* The client's address. */
 const char *exchange_peer(struct exchange *exchange);
+
+bool exchange_has_hung_up(const struct exchange *exchange);
 
 /* Waits for one of a limited number of turns, and keeps it until the handler has returned. */
 bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t timeout_ms,

@@ -121,6 +121,19 @@ static bool check_query(struct exchange *exchange, struct error *err)
     return exchange_flag(exchange, "records", &(bool){false}, err);
 }
 
+/* A project gets no more connections than it leaves free, so there is always room for another. */
+static bool take_share(struct exchange *exchange, struct error *err)
+{
+    struct service *service = exchange->service;
+    const char *project = exchange->gate.caller.project;
+    exchange->share = share_of(&service->shares, project);
+    if (++exchange->share->requests <= MOST_CONNECTIONS - service->requests) {
+        return true;
+    }
+    reply_header(exchange, "Connection", "close");
+    return error_set(err, ERROR_BUSY, "the project %s has too many requests under way", project);
+}
+
 bool guard_readmit(struct exchange *exchange, struct error *err)
 {
     return identify(exchange, err);
@@ -130,7 +143,8 @@ bool guard_admit(struct exchange *exchange, struct error *err)
 {
     struct service *service = exchange->service;
     exchange->gate =
-        (struct gate){&exchange->pool, .store_location = service->stores.location, .echo_fd = -1};
+        (struct gate){&exchange->pool, .store_location = service->stores.address.folder,
+                      .policies = service->settings.policies, .echo_fd = -1};
     if (service->phase == PHASE_CLOSING) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
@@ -140,7 +154,7 @@ bool guard_admit(struct exchange *exchange, struct error *err)
     }
     /* A link to the desk may pick up a query on its way. */
     return exchange->route->audience == PUBLIC ||
-           (identify(exchange, err) &&
+           (identify(exchange, err) && take_share(exchange, err) &&
             permission_check_role(&exchange->gate.caller, exchange->route->audience, err) &&
             check_query(exchange, err));
 }

@@ -13,14 +13,14 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LARGEST_BODY (64 * KIB)
 /* Hanging up on a client that is still sending would keep it from reading why. */
 #define MOST_DISCARDED (64 * MIB)
 #define RETRY_AFTER_SECONDS "1"
 enum {
-    MOST_CONNECTIONS = 1000,
-    CONNECTION_MEMORY = 256 * 1024,
+    CONNECTION_MEMORY = 256 * 1024
 };
 
 struct server {
@@ -50,7 +50,7 @@ static const struct pair standing_headers[] = {
     {"Cache-Control", "no-store"},
 };
 
-static unsigned status_for(const struct exchange *exchange, enum error_code code)
+static unsigned status_for(const struct exchange *exchange, const struct error *err)
 {
     static const unsigned statuses[] = {
         [ERROR_SYSTEM] = MHD_HTTP_INTERNAL_SERVER_ERROR,
@@ -66,21 +66,46 @@ static unsigned status_for(const struct exchange *exchange, enum error_code code
         [ERROR_TOO_LARGE] = 413, /* whose name depends on the library's version */
         [ERROR_BUSY] = MHD_HTTP_TOO_MANY_REQUESTS,
     };
-    bool is_stopping = code == ERROR_BUSY && exchange->service->phase != PHASE_OPEN;
-    return exchange->status != 0 ? exchange->status
-           : is_stopping         ? MHD_HTTP_SERVICE_UNAVAILABLE
-                                 : statuses[code];
+    bool is_stopping = err->code == ERROR_BUSY && exchange->service->phase != PHASE_OPEN;
+    return exchange->status != 0                 ? exchange->status
+           : is_stopping || error_is_outage(err) ? MHD_HTTP_SERVICE_UNAVAILABLE
+                                                 : statuses[err->code];
+}
+
+/* The log has it all. A client learns the cause, and not where the store is. */
+static struct error without_places(const struct exchange *exchange, const struct error *err)
+{
+    const struct store_address *address = &exchange->service->stores.address;
+    const char *message = err->message;
+    struct error told = *err;
+    if (err->code != ERROR_SYSTEM) {
+        return told;
+    }
+    if (strstr(message, "postgresql://") || strstr(message, "s3://")) {
+        error_record(&told, err->code, "the service cannot use its %s",
+                     strstr(message, "s3://") ? "bucket" : "database");
+    } else if (strstr(message, address->folder)) {
+        const char *cause = strchr(strstr(message, address->folder) + strlen(address->folder), ' ');
+        error_record(&told, err->code, "the service cannot use its store%s%s",
+                     !cause             ? ""
+                     : cause[-1] == ':' ? ":"
+                                        : ", which",
+                     cause ? cause : "");
+    }
+    memcpy(told.remedy, err->remedy, sizeof(told.remedy));
+    return told;
 }
 
 static void reply_failure(struct exchange *exchange, const struct error *err)
 {
-    exchange->status = status_for(exchange, err->code);
-    if (err->code == ERROR_BUSY) {
+    struct error told = without_places(exchange, err);
+    exchange->status = status_for(exchange, err);
+    if (err->code == ERROR_BUSY || error_is_outage(err)) {
         reply_header(exchange, "Retry-After", RETRY_AFTER_SECONDS);
     } else if (err->code == ERROR_UNAUTHORIZED) {
         reply_header(exchange, "WWW-Authenticate", "Bearer");
     }
-    reply_json(exchange, report_error(err));
+    reply_json(exchange, report_error(&told));
 }
 
 /* What others may be waiting for is let go before the client hears anything. */
@@ -89,7 +114,10 @@ static void let_go(struct exchange *exchange)
     upload_close(exchange);
     stores_give_back(&exchange->service->stores, exchange->gate.store);
     exchange->gate.store = NULL;
-    exchange->service->arrivals -= exchange->has_place;
+    if (exchange->has_place) {
+        exchange->service->arrivals--;
+        exchange->share->arrivals--;
+    }
     exchange->has_place = false;
     if (exchange->turn) {
         sem_post(exchange->turn);
@@ -215,7 +243,9 @@ static void log_request(struct connection_state *connection_state, bool is_compl
         exchange_peer(exchange), "actor", exchange->caller.name, "project",
         exchange->caller.project, "token_id", exchange->caller.id, "error",
         connection_state->has_failed ? json_from_text(connection_state->failure.message) : NULL);
-    log_event(exchange->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? LEVEL_ERROR : LEVEL_INFO,
+    log_event(connection_state->has_failed && connection_state->failure.code == ERROR_SYSTEM
+                  ? LEVEL_ERROR
+                  : LEVEL_INFO,
               "request", fields);
 }
 
@@ -229,12 +259,16 @@ static void on_completion(UNUSED void *context, UNUSED struct MHD_Connection *co
     struct exchange *exchange = &connection_state->exchange;
     let_go(exchange);
     /* Probes come every few seconds, and say nothing while all is well. */
-    if (exchange->status != MHD_HTTP_OK || !text_is_one_of(exchange->path, "/healthz /metrics")) {
+    if (exchange->status != MHD_HTTP_OK ||
+        !text_is_one_of(exchange->path, "/healthz /readyz /metrics")) {
         log_request(connection_state, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
     }
     pace_restart(exchange->pace, 0);
     exchange->service->replies[exchange->status / 100]++;
     exchange->service->requests--;
+    if (exchange->share) {
+        exchange->share->requests--;
+    }
     buffer_free(&exchange->body);
     pool_free(&exchange->pool);
     free(connection_state);

@@ -7,6 +7,7 @@
 #include "report/json.h"
 #include "service/log.h"
 #include "store/ledger/events.h"
+#include "store/ledger/lease.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -29,7 +30,8 @@ struct webhook {
     struct store *store;
     struct buffer secret;
     CURL *curl;
-    int64_t delivered; /* the id of the last event that was */
+    struct lease lease; /* of several nodes, only its holder posts */
+    int64_t delivered;  /* the id of the last event that was */
 };
 
 static bool read_secret(const char *path, struct buffer *out, struct error *err)
@@ -103,21 +105,53 @@ static bool post(const struct webhook *webhook, const struct event *event, struc
     return status / 100 == 2 || error_set(err, ERROR_SYSTEM, "the receiver answered %ld", status);
 }
 
-/* The bookmark moves once for each batch, so after a crash some may be posted twice. */
+static bool lead(struct webhook *webhook, bool *out_leads, struct error *err)
+{
+    struct ledger *ledger = webhook->store->ledger;
+    bool ok = true;
+    if (!webhook->lease.name && !lease_is_held(ledger, BOOKMARK)) {
+        ok = (lease_take(ledger, BOOKMARK, &webhook->lease, err) &&
+              events_open_bookmark(ledger, BOOKMARK, &webhook->delivered, err)) ||
+             err->code == ERROR_REFUSED;
+        if (!ok) {
+            lease_end(&webhook->lease);
+        }
+    }
+    *out_leads = webhook->lease.name != NULL;
+    return ok;
+}
+
+/* A node that was frozen must not post what its successor has. */
+static bool check_lead(struct webhook *webhook, struct error *err)
+{
+    bool ok = lease_check(&webhook->lease, err);
+    if (!ok && err->code == ERROR_CONFLICT) {
+        lease_end(&webhook->lease);
+    }
+    return ok;
+}
+
+/*
+ * After a crash, what was posted since the bookmark last moved is posted again. On a shared store,
+ * where another node takes over unseen, that is one event at most.
+ */
 static bool post_some(struct webhook *webhook, bool *out_has_news, struct error *err)
 {
     AUTO_POOL pool = {0};
+    struct ledger *ledger = webhook->store->ledger;
     struct events events = {0};
-    int64_t before = webhook->delivered;
-    bool ok = events_after(webhook->store->ledger, &pool, before, &events, err);
+    bool leads = false;
+    bool ok = lead(webhook, &leads, err) &&
+              (!leads || events_after(ledger, &pool, webhook->delivered, &events, err));
+    *out_has_news = events.count > 0;
     for (size_t i = 0; ok && i < events.count; i++) {
-        ok = post(webhook, &events.items[i], err);
+        ok = check_lead(webhook, err) && post(webhook, &events.items[i], err);
         webhook->delivered = ok ? events.items[i].id : webhook->delivered;
+        if ((ok && webhook->store->is_shared) || (i > 0 && !ok) || i + 1 == events.count) {
+            ok = events_move_bookmark(ledger, BOOKMARK, webhook->delivered, err) && ok;
+        }
     }
-    *out_has_news = webhook->delivered > before;
-    return (!*out_has_news ||
-            events_move_bookmark(webhook->store->ledger, BOOKMARK, webhook->delivered, err)) &&
-           ok;
+    return ok;
 }
 
 static void *keep_posting(void *context)
@@ -130,7 +164,7 @@ static void *keep_posting(void *context)
         struct error err;
         if (post_some(webhook, &has_news, &err)) {
             pause_ms = 0;
-            notifier_wait(&service->news, count, has_news ? 0 : NO_DEADLINE);
+            notifier_wait(&service->news, count, has_news ? 0 : clock_monotonic_ms() + SECOND_MS);
             continue;
         }
         service->webhook_failures++;

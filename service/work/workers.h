@@ -4,7 +4,7 @@
 #include "service/service.h"
 #include "service/work/task.h"
 
-/* Waits for the worker. The service fills in `store` and `signatures`. */
+/* In a worker of its own, which it waits for. The service fills in the task's folders. */
 bool worker_run_task(struct service *service, struct pool *pool, struct task task,
                      const char **out_summary, struct error *err);
 

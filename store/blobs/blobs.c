@@ -1,70 +1,87 @@
-/* Reading, listing and deleting blobs. */
+/* Keeping, reading and deleting blobs, wherever they are. */
 #include "base/os/fd.h"
-#include "base/os/folder.h"
 #include "store/blobs/place.h"
-#include "store/ledger/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A folder that is not there holds no blobs, and a name that we would not give is not ours. */
-static bool list_folder(const struct store *store, struct pool *pool, unsigned first_byte,
-                        struct sized_blobs *out)
+bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
+                struct sized_blobs *out, struct error *err)
 {
-    AUTO_POOL scratch = {0};
-    const char *folder = pool_format(&scratch, "blobs/%02x", first_byte);
-    AUTO_CLOSE int fd = folder_open(store->blobs->dir_fd, folder);
-    struct texts names = {0};
-    if (fd < 0 || !folder_list(&scratch, fd, &names)) {
-        return errno == ENOENT;
-    }
-    LIST_EACH(name, &names) {
-        struct digest digest;
+    LIST_EACH(digest, digests) {
         struct stat status;
-        if (digest_parse(*name, &digest) && strcmp(blob_kept_path(&digest).folder, folder) == 0 &&
-            fstatat(fd, digest.hex, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-            LIST_ADD(pool, out, (struct sized_blob){digest, status.st_size});
+        if (fstatat(blobs->workspace->fd, digest->hex, &status, 0) == 0) {
+            LIST_ADD(pool, out, (struct sized_blob){*digest, status.st_size});
+        } else if (errno != ENOENT) {
+            return error_errno(err, "cannot read %s", blobs->workspace->path);
         }
     }
-    return true;
+    return blobs->store->blobs->driver->sync(blobs, pool, out, err);
+}
+
+bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err)
+{
+    return blobs->store->blobs->driver->keep(blobs, synced, err);
+}
+
+void blobs_committed(const struct blobs *blobs, const struct sized_blobs *kept)
+{
+    blob_unpin_shards(blobs);
+    if (blobs->store->is_shared) {
+        blobs->store->blobs->driver->settle(blobs, kept);
+    }
+}
+
+bool blobs_fetch(const struct store *store, const struct digests *digests, struct error *err)
+{
+    return !store || !store->is_shared || store->blobs->driver->fetch(store, digests, err);
+}
+
+bool blobs_fetch_files(const struct store *store, const struct artifacts *files, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct digests digests = {0};
+    LIST_EACH(file, files) {
+        if (artifact_has_bytes(file)) {
+            LIST_ADD(&pool, &digests, file->sha256);
+        }
+    }
+    return blobs_fetch(store, &digests, err);
 }
 
 bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
                 struct error *err)
 {
-    for (unsigned first_byte = 0; first_byte <= UINT8_MAX; first_byte++) {
-        if (!list_folder(store, pool, first_byte, out)) {
-            return error_errno(err, "cannot list the blobs in %s", store->blobs->path);
-        }
-    }
-    return true;
+    return store->blobs->driver->list(store, pool, out, err);
 }
 
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err)
 {
-    struct blob_path path = blob_kept_path(digest);
-    *out_is_gone = !lease_is_pinned(store->ledger, path.folder);
-    return !*out_is_gone || unlinkat(store->blobs->dir_fd, path.file, 0) == 0 || errno == ENOENT ||
-           blob_cannot_write(store, err);
+    return store->blobs->driver->forget(store, digest, out_is_gone, err);
+}
+
+bool blobs_purge(const struct store *store, struct error *err)
+{
+    return !store->is_shared || store->blobs->driver->purge(store, err);
+}
+
+void blobs_trim_cache(const struct store *store)
+{
+    if (store->is_shared) {
+        store->blobs->driver->trim(store);
+    }
 }
 
 bool blobs_open_unchecked(const struct blobs *blobs, const struct digest *digest, int *out_fd,
                           struct error *err)
 {
-    const int flags = O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
-    int fd = blobs->workspace ? openat(blobs->workspace->fd, digest->hex, flags) : -1;
-    if (fd < 0 && blobs->store) {
-        fd = openat(blobs->store->blobs->dir_fd, blob_kept_path(digest).file, flags);
-    }
-    if (fd < 0) {
-        return error_errno(err, "cannot open the stored bytes of %s", digest->hex);
-    }
-    *out_fd = fd;
-    return true;
+    *out_fd = blobs->workspace ? openat(blobs->workspace->fd, digest->hex, BLOB_OPEN_FLAGS) : -1;
+    return *out_fd >= 0 ||
+           (blobs->store ? blobs->store->blobs->driver->open(blobs->store, digest, out_fd, err)
+                         : error_errno(err, "cannot open the stored bytes of %s", digest->hex));
 }
 
 bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out_fd,
@@ -73,10 +90,18 @@ bool blobs_open(const struct blobs *blobs, const struct digest *digest, int *out
     return blobs_check(blobs, digest, err) && blobs_open_unchecked(blobs, digest, out_fd, err);
 }
 
+void blobs_distrust(const struct store *store, const struct digest *digest)
+{
+    if (store && store->is_shared) {
+        unlinkat(store->blobs->dir_fd, blob_kept_path(digest).file, 0);
+    }
+}
+
 static bool expect_digest(const struct blobs *blobs, const struct digest *found,
                           const struct digest *wanted, struct error *err)
 {
     if (!digest_equal(found, wanted)) {
+        blobs_distrust(blobs->store, wanted);
         return error_set(err, ERROR_SYSTEM, "the stored bytes of %s are damaged", wanted->hex);
     }
     blob_note_hashed(blobs, wanted);

@@ -54,13 +54,16 @@ struct digests {
 };
 
 /*
- * Keeping takes two steps. blobs_sync is the slow one: it puts those of `digests` that are staged
- * on disk, and lists them. blobs_keep moves them into the store, durably. It belongs inside the
- * transaction that names them, so that garbage collection never sees one without the other.
+ * Keeping takes three steps. blobs_sync is the slow one: it puts those of `digests` that are staged
+ * on disk or in the bucket, and lists them. blobs_keep makes them the store's. It belongs inside
+ * the transaction that names them, so that garbage collection never sees one without the other.
+ * blobs_committed follows the commit.
  */
 struct sized_blob {
     struct digest sha256;
     int64_t size;
+    const char *object; /* these two are the bucket's */
+    bool is_new;
 };
 
 struct sized_blobs {
@@ -70,9 +73,15 @@ struct sized_blobs {
 bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
                 struct sized_blobs *out, struct error *err);
 bool blobs_keep(const struct blobs *blobs, const struct sized_blobs *synced, struct error *err);
+void blobs_committed(const struct blobs *blobs, const struct sized_blobs *kept);
 
-/* Staging makes no copy of what the store has, and pins it instead. Call this after the commit. */
-void blobs_unpin(const struct blobs *blobs);
+/* Brings blobs to this node side by side, which reading would do one by one. Skips unknown ones. */
+bool blobs_fetch(const struct store *store, const struct digests *digests, struct error *err);
+bool blobs_fetch_files(const struct store *store, const struct artifacts *files, struct error *err);
+/* For a blob that was read damaged: drops this node's copy, if that is all it is. */
+void blobs_distrust(const struct store *store, const struct digest *digest);
+/* Drops this node's copies that have not been used for a while. */
+void blobs_trim_cache(const struct store *store);
 
 /* Every blob in the store. */
 bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs *out,
@@ -80,6 +89,9 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 /* One that has gone is fine; one that somebody may be staging stays. Needs a transaction. */
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err);
+/* After the transactions that deleted blobs: removes what is left of them, and of failed uploads.
+ */
+bool blobs_purge(const struct store *store, struct error *err);
 
 /* Fails if a blob is damaged. One that the session has hashed is not read again. */
 bool blobs_check(const struct blobs *blobs, const struct digest *digest, struct error *err);

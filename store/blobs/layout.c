@@ -79,6 +79,9 @@ bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts,
     if (fchmod(dir_fd, FOLDER_MODE) != 0) {
         return error_errno(err, "cannot set a folder's mode");
     }
+    if (!blobs_fetch_files(blobs->store, artifacts, err)) {
+        return false;
+    }
     PROGRESS_SCOPE;
     LIST_EACH(artifact, artifacts) {
         progress_at(layout == LAYOUT_COPY ? "copying" : "laying out", artifact->path);

@@ -46,7 +46,7 @@ bool blob_pin_shard(const struct blobs *blobs, const struct digest *digest)
     return is_pinned;
 }
 
-void blobs_unpin(const struct blobs *blobs)
+void blob_unpin_shards(const struct blobs *blobs)
 {
     LIST_EACH(shard, &blobs->session->pinned_shards) {
         lease_unpin(blobs->store->ledger, *shard);

@@ -87,7 +87,7 @@ static bool is_kept(const struct blobs *blobs, const struct digest *digest, cons
                     size_t size)
 {
     const struct store *store = blobs->store;
-    return store && blobs->session && capacity_has(store->ledger, digest) &&
+    return store && !store->is_shared && blobs->session && capacity_has(store->ledger, digest) &&
            blob_pin_shard(blobs, digest) &&
            file_equals(store->blobs->dir_fd, blob_kept_path(digest).file, bytes, size);
 }

@@ -16,6 +16,7 @@ struct cache_entries {
 
 /* Fills in the value of each entry that the cache has. A cache that cannot be read has none. */
 void cache_get(const struct ledger *ledger, struct pool *pool, struct cache_entries *entries);
-/* These two need a transaction. */
+/* Needs a transaction. */
 bool cache_put(const struct ledger *ledger, const struct cache_entries *entries, struct error *err);
-bool cache_drop_older(const struct ledger *ledger, int64_t time_ms, struct error *err);
+/* A transaction of its own. */
+bool cache_drop_older(struct ledger *ledger, int64_t age_ms, struct error *err);

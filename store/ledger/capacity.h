@@ -8,7 +8,7 @@
 #include "store/ledger/ledger.h"
 
 struct capacity {
-    int64_t used_bytes; /* by the blobs and the ledger */
+    int64_t used_bytes; /* by the blobs, and an embedded ledger */
     int64_t max_bytes;  /* 0: no cap */
 };
 
@@ -23,6 +23,6 @@ bool capacity_count(const struct ledger *ledger, const struct sized_blobs *added
 bool capacity_discount(const struct ledger *ledger, const struct digest *digest, struct error *err);
 /* False too if the ledger cannot be read. Needs no transaction, and threads may share it. */
 bool capacity_has(const struct ledger *ledger, const struct digest *digest);
-/* The digests that are counted. After a crash, some may have no blob. */
-bool capacity_list(const struct ledger *ledger, struct pool *pool, struct texts *out,
+/* After a crash, some of these may be gone. */
+bool capacity_list(const struct ledger *ledger, struct pool *pool, struct sized_blobs *out,
                    struct error *err);

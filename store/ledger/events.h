@@ -28,8 +28,11 @@ bool events_newest(const struct ledger *ledger, int64_t *out_id, struct error *e
 /* The next few. */
 bool events_after(const struct ledger *ledger, struct pool *pool, int64_t id, struct events *out,
                   struct error *err);
+/* Waits until it is worth looking again. True if it was told of a change, to the queue or a run. */
+bool events_await(const struct ledger *ledger, int timeout_ms);
 
 /* A reader that has no bookmark yet gets one at the newest event. Not in a transaction. */
 bool events_open_bookmark(struct ledger *ledger, const char *reader, int64_t *out_id,
                           struct error *err);
+/* It never moves back. */
 bool events_move_bookmark(struct ledger *ledger, const char *reader, int64_t id, struct error *err);

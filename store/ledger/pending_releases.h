@@ -9,7 +9,7 @@
 
 struct pending_release {
     const char *attempt_id;
-    const char *destination; /* absolute */
+    const char *destination; /* as the outcome will name it */
     const char *actor;
 };
 

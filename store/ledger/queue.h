@@ -4,14 +4,31 @@
  */
 #pragma once
 
-#include "base/data/list.h"
-#include "store/ledger/ledger.h"
+#include "store/ledger/lease.h"
 
 /* These two need a transaction. Adding twice, or removing what is not there, is fine. */
-bool queue_add(const struct ledger *ledger, const char *attempt_id, struct error *err);
+bool queue_add(const struct ledger *ledger, const struct run *run, struct error *err);
 bool queue_remove(const struct ledger *ledger, const char *attempt_id, struct error *err);
 
-bool queue_count(const struct ledger *ledger, int64_t *out, struct error *err);
-/* The `count` that have waited longest. */
-bool queue_list(const struct ledger *ledger, struct pool *pool, size_t count, struct texts *out,
-                struct error *err);
+/* With a NULL `project`, of all. */
+bool queue_count(const struct ledger *ledger, const char *project, int64_t *out, struct error *err);
+
+/* What a worker is ready to take. */
+struct work_kinds {
+    bool jobs;
+    bool checks; /* of submitted files */
+    bool large;  /* runs of either kind with many bytes or files */
+};
+
+struct claim {
+    struct lease lease; /* not held if there was nothing to take */
+    int64_t count;      /* how often the attempt has been claimed, with this time */
+    bool is_large;
+};
+
+/*
+ * Takes the oldest attempt of the project that has the fewest at work, or among equals has waited
+ * longest for its turn. One whose worker fails is left alone for longer after each claim.
+ */
+bool queue_claim(struct ledger *ledger, struct pool *pool, struct work_kinds kinds,
+                 struct claim *out, struct error *err);

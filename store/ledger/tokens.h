@@ -25,7 +25,7 @@ struct token {
     int64_t created_at;
     int64_t expires_at;
     enum token_kind kind;
-    const char *parent_id;
+    const char *parent_id; /* of a session, its token; of a link, the node that printed it */
 };
 
 struct tokens {
@@ -46,8 +46,8 @@ bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *sec
                  struct token *out, struct error *err);
 /* ERROR_NOT_FOUND if there is none, so of two calls only one succeeds. */
 bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err);
-/* Ends every sign-in link that has not been used. */
-bool tokens_revoke_links(struct ledger *ledger, struct error *err);
+/* Ends the unused sign-in links that have this parent, or none. */
+bool tokens_revoke_links(struct ledger *ledger, const char *parent_id, struct error *err);
 /* Oldest first. */
 bool tokens_list(const struct ledger *ledger, struct pool *pool, enum token_kind kind,
                  struct tokens *out, struct error *err);

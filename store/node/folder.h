@@ -2,6 +2,7 @@
 #pragma once
 
 struct node_folder {
-    const char *path; /* absolute */
+    const char *path;   /* absolute */
+    const char *images; /* within it */
     int dir_fd;
 };

@@ -13,7 +13,7 @@
 static const char *path_of(const struct node_folder *node, struct pool *pool,
                            const struct digest *digest)
 {
-    return pool_format(pool, "%s/images/%s", node->path, digest->hex);
+    return pool_format(pool, "%s/%s/%s", node->path, node->images, digest->hex);
 }
 
 const char *images_find(const struct node_folder *node, struct pool *pool,
@@ -28,7 +28,7 @@ bool images_adopt(const struct node_folder *node, const struct digest *digest, c
 {
     AUTO_POOL pool = {0};
     /* If another run has got there first, its copy is as good as ours. */
-    return (folder_make(node->dir_fd, "images", S_IRWXU) && syncfs(node->dir_fd) == 0 &&
+    return (folder_make(node->dir_fd, node->images, S_IRWXU) && syncfs(node->dir_fd) == 0 &&
             (rename(folder, path_of(node, &pool, digest)) == 0 || errno == ENOTEMPTY ||
              errno == EEXIST)) ||
            error_errno(err, "cannot cache the image in %s", node->path);
@@ -37,7 +37,7 @@ bool images_adopt(const struct node_folder *node, const struct digest *digest, c
 bool images_list(const struct node_folder *node, struct pool *pool, struct texts *out,
                  struct error *err)
 {
-    AUTO_CLOSE int fd = folder_open(node->dir_fd, "images");
+    AUTO_CLOSE int fd = folder_open(node->dir_fd, node->images);
     return (fd >= 0 ? folder_list(pool, fd, out) : errno == ENOENT) ||
            error_errno(err, "cannot list the images in %s", node->path);
 }
@@ -45,7 +45,7 @@ bool images_list(const struct node_folder *node, struct pool *pool, struct texts
 bool images_discard(const struct node_folder *node, const char *name, struct error *err)
 {
     AUTO_POOL pool = {0};
-    const char *cached = pool_format(&pool, "images/%s", name);
+    const char *cached = pool_format(&pool, "%s/%s", node->images, name);
     const char *discarded = pool_format(&pool, "work/%s", name);
     return (tree_remove(node->dir_fd, discarded) &&
             (renameat(node->dir_fd, cached, node->dir_fd, discarded) == 0 || errno == ENOENT)) ||

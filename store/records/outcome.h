@@ -27,7 +27,8 @@ struct outcome {
     const char *actor;
     const char *reason;
     int64_t round;           /* it rests on the verifications of this round */
-    const char *destination; /* set when it is a release: a folder here, or HOST:FOLDER */
+    const char *destination; /* of a release: a folder here, a node's file://HOST/FOLDER, or a
+                                client's HOST:FOLDER */
     int64_t time;
 };
 

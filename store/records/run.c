@@ -39,6 +39,7 @@ const struct codec transition_codec = CODEC(struct transition, transition_fields
 static const struct field expiry_fields[] = {
     TIME_FIELD(struct expiry, time),
     FIELD(struct expiry, actor),
+    FIELD(struct expiry, reason),
 };
 const struct codec expiry_codec = CODEC(struct expiry, expiry_fields);
 
@@ -116,6 +117,18 @@ int64_t run_version_number(const struct run *run)
            (run->intake.taken_at != 0) + (run->expiry.time != 0);
 }
 
+int64_t run_kept_bytes(const struct run *run)
+{
+    int64_t bytes = run->receipt.stdout_log.size + run->receipt.stderr_log.size;
+    LIST_EACH(input, &run->request.inputs) {
+        bytes += input->size;
+    }
+    LIST_EACH(artifact, &run->artifacts) {
+        bytes += artifact->size;
+    }
+    return run->expiry.time == 0 ? bytes : 0;
+}
+
 bool run_was_refused(const struct run *run)
 {
     return run->approval.id && !run->approval.is_granted;
@@ -184,6 +197,11 @@ bool run_check_bytes_kept(const struct run *run, struct error *err)
 {
     if (run->expiry.time == 0) {
         return true;
+    }
+    if (run->expiry.reason) {
+        return error_set(err, ERROR_REFUSED, "the bytes of run %s were deleted by %s at %s: %s",
+                         run->request.run_id, run->expiry.actor, time_format(run->expiry.time).text,
+                         run->expiry.reason);
     }
     error_record(err, ERROR_REFUSED, "the bytes of run %s have expired, and were deleted at %s",
                  run->request.run_id, time_format(run->expiry.time).text);

@@ -48,10 +48,11 @@ struct transition {
     struct causes causes; /* kept, so that a list of runs need not load them */
 };
 
-/* The attempt's bytes were given up, after its retention had ended. */
+/* The attempt's bytes were given up. */
 struct expiry {
     int64_t time; /* 0 while they are kept */
     const char *actor;
+    const char *reason; /* if somebody gave them up early */
 };
 
 /* In the order in which one step's records are appended. */
@@ -116,6 +117,8 @@ bool run_is_stale(const struct run *run);
 bool checks_are_stale(int64_t checked_at, int64_t release_within_ms);
 /* How many records it has. Whatever happens to it adds one. */
 int64_t run_version_number(const struct run *run);
+/* The size of its inputs, logs and artifacts, until they expire. Equal files each count. */
+int64_t run_kept_bytes(const struct run *run);
 /* Whether an approver refused its job. */
 bool run_was_refused(const struct run *run);
 /* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_BUFFER input = {0};
     AUTO_BUFFER payload = {0};
     AUTO_JSON *envelope = NULL;
-    struct claim claim;
+    struct statement_claim claim;
     struct error err;
     buffer_add(&input, data, size);
     const char *text = buffer_text(&input);

@@ -1,4 +1,4 @@
-#include "store/ledger/sqlite/sql.h"
+#include "store/ledger/sqlite/database.h"
 
 #include "store/records/request.h"
 
@@ -80,11 +80,30 @@ static const char format_2[] =
 
     /* `version` counts an attempt's records, and `fence` the leases that it has had since the first. */
     "CREATE TABLE attempts (attempt_id TEXT PRIMARY KEY, version INTEGER NOT NULL,"
-    " fence INTEGER NOT NULL) WITHOUT ROWID;"
-    "INSERT INTO attempts SELECT attempt_id, count(*), 0 FROM ("
+    " fence INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;"
+    "INSERT INTO attempts SELECT attempt_id, count(*), 0, 0 FROM ("
     IDS_IN("requests") ALSO("transitions") ALSO("approvals") ALSO("receipts") ALSO("credentials")
     ALSO("intakes") ALSO("artifacts") ALSO("rounds") ALSO("verifications") ALSO("outcomes")
     ALSO("expiries") ") GROUP BY attempt_id;"
+
+    /* See projects.h and queue.h. */
+    "UPDATE attempts AS a SET bytes ="
+    " (SELECT total(body ->> 'size') FROM artifacts WHERE attempt_id = a.attempt_id) +"
+    " (SELECT total(value ->> 'size') FROM requests, json_each(body, '$.inputs')"
+    "  WHERE attempt_id = a.attempt_id) +"
+    " (SELECT total(body ->> '$.stdout_log.size') + total(body ->> '$.stderr_log.size') FROM receipts"
+    "  WHERE attempt_id = a.attempt_id)"
+    " WHERE attempt_id NOT IN (SELECT attempt_id FROM expiries);"
+    "CREATE TABLE projects (name TEXT PRIMARY KEY, " PROJECT_COLUMNS ") WITHOUT ROWID;"
+    "INSERT INTO projects (name, used_bytes) SELECT project, sum(bytes) FROM attempts a"
+    " JOIN runs ON run_id = " RUN_OF("a.attempt_id") " GROUP BY project;"
+    "ALTER TABLE queue RENAME TO old_queue;"
+    "CREATE TABLE queue (seq INTEGER PRIMARY KEY, attempt_id TEXT NOT NULL UNIQUE, project TEXT, "
+    QUEUE_COLUMNS ");" QUEUE_INDEXES
+    "INSERT INTO queue (seq, attempt_id, project, is_job) SELECT q.seq, attempt_id,"
+    " coalesce(body ->> 'project', '" DEFAULT_PROJECT "'), body ->> 'route' = 'local_run'"
+    " FROM old_queue q JOIN requests USING (attempt_id);"
+    "DROP TABLE old_queue;"
 
     "CREATE TABLE pending_releases (release TEXT PRIMARY KEY) WITHOUT ROWID;"
     "INSERT INTO pending_releases SELECT departure FROM departures;"
@@ -103,37 +122,19 @@ static const char format_2[] =
     "INSERT INTO unindexed SELECT DISTINCT attempt_id FROM artifacts;"
     "CREATE TABLE withdrawn (sha256 TEXT, attempt_id TEXT, PRIMARY KEY (sha256, attempt_id))"
     " WITHOUT ROWID;"
-    ADD_WITHDRAWN " IN (SELECT attempt_id FROM runs WHERE state = 'rolled_back');";
+    ADD_WITHDRAWN("IN (SELECT attempt_id FROM runs WHERE state = 'rolled_back')") ";";
 
 /* Each leads from the format before it. A new ledger goes through them all. */
-static const char *const migrations[] = {format_1, format_2};
-#define FORMAT_VERSION ((int)COUNT_OF(migrations))
-
-const char schema_derived_runs[] =
-    "SELECT r.seq, r.body ->> 'run_id', r.attempt_id,"
-    " coalesce(r.body ->> 'project', '" DEFAULT_PROJECT "'),"
-    " r.body ->> 'idempotency_key', r.body ->> 'created_at', r.body ->> 'actor',"
-    " r.body ->> '$.policy.name', r.body ->> 'labels', t.body ->> 'state', t.body ->> 'reason'"
-    " FROM requests r LEFT JOIN transitions t"
-    " ON t.seq = (SELECT max(seq) FROM transitions WHERE attempt_id = r.attempt_id)"
-    " WHERE r.seq IN (SELECT max(seq) FROM requests GROUP BY body ->> 'run_id')";
+static const char *const migrations[STORE_FORMAT] = {format_1, format_2};
 // clang-format on
-
-bool schema_record_tables(const struct ledger *ledger, struct pool *pool, struct texts *out,
-                          struct error *err)
-{
-    return sql_list(ledger, pool,
-                    "SELECT name FROM sqlite_schema WHERE type = 'table'"
-                    " AND sql LIKE '%, body TEXT%' AND name NOT GLOB '*[^a-z_]*'",
-                    out, err);
-}
 
 bool schema_is_blank(const struct ledger *ledger, bool *out, struct error *err)
 {
     int64_t version = 0;
     int64_t table_count = 0;
-    bool ok = sql_number(ledger, "PRAGMA user_version", &version, err) &&
-              sql_number(ledger, "SELECT count(*) FROM sqlite_schema", &table_count, err);
+    bool ok =
+        sql_number(ledger, "PRAGMA user_version", NO_VALUES, &version, err) &&
+        sql_number(ledger, "SELECT count(*) FROM sqlite_schema", NO_VALUES, &table_count, err);
     *out = ok && version == 0 && table_count == 0;
     return ok;
 }
@@ -141,16 +142,8 @@ bool schema_is_blank(const struct ledger *ledger, bool *out, struct error *err)
 bool schema_check_version(const struct ledger *ledger, struct error *err)
 {
     int64_t version = 0;
-    if (!sql_number(ledger, "PRAGMA user_version", &version, err)) {
-        return false;
-    }
-    if (version > FORMAT_VERSION) {
-        error_record(err, ERROR_SYSTEM,
-                     "the store %s has format %" PRId64 ", and this Holdgate reads %d",
-                     ledger->path, version, FORMAT_VERSION);
-        return error_advise(err, "upgrade Holdgate");
-    }
-    return true;
+    return sql_number(ledger, "PRAGMA user_version", NO_VALUES, &version, err) &&
+           store_check_format(ledger->name, version, err);
 }
 
 /* One transaction, so a crash leaves the old format whole. */
@@ -163,25 +156,25 @@ static bool migrate(const struct ledger *ledger, int64_t from, int64_t to, struc
     }
     buffer_format(&script, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
                   APPLICATION_ID, to);
-    return sql_run(ledger, script.bytes, err);
+    return database_run(ledger, script.bytes, err);
 }
 
 /* An older Holdgate that had the ledger open would go on writing in its own way. */
 static bool migrate_alone(const struct ledger *ledger, int64_t from, struct error *err)
 {
-    if (!sql_run(
+    if (!database_run(
             ledger,
             "PRAGMA busy_timeout = 2000; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT",
             err)) {
-        return sqlite3_errcode(ledger->db) == SQLITE_BUSY &&
+        return sqlite3_errcode(((const struct database *)ledger->session)->db) == SQLITE_BUSY &&
                error_set(err, ERROR_SYSTEM,
                          "the store %s needs upgrading, and an older Holdgate is using it: let its "
                          "commands end, and stop its service",
-                         ledger->path);
+                         ledger->name);
     }
     /* The lock goes with the next read. */
-    return migrate(ledger, from, FORMAT_VERSION, err) &&
-           sql_run(ledger, "PRAGMA locking_mode = NORMAL; SELECT 1 FROM capacity", err);
+    return migrate(ledger, from, STORE_FORMAT, err) &&
+           database_run(ledger, "PRAGMA locking_mode = NORMAL; SELECT 1 FROM capacity", err);
 }
 
 bool schema_prepare(const struct ledger *ledger, struct error *err)
@@ -190,25 +183,24 @@ bool schema_prepare(const struct ledger *ledger, struct error *err)
     int64_t application = 0;
     int64_t version = 0;
     if (!schema_is_blank(ledger, &is_blank, err) ||
-        !sql_number(ledger, "PRAGMA application_id", &application, err) ||
-        !sql_number(ledger, "PRAGMA user_version", &version, err)) {
+        !sql_number(ledger, "PRAGMA application_id", NO_VALUES, &application, err) ||
+        !sql_number(ledger, "PRAGMA user_version", NO_VALUES, &version, err)) {
         return false;
     }
     if (is_blank) {
-        return sql_run(ledger, "PRAGMA journal_mode = WAL", err) &&
-               migrate(ledger, 0, FORMAT_VERSION, err);
+        return database_run(ledger, "PRAGMA journal_mode = WAL", err) &&
+               migrate(ledger, 0, STORE_FORMAT, err);
     }
     if (application != APPLICATION_ID || version < 1) {
-        return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", ledger->path);
+        return error_set(err, ERROR_SYSTEM, "%s/ledger.db is not a Holdgate ledger", ledger->name);
     }
-    return version < FORMAT_VERSION ? migrate_alone(ledger, version, err)
-                                    : schema_check_version(ledger, err);
+    return version < STORE_FORMAT ? migrate_alone(ledger, version, err)
+                                  : schema_check_version(ledger, err);
 }
 
 bool schema_imitate(const struct ledger *ledger, const struct ledger *like, struct error *err)
 {
     int64_t version = 0;
-    return sql_number(like, "PRAGMA user_version", &version, err) &&
-           migrate(ledger, 0, version >= 1 && version < FORMAT_VERSION ? version : FORMAT_VERSION,
-                   err);
+    return sql_number(like, "PRAGMA user_version", NO_VALUES, &version, err) &&
+           migrate(ledger, 0, version >= 1 && version < STORE_FORMAT ? version : STORE_FORMAT, err);
 }

@@ -25,7 +25,7 @@ static void keep(struct fixture *f, const struct blobs *blobs, struct digest *di
     MUST(*f, blobs_sync(blobs, &f->pool, &(struct digests){digest, 1}, &synced, &f->err) &&
                  ledger_begin(ledger, &f->err) && capacity_count(ledger, &synced, &f->err) &&
                  blobs_keep(blobs, &synced, &f->err) && ledger_end(ledger, true, &f->err));
-    blobs_unpin(blobs);
+    blobs_committed(blobs, &synced);
 }
 
 static bool delete_as_others(struct fixture *f, const struct digest *digest)
@@ -33,7 +33,7 @@ static bool delete_as_others(struct fixture *f, const struct digest *digest)
     bool is_gone = false;
     MUST(*f, ledger_begin(f->theirs->ledger, &f->err) &&
                  blobs_delete(f->theirs, digest, &is_gone, &f->err) &&
-                 ledger_end(f->theirs->ledger, true, &f->err));
+                 ledger_end(f->theirs->ledger, true, &f->err) && blobs_purge(f->theirs, &f->err));
     return is_gone;
 }
 
@@ -64,7 +64,7 @@ TEST(a_blob_that_is_staged_again_outlives_a_collection)
     keep(&f, &blobs, &digest);
     MUST(f, blobs_check(&(struct blobs){f.theirs}, &digest, &f.err));
     ck_assert(delete_as_others(&f, &digest) &&
-              !blobs_check(&(struct blobs){f.ours}, &digest, &f.err));
+              !blobs_check(&(struct blobs){f.theirs}, &digest, &f.err));
 }
 
 TEST(a_blob_counts_once_towards_the_cap)

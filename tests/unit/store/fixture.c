@@ -1,27 +1,45 @@
 #include "tests/unit/store/fixture.h"
 
 #include "base/os/clock.h"
+#include "base/os/fd.h"
 #include "base/os/folder.h"
 
 #include <fcntl.h>
+#include <libpq-fe.h>
 #include <stdlib.h>
+
+static void use_new_schema(struct fixture *fixture)
+{
+    char name[sizeof("0123456789abcdef")];
+    random_hex(name, sizeof(name) - 1);
+    PGconn *conn = PQconnectdb(fixture->address.ledger);
+    PQclear(PQexec(conn, pool_format(&fixture->pool, "CREATE SCHEMA s%s", name)));
+    PQfinish(conn);
+    fixture->address.ledger = pool_format(&fixture->pool, "%s?options=-csearch_path%%3Ds%s",
+                                          fixture->address.ledger, name);
+}
 
 struct fixture fixture_open(void)
 {
     struct fixture made = {0};
-    const char *location = mkdtemp(pool_text(&made.pool, "/tmp/store-test-XXXXXX"));
-    ck_assert_ptr_nonnull(location);
-    MUST(made, store_open(location, STORE_WRITE, &made.ours, &made.err));
-    MUST(made, store_open(location, STORE_WRITE, &made.theirs, &made.err));
+    made.folder = mkdtemp(pool_text(&made.pool, "/tmp/store-test-XXXXXX"));
+    MUST(made, made.folder && store_address_read(made.folder, &made.address, &made.err));
+    if (made.address.ledger) {
+        use_new_schema(&made);
+    }
+    MUST(made, store_open(&made.address, STORE_WRITE, &made.ours, &made.err));
+    if (made.address.ledger) {
+        made.address.folder = pool_format(&made.pool, "%s/other-node", made.folder);
+    }
+    MUST(made, store_open(&made.address, STORE_WRITE, &made.theirs, &made.err));
     return made;
 }
 
 void fixture_close(struct fixture *fixture)
 {
-    const char *location = pool_text(&fixture->pool, fixture->ours->location);
     store_closep(&fixture->ours);
     store_closep(&fixture->theirs);
-    tree_remove(AT_FDCWD, location);
+    tree_remove(AT_FDCWD, fixture->folder);
     pool_free(&fixture->pool);
 }
 

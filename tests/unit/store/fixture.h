@@ -1,6 +1,7 @@
 /*
  * The tests in this folder are the store's contract. They use only its public headers, and any back
- * end must pass them. Only fixture_open knows which one it is.
+ * end must pass them. Only fixture_open knows which one it is: the shared store that
+ * HOLDGATE_LEDGER and HOLDGATE_BLOBS name, in a new schema, or else an embedded one.
  */
 #pragma once
 
@@ -11,6 +12,8 @@
 /* Two connections to one new store, as two processes would have. */
 struct fixture {
     struct pool pool;
+    const char *folder;
+    struct store_address address;
     struct store *ours;
     struct store *theirs;
     struct error err;

@@ -41,12 +41,18 @@ TEST(leases_and_pins_lapse_with_their_process)
     pid_t holder = fork();
     if (holder == 0) {
         struct store *own = NULL;
-        struct lease lease;
-        _exit(!(store_open(f.ours->location, STORE_WRITE, &own, &f.err) &&
+        struct lease lease = {0};
+        /* Spelled otherwise, so that it does not use its parent's connections. */
+        f.address.ledger = f.address.ledger ? pool_format(&f.pool, "%s&", f.address.ledger) : NULL;
+        f.address.lease_ms = SECOND_MS;
+        _exit(!(store_open(&f.address, STORE_WRITE, &own, &f.err) &&
                 lease_take(own->ledger, "aa.1", &lease, &f.err) &&
                 lease_pin(own->ledger, "aa.1", &f.err)));
     }
     ck_assert(waitpid(holder, &status, 0) == holder && status == 0);
+    if (f.ours->is_shared) {
+        sleep(1);
+    }
     ck_assert(!lease_is_held(f.ours->ledger, "aa.1") && !lease_is_pinned(f.ours->ledger, "aa.1"));
 }
 

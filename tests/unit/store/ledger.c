@@ -84,12 +84,12 @@ TEST(a_transaction_that_is_given_up_leaves_nothing)
     const char *found = NULL;
     int64_t queued = -1;
     MUST(f, ledger_begin(ledger, &f.err) && ledger_append(ledger, NULL, &run, &f.err) &&
-                queue_add(ledger, "aa.1", &f.err));
+                queue_add(ledger, &run, &f.err));
     MUST_FAIL(f, ledger_find(f.theirs->ledger, &f.pool, NULL, "aa", &found, &f.err),
               ERROR_NOT_FOUND);
     ledger_end(ledger, false, &f.err);
     MUST_FAIL(f, ledger_find(ledger, &f.pool, NULL, "aa", &found, &f.err), ERROR_NOT_FOUND);
-    ck_assert(queue_count(ledger, &queued, &f.err) && queued == 0);
+    ck_assert(queue_count(ledger, NULL, &queued, &f.err) && queued == 0);
 }
 
 static const struct {

@@ -3,8 +3,8 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
-#include "store/ledger/ledger.h"
-#include "store/ledger/sqlite/sql.h"
+#include "store/ledger/projects.h"
+#include "store/ledger/sql.h"
 
 #include <string.h>
 
@@ -28,18 +28,13 @@ static const struct field token_fields[] = {
 };
 const struct codec token_codec = CODEC(struct token, token_fields);
 
-/* A project's name is also that of its folder of policies. */
 static bool check_names(const struct token *token, struct error *err)
 {
     if (!text_is_name(token->name, "-_.@+") || text_equal(token->name, "policy")) {
         error_record(err, ERROR_USAGE, "a token cannot be named \"%s\"", token->name);
         return error_advise(err, "use up to 64 letters, digits and - _ . @ +, and not \"policy\"");
     }
-    if (!text_is_name(token->project, "-_")) {
-        error_record(err, ERROR_USAGE, "a project cannot be named \"%s\"", token->project);
-        return error_advise(err, "use up to 64 letters, digits, - and _");
-    }
-    return true;
+    return project_check_name(token->project, err);
 }
 
 static bool insert(const struct ledger *ledger, const struct digest *digest, const char *record,
@@ -48,9 +43,9 @@ static bool insert(const struct ledger *ledger, const struct digest *digest, con
     struct short_text now = time_format(clock_now_ms());
     return sql_change(ledger,
                       "DELETE FROM tokens WHERE token ->> 'kind' != 'lasting' AND token ->> "
-                      "'expires_at' < ?1",
-                      SQL_TEXTS(now.text), err) &&
-           sql_change(ledger, "INSERT INTO tokens VALUES (?1, ?2)", SQL_TEXTS(digest->hex, record),
+                      "'expires_at' < $1",
+                      VALUES(now.text), err) &&
+           sql_change(ledger, "INSERT INTO tokens VALUES ($1, $2)", VALUES(digest->hex, record),
                       err);
 }
 
@@ -73,7 +68,7 @@ bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *sec
 {
     struct digest digest = digest_of(secret, strlen(secret));
     const char *record = NULL;
-    if (!sql_text(ledger, pool, "SELECT token FROM tokens WHERE sha256 = ?1", SQL_TEXTS(digest.hex),
+    if (!sql_text(ledger, pool, "SELECT token FROM tokens WHERE sha256 = $1", VALUES(digest.hex),
                   &record, err) ||
         (record && !codec_load(pool, &token_codec, record, strlen(record), out, err))) {
         return false;
@@ -89,46 +84,31 @@ bool tokens_find(const struct ledger *ledger, struct pool *pool, const char *sec
     return error_advise(err, "the operator makes one with `holdgate token create`");
 }
 
-static bool delete_with_sessions(const struct ledger *ledger, const char *id, struct error *err)
+bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err)
 {
-    return sql_change(ledger,
-                      "DELETE FROM tokens WHERE ?1 IN (token ->> 'id', token ->> 'parent_id')",
-                      SQL_TEXTS(id), err) &&
-           (sqlite3_changes(ledger->db) > 0 ||
+    static const char sql[] =
+        "DELETE FROM tokens WHERE $1 IN (token ->> 'id', token ->> 'parent_id') RETURNING 1";
+    int64_t was_found = 0;
+    return ledger_begin(ledger, err) &&
+           ledger_end(ledger, sql_number(ledger, sql, VALUES(id), &was_found, err), err) &&
+           (was_found ||
             error_set(err, ERROR_NOT_FOUND, "there is no token with the id \"%s\"", id));
 }
 
-bool tokens_revoke(struct ledger *ledger, const char *id, struct error *err)
+bool tokens_revoke_links(struct ledger *ledger, const char *parent_id, struct error *err)
 {
-    return ledger_begin(ledger, err) &&
-           ledger_end(ledger, delete_with_sessions(ledger, id, err), err);
-}
-
-bool tokens_revoke_links(struct ledger *ledger, struct error *err)
-{
-    return ledger_begin(ledger, err) &&
-           ledger_end(ledger,
-                      sql_run(ledger, "DELETE FROM tokens WHERE token ->> 'kind' = 'link'", err),
-                      err);
+    return sql_commit(ledger,
+                      "DELETE FROM tokens WHERE token ->> 'kind' = 'link'"
+                      " AND coalesce(token ->> 'parent_id', $1) = $1",
+                      VALUES(parent_id), err);
 }
 
 bool tokens_list(const struct ledger *ledger, struct pool *pool, enum token_kind kind,
                  struct tokens *out, struct error *err)
 {
-    struct texts records = {0};
     *out = (struct tokens){0};
-    if (!sql_list(ledger, pool,
-                  pool_format(
-                      pool, "SELECT token FROM tokens WHERE token ->> 'kind' = '%s' ORDER BY rowid",
-                      kind_names[kind]),
-                  &records, err)) {
-        return false;
-    }
-    LIST_EACH(record, &records) {
-        LIST_ADD(pool, out, (struct token){0});
-        if (!codec_load(pool, &token_codec, *record, strlen(*record), LIST_LAST(out), err)) {
-            return error_wrap(err, "a token's record is damaged");
-        }
-    }
-    return true;
+    return sql_structs(ledger, pool,
+                       "SELECT token AS body FROM tokens WHERE token ->> 'kind' = $1"
+                       " ORDER BY token ->> 'created_at'",
+                       VALUES(kind_names[kind]), &token_codec, out, err);
 }
