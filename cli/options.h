@@ -53,6 +53,9 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_AS,
+    OPTION_SECTION,
+    OPTION_LINE,
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
@@ -110,6 +113,9 @@ struct arguments {
     const char *wrapper;
     const char *plugin;
     const char *head;
+    const char *form;
+    int64_t section;
+    int64_t line;
     const char *max_size;
     int64_t timeout_ms;
     bool is_pilot;
