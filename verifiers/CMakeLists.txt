@@ -18,10 +18,17 @@ add_executable(holdgate-inspect worker/main.c worker/shortage.c worker/spare_fol
 target_link_libraries(holdgate-inspect PRIVATE checks verifiers ${CMAKE_DL_LIBS})
 holdgate_program(holdgate-inspect ${HOLDGATE_HELPER_DIR})
 
-holdgate_sources(sources reader)
-list(FILTER sources EXCLUDE REGEX "/reader/(member_path|protocol).c$")
-add_executable(holdgate-read ${sources})
-target_link_libraries(holdgate-read PRIVATE checks verifiers)
+# It shares the `table` oracle's reader. Of the libraries that draw, it needs only the headers.
+holdgate_sources(sources reader view)
+list(FILTER sources EXCLUDE REGEX "/reader/(main|member_path|protocol).c$")
+add_library(reader STATIC ${sources})
+target_link_libraries(reader PUBLIC checks verifiers oracle-support)
+holdgate_use(reader md4c sqlite3)
+pkg_check_modules(graphics REQUIRED QUIET poppler-glib librsvg-2.0)
+target_include_directories(reader SYSTEM PRIVATE ${graphics_INCLUDE_DIRS})
+
+add_executable(holdgate-read reader/main.c)
+target_link_libraries(holdgate-read PRIVATE reader)
 holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
 
 # Holdgate has to know ClamAV's own folder without linking it.

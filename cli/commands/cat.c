@@ -55,6 +55,32 @@ static void finish_json(json_t *rest)
     json_decref(rest);
 }
 
+static const char *describe_cut(struct pool *pool, const struct preview *preview)
+{
+    const char *section = preview->next_section > 1
+                              ? pool_format(pool, "--section %" PRId64 " ", preview->next_section)
+                              : "";
+    bool can_go_on = preview->next_line > preview->line || preview->kind == PREVIEW_VIEW;
+    const char *onward = can_go_on
+                             ? pool_format(pool, ", and %s--line %" PRId64 " goes on from here",
+                                           section, preview->next_line)
+                             : "";
+    if (preview->kind == PREVIEW_VIEW) {
+        return pool_format(pool, "cut after a whole line; --all shows the rest%s", onward);
+    }
+    return pool_format(pool, "cut after %s of %s; --all shows the rest%s",
+                       size_format(preview->offset + preview->shown).text,
+                       size_format(preview->size).text, onward);
+}
+
+static bool check_form(const struct arguments *arguments, struct error *err)
+{
+    static const char *const forms[] = {"text", NULL};
+    return choose_word("form", arguments->form, forms, &(int){0}, err) &&
+           (arguments->form || arguments->section == 0 ||
+            error_set(err, ERROR_USAGE, "--section needs --as text"));
+}
+
 /* On standard error, where the file's own text cannot pose as them. */
 static void show_preview_notes(struct pool *pool, struct preview *preview, bool is_in_line)
 {
@@ -67,10 +93,8 @@ static void show_preview_notes(struct pool *pool, struct preview *preview, bool 
                  pool_format(pool, "masked %" PRId64 " secret%s with *", preview->masked,
                              text_plural((size_t)preview->masked)));
     }
-    if (preview->shown < preview->size) {
-        LIST_ADD(pool, notes,
-                 pool_format(pool, "cut after %s of %s; --all shows the rest",
-                             size_format(preview->shown).text, size_format(preview->size).text));
+    if (preview_is_cut(preview)) {
+        LIST_ADD(pool, notes, describe_cut(pool, preview));
     }
     fflush(stdout);
     LIST_EACH(note, notes) {
@@ -86,7 +110,8 @@ bool command_cat(struct invocation *call, struct error *err)
     struct text_sink sink = {arguments->wants_json ? write_json : write_plain, &state};
     AUTO_JSON *report = NULL;
     struct preview preview;
-    if (!call->operations->cat(call, arguments->operands.items[0], arguments->operands.items[1],
+    if (!check_form(arguments, err) ||
+        !call->operations->cat(call, arguments->operands.items[0], arguments->operands.items[1],
                                &sink, &report, err) ||
         !codec_decode(call->pool, &preview_codec, report, &preview, err)) {
         if (state.has_begun) {

@@ -70,8 +70,10 @@ bool gate_cat(const struct gate *gate, const struct run *run, const struct readi
         return error_set(err, ERROR_INPUT, "%s is not a file", artifact->path);
     }
     AUTO_READER_CLIENT client = {0};
-    struct read_request request = {artifact->path, artifact->size, step.rest, reading->limit,
-                                   .wants_picture = reading->as_picture};
+    struct read_request request = {
+        artifact->path,        artifact->size,           step.rest,
+        reading->limit,        .form = reading->form,    .section = reading->section,
+        .line = reading->line, .offset = reading->offset};
     return reading_begin(gate, run, &client, err) &&
            reader_client_read(&client, &artifact->sha256, &request, sink, out, err);
 }
@@ -79,7 +81,7 @@ bool gate_cat(const struct gate *gate, const struct run *run, const struct readi
 json_t *report_preview(const struct run *run, const char *path, const struct preview *preview)
 {
     json_t *object = codec_encode(&preview_codec, preview);
-    json_object_set_new(object, "cut", json_boolean(preview->shown < preview->size));
+    json_object_set_new(object, "cut", json_boolean(preview_is_cut(preview)));
     json_object_set_new(object, "attempt_id", json_from_text(run->request.attempt_id));
     json_object_set_new(object, "path", json_from_text(path));
     return object;

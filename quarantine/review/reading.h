@@ -16,7 +16,12 @@ bool reading_begin(const struct gate *gate, const struct run *run, struct reader
 struct reading {
     const char *path; /* as findings print it */
     int64_t limit;    /* bytes of text, or a sixteenth as many of a binary */
-    bool as_picture;  /* see read_request */
+
+    /* As in a read_request. */
+    enum read_form form;
+    int64_t section;
+    int64_t line;
+    int64_t offset;
 };
 
 /* Writes the file's inert text to the sink. */

@@ -16,21 +16,24 @@ static bool gather_text(void *context, const char *text, size_t size, struct err
 
 bool api_preview(struct exchange *exchange, struct error *err)
 {
-    static const char *const forms[] = {"text", "picture", NULL};
     AUTO_BUFFER text = {0};
     struct preview preview;
     struct run run;
     int form = 0;
     if (!gate_load_pinned(&exchange->gate, &exchange->pool, exchange->operand, &run, err) ||
-        !choose_word("form", exchange_parameter(exchange, "as"), forms, &form, err)) {
+        !choose_word("form", exchange_parameter(exchange, "as"), read_form_names, &form, err)) {
         return false;
     }
     struct reading reading = {exchange_parameter(exchange, "path"),
-                              form != 0 ? LARGEST_SERVED_TEXT : USUAL_CAT_LIMIT, form != 0};
+                              form == FORM_PICTURE ? LARGEST_SERVED_TEXT : USUAL_CAT_LIMIT,
+                              (enum read_form)form};
     if (!reading.path) {
         return error_set(err, ERROR_USAGE, "a preview needs a path");
     }
     if (!exchange_count(exchange, "limit", LARGEST_SERVED_TEXT, &reading.limit, err) ||
+        !exchange_count(exchange, "section", INT64_MAX, &reading.section, err) ||
+        !exchange_count(exchange, "line", INT64_MAX, &reading.line, err) ||
+        !exchange_count(exchange, "offset", INT64_MAX, &reading.offset, err) ||
         !exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
         !gate_cat(&exchange->gate, &run, &reading, &(struct text_sink){gather_text, &text},
                   &preview, err)) {

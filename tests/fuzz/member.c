@@ -31,6 +31,7 @@ static bool is_inert(const char *text)
 
 static void show(struct descent *descent, struct source content, struct buffer *out)
 {
+    static const struct read_request request = {.limit = LIMIT};
     int fds[2];
     struct error err;
     struct read_piece piece;
@@ -39,12 +40,12 @@ static void show(struct descent *descent, struct source content, struct buffer *
     }
     AUTO_CLOSE int sender = fds[0];
     AUTO_CLOSE int receiver = fds[1];
-    if (!render(&(struct channel){sender}, descent->spool, content, LIMIT, &descent->preview,
+    if (!render(&(struct channel){sender}, descent->spool, content, &request, &descent->preview,
                 &err)) {
         abort();
     }
-    render_picture(&(struct channel){sender}, descent->spool, content, LIMIT, &(struct preview){0},
-                   &err);
+    render_picture(&(struct channel){sender}, descent->spool, content, &request,
+                   &(struct preview){0}, &err);
     fd_close(&sender);
     while (channel_receive(&(struct channel){receiver, 0, MIB}, descent->pool, &read_piece_codec,
                            &piece, NULL, &err)) {

@@ -62,6 +62,15 @@ static bool pass_on(const char *text, const struct text_sink *sink, struct error
     return sink->write(sink->context, buffer_text(&inert), inert.size, err);
 }
 
+static struct texts escape_all(struct pool *pool, const struct texts *texts)
+{
+    struct texts inert = {0};
+    LIST_EACH(text, texts) {
+        LIST_ADD(pool, &inert, text_escape(pool, *text));
+    }
+    return inert;
+}
+
 static bool conclude(struct pool *pool, const struct read_piece *last, struct preview *out,
                      struct error *err)
 {
@@ -69,10 +78,9 @@ static bool conclude(struct pool *pool, const struct read_piece *last, struct pr
         return error_set(err, ERROR_INPUT, "%s", last->problem);
     }
     *out = last->preview;
-    out->notes = (struct texts){0};
-    LIST_EACH(note, &last->preview.notes) {
-        LIST_ADD(pool, &out->notes, text_escape(pool, *note));
-    }
+    out->notes = escape_all(pool, &last->preview.notes);
+    out->sections = escape_all(pool, &last->preview.sections);
+    out->view = out->view ? text_escape(pool, out->view) : NULL;
     return true;
 }
 

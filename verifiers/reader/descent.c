@@ -149,7 +149,8 @@ static bool list_members(struct descent *descent, const struct opened *opened, s
 static bool show_whole(struct descent *descent, const struct opened *opened, const char *name,
                        struct source *out, struct error *err)
 {
-    *out = opened->content;
+    *out = descent->content = opened->content;
+    descent->name = name;
     if (opened->is_archive && !list_members(descent, opened, out, err)) {
         return false;
     }

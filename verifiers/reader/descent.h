@@ -11,6 +11,10 @@ struct descent {
     int64_t depth;
     bool wants_digests;
     struct preview preview; /* gets its notes, and its kind if that is a link or an archive */
+
+    /* What the path named, without its compression. It is empty for a link. */
+    struct source content;
+    const char *name;
 };
 
 /* A file's content without its compression, a link's target, or an archive's list of members. */

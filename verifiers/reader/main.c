@@ -5,6 +5,7 @@
 #include "verifiers/formats/watchdog.h"
 #include "verifiers/reader/descent.h"
 #include "verifiers/reader/render.h"
+#include "verifiers/view/views.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -22,10 +23,21 @@ struct service {
     struct spool spool;
 };
 
+/* Pages and drawings name fonts that they do not hold. */
+static const char *const font_folders[] = {
+    "/etc/fonts",         "/usr/share/fontconfig", "/usr/share/fonts",
+    "/usr/share/poppler", "/var/cache/fontconfig",
+};
+
 static bool confine(struct service *service, struct error *err)
 {
     struct view view = {0};
     view_add(&service->pool, &view, library_folder(&service->pool), ACCESS_READ);
+    for (size_t i = 0; i < COUNT_OF(font_folders); i++) {
+        if (access(font_folders[i], R_OK) == 0) {
+            view_add(&service->pool, &view, font_folders[i], ACCESS_READ);
+        }
+    }
     setlocale(LC_CTYPE, "C.UTF-8"); /* or libarchive gives no names */
     tzset();
     OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL); /* while it can still be read */
@@ -48,6 +60,16 @@ static bool set_up(struct service *service, struct error *err)
            error_errno(err, "cannot write to %s", service->setup.scratch);
 }
 
+static bool show(const struct channel *channel, struct descent *descent, struct source file,
+                 const struct read_request *request, struct error *err)
+{
+    if (views_choose(descent, request->form)) {
+        return views_render(channel, descent, request, err);
+    }
+    return (request->form == FORM_PICTURE ? render_picture : render)(
+        channel, descent->spool, file, request, &descent->preview, err);
+}
+
 static bool answer(struct service *service, struct error *err)
 {
     AUTO_POOL pool = {0};
@@ -65,8 +87,7 @@ static bool answer(struct service *service, struct error *err)
     struct source file = {artifact.fds[0], 0, request.size};
     service->spool.end = 0;
     bool ok = descend(&descent, file, request.name, request.member, &file, err) &&
-              (request.wants_picture ? render_picture : render)(
-                  &service->channel, &service->spool, file, request.limit, &descent.preview, err);
+              show(&service->channel, &descent, file, &request, err);
     if (!ok && err->code == ERROR_SYSTEM) {
         return false;
     }

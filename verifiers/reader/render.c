@@ -5,9 +5,12 @@
 #include "base/text/units.h"
 #include "verifiers/content/sample.h"
 #include "verifiers/reader/mask.h"
+#include "verifiers/reader/position.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#define SEARCHED_BEFORE (2 * MIB)
 
 enum {
     ROW_SIZE = 16,
@@ -68,16 +71,16 @@ static void add_row(struct buffer *out, int64_t offset, const uint8_t *masked,
 }
 
 static bool render_dump(const struct channel *channel, struct source copy, struct source file,
-                        struct error *err)
+                        int64_t start, struct error *err)
 {
     uint8_t masked[DUMP_CHUNK_SIZE];
     uint8_t original[DUMP_CHUNK_SIZE];
     for (int64_t offset = 0; offset < copy.size; offset += DUMP_CHUNK_SIZE) {
         AUTO_BUFFER rows = {0};
         size_t size = source_read(copy, offset, masked, sizeof(masked));
-        source_read(file, offset, original, size);
+        source_read(file, start + offset, original, size);
         for (size_t at = 0; at < size; at += ROW_SIZE) {
-            add_row(&rows, offset + (int64_t)at, masked + at, original + at,
+            add_row(&rows, start + offset + (int64_t)at, masked + at, original + at,
                     MIN(size - at, ROW_SIZE));
         }
         if (!send_text(channel, &rows, err)) {
@@ -99,24 +102,68 @@ static int64_t place_to_cut(struct source file, enum text_encoding encoding, int
     return at;
 }
 
-bool render(const struct channel *channel, struct spool *spool, struct source file, int64_t limit,
-            struct preview *preview, struct error *err)
+/* Masks a part of the file. A secret that starts before it has to be seen whole. */
+static bool mask_part(struct source file, enum text_encoding encoding, struct spool *spool,
+                      struct preview *preview, struct source *out, struct error *err)
+{
+    /* Only the start of a file says that it is in a wide encoding. */
+    int64_t lead =
+        encoding > ENCODING_BYTES ? preview->offset : MIN(preview->offset, SEARCHED_BEFORE);
+    struct source rest = source_part(file, preview->offset - lead, file.size);
+    struct masked before;
+    struct masked all;
+    if (!mask_secrets(source_part(rest, 0, lead), lead, encoding, spool, &before, err) ||
+        !mask_secrets(rest, lead + preview->shown, encoding, spool, &all, err)) {
+        return false;
+    }
+    preview->masked = MAX(all.count - before.count, 0);
+    *out = source_part(all.copy, lead, preview->shown);
+    return true;
+}
+
+static bool choose_part(struct source file, enum text_encoding encoding,
+                        const struct read_request *request, struct preview *preview,
+                        struct error *err)
+{
+    struct position start = {MIN(request->offset, file.size)};
+    if (encoding != ENCODING_BINARY) {
+        start = position_seek(file, encoding, (struct position){0, 1},
+                              request->line > 0 ? (struct position){file.size, request->line}
+                                                : (struct position){start.offset, INT64_MAX});
+    }
+    if (request->line > 1 && (start.line < request->line || start.offset == file.size)) {
+        return error_set(err, ERROR_INPUT, "%s no line %" PRId64,
+                         encoding == ENCODING_BINARY ? "it is binary, and has" : "it has",
+                         request->line);
+    }
+    preview->size = file.size;
+    preview->offset = start.offset;
+    preview->line = start.line;
+    preview->shown =
+        place_to_cut(source_part(file, start.offset, file.size), encoding, request->limit);
+    if (encoding != ENCODING_BINARY && preview_is_cut(preview)) {
+        struct position end = {start.offset + preview->shown, INT64_MAX};
+        preview->next_line = position_seek(file, encoding, start, end).line;
+    }
+    return true;
+}
+
+bool render(const struct channel *channel, struct spool *spool, struct source file,
+            const struct read_request *request, struct preview *preview, struct error *err)
 {
     AUTO_BUFFER head = {0};
     struct sample sample = {.bytes = file};
-    struct masked masked;
+    struct source masked;
     sample_begin(&sample, &head);
-    preview->size = file.size;
-    preview->shown = place_to_cut(file, sample.encoding, limit);
-    if (!mask_secrets(file, preview->shown, sample.encoding, spool, &masked, err)) {
+    if (!choose_part(file, sample.encoding, request, preview, err) ||
+        !mask_part(file, sample.encoding, spool, preview, &masked, err)) {
         return false;
     }
-    preview->masked = masked.count;
     if (sample.encoding == ENCODING_BINARY) {
         preview->kind = PREVIEW_BINARY;
-        return render_dump(channel, masked.copy, file, err);
+        return render_dump(channel, masked, file, preview->offset, err);
     }
-    return render_text(channel, masked.copy, sample.encoding, err);
+    return render_text(channel, masked, sample.encoding, err);
 }
 
 /* Only formats that can hold no script, and that every browser decodes in its own sandbox. */
@@ -133,13 +180,13 @@ static const char *raster_type(struct source file)
 }
 
 bool render_picture(const struct channel *channel, struct spool *spool, struct source file,
-                    int64_t limit, struct preview *preview, struct error *err)
+                    const struct read_request *request, struct preview *preview, struct error *err)
 {
     const char *type = raster_type(file);
     struct masked masked;
-    if (!type || file.size > limit) {
+    if (!type || file.size > request->limit) {
         return error_set(err, ERROR_INPUT, "it is not a PNG, JPEG, GIF or WebP of at most %s",
-                         size_format(limit).text);
+                         size_format(request->limit).text);
     }
     if (!mask_secrets(file, file.size, ENCODING_BINARY, spool, &masked, err)) {
         return false;
