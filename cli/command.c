@@ -43,10 +43,11 @@ const struct command commands[] = {
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
     {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
-     command_cat, 2, 2, {OPTION_ALL, OPTION_SERVER}, true,
+     command_cat, 2, 2, {OPTION_ALL, OPTION_AS, OPTION_SECTION, OPTION_LINE, OPTION_SERVER}, true,
      "PATH is as findings print it. Text has its controls spelled out, a binary is a hex dump, and\n"
      "an archive is a list of its members. Only the start of a long file is shown without --all.\n",
      "holdgate cat last report.csv\n"
+     "holdgate cat last report.pdf --as text\n"
      "holdgate cat last /in/report.py\n"
      "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
     {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",

@@ -133,7 +133,10 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
 static bool cat(struct invocation *call, const char *name, const char *path,
                 const struct text_sink *sink, json_t **out, struct error *err)
 {
-    struct reading reading = {path, call->arguments.wants_all ? NO_LIMIT : USUAL_CAT_LIMIT};
+    const struct arguments *arguments = &call->arguments;
+    struct reading reading = {path, arguments->wants_all ? NO_LIMIT : USUAL_CAT_LIMIT,
+                              arguments->form ? FORM_DOCUMENT : FORM_TEXT, arguments->section,
+                              arguments->line};
     struct run run;
     struct preview preview;
     if (!gate_load_pinned(&call->gate, call->pool, name, &run, err) ||

@@ -205,7 +205,10 @@ paths:
       parameters:
         - {name: path, in: query, required: true, description: "As findings print it, such as `a.zip!/b.txt`. An input is `/in/NAME`, also before its job has run.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes to read: 64 KiB by default, and 8 MiB of a picture.", schema: {type: integer, minimum: 1, maximum: 8388608}}
-        - {name: as, in: query, description: "`picture` gives a raster picture's bytes in base64.", schema: {enum: [text, picture], default: text}}
+        - {name: as, in: query, description: "`text` is plain `cat`, and `document` is `cat --as text`. `view` gives the same lines as JSON objects, one to a line of `text`, with their pictures. `picture` gives a raster picture's bytes in base64.", schema: {enum: [text, picture, document, view], default: text}}
+        - {name: section, in: query, description: "The page, sheet, table or cell of a view to start at.", schema: {type: integer, minimum: 1}}
+        - {name: line, in: query, description: "The line or row to start at.", schema: {type: integer, minimum: 1}}
+        - {name: offset, in: query, description: "The byte to start at, for `text` without a `line`.", schema: {type: integer, minimum: 1}}
       responses:
         "200":
           description: As `holdgate cat --json`.

@@ -16,7 +16,7 @@ const struct endpoint routes[] = {
     {"GET",    "/v1/runs",                MEMBERS,    api_list, "state q digest policy label released newer_than older_than order limit before"},
     {"GET",    "/v1/runs/{run}",          MEMBERS,    api_show, "wait until records"},
     {"GET",    "/v1/runs/{run}/logs",     MEMBERS,    api_logs},
-    {"GET",    "/v1/runs/{run}/preview",  REVIEWERS,  api_preview, "path limit as"},
+    {"GET",    "/v1/runs/{run}/preview",  REVIEWERS,  api_preview, "path limit as section line offset"},
     {"GET",    "/v1/runs/{run}/diff",     REVIEWERS,  api_diff, "against limit"},
     {"GET",    "/v1/runs/{run}/boundary", REVIEWERS,  api_boundary},
     {"POST",   "/v1/runs/{run}/approve",  REVIEWERS,  api_approve, "records"},

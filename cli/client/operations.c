@@ -152,12 +152,25 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
 }
 
 /* The service is not trusted to have made the text safe for a terminal. */
+static void ask_for_count(const struct invocation *call, struct call *request, const char *name,
+                          int64_t count)
+{
+    if (count > 0) {
+        pairs_set(call->pool, &request->query, name, pool_format(call->pool, "%" PRId64, count));
+    }
+}
+
 static bool cat(struct invocation *call, const char *name, const char *path,
                 const struct text_sink *sink, json_t **out, struct error *err)
 {
     AUTO_CALL request = {client_run_path(&call->remote->client, name, "/preview")};
     AUTO_BUFFER inert = {0};
     pairs_set(call->pool, &request.query, "path", path);
+    if (call->arguments.form) {
+        pairs_set(call->pool, &request.query, "as", read_form_names[FORM_DOCUMENT]);
+    }
+    ask_for_count(call, &request, "section", call->arguments.section);
+    ask_for_count(call, &request, "line", call->arguments.line);
     ask_for_all(call, &request);
     if (!call_for_json(call, &request, out, err)) {
         return false;
