@@ -128,13 +128,29 @@
 
 /**
  * @typedef {object} Preview
- * @property {"text" | "binary" | "archive" | "link" | "picture"} kind
+ * @property {"text" | "binary" | "archive" | "link" | "picture" | "view"} kind
  * @property {string} text
  * @property {number} size
  * @property {number} shown
  * @property {number} masked
  * @property {string[]} notes
  * @property {boolean} cut
+ * @property {string | null} view
+ * @property {string[]} sections
+ * @property {number} offset
+ * @property {number} line
+ * @property {number} next_section
+ * @property {number} next_line
+ */
+
+/**
+ * @typedef {object} ViewLine
+ * @property {string} kind
+ * @property {number} number
+ * @property {number} depth
+ * @property {string[]} cells
+ * @property {string[]} styles
+ * @property {string} [picture]
  */
 
 /**
