@@ -20,6 +20,7 @@ const ARCHIVE_NAME =
  * @property {Verdict | null} worst of the findings here and beneath
  * @property {boolean} isArchive
  * @property {boolean} [isListed]
+ * @property {boolean} [isListCut]
  * @property {number} [size]
  * @property {number} copies how many files are known to have a path that is spelled like this
  * @property {Artifact} [artifact] or input
@@ -159,6 +160,7 @@ export class Tree {
   takeList(archive, list) {
     if (archive.isListed) return;
     archive.isListed = true;
+    archive.isListCut = list.cut && list.kind === "archive";
     archive.isArchive = list.kind === "archive" || archive.children.length > 0;
     for (const { kind, name, size } of list.kind === "archive" ? membersOf(list) : []) {
       if (name === "./" || name === ".") continue;
@@ -166,6 +168,13 @@ export class Tree {
       if (entry.kind === "folder") continue;
       Object.assign(entry, { kind, size, copies: entry.copies + 1 });
     }
+  }
+
+  /** The archives with members that are not in the tree. */
+  unlisted() {
+    return [...this.entries.values()].filter(
+      (entry) => entry.isArchive && (!entry.isListed || entry.isListCut),
+    );
   }
 
   /** The innermost known file that `path` lies in. @param {string} path */

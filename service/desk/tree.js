@@ -1,13 +1,16 @@
 // Draws the open part of a tree, as one flat list of rows.
+/** @import {Child} from "./dom.js" */
 /** @import {Entry, Tree} from "./tree-model.js" */
 import { fill, findVisible, h, name } from "./dom.js";
-import { digits, size } from "./format.js";
+import { count, digits, size } from "./format.js";
 import { icon } from "./icons.js";
 import { spell } from "./text.js";
 import { iconOf, isInput, lineageOf, rankOf } from "./tree-model.js";
 import { verdictDot } from "./widgets.js";
 
 const ROWS_AT_A_TIME = 200;
+const ARCHIVES_NAMED = 10;
+const ARCHIVES_AT_A_TIME = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
@@ -103,13 +106,43 @@ export class TreeView {
     );
     const left = matches.length - ROWS_AT_A_TIME;
     const rows = matches.slice(0, ROWS_AT_A_TIME).map((entry) => this.row(entry, 1, entry.path));
-    const remark =
-      left > 0
-        ? `${digits(left)} more match.`
-        : rows.length === 0 && "Nothing matches, outside the archives that are still closed.";
-    return remark
-      ? [...rows, h("div.tree-row.muted.remark", { role: "treeitem", tabindex: -1 }, remark)]
-      : rows;
+    return [
+      ...rows,
+      ...(left > 0 ? [remarkRow(`${digits(left)} more match.`)] : []),
+      ...(rows.length === 0 ? [remarkRow("Nothing matches.")] : []),
+      ...this.unsearchedRows(),
+    ];
+  }
+
+  /** Says which archives the filter did not see into, and offers to list them. */
+  unsearchedRows() {
+    const archives = this.tree.unlisted();
+    if (archives.length === 0) return [];
+    const names = archives
+      .slice(0, ARCHIVES_NAMED)
+      .map(({ path, isListCut }, index) => [
+        index > 0 && ", ",
+        name(path),
+        isListCut && " (in part)",
+      ]);
+    const others = archives.length - names.length;
+    const remark = remarkRow(
+      "Not searched: ",
+      ...names,
+      others > 0 && ` and ${digits(others)} more`,
+      ".",
+    );
+    const closed = archives.filter(({ isListed }) => !isListed).slice(0, ARCHIVES_AT_A_TIME);
+    const onclick = async () => {
+      for (const archive of closed) await this.hooks.list(archive);
+      this.draw();
+    };
+    const offer = h(
+      "div.tree-row.more-row.remark",
+      { role: "treeitem", tabindex: -1, onclick },
+      `Search ${count(closed.length, "more archive")}`,
+    );
+    return closed.length > 0 ? [remark, offer] : [remark];
   }
 
   /** @param {Entry} parent @param {number} level @returns {HTMLElement[]} */
@@ -205,6 +238,11 @@ export class TreeView {
     event.preventDefault();
     actions[event.key]();
   }
+}
+
+/** @param {...Child} text */
+function remarkRow(...text) {
+  return h("div.tree-row.muted.remark", { role: "treeitem", tabindex: -1 }, h("span", ...text));
 }
 
 /** @param {number} level */
