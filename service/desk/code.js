@@ -8,7 +8,7 @@ import { ESCAPE } from "./text.js";
 import { button, folded } from "./widgets.js";
 
 const LINES_AT_A_TIME = 1000;
-const LINES_OF_CONTEXT = 20;
+export const LINES_OF_CONTEXT = 20;
 const LONGEST_LINE = 4000;
 
 /** @param {string} text */
@@ -41,14 +41,16 @@ export function lineText(text, colour = escaped) {
  * @param {Finding[]} [options.findings]
  * @param {number | null} [options.line] the one to go to
  * @param {(text: string) => Child} [options.colour]
+ * @param {number} [options.first] the number of the first line
  * @param {number} [options.skipped] how many at the top are drawn only on request
  */
-export function codeView(lines, { findings = [], line, colour, skipped = 0 } = {}) {
+export function codeView(lines, { findings = [], line, colour, first = 1, skipped = 0 } = {}) {
   const byLine = Map.groupBy(findings, (finding) => finding.line);
-  if (line && line <= lines.length && line > LINES_AT_A_TIME) skipped = line - LINES_OF_CONTEXT;
+  const wanted = line ? line - first : -1;
+  if (wanted < lines.length && wanted >= LINES_AT_A_TIME) skipped = wanted - LINES_OF_CONTEXT;
   /** @param {string} text @param {number} index */
   function draw(text, index) {
-    const number = skipped + index + 1;
+    const number = first + skipped + index;
     const here = byLine.get(number) ?? [];
     const row = h("div.line", h("span.gutter", { "data-number": number }), lineText(text, colour));
     if (here.length > 0) row.classList.add("marked", here[0].verdict.toLowerCase());
@@ -58,14 +60,14 @@ export function codeView(lines, { findings = [], line, colour, skipped = 0 } = {
     }
     return here.length > 0 ? h("div", row, folded(h("div"), here, findingInPlace, 3)) : row;
   }
-  const fromTheTop = () => element.replaceWith(codeView(lines, { findings, colour }));
+  const fromTheTop = () => element.replaceWith(codeView(lines, { findings, colour, first }));
   const element = folded(h("div.code"), lines.slice(skipped), draw, LINES_AT_A_TIME);
   if (skipped)
     element.prepend(
       h(
         "button.more",
         { type: "button", onclick: fromTheTop },
-        `Show from line 1 (${digits(skipped)} above)`,
+        `Show from line ${digits(first)} (${digits(skipped)} above)`,
       ),
     );
   return element;

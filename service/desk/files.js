@@ -102,9 +102,10 @@ class FilesTab {
         blank("search", "This run holds no such file", h("span.mono", name(path))),
       );
     this.view.select(entry);
-    const onArchive = () => {
+    const onArchive = async (/** @type {boolean} */ isDocument) => {
       entry.isArchive = true;
-      this.view.open(entry).then(() => this.view.draw());
+      if (!isDocument) await this.view.open(entry);
+      this.view.draw();
     };
     fill(this.pane, previewPane(this.run, entry, { line, mayRead: this.mayRead, onArchive }));
     if (this.pane.getBoundingClientRect().top < 0) this.pane.scrollIntoView();

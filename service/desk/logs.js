@@ -3,8 +3,9 @@
 import { getLogs } from "./api.js";
 import { codeView, linesOf } from "./code.js";
 import { fill, h, name } from "./dom.js";
+import { goToForm } from "./pager.js";
 import { newestRound } from "./runs.js";
-import { awaited, blank, button, disclosure, folded, notice, verdictBadge } from "./widgets.js";
+import { awaited, blank, disclosure, folded, notice, verdictBadge } from "./widgets.js";
 
 /** What went wrong is usually at the end. */
 const LAST_LINES = 100;
@@ -19,12 +20,16 @@ function logText({ text, problem }) {
   if (problem) return notice(problem);
   if (!text) return h("p.nothing", "Nothing was printed.");
   const lines = linesOf(text);
-  return codeView(lines, { skipped: Math.max(lines.length - LAST_LINES, 0) });
+  const body = h("div", codeView(lines, { skipped: Math.max(lines.length - LAST_LINES, 0) }));
+  const go = (/** @type {number} */ line) =>
+    fill(body, codeView(lines, { line: Math.min(line, lines.length) }));
+  return h("div", lines.length > LAST_LINES && h("div.toolbar", goToForm("line", go)), body);
 }
 
 /** @param {Run} run @param {"stdout" | "stderr"} stream @param {string} title */
 function streamCard(run, stream, title) {
   const log = run.logs[stream];
+  // A run's report has only the end of a log, whose lines could not be given their numbers.
   async function whole() {
     const all = (await getLogs(run)).logs[stream];
     return [
@@ -32,12 +37,7 @@ function streamCard(run, stream, title) {
       logText(all),
     ];
   }
-  const loadAll = button("Load all of it", () => fill(body, awaited(whole)));
-  const body = h(
-    "div",
-    log.truncated && notice("This is only the end of the log. ", loadAll),
-    logText(log),
-  );
+  const body = log.truncated ? awaited(whole) : logText(log);
   return h("section.card.log", { "aria-label": title }, h("header", h("h2", title)), body);
 }
 

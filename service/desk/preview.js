@@ -1,48 +1,76 @@
 // One held file, shown inertly. A picture is the only thing that is not drawn as text.
 /** @import {Child} from "./dom.js" */
+/** @import {Place} from "./pager.js" */
 /** @import {Entry} from "./tree-model.js" */
 /** @import {Preview, Run} from "./types.js" */
 import { getPreview } from "./api.js";
-import { codeView, linesOf } from "./code.js";
-import { csvTable } from "./csv.js";
+import { LINES_OF_CONTEXT, codeView, linesOf } from "./code.js";
 import { fill, h, name } from "./dom.js";
 import { findingInPlace } from "./findings.js";
-import { count, sentence, size } from "./format.js";
-import { colourJson, indentJson } from "./json.js";
+import { digits, size } from "./format.js";
+import { colourJson } from "./json.js";
+import { caveats, goToForm, pager } from "./pager.js";
 import { typeOf } from "./records.js";
 import { fileAddress } from "./router.js";
 import { isInput, membersOf, pathOf } from "./tree-model.js";
-import { awaited, blank, button, copyButton, digest, folded, notice } from "./widgets.js";
+import { fileView } from "./view.js";
+import { awaited, blank, copyButton, digest, folded, notice } from "./widgets.js";
 
 export const MOST_BYTES = 8 * 1024 * 1024;
-const FIRST_BYTES = 128 * 1024;
+const PART_BYTES = 128 * 1024;
+
+/** By the server's name for each view. @type {Record<string, string>} */
+const VIEW_LABELS = {
+  document: "Document",
+  json: "Indented",
+  markdown: "Rendered",
+  notebook: "Notebook",
+  pages: "Pages",
+  picture: "Picture",
+  sheets: "Sheets",
+  slides: "Slides",
+  table: "Table",
+  tables: "Tables",
+};
 
 /** The first row of the hex dump of a PNG, JPEG, GIF or WebP. */
 const PICTURE = /^0+ +(89 50 4e 47|ff d8 ff|47 49 46 38|52 49 46 46( ..){4} 57 45 42 50)/;
 
 /**
- * @typedef {{line: number | null, mayRead: boolean, onArchive: () => void}} Options
+ * @typedef {{line: number | null, mayRead: boolean, onArchive: (isDocument: boolean) => void}} Options
  * @typedef {[label: string, draw: () => Child]} Mode
  */
 
-/** @param {Run} run @param {Entry} entry */
-function picture(run, entry) {
+/** @param {Run} run @param {Entry} entry @param {Place} place @param {string} form */
+function readPart(run, entry, place, form = "text") {
+  const given = Object.entries({ ...place, limit: PART_BYTES, as: form }).filter(
+    ([, value]) => value,
+  );
+  return getPreview(
+    run,
+    entry.path,
+    Object.fromEntries(given.map(([key, value]) => [key, `${value}`])),
+  );
+}
+
+/** @param {Run} run @param {Entry} entry @param {() => Child} otherwise */
+function picture(run, entry, otherwise) {
   return awaited(async () => {
     const { text } = await getPreview(run, entry.path, { as: "picture" });
     if (!/^data:image\/(png|jpeg|gif|webp);base64,/.test(text))
       throw new Error("This is not a picture");
     const image = h("img", { src: text, alt: `The picture in ${entry.name}` });
-    const isSound = await image.decode().then(
-      () => true,
-      () => false,
-    );
-    return isSound
-      ? h(
-          "figure.picture",
-          image,
-          h("figcaption", `${image.naturalWidth} × ${image.naturalHeight}`),
-        )
-      : blank("warning", "The browser cannot draw this picture", "Its bytes are under Hex.");
+    return image
+      .decode()
+      .then(
+        () =>
+          h(
+            "figure.picture",
+            image,
+            h("figcaption", `${image.naturalWidth} × ${image.naturalHeight}`),
+          ),
+        otherwise,
+      );
   });
 }
 
@@ -68,42 +96,86 @@ function memberList(run, entry, preview) {
   );
 }
 
+/** A part that is cut ends within a line, which the next part has whole. @param {Preview} part */
+function wholeLines({ text, line, next_line }) {
+  return linesOf(next_line > line ? text.slice(0, text.lastIndexOf("\n") + 1) : text);
+}
+
+/** @param {Preview} part */
+function describeCut({ line, next_line, offset, shown, size: whole }) {
+  return next_line > line
+    ? `Only lines ${digits(line)} to ${digits(next_line - 1)} are shown, of ${size(whole)} in all.`
+    : `Only ${size(shown)} of ${size(whole)} is shown, from byte ${digits(offset)}.`;
+}
+
+/**
+ * The file as `cat` shows it.
+ * @param {Run} run
+ * @param {Entry} entry
+ * @param {Preview} top its first part
+ * @param {number | null} line the one to start at
+ */
+function plainView(run, entry, top, line) {
+  const isJson = top.view === "json" || top.view === "notebook";
+  const options = { findings: entry.findings, colour: isJson ? colourJson : undefined };
+  const holds = (/** @type {Preview} */ part, /** @type {number} */ wanted) =>
+    !part.cut || wanted < part.next_line;
+
+  /** @param {Place} place */
+  async function load(place) {
+    if (place.offset) return readPart(run, entry, place);
+    if (!place.line || place.line === 1 || top.kind !== "text" || holds(top, place.line))
+      return top;
+    const near = await readPart(run, entry, { line: Math.max(place.line - LINES_OF_CONTEXT, 1) });
+    return holds(near, place.line) ? near : readPart(run, entry, place);
+  }
+  /** @param {Preview} part @param {Place} place */
+  function draw(part, place) {
+    if (part.kind === "archive") return memberList(run, entry, part);
+    if (part.kind === "binary") return h("pre.hex", { tabindex: 0 }, part.text);
+    return codeView(wholeLines(part), { ...options, first: part.line, line: place.line });
+  }
+  /** @type {(part: Preview, place: Place, go: (place: Place) => void) => Child} */
+  const controls = (part, _, go) =>
+    part.kind === "text" &&
+    (top.cut || linesOf(top.text).length > 100) &&
+    goToForm("line", (line) => go({ line }));
+  return pager({ load, draw, controls, describeCut }, line ? { line } : {});
+}
+
+/** @param {Run} run @param {Entry} entry @param {Preview} top @returns {Mode | null} */
+function richMode(run, entry, { kind, text, view, size: whole }) {
+  const findings = kind === "text" && view === "table" ? entry.findings : [];
+  const draw = () => fileView((place) => readPart(run, entry, place, "view"), findings);
+  const cannot = () => blank("warning", "This picture cannot be drawn", "Its bytes are under Hex.");
+  if (kind === "binary" && PICTURE.test(text) && (whole <= MOST_BYTES || !view))
+    return ["Picture", () => picture(run, entry, view ? draw : cannot)];
+  return view ? [VIEW_LABELS[view] ?? "View", draw] : null;
+}
+
 /**
  * The ways to see a file, the best first.
  * @param {Run} run
  * @param {Entry} entry
- * @param {Preview} preview
+ * @param {Preview} top
  * @param {number | null} line
  * @returns {Mode[]}
  */
-function modesOf(run, entry, preview, line) {
-  const { kind, text } = preview;
-  if (kind === "archive") return [["Members", () => memberList(run, entry, preview)]];
+function modesOf(run, entry, top, line) {
+  const { kind, text } = top;
   if (kind === "link")
     return [
       ["Link", () => h("p.nothing", "A link to ", h("span.mono", name(text.replace(/\n$/, ""))))],
     ];
-  if (preview.size === 0) return [["Text", () => h("p.nothing", "This file is empty.")]];
-  if (kind === "binary") {
-    /** @type {Mode} */
-    const hex = ["Hex", () => h("pre.hex", { tabindex: 0 }, text)];
-    return PICTURE.test(text) ? [["Picture", () => picture(run, entry)], hex] : [hex];
-  }
-  const extension = /\.(\w+)(\.(gz|bz2|xz|zst))?$/.exec(entry.name.toLowerCase())?.[1] ?? "";
-  const isJson =
-    /^(json|jsonl|ndjson|geojson|ipynb|sarif)$/.test(extension) ||
-    entry.artifact?.media_type === "application/json";
-  const colour = isJson ? colourJson : undefined;
-  /** @type {Mode[]} */
-  const modes = [
-    ["Text", () => codeView(linesOf(text), { findings: entry.findings, line, colour })],
-  ];
-  const indented = isJson && indentJson(text);
-  if (indented && indented.trimEnd() !== text.trimEnd())
-    modes.unshift(["Indented", () => codeView(linesOf(indented), { colour })]);
-  if (extension === "csv" || extension === "tsv")
-    modes.unshift(["Table", () => csvTable(text, extension, entry.findings)]);
-  return line ? modes.reverse() : modes;
+  if (top.size === 0)
+    return [["Text", () => h("div", ...caveats(top), h("p.nothing", "This is empty."))]];
+  const label = kind === "archive" ? "Members" : kind === "binary" ? "Hex" : "Text";
+  /** @type {Mode} */
+  const plain = [label, () => plainView(run, entry, top, line)];
+  const rich = richMode(run, entry, top);
+  if (!rich) return [plain];
+  const isIndented = top.view === "json" && /^\s*[[{]\r?\n\s/.test(text);
+  return (line && kind === "text") || isIndented ? [plain, rich] : [rich, plain];
 }
 
 /** @param {Mode[]} modes @param {HTMLElement} switcher @param {HTMLElement} body */
@@ -120,43 +192,15 @@ function offerModes(modes, switcher, body) {
   choose(0);
 }
 
-/**
- * What the reader is not seeing.
- * @param {Preview} preview
- * @param {HTMLElement | false} more
- */
-function caveats({ notes, masked, cut, shown, size: whole }, more) {
-  return [
-    notes.map((note) => notice(name(note))),
-    masked > 0 && notice(sentence(`${count(masked, "secret")} masked with asterisks.`)),
-    cut && notice(`Only the first ${size(shown)} of ${size(whole)} is shown. `, more),
-  ];
-}
-
 /** @param {Run} run @param {Entry} entry @param {Options} options @param {HTMLElement} switcher */
 function content(run, entry, { line, onArchive }, switcher) {
-  const place = h("div");
-  /** @param {number} limit */
-  async function load(limit) {
-    const preview = await getPreview(run, entry.path, { limit: `${limit}` });
-    const further = Math.min(limit * 8, MOST_BYTES);
-    const lacksLine =
-      line && preview.cut && preview.kind === "text" && linesOf(preview.text).length <= line;
-    if (lacksLine && further > limit) return load(further);
-    if (preview.kind === "archive") onArchive();
+  return awaited(async () => {
+    const top = await readPart(run, entry, {});
+    if (top.kind === "archive") onArchive(top.view !== null);
     const body = h("div");
-    offerModes(modesOf(run, entry, preview, line), switcher, body);
-    const isPicture = preview.kind === "binary" && PICTURE.test(preview.text);
-    const told = caveats(preview, further > limit && button("Load more", () => show(further)));
-    return isPicture ? [body, h("div.hex-only", told)] : [h("div", told), body];
-  }
-  const show = (/** @type {number} */ limit) =>
-    fill(
-      place,
-      awaited(() => load(limit)),
-    );
-  show(FIRST_BYTES);
-  return place;
+    offerModes(modesOf(run, entry, top, line), switcher, body);
+    return body;
+  });
 }
 
 /** @param {Entry} entry @param {boolean} mayRead */

@@ -192,6 +192,7 @@ test("each kind of file has an inert preview", async () => {
   await reader.sees("figcaption", "24 × 16");
 
   await reader.clicks(".tree-row", "drawing.svg");
+  await reader.clicks(".switcher button", "Text");
   await reader.sees(".preview .line", `<circle r="4"/>`);
   assert.equal(await page.locator("main img, main circle").count(), 0);
 
@@ -218,7 +219,7 @@ test("each kind of file has an inert preview", async () => {
   await reader.assertAccessible();
 
   await reader.clicks(".tree-row", "long.txt");
-  await reader.sees(".notice", "Only the first 128 KiB");
+  await reader.sees(".notice", "Only lines 1 to");
   await reader.visitRun(runs.samples, "/files?path=long.txt&line=19000");
   await reader.sees(".line.wanted", "this is line 19000");
 });
@@ -340,7 +341,7 @@ test("a job runs once it is approved, and its markup stays text everywhere", asy
   await reader.assertAccessible();
   await reader.presses("2");
   await reader.sees(".tree-row", `${MARKUP}.md`);
-  await reader.sees(".preview .line", SCRIPT);
+  await reader.sees(".preview .prose", SCRIPT);
   await assertInert();
 
   await reader.presses("r");
