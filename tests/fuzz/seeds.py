@@ -18,6 +18,7 @@ PATTERNS = {
     "container": ["*"],
     "member": ["*"],
     "parts": ["*"],
+    "view": ["*.csv", "*.md", "*.json", "*.ipynb", "*.parquet", "*.docx", "*.xlsx", "*.od?"],
     "csv": ["*.csv", "*.tsv"],
     "table": ["*.csv", "*.tsv"],
     "json": ["*.json", "*.ipynb"],
@@ -44,8 +45,9 @@ def write_tables(folder: Path) -> None:
     """Only where scripts/peer-tools has installed their writers."""
     python = SOURCE / "build/tools/bin/python"
     if python.exists():
-        subprocess.run([python, "-B", SOURCE / "tests/e2e/write_tables.py", folder / "parts/tables",
-                        "the harbour was calm", "20"], check=True)
+        for target in ("parts", "view"):
+            subprocess.run([python, "-B", SOURCE / "tests/e2e/write_tables.py",
+                            folder / target / "tables", "the harbour was calm", "20"], check=True)
 
 
 def main(folder: Path) -> None:
