@@ -47,12 +47,11 @@ static struct numbers take_deltas(struct pool *pool, struct thrift *in, size_t c
     struct numbers numbers = {0};
     uint64_t block_size = thrift_varint(in);
     uint64_t miniblocks = thrift_varint(in);
-    in->has_failed |= thrift_varint(in) != count || miniblocks == 0 || block_size < miniblocks ||
-                      block_size > LARGEST_BLOCK;
+    size_t length = miniblocks > 0 ? block_size / miniblocks : 0;
+    in->has_failed |= thrift_varint(in) != count || length == 0 || block_size > LARGEST_BLOCK;
     uint64_t value = (uint64_t)thrift_zigzag(in);
     LIST_ADD(pool, &numbers, value);
     while (numbers.count < count && !in->has_failed) {
-        size_t length = block_size / miniblocks;
         uint64_t least = (uint64_t)thrift_zigzag(in);
         const uint8_t *widths = thrift_take(in, miniblocks);
         for (size_t i = 0; i < miniblocks && numbers.count < count && !in->has_failed; i++) {

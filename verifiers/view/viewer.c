@@ -129,7 +129,7 @@ static void keep_line(struct viewer *viewer, struct line line, size_t dropped)
 static void send_batch(struct viewer *viewer)
 {
     size_t sent = send_lines(viewer, viewer->text.size - MARGIN);
-    AUTO_POOL old_pool = viewer->pool;
+    struct pool old_pool = viewer->pool;
     __auto_type old = viewer->waiting;
     size_t needed = sent < old.count ? old.items[sent].cells.items[0].start : viewer->text.size;
     size_t dropped = needed - MIN(needed, MARGIN);
@@ -138,6 +138,7 @@ static void send_batch(struct viewer *viewer)
     for (size_t i = sent; i < old.count; i++) {
         keep_line(viewer, old.items[i], dropped);
     }
+    pool_free(&old_pool);
     buffer_drop_front(&viewer->text, dropped);
     viewer->carried = viewer->text.size;
 }
