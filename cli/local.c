@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
+#include "quarantine/review/warnings.h"
 #include "report/attest/envelope.h"
 #include "report/attest/statement.h"
 #include "report/json.h"
@@ -25,7 +26,8 @@ static bool load(struct invocation *call, const char *name, struct run *out, str
 
 static bool await(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_wait(&call->gate, name, arguments_wait_options(&call->arguments), out, err);
+    return gate_wait(&call->gate, name ? name : out->request.attempt_id,
+                     arguments_wait_options(&call->arguments), out, err);
 }
 
 static bool release(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -98,6 +100,16 @@ static bool diff(struct invocation *call, const char *before, const char *after,
                      err);
 }
 
+static struct texts warnings(const struct invocation *call, const struct run *run)
+{
+    return gate_warnings(&call->gate, run);
+}
+
+static const char *address(UNUSED const struct invocation *call)
+{
+    return NULL;
+}
+
 static json_t *report(const struct invocation *call, const struct run *run)
 {
     return report_run(&call->gate, run);
@@ -161,6 +173,8 @@ const struct operations local_operations = {
     .list = list,
     .boundary = boundary,
     .diff = diff,
+    .warnings = warnings,
+    .address = address,
     .report = report,
     .logs = logs,
     .attest = attest,

@@ -20,7 +20,7 @@ struct operations {
     run_operation *retry;
 
     run_operation *load;
-    run_operation *wait;
+    run_operation *wait;    /* with no name, it goes on from the run in `out` */
     run_operation *release; /* if it fails, `out` is still a run if it was one */
     run_operation *cancel;
     run_operation *review;
@@ -34,6 +34,11 @@ struct operations {
                      struct error *err);
     bool (*diff)(struct invocation *call, const char *before, const char *after,
                  struct comparison *out, struct error *err);
+
+    /* Of the run that the last operation gave. */
+    struct texts (*warnings)(const struct invocation *call, const struct run *run);
+    /* The service's, or NULL. */
+    const char *(*address)(const struct invocation *call);
 
     /* These give a new reference to a document. That of `cat` lacks the text, which goes to `sink`.
      */
