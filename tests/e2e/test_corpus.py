@@ -1,5 +1,7 @@
 """Every recipe of the corpus gets its verdict, by its rule, from the real binary."""
 
+import json
+
 import pytest
 from conftest import open_folder
 from harness import Gate, rules
@@ -56,6 +58,15 @@ def test_recipe(recipe, scanner, written, shared_findings):
     if recipe.rule:
         wanted = "NOTE" if verdict == "PASS" else verdict
         assert recipe.rule in rules(report, wanted), report["findings"]
+
+
+def test_cat_opens_and_masks_each_place_where_a_secret_is_found(scanner, written, shared_findings):
+    places = {tuple(found["path"]) for findings in shared_findings.values() for found in findings
+              if found["rule"] == "secret.token" and len(found["path"]) > 1}
+    scanner.submit(*{written[path[0]] for path in places})
+    shown = {path: json.loads(scanner.call("cat", "last", path, "--all", "--json").stdout)
+             for path in map("!/".join, places)}
+    assert {path: each.get("error") for path, each in shown.items() if not each.get("masked")} == {}
 
 
 def test_no_two_recipes_share_a_name():

@@ -1,5 +1,6 @@
 """What files decode to, beyond the verdicts that the corpus holds."""
 
+import gzip
 import os
 import pickle
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 from harness import MARKER, SOURCE, rules, sha256
 
 from corpus.families.decoded import TAGS, TOKEN
-from corpus.forge import encodings, media, tar, zips
+from corpus.forge import encodings, media, tar, tools, zips
 from corpus.forge.content import PROSE
 from corpus.forge.encodings import b64
 
@@ -41,7 +42,8 @@ def table_of_files(gate, *cells):
     if not PYTHON.exists():
         pytest.skip("scripts/peer-tools installs the libraries that write tables")
     script = ("import pickle, sys, pyarrow, pyarrow.parquet as parquet; "
-              "parquet.write_table(pyarrow.table({'a': pickle.load(sys.stdin.buffer)}), 'a.parquet')")
+              "cells = pickle.load(sys.stdin.buffer); "
+              "parquet.write_table(pyarrow.table({'a': cells}), 'a.parquet')")
     subprocess.run([PYTHON, "-c", script], input=pickle.dumps(cells), cwd=gate.folder, check=True,
                    umask=0o022)
     return gate.scan("a.parquet")
@@ -100,6 +102,20 @@ def test_a_reviewer_can_read_the_part_that_a_finding_names(gate):
     [path] = paths_of(gate.submit(gate.write("a.eml", mail)), "secret.token")
     shown = gate.call("cat", "last", "!/".join(path)).stdout
     assert shown.startswith(PROSE.decode()) and TOKEN.decode() not in shown
+
+
+def test_a_part_is_opened_as_the_walk_saw_it(gate):
+    """Joined parts have no format, a layer has its file's name, and parts are not depth."""
+    encoded = b64(PROSE + TOKEN).encode()
+    cells = [b64(b"\xff\xd8\xff\xe0\0\x10JFIF\0" + PROSE + b"%d" % each) for each in range(33)]
+    gate.write("d/joined.txt", ";".join([*cells, b64(PROSE + b";" + encoded)]))
+    gate.write("d/a.tar.br.gz", gzip.compress(tools.pipe("brotli", tar.of({"a": TOKEN}))))
+    gate.write("d/deep.txt", b64(b64(b64(b64(encoded).encode()).encode()).encode()))
+    report = gate.submit(*gate.policy(checks={"archives": {"max_depth": 3}}), "d")
+    paths = paths_of(report, "secret.token")
+    assert len(paths) == 3
+    for path in paths:
+        assert gate.json("cat", "last", "!/".join(path))["masked"] == 1, path
 
 
 def test_an_installer_is_unpacked_without_signatures(gate):

@@ -163,6 +163,24 @@ enum container container_open(struct listing *listing, const char *name)
     return format->container;
 }
 
+const char *container_layer_name(struct pool *pool, enum container container, const char *name)
+{
+    if (container == CONTAINER_RPM) {
+        return "";
+    }
+    const char *extension = path_extension(name);
+    int stem = (int)(strlen(name) - strlen(extension));
+    if (text_is_one_of(extension, "gz z bz2 xz zst zstd lz4 lzma lz zlib zz br brotli")) {
+        return pool_format(pool, "%.*s", stem - 1, name);
+    }
+    if (text_is_one_of(extension, "svgz")) {
+        return pool_format(pool, "%.*ssvg", stem, name);
+    }
+    return text_is_one_of(extension, "tgz taz tbz tbz2 txz tzst tlz")
+               ? pool_format(pool, "%.*star", stem, name)
+               : name;
+}
+
 struct source container_unpack(struct listing *listing, const struct member *member)
 {
     if (member->packing == PACKING_ZIP) {

@@ -12,3 +12,6 @@ enum container container_open(struct listing *listing, const char *name);
 
 /* A member's content, unpacked if need be. Faults go to the listing's findings. */
 struct source container_unpack(struct listing *listing, const struct member *member);
+
+/* The name of a container's MEMBER_LAYER: x.tar.gz holds x.tar, and x.tgz does too. */
+const char *container_layer_name(struct pool *pool, enum container container, const char *name);

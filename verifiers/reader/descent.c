@@ -2,28 +2,36 @@
 
 #include "base/text/text.h"
 #include "verifiers/archive/open.h"
-#include "verifiers/parts/parts.h"
 #include "verifiers/reader/mask.h"
 #include "verifiers/reader/member_path.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+/* A file on the way down. The walk has to have seen it alike, or its parts would differ. */
+struct level {
+    struct source bytes;
+    const char *name; /* empty if it has none of its own */
+    bool is_mixture;
+    int64_t depth;
+};
+
 struct entry {
     struct listing *listing;
     const struct member *member;
+    int64_t depth;
 };
 
 /* A file, seen through its compression layers. */
 struct opened {
-    struct source content;
+    struct level content;
     bool wants_parts;
     bool is_archive;
     const char *fault; /* why some of it cannot be read, or NULL */
     struct {
         LIST_OF(struct entry);
     } entries;          /* of every layer, since bytes can follow a compressed stream */
-    struct texts names; /* one for each entry */
+    struct texts names; /* one for each entry, spelled as in a finding */
 };
 
 /* What keeps the member `name`, or with NULL the container itself, from being read in full. */
@@ -50,37 +58,49 @@ static void note(struct descent *descent, const char *name, const char *text)
              pool_format(descent->pool, "%s: %s", name, text));
 }
 
-static void open_layers(struct descent *descent, struct source file, const char *name,
-                        struct opened *out)
+static struct listing *new_listing(struct descent *descent, struct level file)
 {
-    struct pool *pool = descent->pool;
-    struct listing *listing = POOL_NEW(pool, struct listing);
-    listing->source = out->content = file;
-    listing->pool = listing->findings.pool = pool;
+    struct listing *listing = POOL_NEW(descent->pool, struct listing);
+    listing->source = file.bytes;
+    listing->is_mixture = file.is_mixture;
+    listing->pool = listing->findings.pool = descent->pool;
     listing->blank_sink = (struct sink){descent->spool, &descent->budget};
     listing->end = -1;
+    return listing;
+}
 
-    enum container container = container_open(listing, name);
+static void open_layers(struct descent *descent, struct level file, struct opened *out)
+{
+    struct pool *pool = descent->pool;
+    struct listing *listing = new_listing(descent, file);
+    enum container container = container_open(listing, file.name);
+    bool is_too_deep =
+        listing->members.count > 0 && !budget_allow_depth(&descent->budget, file.depth + 1);
     if (container == CONTAINER_NONE && out->wants_parts) {
-        parts_list(listing, name, NULL);
+        parts_list(listing, file.name, descent->unpack);
     }
     const char *fault = fault_of(listing, NULL);
+    out->content = file;
     out->fault = fault ? fault : out->fault;
-    if (listing->members.count == 0 ? fault != NULL
-                                    : !budget_allow_depth(&descent->budget, ++descent->depth)) {
+    if (is_too_deep || (listing->members.count == 0 && fault)) {
         out->is_archive = false;
         return;
     }
     out->is_archive = container != CONTAINER_NONE;
     LIST_EACH(member, &listing->members) {
         if (member->kind != MEMBER_LAYER) {
-            LIST_ADD(pool, &out->entries, (struct entry){listing, member});
-            LIST_ADD(pool, &out->names, member->name);
-        } else if (descent->budget.is_spent) {
-            out->content = member->data;
+            bool is_part = member->kind >= MEMBER_ATTACHMENT && container == CONTAINER_NONE;
+            LIST_ADD(pool, &out->entries, (struct entry){listing, member, file.depth + !is_part});
+            LIST_ADD(pool, &out->names, text_to_utf8(pool, member->name));
+            continue;
+        }
+        struct level layer = {member->data, container_layer_name(pool, container, file.name),
+                              .depth = file.depth + 1};
+        if (descent->budget.is_spent) {
+            out->content = layer;
             out->is_archive = false;
         } else {
-            open_layers(descent, member->data, "", out);
+            open_layers(descent, layer, out);
         }
     }
 }
@@ -149,8 +169,9 @@ static bool list_members(struct descent *descent, const struct opened *opened, s
 static bool show_whole(struct descent *descent, const struct opened *opened, const char *name,
                        struct source *out, struct error *err)
 {
-    *out = descent->content = opened->content;
-    descent->name = name;
+    *out = descent->content = opened->content.bytes;
+    descent->name = opened->content.name;
+    descent->is_mixture = opened->content.is_mixture;
     if (opened->is_archive && !list_members(descent, opened, out, err)) {
         return false;
     }
@@ -174,6 +195,9 @@ static bool show_link(struct descent *descent, const char *target, struct source
     return spool_text(descent, &line, out, err);
 }
 
+static bool follow(struct descent *descent, struct level file, const char *name, const char *path,
+                   struct source *out, struct error *err);
+
 static bool enter(struct descent *descent, const struct entry *entry, const char *path,
                   struct source *out, struct error *err)
 {
@@ -192,15 +216,18 @@ static bool enter(struct descent *descent, const struct entry *entry, const char
     if (fault && !descent->budget.is_spent) {
         note(descent, member->name, fault);
     }
-    return descend(descent, content, member->name, path, out, err);
+    bool has_name = member_is_named(member) || member->kind == MEMBER_ATTACHMENT;
+    struct level file = {content, has_name ? member->name : "", member->is_mixture, entry->depth};
+    return follow(descent, file, member->name, path, out, err);
 }
 
-bool descend(struct descent *descent, struct source file, const char *name, const char *path,
-             struct source *out, struct error *err)
+/* `name` is what messages call the file. */
+static bool follow(struct descent *descent, struct level file, const char *name, const char *path,
+                   struct source *out, struct error *err)
 {
     struct opened opened = {.wants_parts = path != NULL};
     struct path_step step;
-    open_layers(descent, file, name, &opened);
+    open_layers(descent, file, &opened);
     if (!path) {
         return show_whole(descent, &opened, name, out, err);
     }
@@ -217,4 +244,10 @@ bool descend(struct descent *descent, struct source file, const char *name, cons
              "several members have this name, and this is the last of them");
     }
     return enter(descent, &opened.entries.items[step.index], step.rest, out, err);
+}
+
+bool descend(struct descent *descent, struct source file, const char *name, const char *path,
+             struct source *out, struct error *err)
+{
+    return follow(descent, (struct level){file, name}, name, path, out, err);
 }

@@ -2,19 +2,21 @@
 #pragma once
 
 #include "verifiers/archive/spool.h"
+#include "verifiers/parts/parts.h"
 #include "verifiers/reader/protocol.h"
 
 struct descent {
     struct pool *pool;
     struct spool *spool;
     struct budget budget;
-    int64_t depth;
+    engine_unpacker *unpack; /* or NULL, to leave installers closed */
     bool wants_digests;
     struct preview preview; /* gets its notes, and its kind if that is a link or an archive */
 
     /* What the path named, without its compression. It is empty for a link. */
     struct source content;
     const char *name;
+    bool is_mixture;
 };
 
 /* A file's content without its compression, a link's target, or an archive's list of members. */

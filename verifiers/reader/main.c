@@ -3,6 +3,7 @@
 #include "runner/helper.h"
 #include "verifiers/content/text_reader.h"
 #include "verifiers/formats/watchdog.h"
+#include "verifiers/malware/unpack.h"
 #include "verifiers/reader/descent.h"
 #include "verifiers/reader/render.h"
 #include "verifiers/view/views.h"
@@ -82,6 +83,7 @@ static bool answer(struct service *service, struct error *err)
         .pool = &pool,
         .spool = &service->spool,
         .budget = {.limits = &service->setup.limits, .file_size = request.size},
+        .unpack = engine_unpack,
         .wants_digests = request.wants_digests,
     };
     struct source file = {artifact.fds[0], 0, request.size};

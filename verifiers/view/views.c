@@ -1,11 +1,8 @@
 #include "verifiers/view/views.h"
 
-#include "base/text/path.h"
 #include "base/text/text.h"
 #include "verifiers/formats/catalog.h"
 #include "verifiers/view/formats.h"
-
-#include <string.h>
 
 #define ZIP "PK"
 
@@ -30,7 +27,7 @@ static const struct view_format {
     {"notebook", notebook_view, "ipynb"},
     {"markdown", markdown_view, "md markdown"},
     {"json", json_view, "json jsonl ndjson geojson sarif"},
-    {"picture", picture_view, "svg svgz"},
+    {"picture", picture_view, "svg"},
 };
 
 static bool fits(const struct view_format *format, const struct sample *file)
@@ -44,22 +41,13 @@ static bool fits(const struct view_format *format, const struct sample *file)
                               : file->encoding != ENCODING_BINARY);
 }
 
-/* The content is seen through its compression, so the name is too. */
-static const char *content_name(const struct descent *descent)
-{
-    const char *extension = path_extension(descent->name);
-    return text_is_one_of(extension, "gz bz2 xz zst lz4 br")
-               ? pool_bytes(descent->pool, descent->name, (size_t)(extension - descent->name) - 1)
-               : descent->name;
-}
-
 static const struct view_format *find_format(const struct descent *descent, struct buffer *head,
                                              struct sample *out)
 {
-    if (descent->content.size == 0) {
+    if (descent->content.size == 0 || descent->is_mixture) {
         return NULL;
     }
-    *out = (struct sample){descent->content, .name = content_name(descent), .pool = descent->pool};
+    *out = (struct sample){descent->content, .name = descent->name, .pool = descent->pool};
     sample_begin(out, head);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (fits(&formats[i], out)) {

@@ -5,15 +5,11 @@
  */
 #include "verifiers/worker/walk.h"
 
-#include "base/text/path.h"
-#include "base/text/text.h"
 #include "verifiers/archive/open.h"
 #include "verifiers/malware/unpack.h"
 #include "verifiers/parts/parts.h"
 #include "verifiers/tree/package.h"
 #include "verifiers/tree/tree.h"
-
-#include <string.h>
 
 #define MOST_QUEUED_BYTES (256 * MIB)
 #define TEST_INPUT_BYTES (16 * MIB)
@@ -66,22 +62,6 @@ static void make_room(struct walk *walk)
     }
 }
 
-/* x.tar.gz holds x.tar, and x.tgz does too. */
-static const char *name_under_compression(struct pool *pool, const char *name)
-{
-    const char *extension = path_extension(name);
-    int stem = (int)(strlen(name) - strlen(extension));
-    if (text_is_one_of(extension, "gz z bz2 xz zst zstd lz4 lzma lz zlib zz br brotli")) {
-        return pool_format(pool, "%.*s", stem - 1, name);
-    }
-    if (text_is_one_of(extension, "svgz")) {
-        return pool_format(pool, "%.*ssvg", stem, name);
-    }
-    return text_is_one_of(extension, "tgz taz tbz tbz2 txz tzst tlz")
-               ? pool_format(pool, "%.*star", stem, name)
-               : name;
-}
-
 static void take_place(struct visit *visit, enum place place)
 {
     visit->is_root_image |= place == PLACE_LAYER;
@@ -129,8 +109,7 @@ static void become_layer(struct pool *pool, const struct visit *parent, struct v
     visit->piece.is_layer = true;
     visit->is_inner = parent->is_inner;
     visit->is_root_image |= parent->is_root_image;
-    sample->name =
-        outer->container == CONTAINER_RPM ? "" : name_under_compression(pool, outer->name);
+    sample->name = container_layer_name(pool, outer->container, outer->name);
     sample->role = sample->name[0]              ? SAMPLE_FILE
                    : outer->role == SAMPLE_PART ? SAMPLE_PART
                                                 : SAMPLE_LEFTOVER;
