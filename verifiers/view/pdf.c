@@ -1,5 +1,4 @@
-/* A PDF's pages, each as a picture and as text. What the text masks is blacked out in the picture.
- */
+/* A PDF's pages, as pictures and as text. What the text masks is blacked out in the picture. */
 #include "verifiers/view/formats.h"
 #include "verifiers/view/graphics.h"
 
@@ -46,6 +45,18 @@ static int64_t mask_page(struct pdf *pdf, int index, struct buffer *out)
     return count;
 }
 
+/* The box is that of the font which the page names. One that stands in for it can be larger. */
+static void cover(cairo_t *canvas, const PopplerRectangle *box)
+{
+    double width = ABS(box->x2 - box->x1);
+    double height = ABS(box->y2 - box->y1);
+    double margin = MAX(width, height) / 3;
+    double left = MIN(box->x1, box->x2) - margin;
+    double top = MIN(box->y1, box->y2) - margin;
+    LOADED(cairo_rectangle)(canvas, left, top, width + 2 * margin, height + 2 * margin);
+    LOADED(cairo_fill)(canvas);
+}
+
 /* Poppler gives a box for each character of the text. False if the two do not match up. */
 static bool black_out(cairo_t *canvas, PopplerPage *page, const char *text, const char *masked)
 {
@@ -57,11 +68,7 @@ static bool black_out(cairo_t *canvas, PopplerPage *page, const char *text, cons
     for (size_t at = 0; text[at]; at++) {
         index += (text[at] & 0xc0) != 0x80;
         if (text[at] != masked[at] && index > 0 && index <= count) {
-            const PopplerRectangle *box = &boxes[index - 1];
-            LOADED(cairo_rectangle)
-            (canvas, MIN(box->x1, box->x2) - 1, MIN(box->y1, box->y2) - 1,
-             ABS(box->x2 - box->x1) + 2, ABS(box->y2 - box->y1) + 2);
-            LOADED(cairo_fill)(canvas);
+            cover(canvas, &boxes[index - 1]);
         }
     }
     LOADED(g_free)(boxes);
