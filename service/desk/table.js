@@ -5,9 +5,18 @@ import { h } from "./dom.js";
 import { folded } from "./widgets.js";
 
 const CELLS_AT_FIRST = 20_000;
+const LONGEST_UNWRAPPED = 32;
 
 /** @param {string} cell */
-const isNumber = (cell) => /^[-+]?\d[\d.,]*(e[-+]?\d+|%)?$|^$/i.test(cell);
+const isNumber = (cell) => /^[-+]?\d[\d.,]*(e[-+]?\d+|%)?$/i.test(cell);
+
+/** Only a column of long texts is wrapped, so that most rows take one line. @param {string[]} cells */
+function columnStyle(cells) {
+  const longest = Math.max(0, ...cells.map((cell) => cell.length));
+  if (longest > LONGEST_UNWRAPPED) return ".long";
+  const filled = cells.filter(Boolean);
+  return filled.filter(isNumber).length * 2 > filled.length ? ".number" : "";
+}
 
 /** @param {ViewLine[]} rows @param {Finding[]} findings @param {boolean} isNumbered */
 export function table(rows, findings, isNumbered) {
@@ -15,9 +24,9 @@ export function table(rows, findings, isNumbered) {
   const verdicts = new Map(findings.toReversed().map(({ line, verdict }) => [line, verdict]));
   const isHeader = (/** @type {ViewLine} */ { kind, styles }) =>
     kind === "header" || styles[0] === "strong";
-  const sample = rows.slice(1, 50).filter((row) => !isHeader(row));
+  const sample = rows.slice(0, 200).filter((row) => !isHeader(row));
   const columns = Array.from({ length: widest }, (_, index) =>
-    sample.every(({ cells }) => isNumber(cells[index] ?? "")) ? ".number" : "",
+    columnStyle(sample.map(({ cells }) => cells[index] ?? "")),
   );
 
   /** @param {ViewLine} row */

@@ -131,7 +131,7 @@ function controls({ view, sections: names, cut }, { section = 1, line = 1 }, go)
   );
   const noun = hasRows(view) ? "row" : view === "json" && "line";
   return [
-    names.length > 1 && choice,
+    names.length > 1 && [choice, h("span.muted", `${digits(section)} of ${digits(names.length)}`)],
     noun && (cut || line > 1) && goToForm(noun, (number) => go({ section, line: number })),
   ];
 }

@@ -8,6 +8,7 @@ import json
 import sqlite3
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 from harness import SOURCE
@@ -135,7 +136,7 @@ def test_a_document_has_its_runs_joined_and_masked(gate):
     assert text_of(gate, "a.rtf") == f"one two\n{HIDDEN}\n"
 
 
-def test_a_workbook_shows_hidden_sheets_dates_and_formulas(gate):
+def test_a_workbook_shows_hidden_sheets_dates_formulas_and_comments(gate):
     hold(gate, {"a.xlsx": zipped({
         "xl/workbook.xml": f'<b><sheet name="{TOKEN}" r:id="a"/>'
                            '<sheet name="Two" state="veryHidden" r:id="b"/></b>',
@@ -145,12 +146,15 @@ def test_a_workbook_shows_hidden_sheets_dates_and_formulas(gate):
                          '<cellXfs><xf numFmtId="164"/><xf numFmtId="14"/></cellXfs></s>',
         "xl/sharedStrings.xml": "<s><si><r><t>na</t></r><r><t>me</t></r></si></s>",
         "xl/1.xml": '<row r="1"><c r="B1" t="s"><v>0</v></c></row>',
+        "xl/_rels/2.xml.rels": '<r><Relationship Type="a/comments" Target="../xl/c.xml"/></r>',
+        "xl/c.xml": '<c><comment ref="A7"><r><t>too </t></r><r><t>low</t></r></comment></c>',
         "xl/2.xml": '<row r="7"><c><v>0.30000000000000004</v></c><c s="1"><v>46081</v></c>'
                     '<c t="b"><v>1</v></c><c><f>SUM(A1)</f></c></row>'})})
-    second = "== Two (hidden) ==\n0.3\t2026-02-28\tTRUE\t=SUM(A1)\n"
+    second = ("== Two (hidden) ==\n0.3\t2026-02-28\tTRUE\t=SUM(A1)\n"
+              "== Comments on Two (hidden) ==\nA7\ttoo low\n")
     shown = cat(gate, "a.xlsx", "--as", "text")
     assert shown["text"] == f"== {HIDDEN} ==\n\tname\n{second}"
-    assert shown["sections"] == [HIDDEN, "Two (hidden)"]
+    assert shown["sections"] == [HIDDEN, "Two (hidden)", "Comments on Two (hidden)"]
     assert text_of(gate, "a.xlsx", "--section", "2") == second
 
 
@@ -203,6 +207,21 @@ def test_a_file_without_a_view_is_shown_as_it_is(gate):
     assert "damaged" in cat(gate, "a.pdf", "--as", "text")["notes"][0]
     assert "html" in gate.refusal("cat", "last", "a.txt", "--as", "html")
     assert "--as text" in gate.refusal("cat", "last", "a.txt", "--section", "2")
+
+
+def test_a_missing_library_names_its_package(gate):
+    hold(gate, {"a.pdf": pdf("one")})
+    assert text_of(gate, "a.pdf") == "== Page 1 ==\none\n"
+    library = next(Path("/usr/lib").glob("*/libpoppler-glib.so.8")).resolve()
+    gate.wrapper = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", gate.write("empty"), library]
+    assert cat(gate, "a.pdf", "--as", "text")["notes"] == [
+        "to see a PDF's pages, install the package libpoppler-glib8"]
+
+
+def test_a_member_whose_name_is_not_utf8_goes_by_its_spelling(gate):
+    hold(gate, {"a.tgz": tarball({"caf\udce9.txt": b"found\n"})})
+    assert "caf\\xe9.txt" in cat(gate, "a.tgz")["text"]
+    assert cat(gate, "a.tgz!/caf\\xe9.txt")["text"] == "found\n"
 
 
 def test_a_server_prints_the_same(service):

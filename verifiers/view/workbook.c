@@ -30,6 +30,7 @@ struct workbook {
         LIST_OF(bool);
     } date_styles;
     struct texts strings;
+    const char *comments; /* the target that the last sheet's relationships name, or NULL */
     bool is_from_1904;
     bool is_in_cell_styles;
     bool is_phonetic;
@@ -114,6 +115,8 @@ static void on_start(void *context, const char *full_name, const char **attribut
         int64_t number = strtoll(attribute_of(attributes, "r"), NULL, 10);
         book->viewer->line.number = MAX(book->viewer->line.number, MIN(number, INT32_MAX));
         book->column = 0;
+    } else if (text_equal(name, "comment")) {
+        viewer_format(book->viewer, "%s", attribute_of(attributes, "ref"));
     } else if (text_equal(name, "c")) {
         const char *type = attribute_of(attributes, "t");
         size_t column = column_of(attribute_of(attributes, "r"));
@@ -189,17 +192,53 @@ static void on_end(void *context, const char *full_name)
     } else if (text_equal(name, "row") && book->viewer->line.cells.count > 0) {
         viewer_end_line(book->viewer, book->viewer->line.number == 1 ? LINE_HEADER : LINE_ROW);
         package_stop_if_full(&book->package);
+    } else if (text_equal(name, "comment")) {
+        viewer_cell(book->viewer);
+        viewer_add(book->viewer, buffer_text(&book->value), book->value.size);
+        viewer_end_line(book->viewer, LINE_ROW);
+        package_stop_if_full(&book->package);
     }
-    if (text_is_one_of(name, "si c row")) {
+    if (text_is_one_of(name, "si c row comment")) {
         buffer_truncate(&book->value, 0);
         buffer_truncate(&book->formula, 0);
+    }
+}
+
+static const struct xml_handlers cells = {on_start, on_end, on_text};
+
+static void on_sheet_relationship(void *context, UNUSED const char *name, const char **attributes)
+{
+    struct workbook *book = context;
+    if (text_ends_with(attribute_of(attributes, "Type"), "/comments")) {
+        book->comments = copy_of(book, attributes, "Target");
+    }
+}
+
+/* The member that holds the comments on the sheet at `target`, or NULL. */
+static const char *find_comments(struct workbook *book, const char *target)
+{
+    static const struct xml_handlers relationships = {on_sheet_relationship};
+    struct pool *pool = book->pool;
+    const char *base = path_base(target);
+    const char *folder = pool_format(pool, "/%.*s", (int)(base - target), target);
+    book->comments = NULL;
+    package_parse(&book->package, pool_format(pool, "%s_rels/%s.rels", folder + 1, base),
+                  &relationships, book);
+    return book->comments ? path_normalize(pool, path_join(pool, folder, book->comments)) + 1
+                          : NULL;
+}
+
+static void write_section(struct workbook *book, const char *title, const char *target)
+{
+    if (viewer_section(book->viewer, title) &&
+        (!target || !package_parse(&book->package, target, &cells, book))) {
+        viewer_note(book->viewer, "\"%s\" is missing", title);
     }
 }
 
 void workbook_view(struct viewer *viewer)
 {
     static const struct xml_handlers definitions = {on_definition};
-    static const struct xml_handlers cells = {on_start, on_end, on_text};
     struct workbook book = {.viewer = viewer, .pool = viewer->descent->pool};
     package_open(viewer, &book.package);
     if (!package_parse(&book.package, "xl/workbook.xml", &definitions, &book)) {
@@ -210,13 +249,14 @@ void workbook_view(struct viewer *viewer)
     package_parse(&book.package, "xl/sharedStrings.xml", &cells, &book);
     LIST_EACH(sheet, &book.sheets) {
         const char *target = map_get(&book.targets, sheet->value);
-        if (viewer_section(viewer, sheet->key) &&
-            (!target || !package_parse(&book.package, target, &cells, &book))) {
-            viewer_note(viewer, "the sheet %s is missing", sheet->key);
+        const char *comments = target ? find_comments(&book, target) : NULL;
+        write_section(&book, sheet->key, target);
+        if (comments) {
+            write_section(&book, pool_format(book.pool, "Comments on %s", sheet->key), comments);
         }
     }
-    if (package_find(&book.package, "xl/@(charts/chart|comments)*.xml").count > 0) {
-        viewer_note(viewer, "its charts and comments are not shown");
+    if (package_find(&book.package, "xl/charts/chart*.xml").count > 0) {
+        viewer_note(viewer, "its charts are not shown");
     }
     package_write_pictures(&book.package);
     buffer_free(&book.value);
