@@ -105,10 +105,11 @@ def test_a_reviewer_can_read_the_part_that_a_finding_names(gate):
 
 
 def test_a_part_is_opened_as_the_walk_saw_it(gate):
-    """Joined parts have no format, a layer has its file's name, and parts are not depth."""
+    """Joined parts have no format, a layer has its file's name, and parts add no depth."""
     encoded = b64(PROSE + TOKEN).encode()
-    cells = [b64(b"\xff\xd8\xff\xe0\0\x10JFIF\0" + PROSE + b"%d" % each) for each in range(33)]
-    gate.write("d/joined.txt", ";".join([*cells, b64(PROSE + b";" + encoded)]))
+    pictures = [b"\xff\xd8\xff\xe0\0\x10JFIF\0" + PROSE + b"%d" % i for i in range(33)]
+    last = PROSE + gzip.compress(PROSE + TOKEN)
+    gate.write("d/joined.txt", ";".join(map(b64, [*pictures, last])))
     gate.write("d/a.tar.br.gz", gzip.compress(tools.pipe("brotli", tar.of({"a": TOKEN}))))
     gate.write("d/deep.txt", b64(b64(b64(b64(encoded).encode()).encode()).encode()))
     report = gate.submit(*gate.policy(checks={"archives": {"max_depth": 3}}), "d")
@@ -120,7 +121,8 @@ def test_a_part_is_opened_as_the_walk_saw_it(gate):
 
 def test_an_installer_is_unpacked_without_signatures(gate):
     gate.write("setup.exe", encodings.nsis(PROSE * 9 + TOKEN, "lzma"))
-    assert rules(gate.scan(*gate.policy(checks={"malware": "off"}), "setup.exe")) == {"secret.token"}
+    policy = gate.policy(checks={"malware": "off"})
+    assert rules(gate.scan(*policy, "setup.exe")) == {"secret.token"}
 
 
 def test_a_result_is_not_reused_where_the_folder_gives_the_file_another_place(gate):
