@@ -55,6 +55,9 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_AS,
+    OPTION_SECTION,
+    OPTION_LINE,
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
@@ -124,6 +127,9 @@ struct arguments {
     int64_t max_jobs; /* for these three, -1 is not given and 0 is none */
     int64_t max_queued;
     int64_t max_bytes;
+    const char *form;
+    int64_t section;
+    int64_t line;
     int64_t timeout_ms;
     bool is_pilot;
     bool refuses;
