@@ -88,7 +88,7 @@ static int64_t take_member(struct listing *listing, int64_t offset, struct sourc
         const char *mode = trimmed(&scratch, header.mode, sizeof(header.mode));
         member.name = take_name(listing->pool, name, *name_table, &member.data);
         member.size = member.data.size;
-        member.is_setuid = mode_is_setuid((unsigned)strtoul(mode, NULL, 8));
+        member_set_mode(&member, (unsigned)strtoul(mode, NULL, 8));
         if (member.name) {
             listing_add(listing, member);
         } else {

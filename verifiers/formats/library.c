@@ -207,7 +207,7 @@ static struct member describe(struct pool *pool, struct archive_entry *entry)
         member.kind = MEMBER_SPECIAL;
     } else {
         member.kind = member.target ? MEMBER_HARDLINK : MEMBER_FILE;
-        member.is_setuid = mode_is_setuid(archive_entry_perm(entry));
+        member_set_mode(&member, archive_entry_perm(entry));
     }
     return member;
 }

@@ -82,7 +82,9 @@ void listing_report_decoded(struct listing *listing, const char *name, enum deco
     }
 }
 
-bool mode_is_setuid(unsigned mode)
+void member_set_mode(struct member *member, unsigned mode)
 {
-    return (mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP));
+    /* Without group execute, setgid lends no privileges. */
+    member->is_setuid = (mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP));
+    member->is_executable = mode & (S_IXUSR | S_IXGRP | S_IXOTH);
 }

@@ -31,8 +31,8 @@ void listing_end_at(struct listing *listing, int64_t end);
 /* Reports a decoder's status for the member `name`, or for the container itself if that is NULL. */
 void listing_report_decoded(struct listing *listing, const char *name, enum decoded status);
 
-/* A regular file's mode bits that lend privileges. Without group execute, setgid lends none. */
-bool mode_is_setuid(unsigned mode);
+/* Takes what matters from a regular file's mode. */
+void member_set_mode(struct member *member, unsigned mode);
 
 void zip_list(struct listing *listing);
 void tar_list(struct listing *listing);

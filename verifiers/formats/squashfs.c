@@ -143,7 +143,7 @@ static int add_member(struct image *image, const char *path, const sqfs_inode_ge
     } else if (S_ISREG(inode->base.mode)) {
         member.target = map_get_bytes(&image->first_names, inode, inode_size(inode));
         member.kind = member.target ? MEMBER_HARDLINK : MEMBER_FILE;
-        member.is_setuid = mode_is_setuid(inode->base.mode);
+        member_set_mode(&member, inode->base.mode);
     }
     if (member.kind == MEMBER_FILE) {
         map_put_bytes(pool, &image->first_names, inode, inode_size(inode), path);

@@ -46,6 +46,7 @@ struct member {
     struct source data;
     int64_t size; /* of the content, as declared */
     bool is_setuid;
+    bool is_executable;
     enum place place;
 
     struct {

@@ -269,8 +269,9 @@ static bool take_member(struct listing *listing, int64_t *offset)
         member.target = target_of(&entry);
     }
     int64_t mode = tar_number(entry.header.mode, sizeof(entry.header.mode));
-    member.is_setuid = (member.kind == MEMBER_FILE || member.kind == MEMBER_HARDLINK) &&
-                       mode >= 0 && mode_is_setuid((unsigned)mode);
+    if ((member.kind == MEMBER_FILE || member.kind == MEMBER_HARDLINK) && mode >= 0) {
+        member_set_mode(&member, (unsigned)mode);
+    }
     if (strlen(member.name) > LONGEST_NAME ||
         (member.target && strlen(member.target) > LONGEST_NAME)) {
         return damaged(&entry, "a member's name or target is over 65,536 bytes long");

@@ -110,8 +110,8 @@ static void classify(struct member *member, const struct zip_header *central)
     } else if (type == S_IFCHR || type == S_IFBLK || type == S_IFSOCK ||
                (type == S_IFIFO && !text_equal(member->name, "-"))) { /* zip's name for a pipe */
         member->kind = MEMBER_SPECIAL;
-    } else {
-        member->is_setuid = (type == S_IFREG || type == 0) && mode_is_setuid(central->mode);
+    } else if (type == S_IFREG || type == 0) {
+        member_set_mode(member, central->mode);
     }
 }
 
