@@ -50,9 +50,9 @@ const struct command commands[] = {
      "holdgate cat last /in/report.py\n"
      "holdgate cat last 'bundle.tar.gz!/inner.zip!/a.txt'\n"},
     {"diff", "RUN [RUN]", "compare two runs' artifacts, by file and by line",
-     command_diff, 1, 2, {OPTION_ALL, OPTION_SERVER}, true,
-     "Of two runs, the first is the old one. A single run is compared with the last released run of\n"
-     "its policy. Secrets are masked. It exits 0 whether or not they differ.\n",
+     command_diff, 1, 2, {OPTION_ALL, OPTION_EXIT_CODE, OPTION_SERVER}, true,
+     "Of two runs, the first is the old one. A single run is compared with the last run of its policy\n"
+     "before it that was released. Archives are compared member by member. Secrets are masked.\n",
      "holdgate diff last\n"
      "holdgate diff 3fa9 last --json\n"},
     {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",

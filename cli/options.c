@@ -56,6 +56,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_UNDER] = {"--under", "COMMAND", KIND_TEXT, AT(wrapper), "unconfined, under a tool such as \"gdb --args\" or valgrind"},
     [OPTION_PLUGIN] = {"--plugin", "FILE", KIND_TEXT, AT(plugin), "a new build, to stand in for the plugin of the same name"},
     [OPTION_ALL] = {"--all", NULL, KIND_FLAG, AT(wants_all), "all of it, instead of what fits one screen"},
+    [OPTION_EXIT_CODE] = {"--exit-code", NULL, KIND_FLAG, AT(wants_exit_code), "exit 1 if the runs differ"},
     [OPTION_REPORT] = {"--report", "FORMAT=FILE", KIND_TEXTS, AT(reports), "also write a report: sarif, junit, markdown, html or json (repeatable)"},
     [OPTION_HEAD] = {"--head", "HASH", KIND_TEXT, AT(head), "a head from an earlier audit, which must still be in the chain"},
     [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_TEXT, AT(max_size), "from now on, refuse new runs that take the store past this size"},

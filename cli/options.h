@@ -53,6 +53,7 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_EXIT_CODE,
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
@@ -119,6 +120,7 @@ struct arguments {
     bool is_unconfined;
     bool wants_waivers;
     bool wants_all;
+    bool wants_exit_code;
     bool wants_json;
     bool is_quiet;
     bool wants_help;

@@ -222,10 +222,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: diff
-      summary: What has changed since another run, by file and by line
+      summary: What has changed since another run, by file and by line, inside archives too
       x-roles: [reviewer, admin]
       parameters:
-        - {name: against, in: query, description: "The old run. By default, the last released one of this policy.", schema: {type: string}}
+        - {name: against, in: query, description: "The old run. By default, the last earlier one of this policy that was released.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes of patches in all: 256 KiB by default.", schema: {type: integer, minimum: 1, maximum: 8388608}}
       responses:
         "200":
@@ -233,8 +233,10 @@ paths:
           content:
             application/json:
               schema:
-                required: [before, after, changes, unchanged, cut]
-                properties: {changes: {type: array, items: {required: [path, aspects, before, after, patch, notes]}}}
+                required: [before, after, highlights, changes, unchanged, cut]
+                properties:
+                  highlights: {type: array, items: {required: [kind, path, text, line]}}
+                  changes: {type: array, items: {required: [path, aspects, before, after, patch, notes, members]}}
         "429": {$ref: "#/components/responses/Busy"}
         "404": {$ref: "#/components/responses/Error"}
         "409": {$ref: "#/components/responses/Error"}

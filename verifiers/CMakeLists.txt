@@ -24,6 +24,13 @@ add_executable(holdgate-read ${sources})
 target_link_libraries(holdgate-read PRIVATE checks verifiers)
 holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
 
+target_sources(verifiers PRIVATE compare/change.c compare/pairing.c compare/protocol.c)
+target_sources(checks PRIVATE compare/line_diff.c)
+add_executable(holdgate-compare
+    compare/contents.c compare/lines.c compare/main.c compare/notable.c compare/walk.c reader/mask.c)
+target_link_libraries(holdgate-compare PRIVATE checks verifiers)
+holdgate_program(holdgate-compare ${HOLDGATE_HELPER_DIR})
+
 # Holdgate has to know ClamAV's own folder without linking it.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/ask_clamav.c
     "#include <clamav.h>\n#include <stdio.h>\nint main(void) { return fputs(cl_retdbdir(), stdout) < 0; }\n")

@@ -9,19 +9,65 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_side(const char *label, const struct artifact *artifact)
+enum {
+    USUAL_HIGHLIGHTS = 20 /* of each kind */
+};
+
+static const char *const headings[HIGHLIGHT_KIND_COUNT] = {
+    "New findings", "Install scripts", "New executables", "Dependencies", "Not compared",
+};
+
+static void print_highlight(const struct highlight *highlight, const char *last_path)
 {
-    if (!artifact) {
+    if (highlight->path && !text_equal(highlight->path, last_path)) {
+        print_safe(STYLE_PLAIN, "  %s", highlight->path);
+        putchar('\n');
+    }
+    print_safe(STYLE_DOUBTFUL, "%s%s", highlight->path ? "    " : "  ", highlight->text);
+    if (highlight->line > 0) {
+        print_safe(STYLE_FAINT, " (line %" PRId64 ")", highlight->line);
+    }
+    putchar('\n');
+}
+
+static void print_highlights(const struct highlights *highlights, enum highlight_kind kind,
+                             size_t most)
+{
+    size_t count = 0;
+    const char *last_path = NULL;
+    LIST_EACH(highlight, highlights) {
+        if (highlight->kind != kind || ++count > most) {
+            continue;
+        }
+        if (count == 1) {
+            print_safe(STYLE_STRONG, "%s", headings[kind]);
+            putchar('\n');
+        }
+        print_highlight(highlight, last_path);
+        last_path = highlight->path;
+    }
+    if (count > most) {
+        printf("  and %zu more; --all lists them\n", count - most);
+    }
+    if (count > 0) {
+        putchar('\n');
+    }
+}
+
+static void print_side(const char *label, const struct artifact *side)
+{
+    if (!side->path) {
         return;
     }
     printf("  %s ", label);
-    if (artifact->kind == ARTIFACT_LINK) {
-        print_safe(STYLE_FAINT, "a link to %s", artifact->target);
-    } else if (artifact->kind == ARTIFACT_FOLDER || artifact->purged) {
-        print_safe(STYLE_FAINT, artifact->purged ? "purged" : "an empty folder");
+    if (side->kind == ARTIFACT_LINK) {
+        print_safe(STYLE_FAINT, "a link to %s", side->target ? side->target : "nothing");
+    } else if (side->kind == ARTIFACT_FOLDER || side->purged) {
+        print_safe(STYLE_FAINT, side->purged ? "purged" : "a folder");
     } else {
-        print_safe(STYLE_FAINT, "%" PRId64 " bytes%s, sha256 %s", artifact->size,
-                   artifact->executable ? ", executable" : "", artifact->sha256.hex);
+        print_safe(STYLE_FAINT, "%" PRId64 " bytes%s%s%s", side->size,
+                   side->executable ? ", executable" : "",
+                   digest_is_set(&side->sha256) ? ", sha256 " : "", side->sha256.hex);
     }
     putchar('\n');
 }
@@ -40,36 +86,80 @@ static void print_patch(const char *patch)
     }
 }
 
-static void print_change(struct pool *pool, const struct change *change)
+static void print_heading(struct pool *pool, const struct change *change)
 {
     const char *aspects = texts_join(pool, &change->aspects, ", ");
-    print_safe(STYLE_STRONG, change->before && change->after ? "changed (%s) %s" : "%s %s", aspects,
-               change->path);
+    const char *form = change_has(change, "unknown") ? "not compared"
+                       : change->before.path && change->after.path
+                           ? pool_format(pool, "changed (%s)", aspects)
+                           : aspects;
+    print_safe(STYLE_STRONG, "%s %s", form, change->path);
+    if (change->lines_added + change->lines_removed > 0) {
+        print_safe(STYLE_FAINT, "  +%" PRId64 " -%" PRId64, change->lines_added,
+                   change->lines_removed);
+    }
     putchar('\n');
-    print_side("was", change->before);
-    print_side("now", change->after);
+    if (change->before.path && change_has(change, "name")) {
+        print_safe(STYLE_FAINT, "  from %s", change->before.path);
+        putchar('\n');
+    }
+}
+
+/* Where lines tell the whole story, a member's sizes and digests would only be in the way. */
+static void print_change(const struct change *change, bool is_member)
+{
+    AUTO_POOL pool = {0};
+    bool has_lines = change->lines_added + change->lines_removed > 0;
+    bool is_only_renamed = change->aspects.count == 1 && change_has(change, "name");
+    print_heading(&pool, change);
+    if (!is_only_renamed && (!is_member || !has_lines || change_has(change, "mode"))) {
+        print_side("was", &change->before);
+        print_side("now", &change->after);
+    }
     LIST_EACH(note, &change->notes) {
         print_safe(STYLE_DOUBTFUL, "  %s", *note);
         putchar('\n');
     }
     if (change->patch) {
-        const char *path = text_escape(pool, change->path);
-        printf("--- a/%s\n+++ b/%s\n", path, path);
+        const char *old_path = change->before.path ? change->before.path : change->path;
+        printf("--- a/%s\n+++ b/%s\n", text_escape(&pool, old_path),
+               text_escape(&pool, change->path));
         print_patch(change->patch);
     }
     putchar('\n');
 }
 
-static void print_comparison(struct pool *pool, const struct comparison *comparison)
+static void print_totals(const struct comparison *comparison)
 {
-    LIST_EACH(change, &comparison->changes) {
-        print_change(pool, change);
+    size_t members = 0;
+    int64_t members_unchanged = 0;
+    LIST_EACH(artifact, &comparison->changes) {
+        LIST_EACH(member, &artifact->members) {
+            members += !(*member)->archive && (*member)->after.kind != ARTIFACT_FOLDER;
+        }
+        members_unchanged += artifact->change->members_unchanged;
     }
-    print_safe(STYLE_PLAIN, "From %s to %s: %zu changed, %" PRId64 " unchanged.%s",
+    print_safe(STYLE_PLAIN, "From %s to %s: %zu changed, %" PRId64 " unchanged.",
                comparison->before, comparison->after, comparison->changes.count,
-               comparison->unchanged,
-               comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
-    putchar('\n');
+               comparison->unchanged);
+    if (members > 0 || members_unchanged > 0) {
+        printf(" In archives: %zu changed, %" PRId64 " unchanged.", members, members_unchanged);
+    }
+    puts(comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
+}
+
+static void print_comparison(const struct comparison *comparison, bool wants_all)
+{
+    for (enum highlight_kind kind = 0; kind < HIGHLIGHT_KIND_COUNT; kind++) {
+        print_highlights(&comparison->highlights, kind, wants_all ? SIZE_MAX : USUAL_HIGHLIGHTS);
+    }
+    LIST_EACH(artifact, &comparison->changes) {
+        print_change(artifact->change, false);
+        LIST_EACH(member, &artifact->members) {
+            print_change(*member, true);
+        }
+    }
+    print_totals(comparison);
 }
 
 static void show_comparison(const struct invocation *call, const struct comparison *comparison)
@@ -77,7 +167,7 @@ static void show_comparison(const struct invocation *call, const struct comparis
     if (call->arguments.wants_json) {
         print_json(report_comparison(comparison));
     } else if (!call->arguments.is_quiet) {
-        print_comparison(call->pool, comparison);
+        print_comparison(comparison, call->arguments.wants_all);
     }
 }
 
@@ -90,5 +180,8 @@ bool command_diff(struct invocation *call, struct error *err)
         return false;
     }
     show_comparison(call, &comparison);
+    if (call->arguments.wants_exit_code && comparison.changes.count > 0) {
+        call->exit_code = EXIT_REJECTED; /* 1, as with diff(1) */
+    }
     return true;
 }

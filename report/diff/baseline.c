@@ -1,26 +1,22 @@
 /* The run that a new one is held against. */
 #include "report/diff/comparison.h"
 
-#include "base/text/text.h"
 #include "store/ledger/ledger.h"
 
 bool gate_last_released(const struct gate *gate, const struct run *run, struct run *out,
                         struct error *err)
 {
     const struct request *request = &run->request;
-    /* One of the two may be `run` itself. */
     struct run_filter filter = {request_project(request), .policy = request->policy.name,
-                                .was_released = true, .limit = 2};
+                                .was_released = true, .before = request->run_id, .limit = 1};
     struct run_page page;
     if (!gate_list(gate, gate->pool, &filter, &page, err)) {
         return false;
     }
-    LIST_EACH(other, &page) {
-        if (!text_equal(other->run_id, request->run_id)) {
-            return gate_load_pinned(gate, gate->pool, other->attempt_id, out, err);
-        }
+    if (page.count > 0) {
+        return gate_load_pinned(gate, gate->pool, page.items[0].attempt_id, out, err);
     }
-    error_record(err, ERROR_NOT_FOUND, "no other run of the policy \"%s\" has been released",
+    error_record(err, ERROR_NOT_FOUND, "no earlier run of the policy \"%s\" has been released",
                  request->policy.name);
     return error_advise(err, "name both runs: `holdgate diff OLD NEW`");
 }

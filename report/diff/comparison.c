@@ -1,180 +1,237 @@
 #include "report/diff/comparison.h"
 
+#include "base/os/clock.h"
 #include "base/text/text.h"
-#include "report/diff/line_diff.h"
+#include "quarantine/verify/bundle.h"
+#include "report/diff/shares.h"
+#include "verifiers/client/compare_client.h"
+#include "verifiers/compare/pairing.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#define LARGEST_TEXT (2 * MIB)
-#define LARGEST_FILE (64 * MIB) /* an archive's list can be short, however large it is */
-#define LARGEST_INERT_TEXT (8 * LARGEST_TEXT)
-#define TOO_LARGE "it is too large to compare by line"
+/* Under a limit, the list of members is bounded too, for an archive can have a million. */
+#define LARGEST_LIST (8 * MIB)
+enum {
+    ROW_SIZE = 512,     /* about what a change or a highlight takes, besides its texts */
+    ALWAYS_LISTED = 20, /* members of each artifact */
+};
 
 struct comparer {
     struct pool *pool;
-    struct reader_client *client;
+    struct compare_client *client;
     const struct run *before;
     const struct run *after;
-    int64_t room; /* for patches */
+    struct shares shares;
+    /* Bytes of each list: one for each kind of highlight, and one of members. */
+    int64_t listed[HIGHLIGHT_KIND_COUNT + 1];
+    struct highlights highlights[HIGHLIGHT_KIND_COUNT];
+    int64_t unlisted; /* members and highlights of the current artifact */
     struct comparison result;
 };
 
-static bool collect(void *context, const char *text, size_t size, struct error *err)
+static bool has_room(struct comparer *comparer, size_t list, size_t text_size)
 {
-    struct buffer *collected = context;
-    buffer_add(collected, text, size);
-    return collected->size <= LARGEST_INERT_TEXT || error_set(err, ERROR_INPUT, TOO_LARGE);
+    comparer->listed[list] += ROW_SIZE + (int64_t)text_size;
+    return comparer->shares.limit == NO_LIMIT || comparer->listed[list] <= LARGEST_LIST;
 }
 
-/* What is not a file has no lines. */
-static bool read_side(struct comparer *comparer, const struct artifact *artifact,
-                      struct change *change, struct buffer *out, struct error *err)
+/* Returns whether there was room for it. */
+static bool highlight(struct comparer *comparer, enum highlight_kind kind, const char *path,
+                      const char *text)
 {
-    if (!artifact || artifact->kind != ARTIFACT_FILE) {
-        return true;
-    }
-    if (artifact->purged || artifact->size > LARGEST_FILE) {
-        return error_set(err, ERROR_INPUT, artifact->purged ? "its bytes were purged" : TOO_LARGE);
-    }
-    struct read_request request = {artifact->path, artifact->size, NULL, LARGEST_TEXT, true};
-    struct preview preview;
-    if (!reader_client_read(comparer->client, &artifact->sha256, &request,
-                            &(struct text_sink){collect, out}, &preview, err)) {
+    struct pool *pool = comparer->pool;
+    if (!has_room(comparer, kind, strlen(path) + strlen(text))) {
+        comparer->unlisted++;
         return false;
     }
-    LIST_EACH(note, &preview.notes) {
-        texts_add_once(comparer->pool, &change->notes, *note);
-    }
-    if (preview.kind == PREVIEW_BINARY || preview.shown < preview.size) {
-        return error_set(err, ERROR_INPUT,
-                         preview.kind == PREVIEW_BINARY ? "it is binary" : TOO_LARGE);
-    }
-    if (preview.kind == PREVIEW_ARCHIVE) {
-        texts_add_once(comparer->pool, &change->notes,
-                       "it is an archive, compared by its list of members");
-    }
-    if (preview.masked > 0) {
-        texts_add_once(comparer->pool, &change->notes,
-                       "secrets are masked, so a change to one may not show");
-    }
+    highlights_add(pool, &comparer->highlights[kind], kind, pool_text(pool, path),
+                   pool_text(pool, text));
     return true;
 }
 
-/* Keeps as many whole lines as there is room for. */
-static void keep_patch(struct comparer *comparer, const struct buffer *patch, struct change *change)
+static bool highlight_executable(struct comparer *comparer, const struct change *change)
 {
-    const char *last = memrchr(patch->bytes, '\n', MIN(patch->size, (size_t)comparer->room));
-    size_t size = last ? (size_t)(last - patch->bytes) + 1 : 0;
-    change->patch = last ? pool_bytes(comparer->pool, patch->bytes, size) : NULL;
-    comparer->room -= (int64_t)size;
-    if (size < patch->size) {
-        comparer->result.is_cut = true;
-        LIST_ADD(comparer->pool, &change->notes, "its lines are cut short, at the limit on output");
-    }
+    return change_makes_executable(change) &&
+           highlight(comparer, HIGHLIGHT_EXECUTABLE, change->path,
+                     change->before.path ? "it has become executable" : "a new executable file");
 }
 
-static bool compare_lines(struct comparer *comparer, struct change *change, struct error *err)
+static void add_gap(struct comparer *comparer, struct change *change, const char *reason)
 {
-    AUTO_BUFFER before = {0};
-    AUTO_BUFFER after = {0};
-    AUTO_BUFFER patch = {0};
-    if (comparer->result.is_cut) {
-        return error_set(err, ERROR_INPUT, "its lines are left out, at the limit on output");
-    }
-    if ((change->before && !run_check_bytes_kept(comparer->before, err)) ||
-        (change->after && !run_check_bytes_kept(comparer->after, err)) ||
-        !read_side(comparer, change->before, change, &before, err) ||
-        !read_side(comparer, change->after, change, &after, err)) {
-        return false;
-    }
-    line_diff(buffer_text(&before), buffer_text(&after), &patch);
-    if (patch.size > 0) {
-        keep_patch(comparer, &patch, change);
-    } else if (texts_have(&change->aspects, "content")) {
-        LIST_ADD(comparer->pool, &change->notes,
-                 "the bytes differ only in what masking, decoding or unpacking hides");
-    }
-    return true;
+    LIST_ADD(comparer->pool, &change->notes, reason);
+    highlights_add(comparer->pool, &comparer->highlights[HIGHLIGHT_NOT_COMPARED],
+                   HIGHLIGHT_NOT_COMPARED, change->path, reason);
 }
 
-static struct texts aspects_of(struct pool *pool, const struct artifact *before,
-                               const struct artifact *after)
+/* A piece is only lent. The patch is left out, since it is kept by its share. */
+static bool copy_change(struct pool *pool, struct change change, struct change *out,
+                        struct error *err)
 {
-    struct texts aspects = {0};
-    if (!before || !after || before->kind != after->kind) {
-        LIST_ADD(pool, &aspects, !before ? "added" : !after ? "removed" : "kind");
-        return aspects;
+    change.patch = NULL;
+    AUTO_JSON *json = codec_encode(&change_codec, &change);
+    return codec_decode(pool, &change_codec, json, out, err);
+}
+
+static bool take_piece(void *context, const struct compare_piece *piece, struct error *err)
+{
+    struct comparer *comparer = context;
+    struct artifact_change *artifact = LIST_LAST(&comparer->result.changes);
+    struct change found = piece->change;
+    struct change *change = artifact->change;
+    if (piece->is_last) { /* what the records say is not the helper's to change */
+        found.path = change->path;
+        found.before = change->before;
+        found.after = change->after;
+        found.aspects = change->aspects;
     }
-    const struct {
-        const char *name;
-        bool differs;
-    } table[] = {
-        /* Nothing is left to show that purged bytes were the same. */
-        {"content",
-         before->purged || after->purged || !digest_equal(&before->sha256, &after->sha256)},
-        {"mode", before->executable != after->executable},
-        {"target", !text_equal(before->target, after->target)},
-    };
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (table[i].differs) {
-            LIST_ADD(pool, &aspects, table[i].name);
+    bool is_highlighted = !piece->is_last && highlight_executable(comparer, &found);
+    LIST_EACH(item, &piece->highlights) {
+        is_highlighted |= highlight(comparer, item->kind, found.path, item->text);
+    }
+    if (!piece->is_last) {
+        if (!is_highlighted && artifact->members.count >= ALWAYS_LISTED &&
+            !has_room(comparer, HIGHLIGHT_KIND_COUNT, 3 * strlen(found.path))) {
+            comparer->unlisted++;
+            return true;
         }
+        change = POOL_NEW(comparer->pool, struct change);
     }
-    return aspects;
+    if (!copy_change(comparer->pool, found, change, err)) {
+        return false;
+    }
+    if (!piece->is_last) {
+        LIST_ADD(comparer->pool, &artifact->members, change);
+    }
+    if (found.patch) {
+        shares_add(&comparer->shares, change, found.patch, is_highlighted);
+    }
+    return true;
 }
 
-static bool compare(struct comparer *comparer, const char *path, const struct artifact *before,
-                    const struct artifact *after, struct error *err)
+static int by_path(const void *left, const void *right)
 {
-    struct change change = {path, before, after, aspects_of(comparer->pool, before, after)};
-    if (change.aspects.count == 0) {
-        comparer->result.unchanged++;
+    return strcmp((*(struct change *const *)left)->path, (*(struct change *const *)right)->path);
+}
+
+static bool compare_bytes(struct comparer *comparer, const struct change *change, struct error *err)
+{
+    if (!change_has_other_bytes(change) ||
+        (!side_is_file(&change->before) && !side_is_file(&change->after))) {
         return true;
     }
-    bool has_other_bytes = !text_is_one_of(change.aspects.items[0], "mode target");
-    if (has_other_bytes && !compare_lines(comparer, &change, err)) {
+    return (!change->before.path || run_check_bytes_kept(comparer->before, err)) &&
+           (!change->after.path || run_check_bytes_kept(comparer->after, err)) &&
+           compare_client_compare(comparer->client, change,
+                                  &(struct piece_sink){take_piece, comparer}, err);
+}
+
+static bool add_artifact(struct comparer *comparer, struct change *change, struct error *err)
+{
+    struct pool *pool = comparer->pool;
+    LIST_ADD(pool, &comparer->result.changes, (struct artifact_change){change});
+    comparer->unlisted = 0;
+    highlight_executable(comparer, change);
+    if (!compare_bytes(comparer, change, err)) {
         if (err->code == ERROR_CANCELLED) {
             return false;
         }
-        LIST_ADD(comparer->pool, &change.notes, text_escape(comparer->pool, err->message));
+        add_gap(comparer, change, text_escape(pool, err->message));
     }
-    LIST_ADD(comparer->pool, &comparer->result.changes, change);
+    if (comparer->unlisted > 0) {
+        comparer->result.is_cut = true;
+        add_gap(comparer, change,
+                pool_format(pool,
+                            "%" PRId64 " more changes in it are not listed, at the limit on output",
+                            comparer->unlisted));
+    }
+    LIST_SORT(&LIST_LAST(&comparer->result.changes)->members, by_path);
     return true;
 }
 
-static struct texts paths_of_both(struct pool *pool, const struct run *before,
-                                  const struct run *after)
+static struct named_list names_of(struct pool *pool, const struct run *run)
 {
-    struct texts paths = {0};
-    LIST_EACH(artifact, &before->artifacts) {
-        LIST_ADD(pool, &paths, artifact->path);
+    struct named_list names = {0};
+    LIST_EACH(artifact, &run->artifacts) {
+        LIST_ADD(pool, &names, (struct named){artifact->path, artifact->size, artifact});
     }
-    LIST_EACH(artifact, &after->artifacts) {
-        if (!artifacts_find(&before->artifacts, artifact->path)) {
-            LIST_ADD(pool, &paths, artifact->path);
+    return names;
+}
+
+static struct changes changes_of_records(struct comparer *comparer)
+{
+    static const struct artifact none;
+    struct pool *pool = comparer->pool;
+    struct named_list old = names_of(pool, comparer->before);
+    struct named_list new = names_of(pool, comparer->after);
+    struct matches matches = pair_names(pool, &old, &new);
+    struct changes changes = {0};
+    LIST_EACH(match, &matches) {
+        struct change change = change_between(pool, match->before ? match->before : &none,
+                                              match->after ? match->after : &none);
+        if (match->before && !text_equal(change.before.path, change.path)) {
+            LIST_ADD(pool, &change.aspects, "name");
+        }
+        if (change.aspects.count > 0) {
+            LIST_ADD(pool, &changes, POOL_NEW(pool, struct change));
+            **LIST_LAST(&changes) = change;
         }
     }
-    texts_sort(&paths);
-    return paths;
+    comparer->result.unchanged = (int64_t)(matches.count - changes.count);
+    LIST_SORT(&changes, by_path);
+    return changes;
+}
+
+static void note_cut(struct comparer *comparer, struct change *change)
+{
+    if (change->cut) {
+        comparer->result.is_cut = true;
+        LIST_ADD(comparer->pool, &change->notes,
+                 change->patch ? "its lines are cut short, at the limit on output"
+                               : "its lines are left out, at the limit on output");
+    }
+}
+
+static void conclude(struct comparer *comparer)
+{
+    struct comparison *result = &comparer->result;
+    shares_settle(&comparer->shares);
+    LIST_EACH(artifact, &result->changes) {
+        note_cut(comparer, artifact->change);
+        LIST_EACH(member, &artifact->members) {
+            note_cut(comparer, *member);
+        }
+    }
+    highlight_new_findings(comparer->pool, comparer->before, comparer->after, &result->highlights);
+    for (size_t kind = 0; kind < HIGHLIGHT_KIND_COUNT; kind++) {
+        LIST_EACH(item, &comparer->highlights[kind]) {
+            LIST_ADD(comparer->pool, &result->highlights, *item);
+        }
+    }
 }
 
 bool gate_diff(const struct gate *gate, const struct run *before, const struct run *after,
                int64_t limit, struct comparison *out, struct error *err)
 {
-    AUTO_READER_CLIENT client = {0};
-    struct comparer comparer = {
-        gate->pool, &client, before,
-        after,      limit,   {before->request.attempt_id, after->request.attempt_id}};
-    if (!reading_begin(gate, after, &client, err)) {
+    struct pool *pool = gate->pool;
+    struct policy policy;
+    if (!bundle_read_stored(pool, &(struct blobs){gate->store}, after, &policy, err)) {
         return false;
     }
-    struct texts paths = paths_of_both(gate->pool, before, after);
-    LIST_EACH(path, &paths) {
-        if (!compare(&comparer, *path, artifacts_find(&before->artifacts, *path),
-                     artifacts_find(&after->artifacts, *path), err)) {
+    AUTO_COMPARE_CLIENT client = {pool,
+                                  gate->store,
+                                  {NULL, policy.checks.archives, MIN(limit, LARGEST_PATCH)},
+                                  clock_monotonic_ms() + policy.checks.deadline_ms};
+    struct comparer comparer = {
+        pool,  &client,       before,
+        after, {pool, limit}, .result = {before->request.attempt_id, after->request.attempt_id}};
+    struct changes changes = changes_of_records(&comparer);
+    LIST_EACH(change, &changes) {
+        if (!add_artifact(&comparer, *change, err)) {
             return false;
         }
     }
+    conclude(&comparer);
     *out = comparer.result;
     return true;
 }

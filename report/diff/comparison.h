@@ -2,34 +2,39 @@
 #pragma once
 
 #include "quarantine/review/reading.h"
+#include "verifiers/compare/change.h"
 
-/* A path that differs. That is decided by the records alone, so masking hides no change. */
-struct change {
-    const char *path;
-    const struct artifact *before; /* NULL if it was added */
-    const struct artifact *after;  /* NULL if it was removed */
-    struct texts aspects;          /* added, removed, kind; or any of content, mode, target */
-    const char *patch;             /* hunks of a unified diff of the inert texts, or NULL */
-    struct texts notes;            /* what the patch leaves out, or why there is none */
+struct changes {
+    LIST_OF(struct change *);
+};
+
+struct artifact_change {
+    struct change *change;
+    struct changes members; /* that differ, at every depth, by path */
 };
 
 struct comparison {
     const char *before; /* attempts' ids */
     const char *after;
+    struct highlights highlights; /* by kind */
     struct {
-        LIST_OF(struct change);
+        LIST_OF(struct artifact_change);
     } changes; /* by path */
     int64_t unchanged;
-    bool is_cut; /* the patches reached their limit */
+    bool is_cut; /* a higher limit would show more */
 };
 
 /* The patches take up at most `limit` bytes in all. A file that cannot be read gets a note. */
 bool gate_diff(const struct gate *gate, const struct run *before, const struct run *after,
                int64_t limit, struct comparison *out, struct error *err);
 
-/* The newest other run, of a policy with the same name, that was released. */
+/* The newest earlier run, of a policy with the same name, that was released. */
 bool gate_last_released(const struct gate *gate, const struct run *run, struct run *out,
                         struct error *err);
+
+/* Adds each finding of the newest round of `after` that `before` did not have. */
+void highlight_new_findings(struct pool *pool, const struct run *before, const struct run *after,
+                            struct highlights *out);
 
 /* A new reference. */
 json_t *report_comparison(const struct comparison *comparison);

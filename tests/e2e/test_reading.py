@@ -1,4 +1,4 @@
-"""`cat` and `diff`: held files as inert text."""
+"""`cat`: held files as inert text."""
 
 import base64
 import gzip
@@ -43,10 +43,6 @@ def hold(gate, files, *options, folder="out"):
 
 def cat(gate, path, *options):
     return gate.json("cat", "last", path, *options)
-
-
-def changes(gate, *arguments):
-    return {change["path"]: change for change in gate.json("diff", *arguments)["changes"]}
 
 
 def test_text_in_any_encoding_is_inert_and_masked(anyone):
@@ -156,7 +152,7 @@ def test_a_purged_artifact_is_explained(gate):
     gate.env["TOKEN"] = RANDOM_PART
     run = gate.run('echo "$TOKEN" > a.txt', *gate.policy(job={"secrets": ["TOKEN"]}))["run_id"]
     assert "purged" in gate.refusal("cat", run, "a.txt")
-    assert "purged" in changes(gate, run, run)["a.txt"]["notes"][0]
+    assert "purged" in gate.json("diff", run, run)["changes"][0]["notes"][0]
 
 
 def test_the_policy_limits_unpacking(gate):
@@ -173,55 +169,6 @@ def test_a_damaged_blob_is_not_shown(gate):
     blob.chmod(0o600)
     blob.write_text("other")
     assert "damaged" in gate.refusal("cat", "last", "a.txt", code=70)
-
-
-def test_diff_by_file_and_by_line(gate):
-    old = {"same": "1\n", "text": "a\nb\n", "gone": "x\n", "mode": "m\n", "kind": "k\n",
-           "binary": b"\0\1\2", "token": TOKEN, "coding": "some text\n",
-           "a.zip": zips.of({"kept": "1", "edited": "2"})}
-    new = {"same": "1\n", "text": "a\n\x1bc\n", "new": "y\n", "binary": b"\0\1\3",
-           "token": "glpat-" + RANDOM_PART[::-1], "coding": "some text\n".encode("utf-16"),
-           "a.zip": zips.of({"kept": "1", "edited": "3"})}
-    gate.write("old/same")
-    gate.write("new/mode", "m\n", 0o755)
-    (gate.folder / "old/link").symlink_to("same")
-    for name in ("link", "kind"):
-        (gate.folder / "new" / name).symlink_to("text")
-    runs = hold(gate, old, folder="old"), hold(gate, new, folder="new")
-
-    found = changes(gate, *runs)
-    assert {path: change["aspects"] for path, change in found.items()} == {
-        "gone": ["removed"], "new": ["added"], "mode": ["mode"], "kind": ["kind"],
-        "link": ["target"],
-        **dict.fromkeys(["text", "binary", "token", "coding", "a.zip"], ["content"])}
-    assert found["text"]["patch"] == "@@ -1,2 +1,2 @@\n a\n-b\n+\\x1bc\n"
-    assert [(row[0], row.split()[-1]) for row in found["a.zip"]["patch"].splitlines()[1:]] == [
-        (" ", "kept"), ("-", "edited"), ("+", "edited")]
-    for path in ("binary", "token", "coding"):
-        assert found[path]["patch"] is None and found[path]["notes"]
-    done = gate.call("diff", *runs)
-    assert done.returncode == 0 and "\n-b\n+\\x1bc\n" in done.stdout
-    assert RANDOM_PART not in done.stdout and sha256(b"\0\1\3") in done.stdout
-    assert changes(gate, runs[0], runs[0]) == {}
-
-
-def test_diff_is_bounded(gate):
-    runs = (hold(gate, {"long": "a\n" * 100000, "vast": "a\n" * 1500000}, folder="old"),
-            hold(gate, {"long": "b\n" * 100000, "vast": "b\n" * 1500000}, folder="new"))
-    assert gate.json("diff", *runs)["cut"]
-    found = changes(gate, *runs, "--all")
-    assert found["long"]["patch"].count("\n") == 200001
-    assert "too large" in found["vast"]["notes"][0]
-
-
-def test_one_run_is_held_against_the_last_release_of_its_policy(gate):
-    policy = gate.accepting(name="ours")
-    released = hold(gate, {"a.txt": "1\n"}, *policy, "--release-to", "first")
-    assert "has been released" in gate.refusal("diff", released)
-    hold(gate, {"a.txt": "2\n"}, *policy)
-    hold(gate, {"a.txt": "3\n"}, *gate.accepting(name="theirs"), "--release-to", "second")
-    hold(gate, {"a.txt": "4\n"}, *gate.accepting(name="ours"), "--release-to", "third")
-    assert changes(gate, "last")["a.txt"]["patch"] == "@@ -1,1 +1,1 @@\n-1\n+4\n"
 
 
 def test_an_approver_can_read_a_jobs_frozen_input(gate):

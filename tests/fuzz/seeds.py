@@ -17,6 +17,7 @@ LARGEST = 32 * 1024
 PATTERNS = {
     "container": ["*"],
     "member": ["*"],
+    "compare": ["*"],
     "parts": ["*"],
     "csv": ["*.csv", "*.tsv"],
     "table": ["*.csv", "*.tsv"],

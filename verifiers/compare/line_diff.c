@@ -1,5 +1,5 @@
 /* Myers's greedy search, over only those lines that both texts have. */
-#include "report/diff/line_diff.h"
+#include "verifiers/compare/line_diff.h"
 
 #include "base/data/list.h"
 #include "base/data/map.h"
@@ -38,6 +38,7 @@ struct search {
     struct candidates new;
     /* reach[edits][i]: the furthest old line after i removals and edits - i additions. */
     size_t *reach[MOST_EDITS + 1];
+    size_t comparisons;
 };
 
 /* A place in both texts. */
@@ -140,27 +141,67 @@ static void keep_path(const struct search *search, size_t edits, size_t removals
     }
 }
 
+static struct place end_of_path(const struct search *search, size_t edits, size_t removals)
+{
+    size_t old = search->reach[edits][removals];
+    return (struct place){old, old + edits - 2 * removals};
+}
+
+/* Whether the search is over: a path got through both texts and is kept, or time is up. */
+static bool extend_paths(struct search *search, size_t edits)
+{
+    for (size_t removals = 0; removals <= edits; removals++) {
+        struct place at = after_edit(search, edits, removals);
+        while (at.old < search->old.count && at.new < search->new.count &&
+               search->old.items[at.old]->distinct_line ==
+                   search->new.items[at.new]->distinct_line) {
+            at = (struct place){at.old + 1, at.new + 1};
+            search->comparisons++;
+        }
+        search->reach[edits][removals] = at.old;
+        if (at.old >= search->old.count && at.new >= search->new.count) {
+            keep_path(search, edits, removals);
+            return true;
+        }
+        if (++search->comparisons > MOST_COMPARISONS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Settles for the path that got furthest, so that a large change leaves the later ones sharp. */
+static void restart_from_furthest(struct search *search)
+{
+    size_t best = 0;
+    struct place furthest = {0};
+    for (size_t removals = 0; removals <= MOST_EDITS; removals++) {
+        struct place end = end_of_path(search, MOST_EDITS, removals);
+        end = (struct place){MIN(end.old, search->old.count), MIN(end.new, search->new.count)};
+        if (end.old + end.new > furthest.old + furthest.new) {
+            best = removals;
+            furthest = end;
+        }
+    }
+    keep_path(search, MOST_EDITS, best);
+    search->old =
+        (struct candidates){search->old.items + furthest.old, search->old.count - furthest.old};
+    search->new =
+        (struct candidates){search->new.items + furthest.new, search->new.count - furthest.new};
+}
+
 static void keep_longest_match(struct pool *pool, struct search *search)
 {
-    size_t comparisons = 0;
-    for (size_t edits = 0; edits <= MOST_EDITS; edits++) {
-        search->reach[edits] = pool_array(pool, edits + 1, sizeof(size_t));
-        for (size_t removals = 0; removals <= edits; removals++) {
-            struct place at = after_edit(search, edits, removals);
-            while (at.old < search->old.count && at.new < search->new.count &&
-                   search->old.items[at.old]->distinct_line ==
-                       search->new.items[at.new]->distinct_line) {
-                at = (struct place){at.old + 1, at.new + 1};
-                comparisons++;
-            }
-            search->reach[edits][removals] = at.old;
-            if (at.old >= search->old.count && at.new >= search->new.count) {
-                keep_path(search, edits, removals);
-                return;
-            }
-            if (comparisons > MOST_COMPARISONS) {
-                return;
-            }
+    for (size_t edits = 0; search->old.count > 0 && search->new.count > 0;
+         edits = (edits + 1) % (MOST_EDITS + 1)) {
+        if (!search->reach[edits]) {
+            search->reach[edits] = pool_array(pool, edits + 1, sizeof(size_t));
+        }
+        if (extend_paths(search, edits)) {
+            return;
+        }
+        if (edits == MOST_EDITS) {
+            restart_from_furthest(search);
         }
     }
 }

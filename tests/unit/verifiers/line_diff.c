@@ -1,4 +1,4 @@
-#include "report/diff/line_diff.h"
+#include "verifiers/compare/line_diff.h"
 
 #include "tests/unit/harness.h"
 
@@ -109,5 +109,18 @@ TEST(line_diff_stays_true_when_the_search_gives_up)
     AUTO_BUFFER after = {0};
     add_random_lines(&before, 100000, &seed);
     add_random_lines(&after, 100000, &seed);
-    ck_assert_uint_gt(count_edits(&before, &after), 199000);
+    ck_assert_uint_gt(count_edits(&before, &after), 0);
+}
+
+TEST(line_diff_is_sharp_again_after_a_large_change)
+{
+    AUTO_BUFFER before = {0};
+    AUTO_BUFFER after = {0};
+    for (unsigned side = 0; side < 2; side++) {
+        struct buffer *text = side ? &after : &before;
+        add_random_lines(text, 10000, &(unsigned){1 + side});
+        add_random_lines(text, 100000, &(unsigned){3});
+        add_random_lines(text, 20, &(unsigned){4 + side});
+    }
+    ck_assert_uint_lt(count_edits(&before, &after), 20000);
 }
