@@ -65,12 +65,9 @@ export const getLogs = (run) => call("GET", `${runPath(run.attempt_id)}/logs`);
 /** @type {(run: Run) => Promise<Boundary>} */
 export const getBoundary = (run) => call("GET", `${runPath(run.attempt_id)}/boundary`);
 
-/** @type {(run: Run, against: string | null) => Promise<Diff>} */
-export const getDiff = (run, against) =>
-  call(
-    "GET",
-    `${runPath(run.attempt_id)}/diff${against ? `?${new URLSearchParams({ against })}` : ""}`,
-  );
+/** @type {(run: Run, query: Record<string, string>) => Promise<Diff>} */
+export const getDiff = (run, query) =>
+  call("GET", `${runPath(run.attempt_id)}/diff?${new URLSearchParams(query)}`.replace(/\?$/, ""));
 
 /** @type {(run: Run, action: string, body: object) => Promise<Run>} */
 export const act = (run, action, body) =>

@@ -1,139 +1,183 @@
-// The third tab: what differs from the last released run of the same policy.
-/** @import {Change, Diff, Run, Session} from "./types.js" */
+// The third tab: what differs from the release before this run, and what matters most of that.
+/** @import {IconName} from "./icons.js" */
+/** @import {Change, Diff, Highlight, Run, Session} from "./types.js" */
 import { getDiff, hasStatus } from "./api.js";
-import { escaped, lineText, linesOf } from "./code.js";
 import { fill, h, name } from "./dom.js";
-import { count, sentence, size } from "./format.js";
+import { count, digits, sentence, size } from "./format.js";
+import { icon } from "./icons.js";
+import { patchView } from "./patch.js";
 import { address, fileAddress, go, runAddress } from "./router.js";
 import { isMoving, isReviewer, isWaitingToRun } from "./runs.js";
 import { awaited, blank, disclosure, folded, notice } from "./widgets.js";
 
-const OPEN_AT_FIRST = 12;
+const MOST_OPEN = 20;
+const MOST_BYTES = 8 * 1024 * 1024;
 
-/**
- * @typedef {{sign: string, text: string, before?: number, after?: number, twin?: string}} PatchLine
- */
+/** @type {Record<string, [heading: string, picture: IconName]>} */
+const KINDS = {
+  finding: ["New findings", "flag"],
+  install_script: ["Install scripts", "terminal"],
+  executable: ["New executables", "shield"],
+  dependency: ["Dependencies", "archive"],
+  not_compared: ["Not compared", "question"],
+};
 
-/** @param {string} patch */
-function parsePatch(patch) {
-  let before = 0;
-  let after = 0;
-  /** @type {PatchLine[]} */
-  const lines = linesOf(patch).map((line) => {
-    const sign = line[0];
-    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
-    if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
-    if (hunk || sign === "\\") return { sign: "@", text: line };
-    return {
-      sign,
-      text: line.slice(1),
-      before: sign === "+" ? undefined : before++,
-      after: sign === "-" ? undefined : after++,
-    };
-  });
-  pairUp(lines);
-  return lines;
-}
+/** The tree of files drops each "./". @param {Run} run @param {string} path @param {number} [line] */
+const linkTo = (run, path, line) => fileAddress(run, path.replace(/!\/(\.\/)+/g, "!/"), line);
 
-/** Where as many lines came as went, each is compared with its twin. @param {PatchLine[]} lines */
-function pairUp(lines) {
-  const signs = lines.map(({ sign }) => sign ?? " ").join("");
-  for (const { index, 1: gone, 2: come = "" } of signs.matchAll(/(-+)(\++)?/g)) {
-    for (let at = index; gone.length === come.length && at < index + gone.length; at++) {
-      lines[at].twin = lines[at + gone.length].text;
-      lines[at + gone.length].twin = lines[at].text;
-    }
-  }
-}
+/** A layer is named by its digest, of which the start is enough. @param {string} path */
+const stepsOf = (path) =>
+  path
+    .replace(/([0-9a-f]{12})[0-9a-f]{52}/g, "$1…")
+    .split(/!\/(?:\.\/)?/)
+    .map(name);
 
-/**
- * Picks out the words that differ, or all between the first and the last that do.
- * @param {string} text
- * @param {string} twin
- */
-function withChangeMarked(text, twin) {
-  const [words, others] = [text, twin].map((line) => line.split(/([\s,;:"'()[\]]+)/));
-  if (words.length === others.length) {
-    return words.map((word, at) =>
-      word === others[at] ? escaped(word) : h("mark", escaped(word)),
-    );
-  }
-  const most = Math.min(words.length, others.length);
-  let head = 0;
-  let tail = 0;
-  while (head < most && words[head] === others[head]) head++;
-  while (head + tail < most && words.at(-1 - tail) === others.at(-1 - tail)) tail++;
-  const part = (/** @type {number} */ from, /** @type {number} */ to) =>
-    escaped(words.slice(from, to).join(""));
-  return [
-    part(0, head),
-    h("mark", part(head, words.length - tail)),
-    part(words.length - tail, words.length),
-  ];
-}
-
-/** @param {PatchLine} line */
-function patchRow({ sign, text, before, after, twin }) {
-  const style = { "+": ".added", "-": ".removed", "@": ".hunk" }[sign] ?? "";
-  return h(
-    `div.line${style}`,
-    h("span.gutter", { "data-number": before }),
-    h("span.gutter", { "data-number": after }),
-    h("span.sign", sign !== "@" && sign),
-    lineText(text, twin === undefined ? escaped : (shown) => withChangeMarked(shown, twin)),
-  );
+/** The archives around a file recede. @param {string} path */
+function place(path) {
+  const steps = stepsOf(path);
+  const around = steps.slice(0, -1).map((step) => [step, " › "]);
+  return h("span.mono", { title: path }, h("span.muted", around), h("strong", steps.at(-1)));
 }
 
 /** @param {Change} change */
 function recordChanges({ aspects, before, after }) {
-  if (!before || !after) return [];
+  if (!before || !after) return after?.target ? [`It leads to ${after.target}.`] : [];
   return [
-    aspects.includes("kind") && `It was a ${before.kind}, and is a ${after.kind}.`,
-    aspects.includes("mode") &&
+    before.kind !== after.kind && `It was a ${before.kind}, and is a ${after.kind}.`,
+    before.executable !== after.executable &&
       (after.executable ? "It has become executable." : "It is no longer executable."),
     aspects.includes("target") && `It led to ${before.target}, and leads to ${after.target}.`,
   ].filter((text) => text !== false);
 }
 
-/** @param {Run} run @param {Change} change @param {number} index */
-function changeCard(run, change, index) {
-  const { path, aspects, before, after, patch, notes } = change;
-  const sizes = [before, after].flatMap((side) => (side?.kind === "file" ? [size(side.size)] : []));
-  const summary = [
-    h("strong.mono", name(path)),
-    aspects.map((aspect) => h(`span.chip.${aspect}`, aspect)),
-    h("span.muted.end", sizes.join(" → ")),
-  ];
-  const body = () => [
-    patch && folded(h("div.code"), parsePatch(patch), patchRow, 300),
+/** @param {Run} run @param {Change} change */
+function changeBody(run, change) {
+  const { path, after, patch, notes } = change;
+  const remarks = [...recordChanges(change), ...notes.map((note) => `${sentence(note)}.`)];
+  return [
+    patch && patchView(patch),
     h(
       "footer",
-      [...recordChanges(change), ...notes.map((note) => `${sentence(note)}.`)].map((text) => [
-        name(text),
-        " ",
-      ]),
-      after && h("a", { href: fileAddress(run, path) }, "Read the file"),
+      remarks.map((text) => [name(text), " "]),
+      after?.kind === "file" && h("a", { href: linkTo(run, path) }, "Read the file"),
     ),
   ];
-  const details = disclosure(summary, body, index < OPEN_AT_FIRST);
-  details.querySelector("summary")?.setAttribute("data-row", "");
-  return h("li.card.change", details);
 }
 
-/** @param {Run} run @param {Diff} diff @param {string | null} against */
-function changeList(run, { before, changes, unchanged, cut }, against) {
-  const other = { run_id: before.split(".")[0] };
+/** @param {Change} change */
+function extent({ before, after, lines_added, lines_removed }) {
+  if (lines_added + lines_removed > 0)
+    return [
+      lines_added > 0 && h("span.tally.pass", `+${digits(lines_added)}`),
+      lines_removed > 0 && h("span.tally.fail", `−${digits(lines_removed)}`),
+    ];
+  const sizes = [before, after].flatMap((side) => (side?.kind === "file" ? size(side.size) : []));
+  return [...new Set(sizes)].join(" → ");
+}
+
+/** @param {Change} change @param {string} aspect */
+function aspectChip({ before }, aspect) {
+  if (aspect === "content") return null;
+  if (aspect === "name") return h("span.muted.was", "was ", stepsOf(before?.path ?? "").at(-1));
+  return h("span.chip", aspect === "unknown" ? "not compared" : aspect);
+}
+
+/** @param {Run} run @param {Change} change @param {boolean} isOpen */
+function changeDisclosure(run, change, isOpen) {
+  const chips = change.aspects.map((aspect) => aspectChip(change, aspect));
+  const summary = [
+    h("span.what", place(change.path), chips),
+    h("span.muted.end.extent", extent(change)),
+  ];
+  const details = disclosure(summary, () => changeBody(run, change), isOpen);
+  details.querySelector("summary")?.setAttribute("data-row", "");
+  return details;
+}
+
+/**
+ * One file's highlights, under its name, which opens its lines.
+ * @param {Run} run
+ * @param {Highlight[]} highlights
+ * @param {Change} [change]
+ */
+function highlightedFile(run, highlights, change) {
+  /** @param {Highlight} highlight */
+  const row = ({ path, text, line }) =>
+    h(
+      "li",
+      name(text),
+      path && line && [" ", h("a", { href: linkTo(run, path, line) }, `line ${line}`)],
+    );
+  const { path } = highlights[0];
+  return h(
+    "li.change",
+    change
+      ? changeDisclosure(run, change, false)
+      : h("p", path ? h("a", { href: linkTo(run, path) }, place(path)) : "The whole run"),
+    folded(h("ul.reasons"), highlights, row, 6),
+  );
+}
+
+/** @param {Run} run @param {Highlight[]} highlights @param {Change[]} changes */
+function highlightCards(run, highlights, changes) {
+  const changeAt = new Map(changes.map((change) => [change.path, change]));
+  return [...Map.groupBy(highlights, ({ kind }) => kind)].map(([kind, ofKind]) => {
+    const [heading, picture] = KINDS[kind];
+    const files = [...Map.groupBy(ofKind, ({ path }) => path ?? "")];
+    return h(
+      "section.card.highlights",
+      h("header", icon(picture), h("h2", heading), h("span.count", digits(ofKind.length))),
+      folded(h("ul"), files, ([path, here]) => highlightedFile(run, here, changeAt.get(path)), 5),
+    );
+  });
+}
+
+/** An archive that says no more than its members do. @param {Change} change */
+const isOnlyWrapping = ({ archive, aspects, notes, patch }) =>
+  archive && !patch && notes.length === 0 && aspects.join() === "content";
+
+/** What is gone comes last, since it is not released. @param {Run} run @param {Change[]} changes */
+function changeCards(run, changes) {
+  const shown = changes
+    .filter((change) => !isOnlyWrapping(change))
+    .sort((left, right) => Number(!left.after) - Number(!right.after));
+  // Among many, the list of names tells more than the lines of the first few.
+  /** @param {Change} change */
+  const isOpen = ({ after, patch, notes }) =>
+    shown.length <= MOST_OPEN && !!after && (!!patch || notes.length > 0);
+  /** @param {Change} change */
+  const card = (change) => h("li.card.change", changeDisclosure(run, change, isOpen(change)));
+  return folded(h("ul.changes"), shown, card, 100);
+}
+
+/** @param {Run} run @param {URLSearchParams} query */
+function cutNotice(run, query) {
+  const href = address(["runs", run.run_id, "changes"], { against: query.get("against"), all: 1 });
+  return notice(
+    "The differences are too long to show in full, so the longest are cut. ",
+    query.has("all") ? "Read those files under Files." : h("a", { href }, "Show more lines"),
+  );
+}
+
+/** @param {Run} run @param {Diff} diff @param {URLSearchParams} query */
+function comparison(run, diff, query) {
+  const other = { run_id: diff.before.split(".")[0] };
+  const changes = diff.changes.flatMap((change) => [change, ...(change.members ?? [])]);
+  const files = changes.filter(({ archive, after }) => !archive && after?.kind !== "folder");
+  const same = diff.changes.reduce((sum, change) => sum + change.members_unchanged, diff.unchanged);
   return [
     h(
       "p.comparison",
-      h("strong", `${count(changes.length, "file")} changed`),
-      `, ${unchanged} the same, against `,
-      against ? "run " : "the last released run, ",
+      h("strong", `${count(files.length || diff.changes.length, "file")} changed`),
+      `, ${digits(same)} the same, against `,
+      query.has("against") ? "run " : "the release before it, ",
       h("a.mono", { href: runAddress(other) }, other.run_id),
     ),
-    cut && notice("The differences are too long to show in full. Every changed file is listed."),
+    highlightCards(run, diff.highlights, changes),
+    diff.highlights.length > 0 && changes.length > 0 && h("h2.all-changes", "All changes"),
+    diff.cut && cutNotice(run, query),
     changes.length > 0
-      ? folded(h("ul.changes"), changes, (change, index) => changeCard(run, change, index), 100)
+      ? changeCards(run, changes)
       : h(
           "div.card",
           blank("copy", "The files are the same", "Every name, digest and mode matches."),
@@ -141,10 +185,12 @@ function changeList(run, { before, changes, unchanged, cut }, against) {
   ];
 }
 
-/** @param {Run} run @param {string | null} against */
-async function compare(run, against) {
+/** @param {Run} run @param {URLSearchParams} query */
+async function compare(run, query) {
+  const against = query.get("against");
   try {
-    return changeList(run, await getDiff(run, against), against);
+    const limit = query.has("all") && { limit: String(MOST_BYTES) };
+    return comparison(run, await getDiff(run, { ...(against && { against }), ...limit }), query);
   } catch (error) {
     if (against || !hasStatus(error, 404)) throw error;
     return h(
@@ -152,7 +198,7 @@ async function compare(run, against) {
       blank(
         "copy",
         "There is nothing to compare with",
-        "No other run of this policy has been released.",
+        "No earlier run of this policy has been released.",
       ),
     );
   }
@@ -177,18 +223,17 @@ export function changesTab(run, session) {
     go(address(["runs", run.run_id, "changes"], { against: field.value.trim() }));
   }
   const result = h("div");
-  /** @type {string | null | undefined} */
+  /** @type {string | undefined} */
   let shown;
   /** @param {URLSearchParams} query */
   function follow(query) {
-    const against = query.get("against");
-    if (against !== shown)
+    if (String(query) !== shown)
       fill(
         result,
-        awaited(() => compare(run, against)),
+        awaited(() => compare(run, query)),
       );
-    shown = against;
-    field.value = against ?? "";
+    shown = String(query);
+    field.value = query.get("against") ?? "";
   }
   return {
     element: h(

@@ -8,7 +8,8 @@
  * @typedef {{text: string | null, truncated: boolean, problem?: string}} Log
  * @typedef {{stdout: Log, stderr: Log}} Logs
  * @typedef {{request_sha256: string, boundary: {topic: string, lines: string[]}[]}} Boundary
- * @typedef {{before: string, changes: Change[], unchanged: number, cut: boolean}} Diff
+ * @typedef {{kind: string, path: string | null, text: string, line: number | null}} Highlight
+ * @typedef {{before: string, highlights: Highlight[], changes: Change[], unchanged: number, cut: boolean}} Diff
  */
 
 /**
@@ -145,6 +146,11 @@
  * @property {Artifact | null} after
  * @property {string | null} patch
  * @property {string[]} notes
+ * @property {number} lines_added
+ * @property {number} lines_removed
+ * @property {boolean} archive
+ * @property {number} members_unchanged
+ * @property {Change[]} [members] of an artifact
  */
 
 /** @typedef {{parts: string[], query: URLSearchParams}} Route */
