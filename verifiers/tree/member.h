@@ -48,6 +48,7 @@ struct member {
     bool is_setuid;
     bool is_executable;
     enum place place;
+    bool is_mixture; /* of many values or parts, so its first bytes say nothing of the rest */
 
     struct {
         uint16_t method;
