@@ -237,8 +237,22 @@ paths:
               schema:
                 required: [before, after, highlights, changes, unchanged, cut]
                 properties:
-                  highlights: {type: array, items: {required: [kind, path, text, line]}}
-                  changes: {type: array, items: {required: [path, aspects, before, after, patch, notes, members]}}
+                  highlights:
+                    description: What to look at first, in the order of `kind`.
+                    type: array
+                    items:
+                      required: [kind, path, text, line]
+                      properties: {kind: {enum: [finding, install_script, executable, dependency, not_compared]}}
+                  changes:
+                    description: One for each artifact that differs.
+                    type: array
+                    items:
+                      required: [path, aspects, before, after, patch, notes, lines_added, lines_removed, cut, archive, members_unchanged, members]
+                      properties:
+                        members:
+                          description: A change for each member that differs, at every depth.
+                          type: array
+                          items: {required: [path, aspects, before, after, patch, notes]}
         "429": {$ref: "#/components/responses/Busy"}
         "404": {$ref: "#/components/responses/Error"}
         "409": {$ref: "#/components/responses/Error"}

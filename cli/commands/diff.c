@@ -120,7 +120,8 @@ static void print_change(const struct change *change, bool is_member)
         print_safe(STYLE_DOUBTFUL, "  %s", *note);
         putchar('\n');
     }
-    if (change->patch) {
+    /* An archive's patch only lists the members that follow. */
+    if (change->patch && (has_lines || !change->archive)) {
         const char *old_path = change->before.path ? change->before.path : change->path;
         printf("--- a/%s\n+++ b/%s\n", text_escape(&pool, old_path),
                text_escape(&pool, change->path));

@@ -116,7 +116,7 @@ static int by_path(const void *left, const void *right)
 
 static bool compare_bytes(struct comparer *comparer, const struct change *change, struct error *err)
 {
-    if (!change_has_other_bytes(change) ||
+    if (!change_needs_reading(change) ||
         (!side_is_file(&change->before) && !side_is_file(&change->after))) {
         return true;
     }
@@ -196,11 +196,14 @@ static void conclude(struct comparer *comparer)
 {
     struct comparison *result = &comparer->result;
     shares_settle(&comparer->shares);
+    int64_t room = comparer->shares.limit - comparer->shares.held;
     LIST_EACH(artifact, &result->changes) {
         note_cut(comparer, artifact->change);
         LIST_EACH(member, &artifact->members) {
             note_cut(comparer, *member);
         }
+        /* It repeats `members`, so it gets only what is left, and its cut hides nothing. */
+        room -= list_members(comparer->pool, artifact, room);
     }
     highlight_new_findings(comparer->pool, comparer->before, comparer->after, &result->highlights);
     for (size_t kind = 0; kind < HIGHLIGHT_KIND_COUNT; kind++) {

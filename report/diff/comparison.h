@@ -36,6 +36,9 @@ bool gate_last_released(const struct gate *gate, const struct run *run, struct r
 void highlight_new_findings(struct pool *pool, const struct run *before, const struct run *after,
                             struct highlights *out);
 
+/* Gives an archive the rows of its changed members as a patch. Returns how much room that took. */
+int64_t list_members(struct pool *pool, struct artifact_change *artifact, int64_t room);
+
 /* A new reference. */
 json_t *report_comparison(const struct comparison *comparison);
 bool comparison_from_report(struct pool *pool, const json_t *report, struct comparison *out,

@@ -159,10 +159,16 @@ function cutNotice(run, query) {
   );
 }
 
+/** An archive's patch only lists the members that follow it. @param {Change} change */
+function withMembers({ members = [], ...change }) {
+  const hasLines = change.lines_added + change.lines_removed > 0;
+  return [{ ...change, patch: hasLines ? change.patch : null }, ...members];
+}
+
 /** @param {Run} run @param {Diff} diff @param {URLSearchParams} query */
 function comparison(run, diff, query) {
   const other = { run_id: diff.before.split(".")[0] };
-  const changes = diff.changes.flatMap((change) => [change, ...(change.members ?? [])]);
+  const changes = diff.changes.flatMap(withMembers);
   const files = changes.filter(({ archive, after }) => !archive && after?.kind !== "folder");
   const same = diff.changes.reduce((sum, change) => sum + change.members_unchanged, diff.unchanged);
   return [

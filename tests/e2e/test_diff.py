@@ -74,6 +74,8 @@ def test_diff_by_file_and_by_line(gate):
         **dict.fromkeys(["text", "binary", "token", "coding", "a.zip"], ["content"])}
     assert found["text"]["patch"] == "@@ -1,2 +1,2 @@\n a\n-b\n+\\x1bc\n"
     assert [member["path"] for member in found["a.zip"]["members"]] == ["a.zip!/edited"]
+    assert [row.split() for row in found["a.zip"]["patch"].splitlines()[1:]] == [
+        ["-file", "1", sha256(b"2")[:16], "edited"], ["+file", "1", sha256(b"3")[:16], "edited"]]
     for path in ("binary", "token", "coding"):
         assert found[path]["patch"] is None and found[path]["notes"]
     done = gate.call("diff", *runs)
@@ -202,6 +204,24 @@ def test_what_runs_on_installation_comes_first(gate):
         "New findings", "Install scripts", "New executables"]
 
 
+def test_commands_that_a_package_installs_are_executables(gate):
+    points = "[console_scripts]\nkept = a:b\n%s\n[plugins]\n%s = a:d\n"
+    found = compare(
+        gate, {"package.json": "{}", "entry_points.txt": points % ("", "old")},
+        {"package.json": '{"bin": {"npm": "x.js"}}', "one/package.json": '{"bin": "y.js"}',
+         "entry_points.txt": points % ("pip = a:c", "new")})
+    assert [text for _, text in highlights(found, "executable")] == [
+        "added pip: a:c", "added npm: x.js", "added bin: y.js"]
+
+
+def test_a_rename_cannot_bring_in_an_install_script_unseen(gate):
+    old = {"package.json.gz": '{"scripts": {"install": "x"}}', "setup.py.xz": "1"}
+    new = {name[:-3]: text for name, text in old.items()}
+    found = compare(gate, {**old, "p.tgz": tarball(old)}, {**new, "p.tgz": tarball(new)})
+    assert sorted(dict(highlights(found, "install_script"))) == [
+        "p.tgz!/package.json", "p.tgz!/setup.py", "package.json", "setup.py"]
+
+
 def test_dependencies_are_read_from_each_kind_of_manifest(gate):
     forms = {
         "package.json": '{"devDependencies": {"%s-dev": "1"}, "dependencies": {"%s": "1"}}',
@@ -246,7 +266,7 @@ def test_large_changes_leave_room_for_later_ones(gate):
                 "b.zip": zips.of({**{f"a{n}": large for n in range(4)}, "z": f"{word}\n"})}
 
     found = compare(gate, release("old"), release("new"))
-    patches = {path: change["patch"] for path, change in found["at"].items() if change["patch"]}
+    patches = {path: change["patch"] for path, change in found["at"].items() if path != "b.zip"}
     assert patches.pop("z.txt") == patches.pop("b.zip!/z") == "@@ -1,1 +1,1 @@\n-old\n+new\n"
     assert len(patches) == 5 and all(50000 < len(text) < 53000 for text in patches.values())
     assert found["cut"] and found["at"]["a.txt"]["lines_added"] == 40000

@@ -1,6 +1,7 @@
 #include "verifiers/compare/change.h"
 
 #include "base/text/text.h"
+#include "verifiers/compare/pairing.h"
 
 #include <string.h>
 
@@ -64,10 +65,13 @@ bool change_has(const struct change *change, const char *aspect)
     return texts_have(&change->aspects, aspect);
 }
 
-bool change_has_other_bytes(const struct change *change)
+bool change_needs_reading(const struct change *change)
 {
-    return change->aspects.count > 0 &&
-           text_is_one_of(change->aspects.items[0], "added removed kind content");
+    if (change->aspects.count == 0 || change_has(change, "unknown")) {
+        return false;
+    }
+    return text_is_one_of(change->aspects.items[0], "added removed kind content") ||
+           name_is_compressed(change->before.path) != name_is_compressed(change->after.path);
 }
 
 bool change_makes_executable(const struct change *change)

@@ -54,7 +54,7 @@ static void add_entries(struct pool *pool, struct listing *listing, struct named
 static void open_layers(struct pool *pool, struct sink sink, const char *name, struct contents *out)
 {
     struct listing *listing = POOL_NEW(pool, struct listing);
-    *listing = (struct listing){out->bytes, pool, sink, .findings = {pool}, .end = -1};
+    *listing = (struct listing){out->bytes, .pool = pool, .blank_sink = sink, .findings = {pool}, .end = -1};
     if (container_open(listing, name) == CONTAINER_NONE) {
         return;
     }

@@ -58,6 +58,9 @@ static const struct manifest {
 } manifests[] = {
     {"package.json", HIGHLIGHT_INSTALL_SCRIPT, read_json, "scripts",
      "preinstall install postinstall preprepare prepare postprepare prepublish"},
+    {"package.json", HIGHLIGHT_EXECUTABLE, read_json, "bin"},
+    {"entry_points.txt", HIGHLIGHT_EXECUTABLE, read_text, "^\\[(?:console|gui)_scripts\\]" TOML_BODY,
+     "^" REQUIREMENT "= *(.*)"},
     {"package.json", HIGHLIGHT_DEPENDENCY, read_json,
      "dependencies optionalDependencies peerDependencies"},
     {"composer.json", HIGHLIGHT_DEPENDENCY, read_json, "require"},
@@ -93,6 +96,15 @@ static bool path_ends_like(const char *path, const char *pattern)
                    FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+static void declare(struct declared *out, const char *name, const json_t *value)
+{
+    if (json_is_string(value)) {
+        LIST_ADD(out->pool, &out->all,
+                 (struct pair){pool_text(out->pool, name),
+                               pool_text(out->pool, json_string_value(value))});
+    }
+}
+
 static bool read_json(const struct manifest *manifest, const struct buffer *text,
                       struct declared *out)
 {
@@ -100,15 +112,15 @@ static bool read_json(const struct manifest *manifest, const struct buffer *text
     const char *section = NULL;
     json_t *items = NULL;
     json_object_foreach(root, section, items) {
+        if (!text_is_one_of(section, manifest->sections)) {
+            continue;
+        }
+        declare(out, section, items); /* npm's `bin` can be one path */
         const char *name = NULL;
         json_t *value = NULL;
-        json_object_foreach(text_is_one_of(section, manifest->sections) ? items : NULL, name,
-                            value) {
-            if (json_is_string(value) &&
-                (!manifest->items || text_is_one_of(name, manifest->items))) {
-                LIST_ADD(out->pool, &out->all,
-                         (struct pair){pool_text(out->pool, name),
-                                       pool_text(out->pool, json_string_value(value))});
+        json_object_foreach(items, name, value) {
+            if (!manifest->items || text_is_one_of(name, manifest->items)) {
+                declare(out, name, value);
             }
         }
     }

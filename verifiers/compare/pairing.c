@@ -92,11 +92,15 @@ const char *name_plain(const char *name)
     return name;
 }
 
+bool name_is_compressed(const char *name)
+{
+    return text_is_one_of(path_extension(name), "gz bz2 xz zst");
+}
+
 const char *name_without_versions(struct pool *pool, const char *name)
 {
-    const char *extension = path_extension(name);
-    if (text_is_one_of(extension, "gz bz2 xz zst")) {
-        name = pool_bytes(pool, name, (size_t)(extension - name) - 1);
+    if (name_is_compressed(name)) {
+        name = pool_bytes(pool, name, (size_t)(path_extension(name) - name) - 1);
     }
     return mark_versions(pool, name_plain(name), loose_span);
 }

@@ -32,5 +32,7 @@ struct matches pair_names(struct pool *pool, const struct named_list *before,
 
 /* Without a leading "./". */
 const char *name_plain(const char *name);
+/* By its extension, which pairing overlooks. */
+bool name_is_compressed(const char *name);
 /* With a mark for each version, build number and hash, and without a compression's extension. */
 const char *name_without_versions(struct pool *pool, const char *name);

@@ -87,6 +87,11 @@ static struct side side_of(struct pool *pool, const struct artifact *archive,
     return side;
 }
 
+static bool is_setuid(const struct member *member)
+{
+    return member && member->is_setuid;
+}
+
 /* What an artifact's record has no room for. */
 static void compare_headers(struct pool *pool, const struct member *old, const struct member *new,
                             struct compare_piece *piece)
@@ -103,7 +108,7 @@ static void compare_headers(struct pool *pool, const struct member *old, const s
     if (old && new && !text_equal(path_base(old->name), path_base(new->name))) {
         LIST_ADD(pool, &change->aspects, "name");
     }
-    if (new &&new->is_setuid && !(old && old->is_setuid)) {
+    if (is_setuid(new) && !is_setuid(old)) {
         highlights_add(pool, &piece->highlights, HIGHLIGHT_EXECUTABLE, NULL, "newly setuid");
     }
     if (new && change->aspects.count > 0 &&
@@ -170,7 +175,7 @@ static bool compare_member(struct walk *walk, struct holder *holder, const struc
     }
     piece_add_gap(&pool, &piece, old.fault);
     piece_add_gap(&pool, &piece, new.fault);
-    bool has_lines = change_has_other_bytes(&piece.change) || (old.fault && !new.fault);
+    bool has_lines = change_needs_reading(&piece.change) || (old.fault && !new.fault);
     bool ok = !has_lines || compare_bytes(walk, &pool, &old, &new, &piece, err);
     holder->has_changes = true;
     archive->members_unchanged += piece.change.members_unchanged;
