@@ -130,7 +130,7 @@ static void print_change(const struct change *change, bool is_member)
     putchar('\n');
 }
 
-static void print_totals(const struct comparison *comparison)
+static void print_totals(const struct comparison *comparison, bool wants_all)
 {
     size_t members = 0;
     int64_t members_unchanged = 0;
@@ -146,7 +146,10 @@ static void print_totals(const struct comparison *comparison)
     if (members > 0 || members_unchanged > 0) {
         printf(" In archives: %zu changed, %" PRId64 " unchanged.", members, members_unchanged);
     }
-    puts(comparison->is_cut ? " The lines were cut; --all shows the rest." : "");
+    if (comparison->is_cut) {
+        printf(" The lines were cut; %s shows the rest.", wants_all ? "`holdgate cat`" : "--all");
+    }
+    putchar('\n');
 }
 
 static void print_comparison(const struct comparison *comparison, bool wants_all)
@@ -160,7 +163,7 @@ static void print_comparison(const struct comparison *comparison, bool wants_all
             print_change(*member, true);
         }
     }
-    print_totals(comparison);
+    print_totals(comparison, wants_all);
 }
 
 static void show_comparison(const struct invocation *call, const struct comparison *comparison)

@@ -105,6 +105,13 @@ def test_one_run_is_held_against_the_release_before_it(gate):
     assert "no earlier run" in gate.refusal("diff", released)
 
 
+def test_a_withdrawn_release_is_passed_over(gate):
+    policy = gate.accepting(name="ours")
+    kept, withdrawn = (hold(gate, {"a.txt": to}, *policy, "--release-to", to) for to in "xy")
+    gate.json("rollback", withdrawn, "--reason", "broken")
+    assert gate.json("diff", hold(gate, {"a.txt": "z"}, *policy))["before"] == f"{kept}.1"
+
+
 def test_exit_code_tells_whether_runs_differ(gate):
     old, new = compare(gate, {"a-1.0.txt": "a"}, {"a-1.1.txt": "a"})["runs"]
     assert [gate.call("diff", *words).returncode for words in (
@@ -211,7 +218,7 @@ def test_commands_that_a_package_installs_are_executables(gate):
         {"package.json": '{"bin": {"npm": "x.js"}}', "one/package.json": '{"bin": "y.js"}',
          "entry_points.txt": points % ("pip = a:c", "new")})
     assert [text for _, text in highlights(found, "executable")] == [
-        "added pip: a:c", "added npm: x.js", "added bin: y.js"]
+        "added pip: a:c", "added bin: y.js", "added npm: x.js"]
 
 
 def test_a_rename_cannot_bring_in_an_install_script_unseen(gate):
@@ -307,6 +314,12 @@ def test_an_archive_that_was_only_repacked_says_so(gate):
     found = compare(gate, {"a.zip": zips.of({"a": "1", "b": "2"})},
                     {"a.zip": zips.of({"b": "2", "a": "1"})})
     assert list(found["at"]) == ["a.zip"] and "are the same" in found["at"]["a.zip"]["notes"][0]
+
+
+def test_a_folder_that_fills_or_empties_is_no_change_itself(gate):
+    found = compare(gate, {"a.zip": zips.of({"filled/": "", "emptied/a": "1", "gone/": ""})},
+                    {"a.zip": zips.of({"filled/b": "2", "emptied/": ""})})
+    assert list(found["at"]) == ["a.zip", "a.zip!/emptied/a", "a.zip!/filled/b", "a.zip!/gone/"]
 
 
 def test_a_server_gives_the_same_comparison(installed):

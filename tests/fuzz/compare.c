@@ -4,18 +4,30 @@
 #include "verifiers/compare/walk.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
     PATCH_LIMIT = 2048
 };
 
+/* Whole lines, each of a kind that a unified diff has. */
+static bool is_well_formed(const char *patch)
+{
+    for (const char *line = patch; *line; line = strchr(line, '\n') + 1) {
+        if (!strchr(line, '\n') || !strchr("@+- \\", *line)) {
+            return false;
+        }
+    }
+    return *patch == '@' && strlen(patch) <= PATCH_LIMIT;
+}
+
 static bool check_piece(UNUSED void *context, const struct compare_piece *piece,
                         UNUSED struct error *err)
 {
     const struct change *change = &piece->change;
     if (!change->path || change->aspects.count == 0 ||
-        (change->patch && strlen(change->patch) > PATCH_LIMIT)) {
+        (change->patch && !is_well_formed(change->patch))) {
         abort();
     }
     return true;
@@ -24,8 +36,18 @@ static bool check_piece(UNUSED void *context, const struct compare_piece *piece,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct archive_limits limits = {24, 1000, MIB, 200, MIB};
-    static const char *const names[] = {"a",          "package.json", "METADATA", "pyproject.toml",
-                                        "Cargo.toml", "go.mod",       "pom.xml",  "DEBIAN/control"};
+    static const char *const names[] = {"a",
+                                        "package.json",
+                                        "METADATA",
+                                        "pyproject.toml",
+                                        "Cargo.toml",
+                                        "go.mod",
+                                        "pom.xml",
+                                        "DEBIAN/control",
+                                        "entry_points.txt",
+                                        "requirements.txt",
+                                        "var/lib/dpkg/status",
+                                        "lib/apk/db/installed"};
     AUTO_BUFFER bytes = {0};
     buffer_add(&bytes, data, size);
     seal_tar_headers(&bytes);

@@ -1,6 +1,5 @@
 #include "verifiers/compare/contents.h"
 
-#include "base/data/map.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "verifiers/archive/open.h"
@@ -23,30 +22,34 @@ static const char *excess_of(struct pool *pool, const struct budget *budget)
                        budget_describe_excess(budget, pool));
 }
 
-/* Other folders are implied by what they hold, and archivers differ on whether to list them. */
-static struct map folders_in_use(struct pool *pool, const struct members *members)
+static void add_folders(struct pool *pool, const struct members *members, struct map *folders)
 {
-    struct map folders = {0};
-    map_put(pool, &folders, ".", members);
+    map_put(pool, folders, ".", members);
     LIST_EACH(member, members) {
-        if (member_is_named(member)) {
-            map_put(pool, &folders, path_parent(pool, path_normalize(pool, member->name)), members);
+        AUTO_POOL scratch = {0};
+        const char *name = member_is_named(member) ? member->name : "";
+        const char *parent = path_parent(&scratch, path_normalize(&scratch, name));
+        if (!map_get(folders, parent)) {
+            map_put(pool, folders, pool_text(pool, parent), members);
         }
     }
-    return folders;
 }
 
-static void add_entries(struct pool *pool, struct listing *listing, struct named_list *out)
+bool contents_implies(const struct contents *contents, const struct member *member)
 {
-    AUTO_POOL scratch = {0};
-    struct map folders = folders_in_use(&scratch, &listing->members);
+    AUTO_POOL pool = {0};
+    return member->kind == MEMBER_FOLDER &&
+           map_get(&contents->folders, path_normalize(&pool, member->name));
+}
+
+static void add_entries(struct pool *pool, struct listing *listing, struct contents *out)
+{
+    add_folders(pool, &listing->members, &out->folders);
     LIST_EACH(member, &listing->members) {
-        bool is_implied = member->kind == MEMBER_FOLDER &&
-                          map_get(&folders, path_normalize(&scratch, member->name));
-        if (member->kind != MEMBER_LAYER && !is_implied) {
+        if (member->kind != MEMBER_LAYER && !contents_implies(out, member)) {
             struct entry *entry = POOL_NEW(pool, struct entry);
             *entry = (struct entry){listing, member, fault_in(pool, listing, member->name)};
-            LIST_ADD(pool, out, (struct named){member->name, member->size, entry});
+            LIST_ADD(pool, &out->entries, (struct named){member->name, member->size, entry});
         }
     }
 }
@@ -54,7 +57,8 @@ static void add_entries(struct pool *pool, struct listing *listing, struct named
 static void open_layers(struct pool *pool, struct sink sink, const char *name, struct contents *out)
 {
     struct listing *listing = POOL_NEW(pool, struct listing);
-    *listing = (struct listing){out->bytes, .pool = pool, .blank_sink = sink, .findings = {pool}, .end = -1};
+    *listing = (struct listing){out->bytes, .pool = pool, .blank_sink = sink, .findings = {pool},
+                                .end = -1};
     if (container_open(listing, name) == CONTAINER_NONE) {
         return;
     }
@@ -66,7 +70,7 @@ static void open_layers(struct pool *pool, struct sink sink, const char *name, s
         return;
     }
     out->fault = out->fault ? out->fault : fault_in(pool, listing, NULL);
-    add_entries(pool, listing, &out->entries);
+    add_entries(pool, listing, out);
     LIST_EACH(member, &listing->members) {
         if (member->kind == MEMBER_LAYER) {
             out->bytes = member->data;

@@ -182,6 +182,16 @@ static bool compare_member(struct walk *walk, struct holder *holder, const struc
     return ok && send_piece(walk, &pool, &piece, err);
 }
 
+/* A folder that was empty and has been filled is not gone, nor is one that was emptied new. */
+static bool is_implied(const struct match *match, const struct contents *old,
+                       const struct contents *new)
+{
+    const struct entry *before = match->before;
+    const struct entry *after = match->after;
+    return after ? !before && contents_implies(old, after->member)
+                 : contents_implies(new, before->member);
+}
+
 static bool compare_members(struct walk *walk, struct holder *holder, const struct contents *old,
                             const struct contents *new, struct error *err)
 {
@@ -190,7 +200,7 @@ static bool compare_members(struct walk *walk, struct holder *holder, const stru
     struct matches matches = pair_names(holder->pool, &old->entries, &new->entries);
     LIST_EACH(match, &matches) {
         spool->end = in_use;
-        if (!compare_member(walk, holder, match, err)) {
+        if (!is_implied(match, old, new) && !compare_member(walk, holder, match, err)) {
             return false;
         }
     }
