@@ -11,6 +11,7 @@ import { isMoving, isReviewer, isWaitingToRun } from "./runs.js";
 import { awaited, blank, disclosure, folded, notice } from "./widgets.js";
 
 const MOST_OPEN = 20;
+const FEWEST_INDEXED = 3;
 const MOST_BYTES = 8 * 1024 * 1024;
 
 /** @type {Record<string, [heading: string, picture: IconName]>} */
@@ -82,14 +83,15 @@ function aspectChip({ before }, aspect) {
   return h("span.chip", aspect === "unknown" ? "not compared" : aspect);
 }
 
+/** @param {Change} change */
+function changeTitle(change) {
+  const chips = change.aspects.map((aspect) => aspectChip(change, aspect));
+  return [h("span.what", place(change.path), chips), h("span.muted.end.extent", extent(change))];
+}
+
 /** @param {Run} run @param {Change} change @param {boolean} isOpen */
 function changeDisclosure(run, change, isOpen) {
-  const chips = change.aspects.map((aspect) => aspectChip(change, aspect));
-  const summary = [
-    h("span.what", place(change.path), chips),
-    h("span.muted.end.extent", extent(change)),
-  ];
-  const details = disclosure(summary, () => changeBody(run, change), isOpen);
+  const details = disclosure(changeTitle(change), () => changeBody(run, change), isOpen);
   details.querySelector("summary")?.setAttribute("data-row", "");
   return details;
 }
@@ -136,6 +138,24 @@ function highlightCards(run, highlights, changes) {
 const isOnlyWrapping = ({ archive, aspects, notes, patch }) =>
   archive && !patch && notes.length === 0 && aspects.join() === "content";
 
+/**
+ * Every name on one screen, or the lines of a changelog would push the code out of sight.
+ * @param {Change[]} changes
+ * @param {HTMLElement} list which has a card for each
+ */
+function changeIndex(changes, list) {
+  /** @param {number} at */
+  function reveal(at) {
+    const summary = list.children[at].querySelector("summary");
+    summary?.scrollIntoView();
+    summary?.focus();
+  }
+  const rows = changes.map((change, at) =>
+    h("li", h("button", { type: "button", onclick: () => reveal(at) }, changeTitle(change))),
+  );
+  return h("ul.card.change-index", { "aria-label": "Changed files" }, rows);
+}
+
 /** What is gone comes last, since it is not released. @param {Run} run @param {Change[]} changes */
 function changeCards(run, changes) {
   const shown = changes
@@ -147,7 +167,11 @@ function changeCards(run, changes) {
     shown.length <= MOST_OPEN && !!after && (!!patch || notes.length > 0);
   /** @param {Change} change */
   const card = (change) => h("li.card.change", changeDisclosure(run, change, isOpen(change)));
-  return folded(h("ul.changes"), shown, card, 100);
+  const list = h("ul.changes");
+  return [
+    shown.filter(isOpen).length >= FEWEST_INDEXED && changeIndex(shown, list),
+    folded(list, shown, card, 100),
+  ];
 }
 
 /** @param {Run} run @param {URLSearchParams} query */

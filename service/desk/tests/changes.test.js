@@ -71,6 +71,11 @@ test("a large change is cut, and leaves room for those after it", async () => {
   assert.deepEqual(await reader.texts(".changes-tab .notice"), []);
 });
 
+test("the index leads past a long change", async () => {
+  await reader.clicks(".change-index button", "deep.txt");
+  await reader.sees(".changes summary:focus", "deep.txt");
+});
+
 test("a member's link leads to it under Files", async () => {
   await reader.page.locator(".changes > li", { hasText: "deep.txt" }).getByRole("link").click();
   await reader.sees(".preview", "total: 12");
