@@ -9,17 +9,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Highlights of each kind. One file's many dependencies must not crowd out another's. */
 enum {
-    USUAL_HIGHLIGHTS = 20 /* of each kind */
+    USUAL_FILES = 20,
+    USUAL_FOR_A_FILE = 10,
 };
 
 static const char *const headings[HIGHLIGHT_KIND_COUNT] = {
     "New findings", "Install scripts", "New executables", "Dependencies", "Not compared",
 };
 
-static void print_highlight(const struct highlight *highlight, const char *last_path)
+static void print_highlight(const struct highlight *highlight, bool is_first_of_file)
 {
-    if (highlight->path && !text_equal(highlight->path, last_path)) {
+    if (highlight->path && is_first_of_file) {
         print_safe(STYLE_PLAIN, "  %s", highlight->path);
         putchar('\n');
     }
@@ -31,25 +33,33 @@ static void print_highlight(const struct highlight *highlight, const char *last_
 }
 
 static void print_highlights(const struct highlights *highlights, enum highlight_kind kind,
-                             size_t most)
+                             bool wants_all)
 {
-    size_t count = 0;
-    const char *last_path = NULL;
+    size_t files = 0;
+    size_t in_file = 0;
+    size_t left_out = 0;
+    const struct highlight *last = NULL;
     LIST_EACH(highlight, highlights) {
-        if (highlight->kind != kind || ++count > most) {
+        if (highlight->kind != kind) {
             continue;
         }
-        if (count == 1) {
+        if (!last) {
             print_safe(STYLE_STRONG, "%s", headings[kind]);
             putchar('\n');
         }
-        print_highlight(highlight, last_path);
-        last_path = highlight->path;
+        in_file = last && text_equal(last->path, highlight->path) ? in_file + 1 : 1;
+        files += in_file == 1;
+        if (wants_all || (files <= USUAL_FILES && in_file <= USUAL_FOR_A_FILE)) {
+            print_highlight(highlight, in_file == 1);
+        } else {
+            left_out++;
+        }
+        last = highlight;
     }
-    if (count > most) {
-        printf("  and %zu more; --all lists them\n", count - most);
+    if (left_out > 0) {
+        printf("  and %zu more; --all lists them\n", left_out);
     }
-    if (count > 0) {
+    if (last) {
         putchar('\n');
     }
 }
@@ -155,7 +165,7 @@ static void print_totals(const struct comparison *comparison, bool wants_all)
 static void print_comparison(const struct comparison *comparison, bool wants_all)
 {
     for (enum highlight_kind kind = 0; kind < HIGHLIGHT_KIND_COUNT; kind++) {
-        print_highlights(&comparison->highlights, kind, wants_all ? SIZE_MAX : USUAL_HIGHLIGHTS);
+        print_highlights(&comparison->highlights, kind, wants_all);
     }
     LIST_EACH(artifact, &comparison->changes) {
         print_change(artifact->change, false);

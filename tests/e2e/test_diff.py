@@ -279,6 +279,14 @@ def test_large_changes_leave_room_for_later_ones(gate):
     assert found["cut"] and found["at"]["a.txt"]["lines_added"] == 40000
 
 
+def test_many_highlights_of_one_file_leave_room_for_the_next(gate):
+    many = "".join(f"name{number}\n" for number in range(30))
+    runs = compare(gate, {"a": ""}, {"a": "", "requirements.txt": many,
+                                     "z/requirements.txt": "last\n"})["runs"]
+    assert "added last\n  and 20 more" in gate.call("diff", *runs).stdout
+    assert gate.call("diff", "--all", *runs).stdout.count("    added ") == 31
+
+
 def test_very_many_members_do_not_hide_what_matters(gate):
     many = {f"a/file{number}": "" for number in range(17000)}
     found = compare(gate, {"a.zip": zips.of({"x": ""}), "b.zip": zips.of({"x": "1"})},
