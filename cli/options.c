@@ -61,6 +61,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_AS] = {"--as", "text", KIND_TEXT, AT(form), "a document's text: its pages, cells, paragraphs or rows"},
     [OPTION_SECTION] = {"--section", "N", KIND_COUNT, AT(section), "with --as text, start at this page, sheet, table or cell"},
     [OPTION_LINE] = {"--line", "N", KIND_COUNT, AT(line), "start at this line or row"},
+    [OPTION_EXIT_CODE] = {"--exit-code", NULL, KIND_FLAG, AT(wants_exit_code), "exit 1 if the runs differ"},
     [OPTION_REPORT] = {"--report", "FORMAT=FILE", KIND_TEXTS, AT(reports), "also write a report: sarif, junit, markdown, html or json (repeatable)"},
     [OPTION_HEAD] = {"--head", "HASH", KIND_TEXT, AT(head), "a head from an earlier audit, which must still be in the chain"},
     [OPTION_MAX_SIZE] = {"--max-size", "SIZE|none", KIND_SIZE, AT(max_bytes), "from now on, refuse new runs that take the store past this size"},

@@ -58,6 +58,7 @@ enum option_id {
     OPTION_AS,
     OPTION_SECTION,
     OPTION_LINE,
+    OPTION_EXIT_CODE,
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
@@ -139,6 +140,7 @@ struct arguments {
     bool wants_sessions;
     bool wants_waivers;
     bool wants_all;
+    bool wants_exit_code;
     bool wants_json;
     bool is_quiet;
     bool wants_help;

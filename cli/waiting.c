@@ -37,12 +37,15 @@ bool wait_and_tell(struct invocation *call, const char *name, struct run *out, s
     struct wait_options whole = arguments_wait_options(&call->arguments);
     enum state told = STATE_COUNT;
     bool ok = wait_up_to(call, name, (struct wait_options){whole.deadline_ms}, out, err);
-    while (ok && wait_goes_on(whole, run_state(out), state_is_active(run_state(out)))) {
+    while (ok) {
         enum state state = run_state(out);
         bool is_held = state == STATE_SUCCEEDED_UNVERIFIED;
-        if ((is_held || state == STATE_AWAITING_APPROVAL) && state != told &&
+        if (whole.is_for_people && (is_held || state == STATE_AWAITING_APPROVAL) && state != told &&
             !call->arguments.is_quiet) {
             tell(call, out);
+        }
+        if (!wait_goes_on(whole, state, state_is_active(state))) {
+            break;
         }
         told = state;
         struct wait_options next = {whole.deadline_ms, !state_is_active(state)};

@@ -227,10 +227,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: diff
-      summary: What has changed since another run, by file and by line
+      summary: What has changed since another run, by file and by line, inside archives too
       x-roles: [reviewer, admin]
       parameters:
-        - {name: against, in: query, description: "The old run. By default, the last released one of this policy.", schema: {type: string}}
+        - {name: against, in: query, description: "The old run. By default, the last earlier one of this policy that was released.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes of patches in all: 256 KiB by default.", schema: {type: integer, minimum: 1, maximum: 8388608}}
       responses:
         "200":
@@ -238,8 +238,24 @@ paths:
           content:
             application/json:
               schema:
-                required: [before, after, changes, unchanged, cut]
-                properties: {changes: {type: array, items: {required: [path, aspects, before, after, patch, notes]}}}
+                required: [before, after, highlights, changes, unchanged, cut]
+                properties:
+                  highlights:
+                    description: What to look at first, in the order of `kind`.
+                    type: array
+                    items:
+                      required: [kind, path, text, line]
+                      properties: {kind: {enum: [finding, install_script, executable, dependency, not_compared]}}
+                  changes:
+                    description: One for each artifact that differs.
+                    type: array
+                    items:
+                      required: [path, aspects, before, after, patch, notes, lines_added, lines_removed, cut, archive, members_unchanged, members]
+                      properties:
+                        members:
+                          description: A change for each member that differs, at every depth.
+                          type: array
+                          items: {required: [path, aspects, before, after, patch, notes]}
         "429": {$ref: "#/components/responses/Busy"}
         "404": {$ref: "#/components/responses/Error"}
         "409": {$ref: "#/components/responses/Error"}

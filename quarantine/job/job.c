@@ -7,6 +7,7 @@
 #include "quarantine/job/credentials.h"
 #include "quarantine/job/image.h"
 #include "quarantine/job/secrets.h"
+#include "quarantine/verify/masking.h"
 #include "quarantine/verify/verify.h"
 #include "runner/job/job.h"
 #include "runner/network/client.h"
@@ -120,6 +121,9 @@ static bool run_to_end(struct execution *self, struct error *err)
     }
     if (self->job.wants_proxy) {
         broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor, receipt);
+    }
+    for (size_t i = 0; i < COUNT_OF(result.logs); i++) {
+        mask_log(&attempt->evaluation, result.logs[i].bytes, result.logs[i].size);
     }
     if (!blobs_stage_bytes(&attempt->evaluation.blobs, result.logs[0].bytes, result.logs[0].size,
                            &receipt->stdout_log.sha256, err) ||

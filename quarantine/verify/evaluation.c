@@ -44,6 +44,7 @@ bool evaluation_open(struct evaluation *evaluation, const struct gate *gate, str
 void evaluation_close(struct evaluation *evaluation)
 {
     inspector_stop(&evaluation->inspector);
+    reader_client_close(&evaluation->reader);
     workspace_remove(&evaluation->workspace);
     blob_session_free(&evaluation->blob_session);
 }

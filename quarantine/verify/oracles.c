@@ -6,6 +6,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
+#include "quarantine/verify/masking.h"
 #include "quarantine/verify/verify.h"
 #include "runner/limits.h"
 
@@ -164,8 +165,11 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
         .advisory = use->advisory,
         .paths = *subjects,
         .also_covers = answer->also_covers,
-        .log = answer->log,
+        .log = mask_text(evaluation, answer->log),
     };
+    LIST_EACH(pair, &verification.evidence) {
+        pair->value = mask_text(evaluation, pair->value);
+    }
     const char *not_covered = pairs_get(&answer->evidence, "not_covered");
     if (not_covered) {
         LIST_ADD(pool, &verification.not_covered, not_covered);
@@ -175,6 +179,7 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
                  file_at(&evaluation->run.artifacts, *path)->sha256.hex);
     }
     LIST_EACH(finding, &verification.findings) {
+        finding->message = mask_text(evaluation, finding->message);
         if (finding->path.count == 0 && subjects->count == 1) {
             LIST_ADD(pool, &finding->path, subjects->items[0]);
         }

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 import urllib.parse
 
 import pytest
@@ -204,3 +205,22 @@ def test_a_failed_revoke_is_the_first_thing_to_do(gate):
     report = run(gate, "echo done > done.txt", secrets=issuer(gate, revoke="exit 1"))
     assert events(report)[-1] == ("revoke", False)
     assert report["recovery"]["action"].startswith("revoke TOKEN by hand")
+
+
+def test_tokens_and_keys_that_are_printed_are_masked_before_they_are_stored(gate):
+    token = "ghp_" + "Zq7" * 10 + "4fT9xB"
+    key = subprocess.check_output(["openssl", "genpkey", "-algorithm", "RSA"], text=True,
+                                  stderr=subprocess.DEVNULL)
+    gate.write("in/leak", f"before {token} after"[::-1] + "\n")
+    gate.write("in/key", "".join(line[::-1] + "\n" for line in key.splitlines()))
+    script = "rev {0}/leak; rev {0}/key >&2"
+    failing = (script + "; rev {0}/leak >&2; false").format("$HOLDGATE_IN/in")
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", failing]}}
+    policy = gate.policy(outputs=[{"path": "a", "oracles": [oracle]}])
+    report = gate.run(script.format("/in/in") + "; echo a > a", "--input", "in", *policy)
+    assert report["state"] == "artifact_rejected"
+    logs = gate.call("logs", "last")
+    assert "before " in logs.stdout and "**** after" in logs.stdout
+    assert logs.stderr.count("-----BEGIN") == 2
+    stored = b"".join(path.read_bytes() for path in gate.store.rglob("*") if path.is_file())
+    assert token.encode() not in stored and key.splitlines()[5].encode() not in stored

@@ -17,6 +17,7 @@ LARGEST = 32 * 1024
 PATTERNS = {
     "container": ["*"],
     "member": ["*"],
+    "compare": ["*"],
     "parts": ["*"],
     "view": ["*.csv", "*.md", "*.json", "*.ipynb", "*.parquet", "*.docx", "*.xlsx", "*.od?"],
     "csv": ["*.csv", "*.tsv"],

@@ -111,18 +111,7 @@ static bool has_content(const struct member *member)
            (member->kind != MEMBER_HARDLINK || member->data.size > 0);
 }
 
-static void add_digest(struct descent *descent, const struct entry *entry, struct buffer *line)
-{
-    int64_t spool_end = descent->spool->end;
-    struct digest digest = {"-"};
-    if (has_content(entry->member) && !descent->budget.is_spent) {
-        digest = source_digest(container_unpack(entry->listing, entry->member));
-    }
-    descent->spool->end = spool_end;
-    buffer_format(line, "%-16.16s  ", digest.hex);
-}
-
-static void describe(struct descent *descent, const struct entry *entry, struct buffer *line)
+static void describe(const struct entry *entry, struct buffer *line)
 {
     static const char *const kinds[] = {
         [MEMBER_FILE] = "file",         [MEMBER_FOLDER] = "folder",   [MEMBER_SYMLINK] = "link",
@@ -135,9 +124,6 @@ static void describe(struct descent *descent, const struct entry *entry, struct 
                   : is_named        ? kinds[member->kind]
                                     : "bytes",
                   is_named ? member->size : member->data.size);
-    if (descent->wants_digests) {
-        add_digest(descent, entry, line);
-    }
     text_escape_into(line, member->name, strlen(member->name), ESCAPE_ONE_LINE);
     if (member->target) {
         buffer_add_text(line, " -> ");
@@ -160,7 +146,7 @@ static bool list_members(struct descent *descent, const struct opened *opened, s
 {
     AUTO_BUFFER list = {0};
     LIST_EACH(entry, &opened->entries) {
-        describe(descent, entry, &list);
+        describe(entry, &list);
     }
     descent->preview.kind = PREVIEW_ARCHIVE;
     return spool_text(descent, &list, out, err);

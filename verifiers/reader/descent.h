@@ -10,8 +10,7 @@ struct descent {
     struct spool *spool;
     struct budget budget;
     engine_unpacker *unpack; /* or NULL, to leave installers closed */
-    bool wants_digests;
-    struct preview preview; /* gets its notes, and its kind if that is a link or an archive */
+    struct preview preview;  /* gets its notes, and its kind if that is a link or an archive */
 
     /* What the path named, without its compression. It is empty for a link. */
     struct source content;

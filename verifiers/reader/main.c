@@ -5,6 +5,7 @@
 #include "verifiers/formats/watchdog.h"
 #include "verifiers/malware/unpack.h"
 #include "verifiers/reader/descent.h"
+#include "verifiers/reader/mask.h"
 #include "verifiers/reader/render.h"
 #include "verifiers/view/views.h"
 
@@ -71,6 +72,21 @@ static bool show(const struct channel *channel, struct descent *descent, struct 
         channel, descent->spool, file, request, &descent->preview, err);
 }
 
+static bool mask_in_place(struct source file, struct spool *spool, struct error *err)
+{
+    AUTO_BUFFER head = {0};
+    AUTO_BUFFER copy = {0};
+    struct sample sample = {.bytes = file};
+    struct masked masked;
+    size_t size = (size_t)file.size;
+    sample_begin(&sample, &head);
+    return mask_secrets(file, file.size, sample.encoding, spool, &masked, err) &&
+           (masked.count == 0 ||
+            ((pread(spool->fd, buffer_extend(&copy, size), size, masked.copy.start) == file.size ||
+              error_errno(err, "cannot read the masked copy")) &&
+             scratch_write(file, 0, copy.bytes, size, err)));
+}
+
 static bool answer(struct service *service, struct error *err)
 {
     AUTO_POOL pool = {0};
@@ -84,12 +100,13 @@ static bool answer(struct service *service, struct error *err)
         .spool = &service->spool,
         .budget = {.limits = &service->setup.limits, .file_size = request.size},
         .unpack = engine_unpack,
-        .wants_digests = request.wants_digests,
     };
     struct source file = {artifact.fds[0], 0, request.size};
     service->spool.end = 0;
-    bool ok = descend(&descent, file, request.name, request.member, &file, err) &&
-              show(&service->channel, &descent, file, &request, err);
+    bool ok = request.only_masks
+                  ? mask_in_place(file, &service->spool, err)
+                  : descend(&descent, file, request.name, request.member, &file, err) &&
+                        show(&service->channel, &descent, file, &request, err);
     if (!ok && err->code == ERROR_SYSTEM) {
         return false;
     }

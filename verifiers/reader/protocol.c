@@ -16,14 +16,10 @@ static const struct field setup_fields[] = {
 const struct codec reader_setup_codec = CODEC(struct reader_setup, setup_fields);
 
 static const struct field request_fields[] = {
-    FIELD(struct read_request, name),
-    FIELD(struct read_request, size),
-    FIELD(struct read_request, member),
-    FIELD(struct read_request, limit),
-    FIELD(struct read_request, wants_digests),
-    ENUM_FIELD(struct read_request, form, read_form_names),
-    FIELD(struct read_request, section),
-    FIELD(struct read_request, line),
+    FIELD(struct read_request, name),       FIELD(struct read_request, size),
+    FIELD(struct read_request, member),     FIELD(struct read_request, limit),
+    FIELD(struct read_request, only_masks), ENUM_FIELD(struct read_request, form, read_form_names),
+    FIELD(struct read_request, section),    FIELD(struct read_request, line),
     FIELD(struct read_request, offset),
 };
 const struct codec read_request_codec = CODEC(struct read_request, request_fields);

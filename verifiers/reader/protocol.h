@@ -29,8 +29,8 @@ struct read_request {
     int64_t size;
     const char *member; /* the path inside it, or NULL for the artifact itself */
     int64_t limit;      /* bytes of text to show; a hex dump covers a sixteenth as many */
-    bool wants_digests; /* in a list of members */
     enum read_form form;
+    bool only_masks; /* it overwrites the secrets in the file itself, and shows nothing */
 
     /* Where to start, or zeros for the top. */
     int64_t section; /* of a view, from 1 */

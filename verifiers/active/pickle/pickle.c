@@ -78,22 +78,18 @@ static void report_unknown(struct sample *sample, const struct unknown_imports *
             sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
             "this pickle imports or alters something that cannot be named without loading it");
     }
-    bool has_more = unknown->names.count == PICKLE_MAX_IMPORTS;
-    struct finding *last = NULL;
+    if (unknown->names.count == PICKLE_MAX_IMPORTS) {
+        sample_report(
+            sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
+            "loading this pickle imports more that is not known to be safe than is listed");
+    }
     LIST_EACH(import, &unknown->names) {
         struct finding *finding =
             sample_report(sample, RULE_ACTIVE_PICKLE_IMPORT, NOT_OBSERVED,
                           "loading this pickle imports %s, which is not known to be safe", *import);
         if (finding) {
             finding->subject = *import;
-            last = finding;
         }
-        has_more |= !finding;
-    }
-    if (has_more && last) {
-        last->subject = NULL;
-        last->message =
-            "loading this pickle imports more that is not known to be safe than is listed";
     }
 }
 
