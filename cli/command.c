@@ -101,7 +101,7 @@ const struct command commands[] = {
     {"serve", "--policies DIR", "take runs over HTTP, and offer a review desk in the browser",
      command_serve, 0, 0, {OPTION_POLICIES, OPTION_LISTEN, OPTION_URL, OPTION_TLS_CERT, OPTION_TLS_KEY, OPTION_SIGNING_KEY,
      OPTION_SIGNATURES, OPTION_WORKERS, OPTION_QUEUE, OPTION_MAX_UPLOAD, OPTION_CLIENT_TIMEOUT, OPTION_DRAIN,
-     OPTION_GC_EVERY, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
+     OPTION_GC_EVERY, OPTION_IDENTITIES, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
      "It prints a link that signs you in once, unless --quiet. While it runs, other commands on the\n"
      "same store borrow its loaded signatures.\n",
      "holdgate serve --policies policies\n"

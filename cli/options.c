@@ -73,6 +73,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_CLIENT_TIMEOUT] = {"--client-timeout", "DURATION", KIND_DURATION, AT(service.client_timeout_ms), "how long a client may stall (30s)"},
     [OPTION_DRAIN] = {"--drain", "DURATION", KIND_DURATION, AT(service.drain_ms), "how long work in hand may take after SIGTERM (60s)"},
     [OPTION_GC_EVERY] = {"--gc-every", "DURATION", KIND_DURATION, AT(service.gc_every_ms), "how often expired bytes are deleted (1h); 0 for never"},
+    [OPTION_IDENTITIES] = {"--identities", "FILE", KIND_TEXT, AT(service.identities), "admit pipelines and people through OpenID Connect, by these rules"},
     [OPTION_WEBHOOK] = {"--webhook", "URL", KIND_TEXT, AT(service.webhook), "post every change of state there"},
     [OPTION_WEBHOOK_SECRET] = {"--webhook-secret", "FILE", KIND_TEXT, AT(service.webhook_secret), "the secret that signs those posts"},
     [OPTION_ROLE] = {"--role", "submitter|runner|reviewer|admin", KIND_TEXT, AT(role), "what it may do (submitter)"},

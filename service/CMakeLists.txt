@@ -15,11 +15,11 @@ add_custom_command(OUTPUT embedded_assets.c
     DEPENDS embed.cmake ${assets}
     VERBATIM)
 
-holdgate_sources(sources . api http work)
+holdgate_sources(sources . api http identity work)
 list(FILTER sources EXCLUDE REGEX /settings.c$)
 add_executable(holdgate-serve ${sources} embedded_assets.c)
 target_link_libraries(holdgate-serve PRIVATE report service-hosted service-settings)
-holdgate_use(holdgate-serve libmicrohttpd libcurl)
+holdgate_use(holdgate-serve libmicrohttpd libcurl cjose)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 
 add_executable(holdgate-worker worker/main.c work/task.c)

@@ -170,7 +170,9 @@ static bool start(struct main_loop *main_loop, struct error *err)
         (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
         !claim_store(service, &main_loop->store, err) ||
         !events_newest(main_loop->store->ledger, &main_loop->newest_event, err) ||
-        !listener_open(&service->pool, &service->settings, &service->listener, err)) {
+        !listener_open(&service->pool, &service->settings, &service->listener, err) ||
+        !issuers_load(&service->pool, service->settings.identities, service->listener.url,
+                      &service->issuers, err)) {
         return false;
     }
     count_workers(service);

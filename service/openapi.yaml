@@ -102,6 +102,59 @@ paths:
       responses:
         "200": {description: Signed out., content: {application/json: {}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in:
+    get:
+      operationId: issuers
+      summary: The OpenID Connect issuers through which people can sign in
+      x-roles: []
+      security: []
+      responses:
+        "200":
+          description: Their names.
+          content:
+            application/json:
+              schema: {required: [issuers], properties: {issuers: {type: array, items: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: beginSignIn
+      summary: Begin to sign in through an issuer, with a cookie of ten minutes
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [issuer], additionalProperties: false, properties: {issuer: {type: string}}}
+      responses:
+        "200":
+          description: Where the browser is to go. The issuer sends it back to `/`.
+          content: {application/json: {schema: {required: [url]}}}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/finish:
+    post:
+      operationId: finishSignIn
+      summary: Trade that cookie, and the query that the issuer sent back, for a choice of projects
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [code, state]
+              additionalProperties: false
+              properties: {code: {type: string}, state: {type: string}, iss: {type: string}}
+      responses:
+        "200":
+          description: The person's projects. Each `token` opens one session at `/v1/session`, within five minutes.
+          content:
+            application/json:
+              schema:
+                required: [name, choices]
+                properties: {choices: {type: array, minItems: 1, items: {required: [project, role, token]}}}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/policies:
     get:
       operationId: policies
@@ -450,12 +503,12 @@ webhooks:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: From `holdgate token create`.}
+    token: {type: http, scheme: bearer, description: "From `holdgate token create`, or a CI's identity token that `--identities` admits."}
     session:
       type: apiKey
       in: cookie
       name: holdgate_7420
-      description: The name ends with the service's port. With it, anything but GET needs an Origin header.
+      description: The name ends with the port of the service's URL. With it, anything but GET needs an Origin header.
   parameters:
     run: {name: run, in: path, required: true, description: "A run's id or its start, an attempt's id, or `last`.", schema: {type: string}}
     records: {name: records, in: query, description: "Adds `records`, the raw form that `holdgate --server` reads.", schema: {type: boolean}}
@@ -484,7 +537,9 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
         purpose: {type: string}
         model: {type: string}
-        origin: {properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}}
+        origin:
+          description: An identity token that names a repository or commit replaces all of it.
+          properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}
         artifacts: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         inputs: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         findings:
@@ -518,7 +573,7 @@ components:
       description: The caller.
       content: {application/json: {schema: {required: [name, project, role, expires_at]}}}
     Busy:
-      description: The error `busy`. It is 429 if there is no room, and 503 if the service is stopping.
+      description: The error `busy`. It is 429 if there is no room, and 503 if the service is stopping or an issuer cannot be asked.
       x-report: error
       headers: {Retry-After: {description: Seconds., schema: {type: integer}}}
       content: {application/json: {}}
@@ -530,7 +585,7 @@ components:
         |---|---|
         | 400 | `usage`, `input`, `policy` |
         | 401 | `unauthorized`: no token, or one that is unknown, expired or revoked |
-        | 403 | `forbidden`: the role, one's own run, the Host or the Origin |
+        | 403 | `forbidden`: the role, an identity that no rule admits, one's own run, the Host or the Origin |
         | 404 | `not_found` |
         | 409 | `refused`, `conflict`, `cancelled`: the run's state does not allow it |
         | 413 | `too_large` |

@@ -18,6 +18,7 @@ extern const struct endpoint routes[];
 
 handler api_desk, api_desk_file, api_openapi, api_health, api_metrics;
 handler api_sign_in, api_session, api_sign_out, api_policies;
+handler api_issuers, api_begin_sign_in, api_finish_sign_in;
 handler api_prepare_submission, api_prepare_job, api_accept;
 handler api_list, api_show, api_logs, api_preview, api_diff;
 handler api_boundary, api_approve, api_review, api_cancel, api_retry, api_reverify, api_rollback;

@@ -8,6 +8,7 @@
 
 #include "report/attest/key.h"
 #include "service/http/listener.h"
+#include "service/identity/issuers.h"
 #include "service/notifier.h"
 #include "service/settings.h"
 #include "service/stores.h"
@@ -33,6 +34,7 @@ struct service {
     struct workspace workspace; /* holding it makes us the store's only service */
     struct listener listener;
     struct key signing_key;
+    struct issuers issuers;
     struct engines *engines;
     struct notifier news; /* signalled when any run or the queue may have changed */
     struct notifier run_notifiers[RUN_NOTIFIERS];

@@ -13,6 +13,7 @@ static const struct field settings_fields[] = {
     FIELD(struct settings, tls_certificate),
     FIELD(struct settings, tls_key),
     FIELD(struct settings, signing_key),
+    FIELD(struct settings, identities),
     FIELD(struct settings, webhook),
     FIELD(struct settings, webhook_secret),
     FIELD(struct settings, workers),

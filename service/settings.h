@@ -14,6 +14,7 @@ struct settings {
     const char *tls_certificate;
     const char *tls_key;
     const char *signing_key;
+    const char *identities;
     const char *webhook;
     const char *webhook_secret;
     int64_t workers; /* 0: one for each core */

@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "report/json.h"
+#include "service/identity/actor.h"
 #include "store/ledger/tokens.h"
 
 #include <string.h>
@@ -94,6 +95,9 @@ bool command_token_list(struct invocation *call, struct error *err)
                      call->arguments.wants_sessions ? TOKEN_SESSION : TOKEN_LASTING, &tokens,
                      err)) {
         return false;
+    }
+    LIST_EACH(token, &tokens) {
+        token->name = token_actor(token);
     }
     if (call->arguments.wants_json) {
         json_t *array = json_array();

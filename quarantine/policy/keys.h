@@ -1,4 +1,4 @@
-/* Reading a tree of values into structs, from tables of keys. Private to quarantine/policy. */
+/* Reading a tree of values into structs, from tables of keys. */
 #pragma once
 
 #include "base/data/value.h"

@@ -219,6 +219,7 @@ static void add_facts(struct pool *pool, const struct run *run, struct outline *
         {"repository", request->origin.repository},
         {"commit", request->origin.commit},
         {"pipeline", request->origin.pipeline},
+        {"origin verified by", request->origin.verified_by},
         {"policy", run_policy(run)->name},
         {"policy digest", run_policy(run)->sha256.hex},
         {"malware signatures", describe_signatures(pool, run)},

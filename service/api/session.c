@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "service/hosted/policy_folder.h"
 #include "service/http/guard.h"
+#include "service/identity/actor.h"
 #include "service/routes.h"
 
 #include <inttypes.h>
@@ -61,11 +62,12 @@ bool api_sign_in(struct exchange *exchange, struct error *err)
     int64_t now_ms = clock_now_ms();
     session.expires_at = MIN(session.kind == TOKEN_LINK ? INT64_MAX : session.expires_at,
                              now_ms + SESSION_LIFETIME_MS);
-    session.parent_id = session.id;
+    session.parent_id = token_is_vouched_for(&session) ? session.parent_id : session.id;
     session.kind = TOKEN_SESSION;
     if (!tokens_issue(exchange->gate.store->ledger, &exchange->pool, &session, &secret, err)) {
         return false;
     }
+    session.name = token_actor(&session);
     exchange->caller = session;
     set_cookie(exchange, secret, session.expires_at - now_ms);
     return api_session(exchange, err);

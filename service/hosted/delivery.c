@@ -14,13 +14,21 @@
 #define LARGEST_ORIGIN (2 * KIB)
 
 #define AT(member) offsetof(struct upload_manifest, member)
+/* No client can say that its origin is verified. */
+static const struct field claimed_origin_fields[] = {
+    FIELD(struct origin, repository),
+    FIELD(struct origin, commit),
+    FIELD(struct origin, pipeline),
+};
+static const struct codec claimed_origin_codec = CODEC(struct origin, claimed_origin_fields);
+
 static const struct field upload_manifest_fields[] = {
     FIELD(struct upload_manifest, command),
     FIELD(struct upload_manifest, parameters),
     FIELD(struct upload_manifest, labels),
     FIELD(struct upload_manifest, purpose),
     FIELD(struct upload_manifest, model),
-    STRUCT_FIELD(struct upload_manifest, origin, origin_codec),
+    STRUCT_FIELD(struct upload_manifest, origin, claimed_origin_codec),
     {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
     {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
     {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
@@ -138,8 +146,8 @@ static bool check_description(const struct upload_manifest *upload_manifest, str
                                           .model = upload_manifest->model};
     return check_size("the labels, purpose and model take", &upload_manifest_codec, &description,
                       LARGEST_DESCRIPTION, err) &&
-           check_size("the origin takes", &origin_codec, &upload_manifest->origin, LARGEST_ORIGIN,
-                      err);
+           check_size("the origin takes", &claimed_origin_codec, &upload_manifest->origin,
+                      LARGEST_ORIGIN, err);
 }
 
 /* An oracle's option may name a file, which is then read with the service's rights. */
@@ -227,7 +235,9 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
         .idempotency_key = acceptance->idempotency_key,
         .delivered = &upload_manifest->manifest,
     };
-    delivery->gate.caller.origin = upload_manifest->origin;
+    if (!delivery->gate.caller.origin.verified_by) {
+        delivery->gate.caller.origin = upload_manifest->origin;
+    }
     bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
               check_description(upload_manifest, err) &&
               check_parameters(attempt->evaluation.pool, &order.parameters, err) &&

@@ -1,6 +1,8 @@
 #include "service/http/guard.h"
 
 #include "base/text/text.h"
+#include "service/identity/actor.h"
+#include "service/identity/pipeline.h"
 #include "service/routes.h"
 
 #include <string.h>
@@ -76,6 +78,10 @@ static bool identify(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_UNAUTHORIZED, "this needs a token");
         return error_advise(err, "send the header Authorization: Bearer TOKEN");
     }
+    if (pipeline_token_is(bearer)) {
+        /* It cannot be revoked, and may well expire during an upload, so it is checked once. */
+        return exchange->caller.name || pipeline_token_admit(exchange, bearer, err);
+    }
     if (!tokens_find(exchange->gate.store->ledger, &exchange->pool, bearer ? bearer : cookie,
                      &token, err)) {
         return false;
@@ -91,6 +97,7 @@ static bool identify(struct exchange *exchange, struct error *err)
         return error_set(err, ERROR_FORBIDDEN,
                          "a change made with a session needs an Origin header");
     }
+    token.name = token_actor(&token);
     exchange->caller = token;
     exchange->gate.caller =
         (struct caller){token.name, token.project, .is_client = true, token.role};

@@ -15,6 +15,7 @@ static const struct field origin_fields[] = {
     FIELD(struct origin, repository),
     FIELD(struct origin, commit),
     FIELD(struct origin, pipeline),
+    FIELD(struct origin, verified_by),
 };
 const struct codec origin_codec = CODEC(struct origin, origin_fields);
 

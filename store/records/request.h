@@ -28,11 +28,12 @@ struct limits {
     int64_t open_files;
 };
 
-/* As the usual CI variables report it. */
+/* As the usual CI variables report it, or as an identity token does. */
 struct origin {
     const char *repository;
     const char *commit;
     const char *pipeline;
+    const char *verified_by; /* the issuer that signed these; NULL if they are only claimed */
 };
 
 /* Which of the policy's files one use of an oracle may read. */

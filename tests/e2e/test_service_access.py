@@ -19,6 +19,8 @@ REPORT = json.loads((SOURCE / "schemas/report.schema.json").read_text())
 OPERATIONS = {(method.upper(), path): operation for path, item in SPEC["paths"].items()
               for method, operation in item.items() if method != "parameters"}
 OF_A_RUN = [(method, path) for method, path in OPERATIONS if "{run}" in path]
+# These need an issuer, which test_identities.py has.
+OF_ISSUERS = [("POST", "/v1/sign-in"), ("POST", "/v1/sign-in/finish")]
 SECRET = {"name": "TOKEN", "issue": ["echo", "a-secret-value"]}
 ACCEPTANCE = {"decision": "accept", "reason": "I read it"}
 BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": {"reason": "wrong"}}
@@ -137,7 +139,7 @@ def strangers(service):
     return [service.nobody, revoked, expired, Caller(service, "holdgate_" + "0" * 48)]
 
 
-@pytest.mark.parametrize("method, path", OPERATIONS)
+@pytest.mark.parametrize("method, path", [route for route in OPERATIONS if route not in OF_ISSUERS])
 def test_every_route_with_every_role_and_with_no_valid_token(service, strangers, method, path):
     operation = OPERATIONS[method, path]
     name, roles = operation["operationId"], operation["x-roles"]

@@ -57,6 +57,12 @@ def test_a_shipped_oracle_exports_one_symbol():
         assert exported == ["holdgate_oracle_descriptor"], plugin
 
 
+def test_only_the_service_links_the_jose_library():
+    programs = [*BUILD.glob("bin/*"), *BUILD.glob("libexec/holdgate/*")]
+    assert [program.name for program in programs if b"libcjose" in subprocess.run(
+        ["ldd", program], capture_output=True).stdout] == ["holdgate-serve"]
+
+
 def test_holdgate_itself_links_no_reader_of_held_bytes_and_loads_no_plugin():
     def output_of(*command):
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
