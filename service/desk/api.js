@@ -24,7 +24,7 @@ export function hasStatus(error, ...statuses) {
 export const connection = new EventTarget();
 
 /** @param {string} method @param {string} path @param {object} [body] */
-async function call(method, path, body) {
+export async function call(method, path, body) {
   const headers = body && { "Content-Type": "application/json" };
   const options = { method, headers, body: JSON.stringify(body) };
   const response = await fetch(`/v1/${path}`, { ...options, cache: "no-store" }).catch(() => null);

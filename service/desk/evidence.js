@@ -54,6 +54,7 @@ function request({ job, policy, environment, authority, artifacts: [artifact] })
     ["Repository", named(artifact?.provenance?.repository)],
     ["Commit", named(artifact?.provenance?.commit)],
     ["Pipeline", named(artifact?.provenance?.pipeline)],
+    ["Origin verified by", named(artifact?.provenance?.verified_by)],
     ["Parameters", labelChips(job.parameters)],
     ["Approver", named(authority.approver)],
     ["Policy", digest(policy.sha256)],

@@ -2,6 +2,7 @@
 /** @import {Page, Session, Visit} from "./types.js" */
 import * as api from "./api.js";
 import { fill, h } from "./dom.js";
+import { isBackFromIssuer } from "./issuers.js";
 import { forgetDrafts } from "./drafts.js";
 import { handleKey } from "./keys.js";
 import { poll } from "./poll.js";
@@ -122,6 +123,7 @@ async function signOut() {
 
 /** A link works once. Opened again, it is as good as any address to somebody who is signed in. */
 async function start() {
+  if (isBackFromIssuer()) return showSignIn(null);
   const [section, token] = currentRoute().parts;
   const isLink = section === "sign-in";
   if (isLink) history.replaceState(null, "", QUEUE);

@@ -2,6 +2,7 @@
 import { signIn } from "./api.js";
 import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
+import { issuerButtons } from "./issuers.js";
 import { logo } from "./shell.js";
 import { explain, notice, prose } from "./widgets.js";
 
@@ -35,6 +36,7 @@ export function signInPage(why, enter) {
       logo(),
       h("h1", "Sign in to the review desk"),
       problem,
+      issuerButtons(problem, enter),
       h("label", { for: "token" }, "Token"),
       token,
       h("button.button.primary", "Sign in"),

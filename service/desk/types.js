@@ -43,7 +43,7 @@
  * @property {boolean} executable
  * @property {string | null} target
  * @property {boolean} purged
- * @property {Record<"repository" | "commit" | "pipeline", string | null>} [provenance]
+ * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} [provenance]
  * @property {{state: string, until: string | null}} [retention]
  */
 

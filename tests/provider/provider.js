@@ -37,7 +37,12 @@ const provider = new Provider(posingAs ?? url, {
   clients: [
     { client_id: "desk", client_secret: "a secret: 100%", ...desk },
     { client_id: "public-desk", token_endpoint_auth_method: "none", ...desk },
-    { client_id: "ci", client_secret: "ci", grant_types: ["client_credentials"], response_types: [] },
+    {
+      client_id: "ci",
+      client_secret: "ci",
+      grant_types: ["client_credentials"],
+      response_types: [],
+    },
   ],
   claims: { email: ["email", "email_verified"], profile: ["groups"] },
   cookies: { keys: [randomUUID()] },
@@ -82,7 +87,8 @@ server.on("request", (request, response) => {
   const { pathname, searchParams } = new URL(request.url, url);
   console.log(pathname);
   if (!pathname.startsWith("/interaction/")) handle(request, response);
-  else if (searchParams.has("claims")) logIn(request, response, JSON.parse(searchParams.get("claims")));
+  else if (searchParams.has("claims"))
+    logIn(request, response, JSON.parse(searchParams.get("claims")));
   else response.setHeader("Content-Type", "text/html").end(LOGIN_PAGE);
 });
 console.log(url);

@@ -93,9 +93,17 @@ export class Gate {
   }
 
   /** After `stop`, it comes back at the same address. */
-  async serve() {
+  async serve(...options) {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    this.server = this.#spawn(["serve", "--json", "--policies", "policies", "--listen", listen]);
+    this.server = this.#spawn([
+      "serve",
+      "--json",
+      "--policies",
+      "policies",
+      "--listen",
+      listen,
+      ...options,
+    ]);
     const log = text(this.server.stderr);
     for await (const line of createInterface(this.server.stdout)) {
       ({ url: this.url, sign_in: this.signInLink } = JSON.parse(line));
