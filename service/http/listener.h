@@ -6,7 +6,7 @@
 struct listener {
     int fd;
     const char *port; /* that of `url`, and so the same on every node behind a load balancer */
-    const char *url; /* as clients reach it, with no final slash */
+    const char *url;  /* as clients reach it, with no final slash */
     bool speaks_tls;
     struct texts names;
 };
