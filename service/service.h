@@ -9,6 +9,7 @@
 #include "report/attest/key.h"
 #include "service/http/listener.h"
 #include "service/http/shares.h"
+#include "service/identity/issuers.h"
 #include "service/notifier.h"
 #include "service/settings.h"
 #include "service/stores.h"
@@ -34,6 +35,7 @@ struct service {
     struct workspace workspace; /* holding it makes us the folder's only service */
     struct listener listener;
     struct key signing_key;
+    struct issuers issuers;
     struct engines *engines;
     struct notifier news;        /* signalled when any run or the queue may have changed */
     struct notifier has_garbage; /* asks for a collection now */
