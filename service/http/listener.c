@@ -69,7 +69,6 @@ static bool adopt_url(struct pool *pool, const char *text, struct listener *list
     }
     listener->url =
         pool_format(pool, "%s://%s%s%s", scheme, host, port ? ":" : "", port ? port : "");
-    listener->port = port ? port : text_equal(scheme, "https") ? "443" : "80";
     LIST_ADD(pool, &listener->names, host);
     listener->port = port ? port : text_equal(scheme, "https") ? "443" : "80";
     return true;
