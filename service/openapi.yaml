@@ -55,6 +55,17 @@ paths:
                   engine: {enum: [ready, loading, no_signatures]}
         "503": {$ref: "#/components/responses/Busy"}
         default: {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether this node could take a run now
+      description: It fails on a full disk or store, and without the database or the bucket.
+      x-roles: []
+      security: []
+      responses:
+        "200": {description: "It could. The body is that of /healthz."}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
       operationId: metrics
@@ -410,6 +421,23 @@ paths:
               required: [reason]
               additionalProperties: false
               properties: {reason: {type: string}, version: *version, actor: *actor}
+      responses: *deciding
+  /v1/runs/{run}/expire:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      operationId: expire
+      summary: Delete the bytes of a run that has ended, and keep its records
+      description: The expiry is recorded at once, and the bytes go with the collection that it starts.
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/records"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [reason]
+              additionalProperties: false
+              properties: {reason: {type: string}}
       responses: *deciding
   /v1/runs/{run}/cancel:
     parameters: [{$ref: "#/components/parameters/run"}]
