@@ -37,3 +37,13 @@ def test_published_keys_are_noted_and_excuse_no_other(gate):
     assert "that GnuTLS publishes" in str(report) and not rules(report, "FAIL")
     report = gate.scan(gate.write("more.so", library.read_bytes() + tools.run(MAKE_KEY)))
     assert "secret.private_key" in rules(report, "FAIL")
+
+
+def test_a_key_keeps_its_fingerprint_under_another_label(gate):
+    """Go labels its published keys in this way, and its programs contain them."""
+    key = tools.run(MAKE_KEY)
+    gate.write("d/plain.txt", key)
+    gate.write("d/relabelled.txt", key.replace(b"PRIVATE KEY", b"TESTING KEY"))
+    first, second = (found["subject"] for found in gate.scan("d")["findings"]
+                     if found["rule"] == "secret.private_key")
+    assert first == second
