@@ -9,7 +9,7 @@ static bool has_filter(const struct arguments *arguments)
 {
     const struct run_filter *filter = &arguments->filter;
     return filter->state || arguments->rule || filter->was_released || filter->contains ||
-           filter->is_deferred;
+           filter->built_on || filter->is_deferred;
 }
 
 bool is_bulk(const struct invocation *call, const struct texts *names)

@@ -4,15 +4,18 @@
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
 #define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
 #define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
-#define RECORDING OPTION_INPUT, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, OPTION_IDEMPOTENCY_KEY
-#define IN_BULK OPTION_STATE, OPTION_RULE, OPTION_CONTAINS, OPTION_DEFERRED, OPTION_PREVIEW
+#define RECORDING                                                                           \
+    OPTION_INPUT, OPTION_FROM, OPTION_CLASSIFY, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, \
+        OPTION_IDEMPOTENCY_KEY
+#define IN_BULK \
+    OPTION_STATE, OPTION_RULE, OPTION_CONTAINS, OPTION_BUILT_ON, OPTION_DEFERRED, OPTION_PREVIEW
 #define DRAFTING OPTION_WAIVER_REASON, OPTION_WAIVER_RULE
 #define ANY SIZE_MAX
 
 // clang-format off
 const struct command commands[] = {
     {"run", "-- COMMAND...", "run a job in the sandbox, then hold and verify its output",
-     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, AWAITING, OPTION_DRAFT, OPTION_SERVER}, true,
+     command_run, 0, ANY, {CHECKING, RECORDING, RELEASING, AWAITING, OPTION_STDIN, OPTION_ENV, OPTION_LOWER, OPTION_START_WITHIN, OPTION_DRAFT, OPTION_SERVER}, true,
      "The job starts in /out, and what it leaves there is its output. It finds each input under\n"
      "/in. It has no network, no secrets and none of your files, unless the policy grants them.\n",
      "holdgate run --input sales.csv --input report.py -- python3 /in/report.py\n"
@@ -31,7 +34,7 @@ const struct command commands[] = {
      "holdgate scan --policy policy.yaml --waivers --reason 'test keys' dist >> policy.yaml\n"
      "tar -cz dist | holdgate scan dist.tar.gz=-\n"},
     {"list", "", "list runs, newest first",
-     command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_CONTAINS, OPTION_DEFERRED, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
+     command_list, 0, 0, {OPTION_STATE, OPTION_SEARCH, OPTION_CONTAINS, OPTION_BUILT_ON, OPTION_DEFERRED, OPTION_DIGEST, OPTION_POLICY_NAME, OPTION_WITH_LABEL, OPTION_NEWER_THAN,
      OPTION_OLDER_THAN, OPTION_RELEASED, OPTION_LIMIT, OPTION_BEFORE, OPTION_SERVER}, true, "",
      "holdgate list --state succeeded_unverified\n"
      "holdgate list --contains log4j-core-2.14.1.jar --released\n"},
@@ -40,7 +43,7 @@ const struct command commands[] = {
      "holdgate show last\n"
      "holdgate show 3fa9 --json\n"},
     {"logs", "RUN", "print what a job and its oracles wrote, made safe for a terminal",
-     command_logs, 1, 1, {OPTION_SERVER}, true,
+     command_logs, 1, 1, {OPTION_FOLLOW, OPTION_SERVER}, true,
      "The job's standard output goes to standard output, and the rest to standard error.\n",
      "holdgate logs last\n"},
     {"cat", "RUN PATH", "show a held file or archive member, with secrets masked",
@@ -62,7 +65,7 @@ const struct command commands[] = {
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
-     command_approve, 1, 1, {OPTION_REFUSE, OPTION_REASON, OPTION_YES, OPTION_SERVER}, true, "",
+     command_approve, 1, 1, {OPTION_REFUSE, OPTION_SEND_BACK, OPTION_DEFER, OPTION_REASON, OPTION_YES, OPTION_SERVER}, true, "",
      "holdgate approve last\n"
      "holdgate approve last --refuse --reason 'it does not need the network'\n"},
     {"start", "RUN", "run a draft or an approved job, from its frozen bytes",

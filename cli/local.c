@@ -62,7 +62,8 @@ static bool review(struct invocation *call, const char *name, struct run *out, s
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     return load(call, name, out, err) &&
-           gate_approve(&call->gate, out, !call->arguments.refuses, call->arguments.reason, err);
+           gate_approve(&call->gate, out, approval_from_arguments(&call->arguments),
+                        call->arguments.reason, err);
 }
 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -129,7 +130,7 @@ static bool logs(struct invocation *call, const char *name, json_t **out, struct
         !run_check_bytes_kept(&run, err)) {
         return false;
     }
-    *out = report_logs(&call->gate, &run);
+    *out = report_logs(&call->gate, &run, call->arguments.logs_from);
     return true;
 }
 

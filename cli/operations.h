@@ -55,3 +55,4 @@ extern const struct operations local_operations;
 /* The decision and the reason that `review` was given. */
 bool review_from_arguments(const struct arguments *arguments, struct review *out,
                            struct error *err);
+enum approval_choice approval_from_arguments(const struct arguments *arguments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "quarantine/release/release.h"
+#include "report/logs.h"
 #include "service/settings.h"
 #include "store/ledger/ledger.h"
 
@@ -9,6 +10,12 @@ enum option_id {
     OPTION_NONE,
     OPTION_POLICY,
     OPTION_INPUT,
+    OPTION_FROM,
+    OPTION_CLASSIFY,
+    OPTION_STDIN,
+    OPTION_ENV,
+    OPTION_LOWER,
+    OPTION_START_WITHIN,
     OPTION_SET,
     OPTION_LABEL,
     OPTION_PURPOSE,
@@ -22,6 +29,9 @@ enum option_id {
     OPTION_WAIVER_RULE,
     OPTION_PILOT,
     OPTION_REFUSE,
+    OPTION_SEND_BACK,
+    OPTION_DEFER,
+    OPTION_FOLLOW,
     OPTION_YES,
     OPTION_RELEASE_TO,
     OPTION_TO,
@@ -32,6 +42,7 @@ enum option_id {
     OPTION_STATE,
     OPTION_SEARCH,
     OPTION_CONTAINS,
+    OPTION_BUILT_ON,
     OPTION_DEFERRED,
     OPTION_DIGEST,
     OPTION_POLICY_NAME,
@@ -135,6 +146,10 @@ struct arguments {
     int64_t timeout_ms;
     bool is_pilot;
     bool refuses;
+    bool sends_back;
+    bool defers;
+    bool follows;
+    struct log_offsets logs_from;
     bool is_confirmed;
     bool is_reconciled;
     bool is_unconfined;

@@ -59,12 +59,21 @@ struct manifest {
     struct findings findings; /* of the sender's intake: what it left out, and setuid files */
 };
 
+#define STDIN_INPUT "stdin"
+
 struct order {
     const char *policy_path;  /* NULL for the default policy */
     struct texts command;     /* for gate_run */
     struct texts paths;       /* for gate_submit and gate_scan */
     const char *receipt_path; /* for gate_submit: another sandbox's receipt; may be NULL */
     struct texts inputs;      /* each PATH or NAME=PATH */
+    struct pairs from;        /* the names of input folders, and the runs that fill them */
+    struct pairs classifications;
+    const char *stdin_path; /* becomes the input STDIN_INPUT, and the job's standard input */
+    const char *stdin_name; /* or the name of another input that is */
+    struct pairs environment;
+    struct pairs limits;
+    int64_t start_within_ms;
     struct pairs parameters;
     struct pairs labels;
     struct texts skipped; /* the names of verifiers */

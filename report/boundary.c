@@ -30,7 +30,17 @@ static struct texts describe_command(struct pool *pool, const struct request *re
     AUTO_JSON *words = json_from_texts(&request->command);
     AUTO_BUFFER command = {0};
     json_write(words, JSON_STYLE_COMPACT, &command);
-    return one_line(pool, command.bytes);
+    struct texts lines = one_line(pool, command.bytes);
+    if (digest_is_set(&request->program)) {
+        LIST_ADD(
+            pool, &lines,
+            pool_format(pool, "only while the program's digest is %.12s", request->program.hex));
+    }
+    if (request->stdin_name) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "reading /in/%s as its standard input", request->stdin_name));
+    }
+    return lines;
 }
 
 static struct texts describe_files(struct pool *pool, const struct request *request,
@@ -49,6 +59,15 @@ static struct texts describe_files(struct pool *pool, const struct request *requ
                      ? pool_format(pool, "/in/%s, a link to %s", input->path, input->target)
                      : pool_format(pool, "/in/%s, %s, frozen as %.12s", input->path,
                                    size_format(input->size).text, input->sha256.hex));
+    }
+    LIST_EACH(parent, &request->parents) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "/in/%s, the artifacts of run %s, which was %s", parent->name,
+                             parent->run_id, parent->state));
+    }
+    LIST_EACH(class, &request->classifications) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "/in/%s is classified as %s", class->key, class->value));
     }
     LIST_EACH(download, &job->fetch) {
         LIST_ADD(pool, &lines,
@@ -77,11 +96,16 @@ static struct texts describe_network(struct pool *pool, const struct job_policy 
 }
 
 /* A variable such as LD_PRELOAD or BASH_ENV changes what the command does. */
-static struct texts describe_variables(struct pool *pool, const struct job_policy *job)
+static struct texts describe_variables(struct pool *pool, const struct request *request,
+                                       const struct job_policy *job)
 {
     struct texts lines = {0};
     LIST_EACH(variable, &job->environment) {
         LIST_ADD(pool, &lines, pool_format(pool, "%s=%s", variable->key, variable->value));
+    }
+    LIST_EACH(variable, &request->environment) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "%s=%s, from the request", variable->key, variable->value));
     }
     return lines;
 }
@@ -110,6 +134,36 @@ static struct texts describe_limits(struct pool *pool, const struct request *req
     return lines;
 }
 
+struct texts boundary_stoppers(struct pool *pool, const struct request *request)
+{
+    struct texts lines = one_line(pool, request->actor);
+    if (request->project) {
+        LIST_ADD(pool, &lines,
+                 pool_format(pool, "any reviewer or admin of the project %s", request->project));
+    }
+    LIST_ADD(pool, &lines, "the store's operator");
+    return lines;
+}
+
+static struct texts describe_way_back(struct pool *pool, const struct request *request,
+                                      const struct job_policy *job)
+{
+    struct texts lines = one_line(
+        pool,
+        pool_format(pool, "its output is held, and `holdgate rollback %s` withdraws a release",
+                    request->run_id));
+    LIST_EACH(secret, &job->secrets) {
+        if (secret->revoke.count == 0) {
+            LIST_ADD(pool, &lines,
+                     pool_format(pool, "%s is not revoked when the job ends", secret->name));
+        }
+    }
+    if (job_may_write(job)) {
+        LIST_ADD(pool, &lines, "what it writes to a remote system cannot be undone from here");
+    }
+    return lines;
+}
+
 struct boundary boundary_of(struct pool *pool, const struct request *request,
                             const struct policy *policy)
 {
@@ -120,12 +174,14 @@ struct boundary boundary_of(struct pool *pool, const struct request *request,
         {"request",
          one_line(pool, pool_format(pool, "%s, by %s", request->sha256.hex, request->actor))},
         {"command", describe_command(pool, request)},
-        {"variables", describe_variables(pool, &policy->job)},
+        {"variables", describe_variables(pool, request, &policy->job)},
         {"runtime", one_line(pool, runtime)},
         {"files", describe_files(pool, request, &policy->job)},
         {"network", describe_network(pool, &policy->job)},
         {"secrets", describe_secrets(pool, &policy->job)},
         {"limits", describe_limits(pool, request)},
+        {"stopped by", boundary_stoppers(pool, request)},
+        {"way back", describe_way_back(pool, request, &policy->job)},
         {"expires", one_line(pool, pool_format(pool, "%s after it is approved", expires.text))},
     };
     struct boundary boundary = {request->attempt_id, request->sha256};

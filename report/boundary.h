@@ -20,3 +20,5 @@ extern const struct codec boundary_codec;
 
 struct boundary boundary_of(struct pool *pool, const struct request *request,
                             const struct policy *policy);
+/* Who can cancel it. */
+struct texts boundary_stoppers(struct pool *pool, const struct request *request);

@@ -4,7 +4,8 @@
 #include "base/text/text.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/review/warnings.h"
-#include "store/blobs/blobs.h"
+#include "report/boundary.h"
+#include "report/contract.h"
 
 #include <string.h>
 
@@ -46,8 +47,10 @@ static json_t *encode_findings(const struct findings *findings)
 static json_t *encode_job(const struct request *request, json_t *fields)
 {
     json_t *job =
-        pick(fields,
-             "purpose command command_base64 inputs parameters labels idempotency_key created_at");
+        pick(fields, "purpose command command_base64 inputs parameters labels idempotency_key "
+                     "created_at classifications environment");
+    json_object_set(job, "stdin", json_object_get(fields, "stdin_name"));
+    json_object_set(job, "from", json_object_get(fields, "parents"));
     put(job, "name", json_from_text(request->policy.name));
     put(job, "request_sha256", json_string(request->sha256.hex));
     if (request->route != ROUTE_LOCAL_RUN) {
@@ -75,20 +78,29 @@ static json_t *encode_statement(const char *actor, const char *reason, int64_t t
                  : json_null();
 }
 
-static json_t *encode_authority(const struct approval *approval, json_t *fields)
+static json_t *encode_time(int64_t time)
 {
+    return json_from_text(time != 0 ? time_format(time).text : NULL);
+}
+
+static json_t *encode_authority(struct pool *pool, const struct run *run, json_t *fields)
+{
+    const struct approval *approval = &run->approval;
+    struct texts stoppers = boundary_stoppers(pool, &run->request);
     json_t *authority = pick(fields, "actor project");
     put(authority, "approval_id", json_from_text(approval->id));
     put(authority, "approver", json_from_text(approval->approver));
     put(authority, approval->is_granted ? "approval" : "refusal",
         encode_statement(approval->approver, approval->reason, approval->time));
     put(authority, approval->is_granted ? "refusal" : "approval", json_null());
-    put(authority, "expires_at",
-        json_from_text(approval->expires_at != 0 ? time_format(approval->expires_at).text : NULL));
+    put(authority, "sent_back", json_boolean(approval->wants_changes));
+    put(authority, "expires_at", encode_time(approval->expires_at));
+    put(authority, "request_expires_at", encode_time(request_expires_at(&run->request)));
+    put(authority, "can_stop", json_from_texts(&stoppers));
     return authority;
 }
 
-static json_t *encode_policy(const struct run *run)
+static json_t *encode_policy(const struct gate *gate, const struct run *run)
 {
     const struct request *request = &run->request;
     AUTO_JSON *fields = codec_encode(&stored_policy_codec, run_policy(run));
@@ -96,6 +108,7 @@ static json_t *encode_policy(const struct run *run)
     put(policy, "limits",
         request->route == ROUTE_LOCAL_RUN ? codec_encode(&limits_codec, &request->limits)
                                           : json_null());
+    json_object_update_new(policy, contract_encode(gate, run));
     return policy;
 }
 
@@ -110,53 +123,14 @@ static json_t *encode_receipt(const struct run *run)
     return receipt;
 }
 
-static bool log_text(const struct gate *gate, const struct log_record *log, size_t limit,
-                     struct buffer *out, bool *out_is_cut, struct error *err)
-{
-    AUTO_BUFFER whole = {0};
-    if (digest_is_set(&log->sha256) &&
-        !blobs_read(&(struct blobs){gate->store}, &log->sha256, &whole, err)) {
-        return false;
-    }
-    size_t start = whole.size - MIN(whole.size, limit);
-    for (int step = 0; step < 3 && start > 0 && (whole.bytes[start] & 0xc0) == 0x80; step++) {
-        start++;
-    }
-    text_escape_into(out, buffer_text(&whole) + start, whole.size - start, ESCAPE_KEEP_LINES);
-    *out_is_cut = start > 0 || log->dropped_bytes > 0;
-    return true;
-}
-
-static json_t *encode_log(const struct gate *gate, const struct run *run,
-                          const struct log_record *log, size_t limit)
-{
-    AUTO_BUFFER text = {0};
-    bool is_cut = false;
-    struct error err;
-    bool is_read =
-        run_check_bytes_kept(run, &err) && log_text(gate, log, limit, &text, &is_cut, &err);
-    json_t *object = json_object();
-    put(object, "text",
-        json_from_text(is_read && digest_is_set(&log->sha256) ? buffer_text(&text) : NULL));
-    put(object, "truncated", json_boolean(is_cut));
-    if (!is_read) {
-        put(object, "problem", json_from_text(err.message));
-    }
-    return object;
-}
-
-static json_t *encode_logs(const struct gate *gate, const struct run *run, size_t limit)
-{
-    const struct receipt *receipt = &run->receipt;
-    return json_pack("{s:o, s:o}", "stdout", encode_log(gate, run, &receipt->stdout_log, limit),
-                     "stderr", encode_log(gate, run, &receipt->stderr_log, limit));
-}
-
 static json_t *encode_provenance(const struct run *run, json_t *fields, json_t *job)
 {
     json_t *provenance = pick(fields, "run_id attempt_id actor");
     json_object_update(provenance, json_object_get(fields, "origin"));
     json_object_set(provenance, "command", json_object_get(job, "command"));
+    if (run->request.parents.count > 0) {
+        json_object_set(provenance, "from", json_object_get(job, "from"));
+    }
     put(provenance, "request_sha256", json_string(run->request.sha256.hex));
     put(provenance, "policy_sha256", json_string(run->request.policy.sha256.hex));
     put(provenance, "inputs_sha256", json_string(artifacts_digest(&run->request.inputs).hex));
@@ -267,11 +241,12 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "job", job);
     put(report, "route", json_string(route_names[run_route(run)]));
     put(report, "environment", encode_environment(run, fields));
-    put(report, "authority", encode_authority(&run->approval, fields));
-    put(report, "policy", encode_policy(run));
+    put(report, "authority", encode_authority(gate->pool, run, fields));
+    put(report, "policy", encode_policy(gate, run));
     put(report, "receipt", encode_receipt(run));
-    put(report, "logs", encode_logs(gate, run, LOG_END_SIZE));
+    put(report, "logs", logs_encode(gate, run, (struct log_offsets){0}, LOG_END_SIZE));
     put(report, "artifacts", encode_artifacts(run, provenance));
+    put(report, "deleted", json_from_texts(&run->intake.deleted));
     put(report, "ignored", json_integer(run->intake.ignored));
     put(report, "verifications", encode_verifications(run));
     put(report, "outcomes", encode_outcomes(run));
@@ -321,12 +296,12 @@ json_t *report_list(const struct run_page *page)
     return report;
 }
 
-json_t *report_logs(const struct gate *gate, const struct run *run)
+json_t *report_logs(const struct gate *gate, const struct run *run, struct log_offsets from)
 {
     json_t *report = new_document();
     put(report, "run_id", json_from_text(run->request.run_id));
     put(report, "attempt_id", json_from_text(run->request.attempt_id));
-    put(report, "logs", encode_logs(gate, run, SIZE_MAX));
+    put(report, "logs", logs_encode(gate, run, from, SIZE_MAX));
     return report;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/data/buffer.h"
-#include "quarantine/gate.h"
+#include "report/logs.h"
 #include "store/ledger/ledger.h"
 
 enum {
@@ -13,7 +13,7 @@ json_t *report_run(const struct gate *gate, const struct run *run);
 json_t *report_scan(struct pool *pool, const struct run *run);
 json_t *report_list(const struct run_page *page);
 /* With the whole of each log, where a run's report has only their ends. */
-json_t *report_logs(const struct gate *gate, const struct run *run);
+json_t *report_logs(const struct gate *gate, const struct run *run, struct log_offsets from);
 json_t *report_error(const struct error *err);
 /* A struct's fields, after `format`. */
 json_t *report_struct(const struct codec *codec, const void *value);

@@ -20,19 +20,27 @@ static struct short_text count_format(int64_t count)
     return out;
 }
 
+int64_t limit_value(enum limit limit, const struct limits *limits)
+{
+    const int64_t values[] = {
+        [LIMIT_WALL] = limits->wall_ms,        [LIMIT_CPU] = limits->cpu_ms,
+        [LIMIT_MEMORY] = limits->memory_bytes, [LIMIT_PROCESSES] = limits->processes,
+        [LIMIT_DISK] = limits->disk_bytes,     [LIMIT_FILES] = limits->files,
+        [LIMIT_LOG] = limits->log_bytes,       [LIMIT_OPEN_FILES] = limits->open_files,
+    };
+    return values[limit];
+}
+
 const char *limit_describe(struct pool *pool, enum limit limit, const struct limits *limits)
 {
-    const struct short_text values[] = {
-        [LIMIT_WALL] = duration_format(limits->wall_ms),
-        [LIMIT_CPU] = duration_format(limits->cpu_ms),
-        [LIMIT_MEMORY] = size_format(limits->memory_bytes),
-        [LIMIT_PROCESSES] = count_format(limits->processes),
-        [LIMIT_DISK] = size_format(limits->disk_bytes),
-        [LIMIT_FILES] = count_format(limits->files),
-        [LIMIT_LOG] = size_format(limits->log_bytes),
-        [LIMIT_OPEN_FILES] = count_format(limits->open_files),
+    static struct short_text (*const formats[])(int64_t) = {
+        [LIMIT_WALL] = duration_format, [LIMIT_CPU] = duration_format,
+        [LIMIT_MEMORY] = size_format,   [LIMIT_PROCESSES] = count_format,
+        [LIMIT_DISK] = size_format,     [LIMIT_FILES] = count_format,
+        [LIMIT_LOG] = size_format,      [LIMIT_OPEN_FILES] = count_format,
     };
-    return pool_format(pool, "%s limit of %s", limit_name(limit), values[limit].text);
+    return pool_format(pool, "%s limit of %s", limit_name(limit),
+                       formats[limit](limit_value(limit, limits)).text);
 }
 
 static void default_to(int64_t *limit, int64_t value)

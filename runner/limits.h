@@ -18,6 +18,7 @@ enum limit {
 
 /* Its key under `limits`. */
 const char *limit_name(enum limit limit);
+int64_t limit_value(enum limit limit, const struct limits *limits);
 /* "memory limit of 512 MiB" */
 const char *limit_describe(struct pool *pool, enum limit limit, const struct limits *limits);
 

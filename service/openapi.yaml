@@ -63,7 +63,7 @@ paths:
       x-roles: []
       security: []
       responses:
-        "200": {description: "It could. The body is that of /healthz."}
+        "200": {description: It could. The body is that of /healthz., content: {application/json: {schema: {required: [status]}}}}
         "503": {$ref: "#/components/responses/Busy"}
         default: {$ref: "#/components/responses/Error"}
   /metrics:
@@ -193,6 +193,8 @@ paths:
           in: header
           description: Within a project, the same key and request give the same run. Another request is 409.
           schema: {type: string, minLength: 1, maxLength: 255}
+        - {name: wait, in: query, description: "Hold the reply until the checks have ended (200), for at most this long and a minute (202).", schema: {type: string}}
+        - {name: inline, in: query, description: "If it may be released by then, record a release and add `files`: each has `path`, `sha256` and `size`, and `text` or `base64` if it is at most 256 KiB, up to 4 MiB in all.", schema: {type: boolean}}
         - {$ref: "#/components/parameters/records"}
       requestBody: {$ref: "#/components/requestBodies/Upload"}
       responses: &accepting
@@ -218,6 +220,7 @@ paths:
       parameters:
         - {name: state, in: query, schema: {type: string}}
         - {name: q, in: query, description: "The start of an id or digest, a line of sha256sum, KEY=VALUE, or part of a path at any depth, a label or a policy's name.", schema: {type: string}}
+        - {name: from, in: query, description: "Only runs that are built on this one, at any remove.", schema: {type: string}}
         - {name: contains, in: query, description: "The digest or the name of a file at any depth. Not with q.", schema: {type: string}}
         - {name: deferred, in: query, description: Only held runs whose last review was a deferral., schema: {type: boolean}}
         - {name: digest, in: query, description: An artifact's SHA-256., schema: {type: string}}
@@ -255,8 +258,11 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: logs
-      summary: What a job wrote, with secrets masked
+      summary: What a job wrote, or has written so far, with secrets masked
       x-roles: [submitter, runner, reviewer, admin]
+      parameters:
+        - {name: stdout_from, in: query, description: "The `next` of an earlier reply.", schema: {type: integer, minimum: 0}}
+        - {name: stderr_from, in: query, description: The same., schema: {type: integer, minimum: 0}}
       responses:
         "200": {description: Both streams., x-report: logs, content: {application/json: {}}}
         "404": {$ref: "#/components/responses/Error"}
@@ -353,7 +359,7 @@ paths:
               required: [decision]
               additionalProperties: false
               properties:
-                decision: {enum: [approve, refuse]}
+                decision: {enum: [approve, refuse, send_back, defer]}
                 reason: {type: string}
                 version: &version {type: integer, description: "The run's, as it was shown. If anything has happened to it since, 409."}
                 actor: &actor {type: string, description: "The name under which this is meant. If the caller has another, 409."}
@@ -582,6 +588,13 @@ components:
         command: {type: array, items: {type: string}}
         parameters: {type: object, additionalProperties: {type: string}, description: "No value may start with `/` or have a `..` part."}
         labels: {type: object, additionalProperties: {type: string}}
+        files: {type: object, additionalProperties: {type: string}, description: "Small inputs, as text by name."}
+        from: {type: object, additionalProperties: {type: string}, description: "Runs, by the name of the input folder that they fill."}
+        classifications: {type: object, additionalProperties: {type: string}, description: "Of inputs, by name."}
+        stdin: {type: string, description: The name of the input that is the job's standard input.}
+        environment: {type: object, additionalProperties: {type: string}}
+        limits: {type: object, additionalProperties: {type: string}, description: "As in a policy, and only lower."}
+        start_within_ms: {type: integer, minimum: 0}
         purpose: {type: string}
         model: {type: string}
         origin:

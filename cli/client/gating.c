@@ -7,7 +7,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "cli/client/transfer.h"
-#include "cli/text_report.h"
+#include "cli/following.h"
 #include "quarantine/release/release.h"
 
 #include <inttypes.h>
@@ -98,23 +98,17 @@ static bool send_order(struct invocation *call, bool is_job, struct run *out, st
 static bool see_through(struct invocation *call, bool is_job, struct run *run, struct error *err)
 {
     const struct wait_options to_the_end = {NO_DEADLINE};
-    AUTO_JSON *logs = NULL;
-    if (!await(call->remote, to_the_end, run, err)) {
-        interrupt_clear();
-        if (err->code != ERROR_CANCELLED ||
-            !remote_operations.cancel(call, run->request.attempt_id, run, err) ||
-            !await(call->remote, to_the_end, run, err)) {
-            return false;
-        }
+    bool echoes = is_job && !call->arguments.is_quiet && run->expiry.time == 0;
+    /* A lost log bars no release. */
+    bool is_interrupted =
+        echoes && !follow_logs(call, run, stderr, err) && err->code == ERROR_CANCELLED;
+    if (!is_interrupted && await(call->remote, to_the_end, run, err)) {
+        return true;
     }
-    bool echoes = is_job && !call->arguments.is_quiet && run->has_receipt && run->expiry.time == 0;
-    if (echoes && !remote_operations.logs(call, run->request.attempt_id, &logs, err)) {
-        return false;
-    }
-    if (echoes) {
-        show_logs(logs, &run->receipt, stderr, &(struct error){0}); /* a lost log bars no release */
-    }
-    return true;
+    interrupt_clear();
+    return err->code == ERROR_CANCELLED &&
+           remote_operations.cancel(call, run->request.attempt_id, run, err) &&
+           await(call->remote, to_the_end, run, err);
 }
 
 bool remote_make(struct invocation *call, bool is_job, struct run *out, struct error *err)

@@ -14,6 +14,7 @@ static struct pairs query_for(struct pool *pool, const struct run_filter *filter
         {"state", filter->state},
         {"q", filter->search},
         {"contains", filter->contains},
+        {"from", filter->built_on},
         {"deferred", filter->is_deferred ? "true" : NULL},
         {"digest", filter->digest},
         {"policy", filter->policy},

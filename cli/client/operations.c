@@ -101,8 +101,8 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 {
     return remote_ask(call->remote, name, "/approve",
                       json_pack("{s:s, s:o}", "decision",
-                                call->arguments.refuses ? "refuse" : "approve", "reason",
-                                json_from_text(call->arguments.reason)),
+                                approval_choice_names[approval_from_arguments(&call->arguments)],
+                                "reason", json_from_text(call->arguments.reason)),
                       out, err);
 }
 
@@ -169,9 +169,19 @@ static json_t *report(const struct invocation *call, UNUSED const struct run *ru
     return json_incref(call->remote->report);
 }
 
+static void ask_for_count(const struct invocation *call, struct call *request, const char *name,
+                          int64_t count)
+{
+    if (count > 0) {
+        pairs_set(call->pool, &request->query, name, pool_format(call->pool, "%" PRId64, count));
+    }
+}
+
 static bool logs(struct invocation *call, const char *name, json_t **out, struct error *err)
 {
     AUTO_CALL request = {client_run_path(&call->remote->client, name, "/logs")};
+    ask_for_count(call, &request, "stdout_from", call->arguments.logs_from.stream[0]);
+    ask_for_count(call, &request, "stderr_from", call->arguments.logs_from.stream[1]);
     return call_for_json(call, &request, out, err);
 }
 
@@ -185,14 +195,6 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
 }
 
 /* The service is not trusted to have made the text safe for a terminal. */
-static void ask_for_count(const struct invocation *call, struct call *request, const char *name,
-                          int64_t count)
-{
-    if (count > 0) {
-        pairs_set(call->pool, &request->query, name, pool_format(call->pool, "%" PRId64, count));
-    }
-}
-
 static bool cat(struct invocation *call, const char *name, const char *path,
                 const struct text_sink *sink, json_t **out, struct error *err)
 {

@@ -76,12 +76,39 @@ static bool take_receipt(struct intake *intake, const char *path, struct digest 
     return is_file || error_set(err, ERROR_INPUT, "the receipt %s is not a file", path);
 }
 
+/* Fields that say nothing are left out, since an older service refuses those that it does not know.
+ */
+static const char *dump_order(struct pool *pool, const struct upload_manifest *upload_manifest)
+{
+    AUTO_JSON *order = codec_encode(&upload_manifest_codec, upload_manifest);
+    AUTO_JSON *blank = codec_encode(&upload_manifest_codec, &(struct upload_manifest){0});
+    AUTO_BUFFER text = {0};
+    const char *key = NULL;
+    json_t *nothing = NULL;
+    json_object_foreach(blank, key, nothing) {
+        if (json_equal(json_object_get(order, key), nothing)) {
+            json_object_del(order, key);
+        }
+    }
+    json_write(order, JSON_STYLE_COMPACT, &text);
+    return pool_text(pool, text.bytes);
+}
+
 bool transfer_pack(const struct client *client, const struct gate *gate, const struct blobs *blobs,
                    const struct order *order, struct call *call, struct error *err)
 {
-    struct upload_manifest upload_manifest = {order->command, order->parameters,
-                                              order->labels,  order->purpose,
-                                              order->model,   gate->caller.origin};
+    struct upload_manifest upload_manifest = {order->command,
+                                              order->parameters,
+                                              order->labels,
+                                              order->purpose,
+                                              order->model,
+                                              gate->caller.origin,
+                                              order->from,
+                                              order->classifications,
+                                              order->stdin_path ? STDIN_INPUT : order->stdin_name,
+                                              order->environment,
+                                              order->limits,
+                                              order->start_within_ms};
     struct intake artifacts = {gate->pool, blobs};
     struct intake inputs = artifacts;
     struct intake receipt = artifacts;
@@ -89,6 +116,10 @@ bool transfer_pack(const struct client *client, const struct gate *gate, const s
     LIST_EACH(input, &order->inputs) {
         ok = ok && intake_input(&inputs, "", *input, &(struct source_record){0}, err);
     }
+    ok = ok &&
+         (!order->stdin_path ||
+          intake_input(&inputs, "", pool_format(gate->pool, STDIN_INPUT "=%s", order->stdin_path),
+                       &(struct source_record){0}, err));
     if (!ok || !intake_finish_inputs(&inputs, err) ||
         (order->receipt_path &&
          !take_receipt(&receipt, order->receipt_path, &upload_manifest.manifest.receipt, err))) {
@@ -102,8 +133,7 @@ bool transfer_pack(const struct client *client, const struct gate *gate, const s
                             call->form = must_have(curl_mime_init(client->curl))};
     curl_mimepart *part = must_have(curl_mime_addpart(packer.form));
     curl_mime_name(part, "order");
-    curl_mime_data(part, codec_dump(gate->pool, &upload_manifest_codec, &upload_manifest),
-                   CURL_ZERO_TERMINATED);
+    curl_mime_data(part, dump_order(gate->pool, &upload_manifest), CURL_ZERO_TERMINATED);
     pack(&packer, &artifacts.artifacts);
     pack(&packer, &inputs.artifacts);
     pack(&packer, &receipt.artifacts);

@@ -35,6 +35,14 @@ bool command_review(struct invocation *call, struct error *err)
     return true;
 }
 
+enum approval_choice approval_from_arguments(const struct arguments *arguments)
+{
+    return arguments->defers       ? DEFER
+           : arguments->sends_back ? SEND_BACK
+           : arguments->refuses    ? REFUSE
+                                   : APPROVE;
+}
+
 /* On standard error, so that it is seen under --json too. */
 static void show_boundary(struct pool *pool, const struct boundary *boundary)
 {
@@ -71,7 +79,8 @@ static bool confirm_approval(const struct invocation *call, const struct run *ru
     LIST_EACH(warning, &warnings) {
         fprintf(stderr, "%-10s %s\n", "warning", text_escape(call->pool, *warning));
     }
-    return call->arguments.refuses || call->arguments.is_confirmed || is_confirmed() ||
+    return approval_from_arguments(&call->arguments) != APPROVE || call->arguments.is_confirmed ||
+           is_confirmed() ||
            error_set(err, ERROR_REFUSED, "run %s is still awaiting approval", boundary->attempt_id);
 }
 
@@ -79,6 +88,9 @@ bool command_approve(struct invocation *call, struct error *err)
 {
     struct boundary boundary;
     struct run run;
+    if (call->arguments.refuses + call->arguments.sends_back + call->arguments.defers > 1) {
+        return error_set(err, ERROR_USAGE, "give only one of --refuse, --send-back and --defer");
+    }
     if (!call->operations->boundary(call, call->arguments.operands.items[0], &boundary, err) ||
         !call->operations->load(call, boundary.attempt_id, &run, err) ||
         !confirm_approval(call, &run, &boundary, err) ||

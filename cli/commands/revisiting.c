@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "cli/text_report.h"
+#include "report/json.h"
 #include "verifiers/client/inspector.h"
 
 bool command_reverify(struct invocation *call, struct error *err)
@@ -82,17 +83,34 @@ bool command_rollback(struct invocation *call, struct error *err)
     if (!withdraw(call, arguments->operands.items[0], &run, &recall, err)) {
         return false;
     }
+    struct run_page built_on = {0};
+    struct invocation asking = *call;
+    asking.arguments.filter =
+        (struct run_filter){.built_on = run.request.run_id, .limit = LARGEST_PAGE};
+    /* A service that is too old to know of such runs has none. */
+    if (!call->operations->list(&asking, &built_on, err) && err->code != ERROR_USAGE) {
+        return error_wrap(err, "run %s is withdrawn", run.request.run_id);
+    }
     call->exit_code = recall.kept.count > 0 ? EXIT_UNFINISHED : EXIT_DONE;
     if (arguments->wants_json) {
         json_t *report = call->operations->report(call, &run);
         json_object_set_new(report, "removed", json_from_texts(&recall.removed));
         json_object_set_new(report, "kept", json_from_texts(&recall.kept));
+        AUTO_JSON *list = report_list(&built_on);
+        json_object_set(report, "built_on_it", json_object_get(list, "runs"));
         print_json(report);
         return true;
     }
     show_run(call, &run);
     if (arguments->removes && !arguments->is_quiet) {
         print_recall(&recall);
+    }
+    if (built_on.count > 0 && !arguments->is_quiet) {
+        printf(
+            "\nThese are built on it, and can no longer be released. `holdgate rollback --from %s` "
+            "withdraws them:\n",
+            run.request.run_id);
+        show_list(call, &built_on);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* The commands that look at runs, wait for them and stop them. */
 #include "cli/command.h"
 
-#include "cli/operations.h"
+#include "cli/following.h"
 #include "cli/print.h"
 #include "cli/text_report.h"
 
@@ -36,8 +36,17 @@ bool command_logs(struct invocation *call, struct error *err)
 {
     AUTO_JSON *logs = NULL;
     struct run run;
-    if (!call->operations->load(call, call->arguments.operands.items[0], &run, err) ||
-        !call->operations->logs(call, run.request.attempt_id, &logs, err)) {
+    if (call->arguments.follows && call->arguments.wants_json) {
+        return error_set(err, ERROR_USAGE,
+                         "--follow does not go with --json, which is one document");
+    }
+    if (!call->operations->load(call, call->arguments.operands.items[0], &run, err)) {
+        return false;
+    }
+    if (call->arguments.follows) {
+        return follow_logs(call, &run, stdout, err);
+    }
+    if (!call->operations->logs(call, run.request.attempt_id, &logs, err)) {
         return false;
     }
     if (call->arguments.wants_json) {

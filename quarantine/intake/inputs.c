@@ -48,3 +48,14 @@ bool intake_finish_inputs(struct intake *intake, struct error *err)
     }
     return intake_finish(intake, err);
 }
+
+void intake_note_deleted(struct intake *intake, const struct artifacts *copied)
+{
+    LIST_EACH(input, copied) {
+        if (input->kind != ARTIFACT_FOLDER && !intake->has_given_up &&
+            !artifacts_find(&intake->artifacts, input->path) &&
+            !(intake->ignore && intake_ignores(intake->ignore, input))) {
+            LIST_ADD(intake->pool, &intake->notes.deleted, input->path);
+        }
+    }
+}

@@ -39,5 +39,8 @@ bool intake_noted(struct intake *intake, const struct findings *noted, struct er
 /* Sorts the artifacts by name, and fails if two of them cannot share one tree. */
 bool intake_finish(struct intake *intake, struct error *err);
 
+/* Notes the files and links of `copied` that are not there. After intake_finish. */
+void intake_note_deleted(struct intake *intake, const struct artifacts *copied);
+
 /* Whether `ignore` names it, or a folder that it is in. */
 bool intake_ignores(const struct globs *ignore, const struct artifact *artifact);

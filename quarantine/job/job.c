@@ -2,11 +2,13 @@
 
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
+#include "base/text/path.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
 #include "quarantine/job/credentials.h"
 #include "quarantine/job/image.h"
 #include "quarantine/job/secrets.h"
+#include "quarantine/job/streaming.h"
 #include "quarantine/verify/masking.h"
 #include "quarantine/verify/verify.h"
 #include "runner/job/job.h"
@@ -19,6 +21,7 @@ struct execution {
     struct job job;
     struct sandbox *sandbox;
     struct broker broker;
+    struct streaming streaming;
 };
 
 static bool gather_inputs(struct execution *self, struct error *err)
@@ -53,6 +56,9 @@ static bool gather_secrets(struct execution *self, struct error *err)
     LIST_EACH(variable, &self->policy->environment) {
         pairs_set(attempt->evaluation.pool, &self->job.environment, variable->key, variable->value);
     }
+    LIST_EACH(variable, &attempt->run->request.environment) {
+        pairs_set(attempt->evaluation.pool, &self->job.environment, variable->key, variable->value);
+    }
     LIST_EACH(secret, &self->secrets) {
         pairs_set(attempt->evaluation.pool, &self->job.environment, secret->key, secret->value);
     }
@@ -75,6 +81,19 @@ static bool check_required_controls(const struct execution *self, struct error *
     return true;
 }
 
+static bool check_program(const struct execution *self, struct error *err)
+{
+    const struct digest *approved = &self->attempt->run->request.program;
+    struct digest found = sandbox_program(self->sandbox);
+    if (digest_is_set(approved) && !digest_equal(approved, &found)) {
+        error_record(err, ERROR_SYSTEM,
+                     "the program %s has changed since the job was frozen for approval",
+                     self->job.command.items[0]);
+        return error_advise(err, "retry it, to ask for approval of the program as it is now");
+    }
+    return true;
+}
+
 static bool open_network(struct execution *self, struct error *err)
 {
     AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(self->sandbox);
@@ -91,7 +110,7 @@ static bool prepare(struct execution *self, struct error *err)
             image_provide(&attempt->evaluation, &self->job.image_root, err)) &&
            gather_inputs(self, err) && gather_secrets(self, err) &&
            sandbox_prepare(attempt->evaluation.pool, &self->job, &self->sandbox, err) &&
-           check_required_controls(self, err) &&
+           check_required_controls(self, err) && check_program(self, err) &&
            (!self->job.wants_proxy || open_network(self, err));
 }
 
@@ -159,6 +178,7 @@ static bool collect(struct execution *self, struct error *err)
                    err, ERROR_SYSTEM, "%s",
                    redactor_apply(self->job.redactor, attempt->evaluation.pool, err->message));
     }
+    intake_note_deleted(&intake, &self->job.inputs_to_copy);
     LIST_EACH(artifact, &intake.artifacts) {
         if (!is_unchanged_copy(&self->job.inputs_to_copy, artifact)) {
             LIST_ADD(attempt->evaluation.pool, &artifacts, *artifact);
@@ -174,10 +194,13 @@ static bool collect(struct execution *self, struct error *err)
 }
 
 /* Loading ClamAV is put off a little: a job that ends at once may leave nothing to scan. */
-static void warm_up(void *context)
+static void on_progress(void *context, const struct buffer logs[2])
 {
-    struct attempt *attempt = context;
-    verifiers_warm_up(&attempt->evaluation);
+    struct execution *self = context;
+    if (self->streaming.next_ms == 0) {
+        verifiers_warm_up(&self->attempt->evaluation);
+    }
+    streaming_update(&self->streaming, logs);
 }
 
 bool job_execute(struct attempt *attempt, struct error *err)
@@ -192,8 +215,12 @@ bool job_execute(struct attempt *attempt, struct error *err)
                 .stdout_artifact = attempt->evaluation.policy.job.stdout_artifact,
                 .wants_proxy = request->has_network,
                 .echo_fd = attempt->evaluation.gate->echo_fd,
-                .on_lasting = warm_up,
-                .context = attempt},
+                .stdin_path = request->stdin_name
+                                  ? path_join(attempt->evaluation.pool, "/in", request->stdin_name)
+                                  : NULL,
+                .on_progress = on_progress,
+                .context = &self},
+        .streaming = {attempt},
     };
     bool is_ready = prepare(&self, err) && interrupt_check(err);
     bool ok = is_ready ? attempt_enter(attempt, STATE_RUNNING, NULL, err) && run_to_end(&self, err)

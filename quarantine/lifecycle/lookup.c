@@ -5,6 +5,8 @@
 #include "quarantine/review/warnings.h"
 #include "quarantine/verify/causes.h"
 
+#include <string.h>
+
 static bool find(const struct gate *gate, struct pool *pool, const char *name, const char **out,
                  struct error *err)
 {
@@ -63,6 +65,11 @@ bool gate_list(const struct gate *gate, struct pool *pool, const struct run_filt
 {
     struct run_filter scoped = *filter;
     scoped.project = gate->caller.project ? gate->caller.project : filter->project;
+    const char *parent = NULL;
+    if (filter->built_on && !find(gate, pool, filter->built_on, &parent, err)) {
+        return false;
+    }
+    scoped.built_on = parent ? pool_bytes(pool, parent, strcspn(parent, ".")) : NULL;
     bool ok = ledger_list(gate->store->ledger, pool, &scoped, out, err);
     for (size_t i = 0; ok && i < out->count; i++) {
         gate_warn_in_row(gate, pool, &out->items[i]);

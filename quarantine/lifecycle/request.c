@@ -1,19 +1,20 @@
 #include "quarantine/lifecycle/request.h"
 
 #include "base/os/clock.h"
-#include "quarantine/intake/intake.h"
+#include "base/text/path.h"
+#include "base/text/text.h"
+#include "quarantine/lifecycle/chain.h"
+#include "quarantine/lifecycle/job_request.h"
 #include "quarantine/verify/bundle.h"
-#include "runner/limits.h"
 
 #include <sys/utsname.h>
-
-#define DEFAULT_JOB_WALL_MS HOUR_MS
 
 void request_stamp(struct evaluation *evaluation)
 {
     struct request *request = &evaluation->run.request;
     struct utsname machine = {0};
     uname(&machine);
+    job_request_bind_program(evaluation);
     request->created_at = clock_now_ms();
     request->retain_until = request->created_at + evaluation->policy.retention_ms;
     request->actor = evaluation->gate->caller.actor;
@@ -45,10 +46,21 @@ static bool take_inputs(struct evaluation *evaluation, const struct order *order
     LIST_EACH(input, &evaluation->policy.job.inputs) {
         ok = ok && take_input(evaluation, &intake, evaluation->bundle.folder, *input, err);
     }
+    size_t own_count = intake.artifacts.count;
     LIST_EACH(input, &order->inputs) {
         ok = ok && take_input(evaluation, &intake, "", *input, err);
     }
+    LIST_EACH(from, &order->from) {
+        ok = ok && chain_take(evaluation, &intake, from, err);
+    }
+    ok = ok &&
+         (!order->stdin_path ||
+          take_input(evaluation, &intake, "",
+                     pool_format(evaluation->pool, STDIN_INPUT "=%s", order->stdin_path), err));
     ok = ok && (!order->delivered || intake_listed(&intake, &order->delivered->inputs, err));
+    for (size_t i = own_count; i < intake.artifacts.count; i++) {
+        LIST_ADD(evaluation->pool, &evaluation->callers_inputs, intake.artifacts.items[i]);
+    }
     if (!ok || !intake_finish_inputs(&intake, err)) {
         return false;
     }
@@ -62,26 +74,26 @@ static bool take_inputs(struct evaluation *evaluation, const struct order *order
     return true;
 }
 
-static bool choose_command(struct evaluation *evaluation, const struct order *order,
-                           struct error *err)
+/* The policy's word counts over the caller's. */
+static bool classify(struct evaluation *evaluation, const struct order *order, struct error *err)
 {
-    const struct texts *fixed = &evaluation->policy.job.command;
     struct request *request = &evaluation->run.request;
-    request->command = fixed->count > 0 ? *fixed : order->command;
-    request->limits = limits_with_defaults(evaluation->policy.job.limits, DEFAULT_JOB_WALL_MS);
-    request->has_network = evaluation->policy.job.network.count > 0;
-    request->image = evaluation->policy.job.image.sha256;
-    LIST_EACH(download, &evaluation->policy.job.fetch) {
-        LIST_ADD(evaluation->pool, &request->downloads,
-                 (struct download_record){download->name, download->sha256});
+    LIST_EACH(pair, &order->classifications) {
+        bool is_input = false;
+        LIST_EACH(input, &request->inputs) {
+            is_input |= path_is_within(input->path, pair->key);
+        }
+        if (!is_input || !text_is_name(pair->value, "-_.:/ ")) {
+            return error_set(err, ERROR_USAGE,
+                             "--classify takes an input's name and a word, not %s=%s", pair->key,
+                             pair->value);
+        }
+        pairs_set(evaluation->pool, &request->classifications, pair->key, pair->value);
     }
-    if (request->command.count == 0) {
-        error_record(err, ERROR_USAGE, "there is no command to run");
-        return error_advise(err, "put it after --, or in the policy as job.command");
+    LIST_EACH(pair, &evaluation->policy.job.classifications) {
+        pairs_set(evaluation->pool, &request->classifications, pair->key, pair->value);
     }
-    return order->command.count == 0 || texts_equal(&order->command, &request->command) ||
-           error_set(err, ERROR_USAGE, "the policy fixes the command as: %s",
-                     texts_join(evaluation->pool, fixed, " "));
+    return true;
 }
 
 bool request_freeze(struct evaluation *evaluation, const struct order *order, enum route route,
@@ -95,9 +107,9 @@ bool request_freeze(struct evaluation *evaluation, const struct order *order, en
     request->purpose = order->purpose;
     request->model = order->model;
     request->idempotency_key = order->idempotency_key;
-    if ((route == ROUTE_LOCAL_RUN && !choose_command(evaluation, order, err)) ||
-        !bundle_gather(evaluation, order->policy_path, err) ||
-        !take_inputs(evaluation, order, err)) {
+    if (!bundle_gather(evaluation, order->policy_path, err) ||
+        !take_inputs(evaluation, order, err) || !classify(evaluation, order, err) ||
+        (route == ROUTE_LOCAL_RUN && !job_request_freeze(evaluation, order, err))) {
         return false;
     }
     request->policy = evaluation->bundle;

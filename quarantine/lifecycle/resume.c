@@ -30,6 +30,10 @@ static const char *frozen_objection(const struct attempt *attempt)
     const struct request *request = &attempt->run->request;
     const struct approval *approval = &attempt->run->approval;
     struct digest digest = request_digest(request);
+    if (request->start_within_ms > 0 && clock_now_ms() > request_expires_at(request)) {
+        return pool_format(attempt->evaluation.pool, "the request expired at %s",
+                           time_format(request_expires_at(request)).text);
+    }
     if (attempt->evaluation.policy.approval == APPROVAL_REQUIRED) {
         if (!approval->is_granted || !digest_equal(&approval->request_sha256, &digest)) {
             return "no approval is bound to this request";

@@ -144,10 +144,34 @@ static const char *const controls[] = {
     "processes",  "disk",    "files",      "log",     "open_files", NULL,
 };
 
+static const struct key variation_keys[] = {
+    {"stdin", read_bool, offsetof(struct variations, has_stdin)},
+    {"env", read_texts, offsetof(struct variations, variables)},
+    {"limits", read_bool, offsetof(struct variations, has_limits)},
+    {0},
+};
+static const struct section variations_section = {sizeof(struct variations), variation_keys};
+
+static bool read_classifications(struct reader *reader, const struct key *key,
+                                 const struct value *value, void *member)
+{
+    LIST_EACH(entry, &value->children) {
+        const char *class = NULL;
+        if (value->kind != VALUE_MAP || !read_text(reader, key, entry, &class)) {
+            break;
+        }
+        pairs_set(reader->pool, member, entry->key, class);
+    }
+    return (value->kind == VALUE_MAP && ((struct pairs *)member)->count == value->children.count) ||
+           reader_fail(reader, value, "classify takes the names of inputs, each with one word");
+}
+
 #define AT(member) offsetof(struct job_policy, member)
 static const struct key job_keys[] = {
     {"command", read_texts, AT(command)},
     {"inputs", read_texts, AT(inputs)},
+    {"classify", read_classifications, AT(classifications)},
+    {"accept", read_section, AT(accept), &variations_section},
     {"copy_inputs", read_bool, AT(copy_inputs)},
     {"stdout", read_plain_path, AT(stdout_artifact)},
     {"image", read_section, AT(image), &image_section},

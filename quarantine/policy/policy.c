@@ -330,6 +330,15 @@ static bool read_ignore(struct reader *reader, const struct key *key, const stru
 static bool finish_policy(struct reader *reader, const struct value *value, void *object)
 {
     struct policy *policy = object;
+    const struct value *job = value_get(value, "job");
+    /* Whoever chooses the command could do all of this through it. */
+    if (policy->job.command.count == 0 && !(job && value_get(job, "accept"))) {
+        policy->job.accept = (struct variations){true, true, true};
+    }
+    if (policy->approval == APPROVAL_SIDE_EFFECTS &&
+        (policy->job.secrets.count > 0 || job_may_write(&policy->job))) {
+        policy->approval = APPROVAL_REQUIRED;
+    }
     policy->has_outputs = value_get(value, "outputs") != NULL;
     policy->checks.is_off[FAMILY_YARA] = policy->checks.yara.count == 0;
     if (policy->release_within_ms == 0) {
@@ -355,10 +364,11 @@ static const struct key policy_keys[] = {
     {"checks", read_section, AT(checks), &checks_section},
     {"waivers", read_waivers, AT(waivers), &waiver_section},
     {"approval", read_choice, AT(approval),
-     .choices = (const char *const[]){"none", "required", NULL}},
+     .choices = (const char *const[]){"none", "required", "side_effects", NULL}},
     {"reviewer", read_choice, AT(reviewer),
      .choices = (const char *const[]){"anyone", "other", NULL}},
     {"approval_expires", read_duration, AT(approval_expires_ms)},
+    {"start_within", read_duration, AT(start_within_ms)},
     {"release_within", read_duration, AT(release_within_ms)},
     {"retention", read_duration, AT(retention_ms)},
     {0},
@@ -386,6 +396,18 @@ bool policy_parse(struct pool *pool, const char *text, size_t size, struct polic
     struct reader reader = {pool, err};
     return yaml_read(pool, text, size, "waivers", &document, err) &&
            section_read(&reader, &policy_section, &document, out);
+}
+
+bool job_may_write(const struct job_policy *job)
+{
+    bool may_write = false;
+    LIST_EACH(rule, &job->network) {
+        may_write |= rule->methods.count == 0;
+        LIST_EACH(method, &rule->methods) {
+            may_write |= !text_is_one_of(*method, "GET HEAD OPTIONS");
+        }
+    }
+    return may_write;
 }
 
 const struct output *policy_output_for(const struct policy *policy, const char *path)

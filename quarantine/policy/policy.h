@@ -24,9 +24,19 @@ struct image {
     struct digest sha256;
 };
 
+/* What one request may vary. */
+struct variations {
+    bool has_stdin;
+    bool has_limits;
+    bool has_any_variable;
+    struct texts variables;
+};
+
 struct job_policy {
     struct texts command;
     struct texts inputs;
+    struct pairs classifications;
+    struct variations accept;
     bool copy_inputs;
     const char *stdout_artifact;
     struct image image;
@@ -126,6 +136,7 @@ enum reviewer {
 enum approval_need {
     APPROVAL_NONE,
     APPROVAL_REQUIRED,
+    APPROVAL_SIDE_EFFECTS, /* and the job has none; otherwise it is read as APPROVAL_REQUIRED */
 };
 
 struct policy {
@@ -141,6 +152,7 @@ struct policy {
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;
+    int64_t start_within_ms;
     int64_t release_within_ms;
     int64_t retention_ms;
 };
@@ -160,6 +172,9 @@ bool policy_check_parameters(const struct policy *policy, const struct pairs *va
 
 /* The key under which a waiver names the subjects of this rule's findings, or NULL. */
 const char *waiver_subject_key(const char *rule);
+
+/* Whether a network rule lets it do more than read. */
+bool job_may_write(const struct job_policy *job);
 
 /* The first entry that matches, or NULL. */
 const struct output *policy_output_for(const struct policy *policy, const char *path);

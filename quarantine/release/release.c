@@ -6,6 +6,7 @@
 #include "base/os/interrupt.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/lifecycle/chain.h"
 #include "quarantine/release/destination.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/pending_releases.h"
@@ -48,9 +49,17 @@ const char *release_folder_here(const struct gate *gate, const char *place)
     return text_starts_with(place, root) ? place + strlen(root) - 1 : NULL;
 }
 
-static bool check_releasable(const struct run *run, struct error *err)
+static bool check_releasable(const struct gate *gate, const struct run *run, struct error *err)
 {
     const struct transition *now = LIST_LAST(&run->history);
+    const char *withdrawn = NULL;
+    if (!chain_find_withdrawn(gate, gate->pool, run, &withdrawn, err)) {
+        return false;
+    }
+    if (withdrawn) {
+        return error_set(err, ERROR_REFUSED, "run %s is built on run %s, which was withdrawn",
+                         run->request.run_id, withdrawn);
+    }
     return state_is_releasable(now->state) ||
            error_set(err, ERROR_REFUSED, "run %s is %s, so it cannot be released%s%s",
                      run->request.run_id, state_names[now->state], now->reason ? ": " : "",
@@ -76,7 +85,7 @@ static bool check_fresh(const struct run *run, struct error *err)
 
 bool release_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
 {
-    return check_releasable(run, err) && ledger_check_newest(gate->store->ledger, run, err) &&
+    return check_releasable(gate, run, err) && ledger_check_newest(gate->store->ledger, run, err) &&
            run_check_bytes_kept(run, err) && check_fresh(run, err);
 }
 
@@ -99,7 +108,8 @@ static bool publish(const struct gate *gate, const struct destination *destinati
     }
     bool is_swapped = false;
     bool ok = gate_load(gate, gate->pool, run->request.attempt_id, run, err) &&
-              check_releasable(run, err) && ledger_check_newest(gate->store->ledger, run, err);
+              check_releasable(gate, run, err) &&
+              ledger_check_newest(gate->store->ledger, run, err);
     if (ok && !is_there) {
         ok = is_swapped = destination_swap(destination, err);
     }

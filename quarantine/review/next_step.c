@@ -95,7 +95,10 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
         return (struct advice){"holdgate", "wait for the service to start it", "wait"};
     }
     if (run_was_refused(run)) {
-        return (struct advice){"submitter", "answer the reason for the refusal in a new run",
+        return (struct advice){"submitter",
+                               run->approval.wants_changes
+                                   ? "edit the job as the approver asks, and make a new run"
+                                   : "answer the reason for the refusal in a new run",
                                "show"};
     }
     if (state_is_releasable(state) && was_released) {

@@ -14,6 +14,8 @@ enum {
     APPROVAL_ID_LENGTH = 16
 };
 
+const char *const approval_choice_names[] = {"approve", "refuse", "send_back", "defer", NULL};
+
 bool review_check_actor(const struct gate *gate, const struct run *run, struct error *err)
 {
     bool is_maker = text_equal(run->request.actor, gate->caller.actor);
@@ -156,16 +158,23 @@ bool gate_load_for_approval(const struct gate *gate, const char *name, struct ru
            bundle_read_stored(gate->pool, &(struct blobs){gate->store}, out, out_policy, err);
 }
 
-static bool add_approval(const struct gate *gate, struct run *run, bool is_granted,
+static bool add_approval(const struct gate *gate, struct run *run, enum approval_choice choice,
                          const char *reason, struct error *err)
 {
+    bool is_granted = choice == APPROVE;
     struct pool *pool = gate->pool;
     struct policy policy;
     char id[APPROVAL_ID_LENGTH + 1];
-    struct approval approval = {NULL,   gate->caller.actor,  is_granted,
+    struct approval approval = {NULL,   gate->caller.actor,  is_granted,    choice == SEND_BACK,
                                 reason, run->request.sha256, clock_now_ms()};
     if (!gate_load_for_approval(gate, run->request.attempt_id, run, &policy, err)) {
         return false;
+    }
+    if (choice == DEFER) {
+        LIST_ADD(pool, &run->outcomes,
+                 (struct outcome){ACTION_DEFER, DECISION_HOLD, gate->caller.actor, reason,
+                                  .time = approval.time});
+        return ledger_append(gate->store->ledger, NULL, run, err);
     }
     random_hex(id, APPROVAL_ID_LENGTH);
     approval.id = pool_text(pool, id);
@@ -178,7 +187,9 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
     } else {
         run_add_transition(
             pool, run, STATE_BLOCKED,
-            pool_format(pool, "%s refused to approve it: %s", gate->caller.actor, reason));
+            pool_format(pool, "%s %s: %s", gate->caller.actor,
+                        choice == SEND_BACK ? "sent it back for editing" : "refused to approve it",
+                        reason));
     }
     /* Whoever sent a job to the service may be long gone, so the service starts it. */
     bool is_hosted = run->request.project != NULL;
@@ -186,12 +197,13 @@ static bool add_approval(const struct gate *gate, struct run *run, bool is_grant
            (!is_granted || !is_hosted || queue_add(gate->store->ledger, run, err));
 }
 
-bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
-                  struct error *err)
+bool gate_approve(const struct gate *gate, struct run *run, enum approval_choice choice,
+                  const char *reason, struct error *err)
 {
-    if (!is_granted && text_is_blank(reason)) {
-        return error_set(err, ERROR_USAGE, "a refusal needs a --reason");
+    if (choice != APPROVE && text_is_blank(reason)) {
+        return error_set(err, ERROR_USAGE, "%s needs a --reason",
+                         choice == DEFER ? "a deferral" : "a refusal");
     }
     return ledger_begin(gate->store->ledger, err) &&
-           ledger_end(gate->store->ledger, add_approval(gate, run, is_granted, reason, err), err);
+           ledger_end(gate->store->ledger, add_approval(gate, run, choice, reason, err), err);
 }

@@ -33,7 +33,17 @@ bool gate_review(const struct gate *gate, const char *name, const struct review 
 /* Loads a run that this actor may approve, with the policy that says what its job may do. */
 bool gate_load_for_approval(const struct gate *gate, const char *name, struct run *out,
                             struct policy *out_policy, struct error *err);
-/* Binds the decision to the request that `run` holds, and updates it. `reason` may be NULL for a
- * grant. */
-bool gate_approve(const struct gate *gate, struct run *run, bool is_granted, const char *reason,
-                  struct error *err);
+
+enum approval_choice {
+    APPROVE,
+    REFUSE,
+    SEND_BACK, /* a refusal that asks for an edited job */
+    DEFER,     /* it goes on waiting */
+};
+
+extern const char *const approval_choice_names[];
+
+/* Binds the decision to the request that `run` holds, and updates it. Only APPROVE needs no reason.
+ */
+bool gate_approve(const struct gate *gate, struct run *run, enum approval_choice choice,
+                  const char *reason, struct error *err);

@@ -103,6 +103,18 @@ static void add_unobserved(struct pool *pool, const struct run *run, struct text
     LIST_EACH(failure, &run->receipt.cleanup_failures) {
         LIST_ADD(pool, out, pool_format(pool, "clean-up: %s", *failure));
     }
+    if (run_may_have_remote_effects(run)) {
+        LIST_ADD(pool, out,
+                 "remote effects: the job may have written to a remote system, and what it did "
+                 "there was not verified");
+    }
+    LIST_EACH(parent, &run->request.parents) {
+        if (!state_is_releasable((enum state)MAX(0, names_find(state_names, parent->state)))) {
+            LIST_ADD(pool, out,
+                     pool_format(pool, "the input %s: it is of run %s, which was %s", parent->name,
+                                 parent->run_id, parent->state));
+        }
+    }
     LIST_EACH(event, &run->receipt.network) {
         if (event->was_sent && text_equal(event->method, "CONNECT")) {
             texts_add_once(pool, out,
@@ -126,7 +138,9 @@ static void add_unscanned(struct pool *pool, const struct run *run, struct texts
 /* A decision to ship does not outlast a later round that holds the run. */
 static const char *standing_decision(const struct run *run)
 {
-    if (run->outcomes.count == 0) {
+    bool is_past_deferral = run->outcomes.count > 0 && LIST_LAST(&run->outcomes)->round == 0 &&
+                            run_state(run) != STATE_AWAITING_APPROVAL;
+    if (run->outcomes.count == 0 || is_past_deferral) {
         return "unknown";
     }
     if (state_is_releasable(run_state(run))) {

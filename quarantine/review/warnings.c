@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "quarantine/lifecycle/chain.h"
 #include "quarantine/lifecycle/frozen.h"
 #include "store/ledger/members.h"
 #include "store/ledger/projects.h"
@@ -85,6 +86,9 @@ static void warn_before_start(const struct gate *gate, const struct run *run, st
                  pool_format(pool, "%s has changed since the job was frozen, so it will not start",
                              changed));
     }
+    if (run->request.start_within_ms > 0 && clock_now_ms() > request_expires_at(&run->request)) {
+        LIST_ADD(pool, out, "the request has expired, so it will not start");
+    }
     if (refusal.id) {
         LIST_ADD(pool, out,
                  pool_format(pool, "%s refused an earlier attempt of this job: %s",
@@ -92,10 +96,24 @@ static void warn_before_start(const struct gate *gate, const struct run *run, st
     }
 }
 
+static void warn_of_ancestors(const struct gate *gate, const struct run *run, struct texts *out)
+{
+    const char *withdrawn = NULL;
+    struct error err;
+    bool ok = chain_find_withdrawn(gate, gate->pool, run, &withdrawn, &err);
+    if (!ok || withdrawn) {
+        LIST_ADD(
+            gate->pool, out,
+            ok ? pool_format(gate->pool, "it is built on run %s, which was withdrawn", withdrawn)
+               : pool_format(gate->pool, "it may be built on a withdrawn run: %s", err.message));
+    }
+}
+
 struct texts gate_warnings(const struct gate *gate, const struct run *run)
 {
     struct texts warnings = {0};
     enum state state = run_state(run);
+    warn_of_ancestors(gate, run, &warnings);
     if (state_is_waiting(state)) {
         warn_before_start(gate, run, &warnings);
         warn_of_turn(gate, run, &warnings);

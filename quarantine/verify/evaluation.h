@@ -22,6 +22,7 @@ struct evaluation {
     struct stored_policy bundle; /* its text, files and plugins: see bundle.h */
     struct texts skipped;        /* the names of verifiers */
 
+    struct artifacts callers_inputs; /* of a new request: those that are not the policy's */
     struct inspector inspector;
     struct reader_client reader; /* see masking.h */
     const struct ledger *cache;  /* of earlier runs' results; NULL to reuse none */

@@ -76,12 +76,27 @@ static void take_intake_findings(struct tally *tally)
     }
 }
 
+static void note_deleted(struct tally *tally)
+{
+    enum {
+        MOST_NAMED = 100
+    };
+    const struct texts *deleted = &tally->evaluation->run.intake.deleted;
+    for (size_t i = 0; i < MIN(deleted->count, MOST_NAMED + 1); i++) {
+        findings_add(tally->pool, &tally->findings, RULE_CONTRACT_DELETED,
+                     i < MOST_NAMED ? deleted->items[i] : NULL,
+                     i < MOST_NAMED ? "the job deleted this input"
+                                    : "the job deleted more inputs than are listed");
+    }
+}
+
 static void gather_findings(struct tally *tally)
 {
     const struct evaluation *evaluation = tally->evaluation;
     const struct artifacts *artifacts = &evaluation->run.artifacts;
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.failure);
     take_intake_findings(tally);
+    note_deleted(tally);
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree.findings);
     for (size_t i = 0; i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);

@@ -150,6 +150,11 @@ static bool open_outputs(struct init *init, int *ready_fds, struct error *err)
     init->stdout_fd = out[1];
     init->stderr_fd = errors[1];
 
+    const char *input = init->plan->job->stdin_path;
+    AUTO_CLOSE int input_fd = input ? open(input, O_RDONLY | O_CLOEXEC) : -1;
+    if (input && dup2(input_fd, STDIN_FILENO) < 0) {
+        return error_errno(err, "cannot open %s", input);
+    }
     const char *artifact = init->plan->job->stdout_artifact;
     if (artifact) {
         fd_close(&init->stdout_fd);

@@ -22,12 +22,13 @@ struct job {
     struct texts mounts;    /* absolute */
     const char *inputs_path;
     struct artifacts inputs_to_copy; /* from /in to /out */
+    const char *stdin_path;          /* in the sandbox; may be NULL */
     const char *stdout_artifact;     /* may be NULL */
     bool wants_proxy;
     const struct redactor *redactor;
     int echo_fd; /* where the job's output is shown as it comes, or -1 */
-    /* Optional: called once, if the job is still running after a moment. */
-    void (*on_lasting)(void *context);
+    /* Optional: called many times a second, after the first moment, with the logs so far. */
+    void (*on_progress)(void *context, const struct buffer logs[2]);
     void *context;
 };
 
@@ -45,6 +46,7 @@ bool sandbox_prepare(struct pool *pool, const struct job *job, struct sandbox **
                      struct error *err);
 /* Each control's name, and "enforced" or "weaker". */
 struct pairs sandbox_controls(const struct sandbox *sandbox);
+struct digest sandbox_program(const struct sandbox *sandbox);
 /*
  * With wants_proxy, a socket that listens inside the sandbox. Close it once the broker has it, so
  * that if the broker dies the job is refused at once, and does not wait for an answer.

@@ -185,6 +185,11 @@ struct pairs sandbox_controls(const struct sandbox *sandbox)
     return pairs;
 }
 
+struct digest sandbox_program(const struct sandbox *sandbox)
+{
+    return sandbox->ready.program_sha256;
+}
+
 int sandbox_take_proxy_fd(struct sandbox *sandbox)
 {
     return fd_take(&sandbox->fds.fds[READY_PROXY]);

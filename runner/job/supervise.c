@@ -34,7 +34,6 @@ struct supervisor {
     int64_t phase_deadline_ms;
     int64_t next_watch_ms;
     int64_t inodes_at_start;
-    bool has_lasted;
 };
 
 static void enter_phase(struct supervisor *self, enum phase phase)
@@ -224,10 +223,9 @@ static void keep_time(struct supervisor *self)
     if (self->phase != PHASE_OVER && clock_ms_until(self->next_watch_ms) == 0) {
         const struct job *job = self->sandbox->job;
         check_limits(self);
-        if (!self->has_lasted && job->on_lasting) {
-            job->on_lasting(job->context);
+        if (job->on_progress) {
+            job->on_progress(job->context, self->logs[0].kept);
         }
-        self->has_lasted = true;
     }
     if (self->phase == PHASE_OVER || clock_ms_until(self->phase_deadline_ms) > 0) {
         return;

@@ -58,15 +58,15 @@ bool api_approve(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct request_body, decision),
                                           FIELD(struct request_body, reason), SHOWN};
-    static const char *const decisions[] = {"approve", "refuse", NULL};
     struct request_body body;
     struct run run;
     struct policy policy;
     int decision = 0;
     return READ_BODY(exchange, fields, &body, err) &&
-           choose_word("decision", body.decision ? body.decision : "", decisions, &decision, err) &&
+           choose_word("decision", body.decision ? body.decision : "", approval_choice_names,
+                       &decision, err) &&
            gate_load_for_approval(&exchange->gate, exchange->operand, &run, &policy, err) &&
-           gate_approve(&exchange->gate, &run, decision == 0, body.reason, err) &&
+           gate_approve(&exchange->gate, &run, (enum approval_choice)decision, body.reason, err) &&
            reply_run(exchange, &run);
 }
 

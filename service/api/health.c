@@ -114,6 +114,7 @@ static void add_service(struct service *service, struct buffer *out)
     add_gauge(out, "workers", (double)service->settings.workers,
               "Runs that can be at work at once.");
     add_gauge(out, "workers_busy", service->runs_at_work, "Runs at work.");
+    add_gauge(out, "requests_under_way", service->requests, "Requests, those that wait included.");
     add_gauge(out, "signatures_loaded", engines.readiness == READINESS_READY,
               "1 if every folder of signatures is loaded.");
     add_gauge(out, "signature_age_seconds",

@@ -10,7 +10,6 @@
 
 #include <string.h>
 
-#define LONGEST_WAIT_MS MINUTE_MS
 #define HANG_UP_SEEN_MS 200
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
@@ -72,6 +71,7 @@ bool api_list(struct exchange *exchange, struct error *err)
     struct run_filter filter = {
         .search = exchange_parameter(exchange, "q"),
         .contains = exchange_parameter(exchange, "contains"),
+        .built_on = exchange_parameter(exchange, "from"),
         .state = exchange_parameter(exchange, "state"),
         .digest = exchange_parameter(exchange, "digest"),
         .policy = exchange_parameter(exchange, "policy"),
@@ -110,12 +110,11 @@ static bool await_change(struct exchange *exchange, struct notifier *notifier, u
     return stores_take(stores, &exchange->gate.store, err);
 }
 
-bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
-                     struct error *err)
+bool await_run(struct exchange *exchange, const char *name, struct wait_options wait,
+               struct run *out, struct error *err)
 {
     struct service *service = exchange->service;
     struct run_status status;
-    struct run run;
     if (!gate_status(&exchange->gate, &exchange->pool, name, &status, err)) {
         return false;
     }
@@ -133,8 +132,14 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
             return false;
         }
     }
-    return gate_load(&exchange->gate, &exchange->pool, attempt_id, &run, err) &&
-           reply_run(exchange, &run);
+    return gate_load(&exchange->gate, &exchange->pool, attempt_id, out, err);
+}
+
+bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
+                     struct error *err)
+{
+    struct run run;
+    return await_run(exchange, name, wait, &run, err) && reply_run(exchange, &run);
 }
 
 bool api_show(struct exchange *exchange, struct error *err)
@@ -150,10 +155,21 @@ bool api_show(struct exchange *exchange, struct error *err)
                            err);
 }
 
+static bool read_offset(const struct exchange *exchange, const char *name, int64_t *out,
+                        struct error *err)
+{
+    const char *text = exchange_parameter(exchange, name);
+    return !text || count_parse(text, out) ||
+           error_set(err, ERROR_USAGE, "%s takes a number of bytes, not \"%.100s\"", name, text);
+}
+
 bool api_logs(struct exchange *exchange, struct error *err)
 {
+    struct log_offsets from = {0};
     struct run run;
-    return gate_load_pinned(&exchange->gate, &exchange->pool, exchange->operand, &run, err) &&
+    return read_offset(exchange, "stdout_from", &from.stream[0], err) &&
+           read_offset(exchange, "stderr_from", &from.stream[1], err) &&
+           gate_load_pinned(&exchange->gate, &exchange->pool, exchange->operand, &run, err) &&
            run_check_bytes_kept(&run, err) &&
-           reply_json(exchange, report_logs(&exchange->gate, &run));
+           reply_json(exchange, report_logs(&exchange->gate, &run, from));
 }

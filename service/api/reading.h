@@ -9,3 +9,8 @@
 /* Replies with the run once there is nothing more to wait for, or at the deadline. */
 bool reply_run_after(struct exchange *exchange, const char *name, struct wait_options wait,
                      struct error *err);
+/* The same, with no reply. */
+bool await_run(struct exchange *exchange, const char *name, struct wait_options wait,
+               struct run *out, struct error *err);
+
+#define LONGEST_WAIT_MS MINUTE_MS

@@ -3,6 +3,10 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "quarantine/release/release.h"
+#include "report/json.h"
+#include "service/api/inline_files.h"
+#include "service/api/reading.h"
 #include "service/hosted/delivery.h"
 #include "service/hosted/policy_folder.h"
 #include "service/http/guard.h"
@@ -12,7 +16,6 @@
 #include <string.h>
 
 #define LARGEST_ORDER (64 * MIB)
-#define TURN_TIMEOUT_MS MINUTE_MS
 enum {
     MOST_PARTS = 1000000,
     MOST_ORDER_VALUES = 3000000,
@@ -38,6 +41,8 @@ struct part {
 struct upload {
     struct acceptance acceptance;
     struct delivery *delivery;
+    int64_t wait_ms;
+    bool wants_files;
     bool is_form; /* or else the whole body is the order */
     struct multipart form;
     size_t order_values; /* at most */
@@ -143,6 +148,8 @@ static bool prepare(struct exchange *exchange, bool is_job, struct error *err)
     return policy_folder_find(&exchange->pool, exchange->service->settings.policies,
                               exchange->caller.project, policy ? policy : "default",
                               &acceptance->policy_path, err) &&
+           exchange_duration(exchange, "wait", &upload->wait_ms, err) &&
+           exchange_flag(exchange, "inline", &upload->wants_files, err) &&
            read_key(exchange, &acceptance->idempotency_key, err) && open_body(exchange, err) &&
            exchange_reserve_queue_slot(exchange, err) &&
            delivery_open(&exchange->gate, &upload->delivery, err);
@@ -178,6 +185,34 @@ static bool add_parts(struct exchange *exchange, struct upload_manifest *upload_
     return true;
 }
 
+/* Giving out the files is a release, and is recorded as one. */
+static bool reply_when_checked(struct exchange *exchange, const struct upload *upload,
+                               struct error *err)
+{
+    const struct gate *gate = &exchange->gate;
+    const char *attempt_id = upload->acceptance.run.request.attempt_id;
+    struct wait_options wait = {clock_monotonic_ms() + MIN(upload->wait_ms, LONGEST_WAIT_MS)};
+    json_t *files = NULL;
+    struct run run;
+    exchange->status = 0;
+    upload_close(exchange);
+    exchange_give_up_turns(exchange);
+    notifier_signal(&exchange->service->news);
+    if (!await_run(exchange, attempt_id, wait, &run, err) ||
+        (upload->wants_files && state_is_releasable(run_state(&run)) &&
+         (!gate_load_pinned(gate, gate->pool, attempt_id, &run, err) ||
+          !gate_release_elsewhere(gate, attempt_id, "client", exchange_peer(exchange), &run, err) ||
+          !inline_files(gate, &run, &files, err)))) {
+        return error_wrap(err, "run %s is on record", attempt_id);
+    }
+    json_t *report = report_run(gate, &run);
+    if (files) {
+        json_object_set_new(report, "files", files);
+    }
+    exchange->status = state_has_ended(run_state(&run)) ? MHD_HTTP_OK : MHD_HTTP_ACCEPTED;
+    return reply_json(exchange, report);
+}
+
 bool api_accept(struct exchange *exchange, struct error *err)
 {
     struct upload *upload = exchange->upload;
@@ -194,5 +229,6 @@ bool api_accept(struct exchange *exchange, struct error *err)
     exchange->status = acceptance->is_repeat ? MHD_HTTP_OK : MHD_HTTP_ACCEPTED;
     reply_header(exchange, "Location",
                  pool_format(&exchange->pool, "/v1/runs/%s", acceptance->run.request.run_id));
-    return reply_run(exchange, &acceptance->run);
+    return upload->wait_ms > 0 || upload->wants_files ? reply_when_checked(exchange, upload, err)
+                                                      : reply_run(exchange, &acceptance->run);
 }

@@ -1,6 +1,7 @@
 #include "service/hosted/delivery.h"
 
 #include "base/data/map.h"
+#include "base/os/clock.h"
 #include "base/text/units.h"
 #include "quarantine/lifecycle/orders.h"
 #include "quarantine/lifecycle/pipeline.h"
@@ -29,6 +30,13 @@ static const struct field upload_manifest_fields[] = {
     FIELD(struct upload_manifest, purpose),
     FIELD(struct upload_manifest, model),
     STRUCT_FIELD(struct upload_manifest, origin, claimed_origin_codec),
+    FIELD(struct upload_manifest, from),
+    FIELD(struct upload_manifest, classifications),
+    {"stdin", AT(stdin_name), FIELD_TEXT},
+    FIELD(struct upload_manifest, environment),
+    FIELD(struct upload_manifest, limits),
+    FIELD(struct upload_manifest, start_within_ms),
+    FIELD(struct upload_manifest, files),
     {"artifacts", AT(manifest.artifacts), FIELD_LIST, &artifact_codec},
     {"inputs", AT(manifest.inputs), FIELD_LIST, &artifact_codec},
     {"findings", AT(manifest.findings), FIELD_LIST, &finding_codec},
@@ -114,8 +122,12 @@ static bool check_fits_kind(const struct upload_manifest *upload_manifest, bool 
                error_set(err, ERROR_USAGE,
                          "a job takes inputs, and makes its own artifacts and receipt");
     }
-    return upload_manifest->command.count == 0 ||
-           error_set(err, ERROR_USAGE, "a submission has no command");
+    return (upload_manifest->command.count + upload_manifest->environment.count +
+                    upload_manifest->limits.count ==
+                0 &&
+            !upload_manifest->stdin_name && upload_manifest->start_within_ms == 0) ||
+           error_set(err, ERROR_USAGE,
+                     "a submission has no command, and nothing that goes with one");
 }
 
 /* Only a job can be approved, so files sent in its place would pass unasked. */
@@ -143,7 +155,10 @@ static bool check_description(const struct upload_manifest *upload_manifest, str
 {
     struct upload_manifest description = {.labels = upload_manifest->labels,
                                           .purpose = upload_manifest->purpose,
-                                          .model = upload_manifest->model};
+                                          .model = upload_manifest->model,
+                                          .from = upload_manifest->from,
+                                          .classifications = upload_manifest->classifications,
+                                          .environment = upload_manifest->environment};
     return check_size("the labels, purpose and model take", &upload_manifest_codec, &description,
                       LARGEST_DESCRIPTION, err) &&
            check_size("the origin takes", &claimed_origin_codec, &upload_manifest->origin,
@@ -210,15 +225,30 @@ static bool check_inputs_apart(const struct attempt *attempt, const struct artif
     return true;
 }
 
-static bool join_queue(struct attempt *attempt, const struct order *order, struct run *out,
+static bool join_queue(struct attempt *attempt, UNUSED const struct order *order, struct run *out,
                        struct error *err)
 {
     bool is_job = attempt->run->request.route == ROUTE_LOCAL_RUN;
     if (is_job && policy_folder_grants_unasked(&attempt->evaluation.policy) &&
-        !check_inputs_apart(attempt, &order->delivered->inputs, err)) {
+        !check_inputs_apart(attempt, &attempt->evaluation.callers_inputs, err)) {
         return false;
     }
     return pipeline_enqueue(attempt, out, err);
+}
+
+static bool stage_texts(struct delivery *delivery, struct upload_manifest *upload_manifest,
+                        struct error *err)
+{
+    LIST_EACH(text, &upload_manifest->files) {
+        struct artifact file = {text->key, ARTIFACT_FILE, .modified_at = clock_now_ms()};
+        if (!delivery_begin_file(delivery, err) ||
+            !delivery_add(delivery, text->value, strlen(text->value), err) ||
+            !delivery_finish_file(delivery, &file.sha256, err)) {
+            return false;
+        }
+        LIST_ADD(delivery->gate.pool, &upload_manifest->manifest.inputs, file);
+    }
+    return true;
 }
 
 bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_manifest,
@@ -233,6 +263,12 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
         .purpose = upload_manifest->purpose,
         .model = upload_manifest->model,
         .idempotency_key = acceptance->idempotency_key,
+        .from = upload_manifest->from,
+        .classifications = upload_manifest->classifications,
+        .stdin_name = upload_manifest->stdin_name,
+        .environment = upload_manifest->environment,
+        .limits = upload_manifest->limits,
+        .start_within_ms = upload_manifest->start_within_ms,
         .delivered = &upload_manifest->manifest,
     };
     if (!delivery->gate.caller.origin.verified_by) {
@@ -241,6 +277,7 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
     bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
               check_description(upload_manifest, err) &&
               check_parameters(attempt->evaluation.pool, &order.parameters, err) &&
+              stage_texts(delivery, upload_manifest, err) &&
               claim_all(delivery, &upload_manifest->manifest.artifacts, err) &&
               claim_all(delivery, &upload_manifest->manifest.inputs, err) &&
               claim_receipt(delivery, &upload_manifest->manifest.receipt, err) &&

@@ -12,6 +12,13 @@ struct upload_manifest {
     const char *purpose;
     const char *model;
     struct origin origin;
+    struct pairs from;
+    struct pairs classifications;
+    const char *stdin_name;
+    struct pairs environment;
+    struct pairs limits;
+    int64_t start_within_ms;
+    struct pairs files; /* small inputs, as text */
     struct manifest manifest;
 };
 

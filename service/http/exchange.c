@@ -186,6 +186,19 @@ bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err)
              error_set(err, ERROR_BUSY, "the service's queue is full")));
 }
 
+void exchange_give_up_turns(struct exchange *exchange)
+{
+    if (exchange->has_place) {
+        exchange->service->arrivals--;
+        exchange->share->arrivals--;
+        exchange->has_place = false;
+    }
+    if (exchange->turn) {
+        sem_post(exchange->turn);
+        exchange->turn = NULL;
+    }
+}
+
 bool reply_header(struct exchange *exchange, const char *name, const char *value)
 {
     pairs_set(&exchange->pool, &exchange->headers, name, value);

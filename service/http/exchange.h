@@ -56,6 +56,7 @@ bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t time
                            struct error *err);
 /* The same for a place in the queue, but it does not wait. */
 bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err);
+void exchange_give_up_turns(struct exchange *exchange);
 
 /* Each of these is true, for `return reply_json(...)`. reply_json takes the reference. */
 bool reply_header(struct exchange *exchange, const char *name, const char *value);

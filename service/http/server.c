@@ -114,15 +114,7 @@ static void let_go(struct exchange *exchange)
     upload_close(exchange);
     stores_give_back(&exchange->service->stores, exchange->gate.store);
     exchange->gate.store = NULL;
-    if (exchange->has_place) {
-        exchange->service->arrivals--;
-        exchange->share->arrivals--;
-    }
-    exchange->has_place = false;
-    if (exchange->turn) {
-        sem_post(exchange->turn);
-        exchange->turn = NULL;
-    }
+    exchange_give_up_turns(exchange);
 }
 
 static enum MHD_Result answer(struct connection_state *connection_state)

@@ -115,9 +115,26 @@ static bool update_totals(const struct ledger *ledger, const struct run *run,
                           " ON CONFLICT (name)"
                           " DO UPDATE SET used_bytes = projects.used_bytes + excluded.used_bytes",
                 VALUES(request_project(&run->request), sql_integer(bytes - start->bytes).text),
-                err)) &&
+                err));
+}
+
+static bool update_indexes(const struct ledger *ledger, const struct run *run, struct error *err)
+{
+    const struct request *request = &run->request;
+    bool is_new = run->stored.count[RECORD_REQUEST] == 0;
+    bool has_logs_now = request->route == ROUTE_LOCAL_RUN &&
+                        run->stored.count[RECORD_RECEIPT] == 0 &&
+                        (run->has_receipt || state_has_ended(run_state(run)));
+    bool ok = true;
+    for (size_t i = 0; ok && is_new && i < request->parents.count; i++) {
+        ok = sql_change(ledger, "INSERT INTO parents VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                        VALUES(request->run_id, request->parents.items[i].run_id), err);
+    }
+    return ok &&
+           (!has_logs_now || sql_change(ledger, "DELETE FROM live_logs WHERE attempt_id = $1",
+                                        VALUES(request->attempt_id), err)) &&
            (run_state(run) != STATE_ROLLED_BACK ||
-            sql_change(ledger, ADD_WITHDRAWN("= $1"), VALUES(run->request.attempt_id), err));
+            sql_change(ledger, ADD_WITHDRAWN("= $1"), VALUES(request->attempt_id), err));
 }
 
 bool ledger_append(struct ledger *ledger, const struct lease *lease, struct run *run,
@@ -156,7 +173,8 @@ bool ledger_append(struct ledger *ledger, const struct lease *lease, struct run 
             ok = append_record(ledger, attempt_id, table, (*stored)++, err);
         }
     }
-    ok = ok && update_totals(ledger, run, &version, &start, err);
+    ok =
+        ok && update_totals(ledger, run, &version, &start, err) && update_indexes(ledger, run, err);
     run->stored = ok ? version : run->stored;
     return ok;
 }

@@ -65,7 +65,9 @@ enum {
 struct run_filter {
     const char *project;
     const char *search; /* the start of its id or of a digest; a part of a name, policy or label */
-    const char *contains; /* the digest or the name of a file at any depth */
+    const char *contains;    /* the digest or the name of a file at any depth */
+    const char *built_on;    /* the id of a run that it took as an input, at any remove */
+    const char *ancestor_of; /* the other way round */
     const char *state;
     const char *digest; /* of an artifact, in any attempt */
     const char *policy; /* its name */
@@ -73,7 +75,7 @@ struct run_filter {
     int64_t newer_than_ms; /* 0: any age */
     int64_t older_than_ms;
     bool was_released; /* and not withdrawn since */
-    bool is_deferred;  /* held, and its last review was a deferral */
+    bool is_deferred;  /* it waits for a person, and the last one deferred it */
     bool leaves_out_queued;
     const char *idempotency_key;
     const char *before; /* a run's id: the `next` of the previous page */

@@ -16,8 +16,12 @@
     "(SELECT " value " FROM " table " WHERE attempt_id = runs.attempt_id" condition \
     " ORDER BY seq DESC LIMIT 1)"
 #define DEFERRAL \
-    "CASE state WHEN 'succeeded_unverified' THEN " \
-    NEWEST("CASE body ->> 'action' WHEN 'defer' THEN body END", "outcomes", "") " END"
+    "CASE WHEN state IN ('succeeded_unverified', 'awaiting_approval') THEN " \
+    NEWEST("CASE body ->> 'action' WHEN 'defer' THEN body END", "outcomes", \
+           " AND (state = 'awaiting_approval' OR " NUMBER("body ->> 'round'") " > 0)") " END"
+#define RELATIVES(wanted, given) \
+    "run_id IN (WITH RECURSIVE kin (id) AS (SELECT " wanted " FROM parents WHERE " given " = ?" \
+    " UNION SELECT " wanted " FROM kin JOIN parents ON " given " = id) SELECT id FROM kin)"
 
 static const char columns[] =
     "SELECT run_id, attempt_id, state, reason, policy, actor, created_at, labels,"
@@ -111,8 +115,10 @@ static void add_conditions(struct pool *pool, const struct run_filter *filter, s
         {"state != ? AND attempt_id IN (SELECT attempt_id FROM outcomes WHERE body ->> 'action' = "
          "'release')",
          filter->was_released ? state_names[STATE_ROLLED_BACK] : NULL},
-        {"state = ? AND " DEFERRAL " IS NOT NULL",
+        {"state IN (?, 'awaiting_approval') AND " DEFERRAL " IS NOT NULL",
          filter->is_deferred ? state_names[STATE_SUCCEEDED_UNVERIFIED] : NULL},
+        {RELATIVES("child", "parent"), filter->built_on},
+        {RELATIVES("parent", "child"), filter->ancestor_of},
         {"idempotency_key = ?", filter->idempotency_key},
         {filter->starts_at_oldest ? "seq > (SELECT seq FROM runs WHERE run_id = ?)"
                                   : "seq < (SELECT seq FROM runs WHERE run_id = ?)",

@@ -15,6 +15,7 @@ struct ledger {
     const struct ledger_driver *driver;
     void *session;          /* the driver's */
     const char *name;       /* for messages; it holds no password */
+    int64_t patience_ms;    /* for a database that has gone away */
     int64_t appended_seq;   /* the last record of the transaction at hand, or 0 */
     struct digest appended; /* and its hash */
 };
@@ -127,6 +128,13 @@ bool sql_structs(const struct ledger *ledger, struct pool *pool, const char *sql
 #define QUEUE_INDEXES \
     "CREATE INDEX queue_by_project ON queue (project, seq);" \
     "CREATE INDEX queue_claimed ON queue (project) WHERE claims > 0;"
+/* `parents` has a row for each run that another took as an input. */
+#define PARENTS_TABLE(text) \
+    "CREATE TABLE parents (child" text ", parent" text ", PRIMARY KEY (child, parent));" \
+    "CREATE INDEX parents_by_parent ON parents (parent);"
+#define LIVE_LOGS_TABLE(text) \
+    "CREATE TABLE live_logs (attempt_id" text ", stream" text ", begins bigint, ends bigint," \
+    " base64" text " NOT NULL, PRIMARY KEY (attempt_id, stream, ends));"
 // clang-format on
 
 extern const char *const record_tables[RECORD_KIND_COUNT];

@@ -23,6 +23,7 @@ const struct codec artifact_codec = CODEC(struct artifact, artifact_fields);
 static const struct field intake_notes_fields[] = {
     TIME_FIELD(struct intake_notes, taken_at),
     FIELD(struct intake_notes, ignored),
+    FIELD(struct intake_notes, deleted),
     FIELD(struct intake_notes, unscreened),
     LIST_FIELD(struct intake_notes, findings, finding_codec),
 };

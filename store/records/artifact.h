@@ -29,6 +29,7 @@ struct intake_notes {
     int64_t taken_at;
     int64_t ignored; /* files that matched the policy's `ignore` */
     struct findings findings;
+    struct texts deleted;    /* the copied inputs that a job removed */
     struct texts unscreened; /* declared secrets whose values were not known */
 };
 

@@ -49,14 +49,20 @@ static const struct field download_fields[] = {
 };
 static const struct codec download_codec = CODEC(struct download_record, download_fields);
 
+static const struct field parent_fields[] = {
+    FIELD(struct parent, name),
+    FIELD(struct parent, run_id),
+    FIELD(struct parent, attempt_id),
+    FIELD(struct parent, state),
+    FIELD(struct parent, artifacts_sha256),
+};
+const struct codec parent_codec = CODEC(struct parent, parent_fields);
+
 static const struct field approval_fields[] = {
-    FIELD(struct approval, id),
-    FIELD(struct approval, approver),
-    FIELD(struct approval, is_granted),
-    FIELD(struct approval, reason),
-    FIELD(struct approval, request_sha256),
-    TIME_FIELD(struct approval, time),
-    TIME_FIELD(struct approval, expires_at),
+    FIELD(struct approval, id),         FIELD(struct approval, approver),
+    FIELD(struct approval, is_granted), FIELD(struct approval, wants_changes),
+    FIELD(struct approval, reason),     FIELD(struct approval, request_sha256),
+    TIME_FIELD(struct approval, time),  TIME_FIELD(struct approval, expires_at),
 };
 const struct codec approval_codec = CODEC(struct approval, approval_fields);
 
@@ -70,6 +76,13 @@ static const struct field request_fields[] = {
     FIELD(struct request, command),
     LIST_FIELD(struct request, inputs, artifact_codec),
     LIST_FIELD(struct request, downloads, download_codec),
+    LIST_FIELD(struct request, parents, parent_codec),
+    FIELD(struct request, classifications),
+    FIELD(struct request, stdin_name),
+    FIELD(struct request, environment),
+    FIELD(struct request, lowered_limits),
+    FIELD(struct request, program),
+    FIELD(struct request, start_within_ms),
     FIELD(struct request, image),
     STRUCT_FIELD(struct request, policy, stored_policy_codec),
     LIST_FIELD(struct request, sources, source_codec),
@@ -91,10 +104,29 @@ static const struct field request_fields[] = {
 };
 const struct codec request_codec = CODEC(struct request, request_fields);
 
+/* Without any of these, a request has the digest that it always had. */
+static void add_variations(struct hasher *hasher, const struct request *request)
+{
+    const struct pairs *const lists[] = {&request->environment, &request->lowered_limits};
+    if (!request->stdin_name && lists[0]->count + lists[1]->count == 0) {
+        return;
+    }
+    hasher_add_text(hasher, "variations"); /* where a plain request has a digest, or nothing */
+    hasher_add_text(hasher, request->stdin_name);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        LIST_EACH(pair, lists[i]) {
+            hasher_add_text(hasher, pair->key);
+            hasher_add_text(hasher, pair->value);
+        }
+        hasher_add_text(hasher, "");
+    }
+}
+
 struct digest request_digest(const struct request *request)
 {
     struct hasher hasher = {0};
     hasher_add_text(&hasher, request->policy.sha256.hex);
+    add_variations(&hasher, request);
     hasher_add_text(&hasher, request->image.hex);
     hasher_add_text(&hasher, artifacts_digest(&request->inputs).hex);
     LIST_EACH(parameter, &request->parameters) {
@@ -106,6 +138,11 @@ struct digest request_digest(const struct request *request)
         hasher_add_text(&hasher, *word);
     }
     return hasher_finish(&hasher);
+}
+
+int64_t request_expires_at(const struct request *request)
+{
+    return request->start_within_ms > 0 ? request->created_at + request->start_within_ms : 0;
 }
 
 const char *request_project(const struct request *request)

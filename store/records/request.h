@@ -68,10 +68,20 @@ struct download_record {
     struct digest sha256;
 };
 
+/* A run whose artifacts are among the inputs. */
+struct parent {
+    const char *name; /* of their folder under /in */
+    const char *run_id;
+    const char *attempt_id;
+    const char *state; /* when they were taken */
+    struct digest artifacts_sha256;
+};
+
 struct approval {
     const char *id; /* NULL while there is none */
     const char *approver;
     bool is_granted;
+    bool wants_changes; /* a refusal that sends the job back for editing */
     const char *reason;
     struct digest request_sha256;
     int64_t time;
@@ -85,12 +95,21 @@ struct request {
     int64_t created_at;
     enum route route;
 
-    struct digest sha256; /* of the command, inputs, runtime, policy and parameters */
+    struct digest sha256; /* of the command, inputs, runtime, policy, parameters and variables */
     struct texts command;
     struct artifacts inputs;
     struct {
         LIST_OF(struct download_record);
     } downloads;
+    struct {
+        LIST_OF(struct parent);
+    } parents;
+    struct pairs classifications; /* of inputs, by name */
+    const char *stdin_name;       /* the input that is the job's standard input */
+    struct pairs environment;     /* the request's own */
+    struct pairs lowered_limits;  /* as they were given; `limits` has the result */
+    struct digest program;        /* if set, the only one that an approval lets run */
+    int64_t start_within_ms;      /* of `created_at`; 0 for any time */
     struct digest image;
     struct stored_policy policy;
     struct {
@@ -116,9 +135,12 @@ struct request {
 
 extern const struct codec limits_codec;
 extern const struct codec origin_codec;
+extern const struct codec parent_codec;
 extern const struct codec stored_policy_codec;
 extern const struct codec request_codec;
 extern const struct codec approval_codec;
 
 struct digest request_digest(const struct request *request);
+/* When it can no longer be started, or 0. */
+int64_t request_expires_at(const struct request *request);
 const char *request_project(const struct request *request);

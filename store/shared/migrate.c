@@ -145,8 +145,8 @@ static bool copy_blobs(struct copier *self, struct error *err)
 static bool copy_the_rest(struct copier *self, struct error *err)
 {
     static const char *const tables[] = {"runs",      "attempts",  "containers", "members",
-                                         "unindexed", "withdrawn", "projects",   "queue",
-                                         "tokens",    "bookmarks"};
+                                         "unindexed", "withdrawn", "parents",    "projects",
+                                         "queue",     "tokens",    "bookmarks"};
     const struct ledger *target = self->to->ledger;
     struct capacity capacity;
     bool ok = find_position(self, &(int64_t){0}, err);

@@ -79,6 +79,8 @@ WAYS = {
     "contract.too_large": scanned(outputs=[{"path": "a.txt", "max_size": 1}]),
     "contract.too_many": with_two_files,
     "contract.link": with_a_link,
+    "contract.deleted": lambda gate: gate.run("rm d/a.txt", *gate.policy(
+        job={"inputs": ["d"], "copy_inputs": True})),
     "check.crashed": misbehaving({"how": "exit", "target": "0"}),
     "check.timeout": timed_out,
     "check.bad_reply": misbehaving({"how": "return", "target": "1"}),

@@ -65,7 +65,10 @@ def documents(gate):
     yield "run", gate.submit(*gate.accepting(), "--receipt", "receipt.json", "--release-to", "out",
                              "in.txt")
     yield "bulk", gate.json("reverify", "--released")
-    yield "run", gate.json("rollback", "last", "--reason", "x", "--remove")
+    released = gate.runs()[0]["run_id"]
+    yield "run", gate.run("echo a > a; printf '\\377'", "--from", "last=last")
+    yield "run", gate.json("expire", "last", "--reason", "x")
+    yield "run", gate.json("rollback", released, "--reason", "x", "--remove")
     yield "scan", gate.scan(gate.write("b\udcff.txt", MARKER))
     yield "list", gate.json("list", "--limit", "2")
     yield "error", gate.json("show", "absent", code=64)

@@ -23,7 +23,8 @@ OF_A_RUN = [(method, path) for method, path in OPERATIONS if "{run}" in path]
 OF_ISSUERS = [("POST", "/v1/sign-in"), ("POST", "/v1/sign-in/finish")]
 SECRET = {"name": "TOKEN", "issue": ["echo", "a-secret-value"]}
 ACCEPTANCE = {"decision": "accept", "reason": "I read it"}
-BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": {"reason": "wrong"}}
+BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": {"reason": "wrong"},
+          "expire": {"reason": "private"}}
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +93,7 @@ def run_fit_for(service, name, caller):
 def test_openapi_has_exactly_the_routes_of_the_table():
     source = (SOURCE / "service/routes.c").read_text()
     groups = {"PUBLIC": set(), "RUNNERS": {"runner", "admin"}, "REVIEWERS": {"reviewer", "admin"}}
+    groups["ADMINS"] = {"admin"}
     groups["SUBMITTERS"] = {"submitter"} | groups["RUNNERS"]
     groups["MEMBERS"] = groups["SUBMITTERS"] | groups["REVIEWERS"]
     rows = re.findall(r'\{"(\w+)", +"(\S+)", +(\w+), +\w+(?:, "([^"]*)")?', source)

@@ -172,7 +172,7 @@ def test_a_drain_answers_those_who_are_waiting(gate):
     with Service(gate) as service:
         run = service.caller().submit(policy="held")
         polling = service.caller().begin(f"GET /v1/runs/{run}?wait=60s&until=reviewed")
-        service.caller().show(run)
+        wait_for(lambda: service.metrics()["requests_under_way"] == 2)
     with polling:
         assert read_reply(polling).json()["state"] == "succeeded_unverified"
 

@@ -17,7 +17,8 @@ from jobs import LINGER, Handler, Mock
 from service import EXEMPT, QUICK, file, shared_service
 
 # What differs between any two runs: ids, times, what was measured, and what was reused.
-CHANCE = re.compile(r"\b[0-9a-f]{16}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\d.]+ ?(?:m?s|[KM]iB)\b")
+CHANCE = re.compile(r"\b[0-9a-f]{16}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\d.]+ ?(?:m?s|[KM]iB)\b"
+                    r"|(?<=for a reviewer: ).*")
 MEASURED = re.compile(r"_ms$|_bytes$|^(project|version|peak_.*|reused.*)$")
 
 

@@ -35,11 +35,11 @@ static bool may_try_again(size_t tries, int64_t deadline_ms, const struct error 
 }
 
 /* After `opening`, if there is one. The connection is the caller's to give back. */
-static bool start(struct session *self, const char *opening, struct statement *statement,
+static bool start(const struct ledger *ledger, const char *opening, struct statement *statement,
                   struct connection **out, struct error *err)
 {
-    struct server *server = self->server;
-    int64_t deadline_ms = clock_monotonic_ms() + self->patience_ms;
+    struct server *server = ((const struct session *)ledger->session)->server;
+    int64_t deadline_ms = clock_monotonic_ms() + ledger->patience_ms;
     for (size_t tries = 1;; tries++) {
         struct connection *connection = NULL;
         if (connection_take(server, false, &connection, err)) {
@@ -67,7 +67,8 @@ static bool query(const struct ledger *ledger, const char *sql, struct texts val
                ((!take && connection->unanswered < MOST_UNANSWERED) ||
                 connection_receive(self->server, connection, take, context, err));
     }
-    bool ok = start(self, NULL, &(struct statement){sql, values, take, context}, &connection, err);
+    bool ok =
+        start(ledger, NULL, &(struct statement){sql, values, take, context}, &connection, err);
     if (ok) {
         connection_give_back(self->server, connection);
     }
@@ -92,7 +93,7 @@ static bool begin(const struct ledger *ledger, struct error *err)
     struct session *self = ledger->session;
     struct statement lock = {"SELECT format, migrating_since FROM store FOR UPDATE", NO_VALUES,
                              check_may_write, (void *)ledger};
-    return start(self, "BEGIN", &lock, &self->transaction, err);
+    return start(ledger, "BEGIN", &lock, &self->transaction, err);
 }
 
 static bool finish(struct session *self, const char *sql, struct error *err)
@@ -181,7 +182,7 @@ static bool begin_audit(const struct ledger *ledger, struct pool *pool, struct i
 {
     struct session *self = ledger->session;
     struct statement patiently = {"SET LOCAL idle_in_transaction_session_timeout = 0"};
-    integrity->is_readable = start(self, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+    integrity->is_readable = start(ledger, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
                                    &patiently, &self->transaction, err);
     return integrity->is_readable && postgres_check_schema(ledger, pool, &integrity->faults, err);
 }
@@ -214,6 +215,6 @@ bool postgres_open(struct ledger *ledger, const struct store_address *address,
         server->has_schema = true;
     }
     /* Only now, so that a wrong address is reported at once. */
-    self->patience_ms = access == STORE_INSPECT ? 0 : address->patience_ms;
+    ledger->patience_ms = access == STORE_INSPECT ? 0 : address->patience_ms;
     return true;
 }

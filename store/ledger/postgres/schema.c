@@ -73,6 +73,7 @@ static const char *const format_2[] = {
     "CREATE TABLE unindexed (attempt_id" TEXT " PRIMARY KEY);"
     "CREATE TABLE withdrawn (sha256" TEXT ", attempt_id" TEXT ", PRIMARY KEY (sha256, attempt_id));"
 
+    PARENTS_TABLE(TEXT) LIVE_LOGS_TABLE(TEXT)
     "CREATE TABLE capacity (blob_bytes bigint NOT NULL, max_bytes bigint NOT NULL)" CHURNS
     "INSERT INTO capacity VALUES (0, 0);"
     "CREATE TABLE sizes (sha256" TEXT " PRIMARY KEY, bytes bigint NOT NULL);"

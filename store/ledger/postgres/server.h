@@ -47,7 +47,6 @@ struct session {
     struct server *server;
     struct connection *transaction;
     struct connection *listener;
-    int64_t patience_ms;
     bool may_be_migrating;
     struct holder pins; /* its id is empty while it has none */
 };

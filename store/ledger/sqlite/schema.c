@@ -105,6 +105,7 @@ static const char format_2[] =
     " FROM old_queue q JOIN requests USING (attempt_id);"
     "DROP TABLE old_queue;"
 
+    PARENTS_TABLE(" TEXT") LIVE_LOGS_TABLE(" TEXT")
     "CREATE TABLE pending_releases (release TEXT PRIMARY KEY) WITHOUT ROWID;"
     "INSERT INTO pending_releases SELECT departure FROM departures;"
     "DROP TABLE departures;"
