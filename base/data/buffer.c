@@ -11,12 +11,18 @@ void buffer_free(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
+/* It is kept out of line so that the common case is inlined: jansson adds a few bytes at a time. */
+__attribute__((noinline)) static void grow(struct buffer *buffer, size_t size)
+{
+    bool too_large = size > PTRDIFF_MAX / 4;
+    buffer->capacity = MAX(buffer->size + size + 64, buffer->capacity * 2);
+    buffer->bytes = must_have(too_large ? NULL : realloc(buffer->bytes, buffer->capacity));
+}
+
 void *buffer_extend(struct buffer *buffer, size_t size)
 {
     if (size >= buffer->capacity - buffer->size) {
-        bool too_large = size > PTRDIFF_MAX / 4;
-        buffer->capacity = MAX(buffer->size + size + 64, buffer->capacity * 2);
-        buffer->bytes = must_have(too_large ? NULL : realloc(buffer->bytes, buffer->capacity));
+        grow(buffer, size);
     }
     char *added = buffer->bytes + buffer->size;
     buffer->size += size;

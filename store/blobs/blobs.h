@@ -14,6 +14,7 @@ struct blob_session {
     struct pool pool;
     struct map hashed; /* the blobs that it has staged or read whole */
     struct texts pinned_shards;
+    bool is_pinned[256]; /* the same, by the byte that names the shard */
 };
 
 void blob_session_free(struct blob_session *session);

@@ -1,8 +1,10 @@
 /* What one piece of work remembers about blobs: which it has hashed, and which it counts on. */
+#include "base/text/encode.h"
 #include "store/blobs/place.h"
 #include "store/ledger/lease.h"
 
 #include <pthread.h>
+#include <string.h>
 
 /* Staging runs on several threads. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -35,12 +37,13 @@ bool blob_pin_shard(const struct blobs *blobs, const struct digest *digest)
 {
     struct blob_session *session = blobs->session;
     struct blob_path path = blob_kept_path(digest);
+    int shard = hex_digit_value(digest->hex[0]) << 4 | hex_digit_value(digest->hex[1]);
     struct error same_as_absent;
     pthread_mutex_lock(&lock);
-    bool is_pinned = texts_have(&session->pinned_shards, path.folder);
+    bool is_pinned = session->is_pinned[shard];
     if (!is_pinned && lease_pin(blobs->store->ledger, path.folder, &same_as_absent)) {
         LIST_ADD(&session->pool, &session->pinned_shards, pool_text(&session->pool, path.folder));
-        is_pinned = true;
+        is_pinned = session->is_pinned[shard] = true;
     }
     pthread_mutex_unlock(&lock);
     return is_pinned;
@@ -52,4 +55,5 @@ void blob_unpin_shards(const struct blobs *blobs)
         lease_unpin(blobs->store->ledger, *shard);
     }
     blobs->session->pinned_shards.count = 0;
+    memset(blobs->session->is_pinned, 0, sizeof(blobs->session->is_pinned));
 }

@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "verifiers/malware/log.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -29,12 +30,22 @@ static bool is_at_home(const char *path)
     return home && text_equal(path_parent(&pool, path), home);
 }
 
+/* This runs once for every file, and takes half as many system calls as folder_list. */
 static bool is_empty(const char *path)
 {
-    AUTO_POOL pool = {0};
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);
-    struct texts names = {0};
-    return fd >= 0 && folder_list(&pool, fd, &names) && names.count == 0;
+    struct dirent64 entries[2];
+    ssize_t size = 0;
+    while ((size = getdents64(fd, entries, sizeof(entries))) > 0) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)((const char *)entries + at);
+            if (!text_is_one_of(entry->d_name, ". ..")) {
+                return false;
+            }
+            at += entry->d_reclen;
+        }
+    }
+    return size == 0;
 }
 
 static bool take_spare(const char *path)
