@@ -28,6 +28,13 @@ def seconds(process: Process, started: float) -> float:
     return time.perf_counter() - started
 
 
+def cpu_seconds(process: Process, _started: float) -> float:
+    """Of the process and of those that it waited for, in user space and in the kernel."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return float(usage.ru_utime + usage.ru_stime)
+
+
 def proc_field(pid: int, file: str, key: str) -> int:
     """Zero when the field is absent, as the memory of a process is once it has ended."""
     match = re.search(rf"^{key}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)

@@ -37,14 +37,15 @@ class Gate:
     folder: Path
     signatures: Path
     cores: int | None
+    program: Path
 
     @property
     def policy(self) -> Path:
         return self.folder / "policies/bench.yaml"
 
     def command(self, name: str, *arguments: str | Path) -> Command:
-        return [*on_cores(self.cores), HOLDGATE, name, "--json", "--store", self.folder / "store",
-                "--signatures", self.signatures, *arguments]
+        return [*on_cores(self.cores), self.program, name, "--json",
+                "--store", self.folder / "store", "--signatures", self.signatures, *arguments]
 
     def submit(self, files: Path, meter: Meter = seconds) -> float:
         ending = measure(self.command("submit", "--policy", self.policy, files), meter)
@@ -80,10 +81,11 @@ class Gate:
 
 
 @contextmanager
-def new_gate(signatures: Path, cores: int | None = None) -> Iterator[Gate]:
+def new_gate(signatures: Path, cores: int | None = None,
+             program: Path = HOLDGATE) -> Iterator[Gate]:
     # Not under /tmp, which may be memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        gate = Gate(Path(folder), signatures, cores)
+        gate = Gate(Path(folder), signatures, cores, program)
         gate.policy.parent.mkdir()
         gate.policy.write_text(POLICY)
         yield gate
