@@ -45,6 +45,14 @@ def test_an_import_after_an_array_is_seen(gate, array):
     assert rules(gate.scan("a")) == {"active.pickle"}
 
 
+def test_torchscript_is_held_for_its_own_classes_alone(gate):
+    needs("torch")
+    python(gate, "-c",
+           "import torch; torch.jit.trace(torch.nn.Linear(2, 2), torch.ones(2)).save('a.pt')")
+    assert {found["subject"] for found in gate.scan("a.pt")["findings"]
+            if found["verdict"] != "NOTE"} == {"__torch__.torch.nn.modules.linear.Linear"}
+
+
 def test_an_unknown_import_is_the_subject_of_its_finding(gate):
     report = gate.scan(gate.write("a.pkl", b"\x80\2(charbour\nBoat\ncharbour.dock\nCrane\nt."))
     assert {found["subject"] for found in report["findings"] if found["verdict"] == "UNKNOWN"} == {

@@ -90,6 +90,8 @@ static const struct imports safe[] = {
      "Softplus Tanh Transformer TransformerDecoder TransformerDecoderLayer TransformerEncoder "
      "TransformerEncoderLayer Unflatten Upsample ZeroPad2d"},
     {"torch.nn.functional torch._C._nn", "gelu relu"},
+    {"torch.jit._pickle",
+     "build_boollist build_doublelist build_intlist build_tensorlist restore_type_tag"},
     {"torch.optim", "Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop SGD"},
     {"babel", "Alias DateTimePattern Locale LocaleDataDict NumberPattern"},
     {"scipy.interpolate", "BSpline _BSpline"},
