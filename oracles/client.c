@@ -147,18 +147,33 @@ static void vet(struct pool *pool, struct answer *answer)
     }
 }
 
+void oracle_client_send(struct oracle_client *client, const struct question *question)
+{
+    struct channel *channel = &client->host.channel;
+    channel->deadline_ms = clock_monotonic_ms() + client->timeout_ms;
+    client->question = *question;
+    client->was_sent = client->host.pid > 0 &&
+                       channel_send(channel, &question_codec, question, NULL, &client->failure);
+}
+
 bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
                        const struct question *question, struct answer *out, struct error *err)
 {
+    oracle_client_send(client, question);
+    return oracle_client_receive(client, pool, out, err);
+}
+
+bool oracle_client_receive(struct oracle_client *client, struct pool *pool, struct answer *out,
+                           struct error *err)
+{
     if (client->debug_wrapper) {
-        bool ok = debug_call(pool, client->debug_folder, client->debug_wrapper, question, out, err);
+        bool ok = debug_call(pool, client->debug_folder, client->debug_wrapper, &client->question, out, err);
         vet(pool, out);
         return ok;
     }
     struct channel *channel = &client->host.channel;
-    channel->deadline_ms = clock_monotonic_ms() + client->timeout_ms;
-    if (client->host.pid > 0 &&
-        channel_send(channel, &question_codec, question, NULL, &client->failure) &&
+    channel->deadline_ms = MAX(channel->deadline_ms, clock_monotonic_ms() + HOST_MARGIN_MS);
+    if (client->was_sent &&
         channel_receive(channel, pool, &answer_codec, out, NULL, &client->failure)) {
         vet(pool, out);
         thin_out(client, pool, out);

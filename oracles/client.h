@@ -10,6 +10,8 @@ struct oracle_client {
     struct helper host;
     struct error failure; /* why the host is gone, if it is */
     int64_t timeout_ms;
+    struct question question; /* the last */
+    bool was_sent;
     const struct texts *debug_wrapper;
     const char *debug_folder;
 };
@@ -30,4 +32,8 @@ bool oracle_client_start(struct oracle_client *out, struct pool *pool, const str
 /* Fails only on an interrupt, or if a call under `debug_wrapper` cannot be started. */
 bool oracle_client_ask(struct oracle_client *client, struct pool *pool,
                        const struct question *question, struct answer *out, struct error *err);
+/* The same in two steps, so that several hosts can be at work. */
+void oracle_client_send(struct oracle_client *client, const struct question *question);
+bool oracle_client_receive(struct oracle_client *client, struct pool *pool, struct answer *out,
+                           struct error *err);
 void oracle_client_stop(struct oracle_client *client);

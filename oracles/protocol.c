@@ -1,5 +1,7 @@
 #include "oracles/protocol.h"
 
+#include "base/text/path.h"
+
 static const struct field read_only_view_fields[] = {
     FIELD(struct read_only_view, path),
     LIST_FIELD(struct read_only_view, contents, artifact_codec),
@@ -18,6 +20,12 @@ static const struct field setting_fields[] = {
     STRUCT_FIELD(struct oracle_setting, artifacts, read_only_view_codec),
     STRUCT_FIELD(struct oracle_setting, inputs, read_only_view_codec),
     STRUCT_FIELD(struct oracle_setting, files, read_only_view_codec),
+    STRUCT_FIELD(struct oracle_setting, last_release, read_only_view_codec),
+    FIELD(struct oracle_setting, last_release_id),
+    FIELD(struct oracle_setting, predecessors),
+    FIELD(struct oracle_setting, deleted),
+    FIELD(struct oracle_setting, deleted_path),
+    FIELD(struct oracle_setting, image_root),
     STRUCT_FIELD(struct oracle_setting, limits, limits_codec),
     FIELD(struct oracle_setting, mounts),
     FIELD(struct oracle_setting, environment),
@@ -50,9 +58,51 @@ static const struct field answer_fields[] = {
     LIST_FIELD(struct answer, findings, finding_codec),
     FIELD(struct answer, evidence),
     FIELD(struct answer, also_covers),
+    FIELD(struct answer, wants_last_release),
     FIELD(struct answer, log),
+    FIELD(struct answer, attachments),
 };
 const struct codec answer_codec = CODEC(struct answer, answer_fields);
+
+const char *attachments_folder(struct pool *pool, const struct oracle_setting *setting)
+{
+    return path_join(pool, setting->scratch, "attached");
+}
+
+struct texts oracle_folders(struct pool *pool, const struct oracle_setting *setting)
+{
+    const char *const paths[] = {setting->artifacts.path, setting->files.path,
+                                 setting->last_release.path, setting->deleted_path};
+    struct texts folders = {0};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (paths[i]) {
+            texts_add_once(pool, &folders, paths[i]);
+        }
+    }
+    return folders;
+}
+
+struct pairs oracle_environment(struct pool *pool, const struct oracle_setting *setting,
+                                const char *inputs_path)
+{
+    const struct pair usual[] = {
+        {"GIT_CONFIG_NOSYSTEM", "1"}, /* git gives up on a file that it sees but cannot read */
+        {"HOLDGATE_OUT", setting->artifacts.path},
+        {"HOLDGATE_IN", inputs_path},
+        {"HOLDGATE_DELETED", setting->deleted_path ? setting->deleted_path : "/dev/null"},
+        {"HOLDGATE_LAST_RELEASE", setting->last_release.path},
+    };
+    struct pairs environment = {0};
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        if (usual[i].value) {
+            pairs_set(pool, &environment, usual[i].key, usual[i].value);
+        }
+    }
+    LIST_EACH(variable, &setting->environment) {
+        pairs_set(pool, &environment, variable->key, variable->value);
+    }
+    return environment;
+}
 
 void answer_note_unlisted(struct pool *pool, struct answer *answer, size_t count)
 {

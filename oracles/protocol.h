@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/data/value.h"
+#include "store/records/receipt.h"
 #include "store/records/request.h"
 
 /* A read-only folder, and what is in it. */
@@ -27,6 +28,12 @@ struct oracle_setting {
     struct read_only_view artifacts;
     struct read_only_view inputs;
     struct read_only_view files;
+    struct read_only_view last_release;
+    const char *last_release_id;
+    struct texts predecessors; /* for each artifact, its path in the last release or ""; or empty */
+    struct texts deleted;
+    const char *deleted_path; /* of a file that lists them, each ended by a NUL */
+    const char *image_root;   /* for the programs that it runs */
     struct limits limits;
     struct texts mounts;
     struct pairs environment;
@@ -63,12 +70,23 @@ struct answer {
     struct findings findings; /* the oracle's own rules come without a family */
     struct pairs evidence;
     struct texts also_covers;
+    bool wants_last_release;
+
+    /* The host's word, and not the plugin's. */
     const char *log;
+    struct texts attachments; /* names in attachments_folder, until the next question */
 };
 
 extern const struct codec oracle_setting_codec;
 extern const struct codec question_codec;
 extern const struct codec answer_codec;
+
+const char *attachments_folder(struct pool *pool, const struct oracle_setting *setting);
+/* What an oracle and its programs may read of the run, besides the inputs. */
+struct texts oracle_folders(struct pool *pool, const struct oracle_setting *setting);
+/* The variables that tell them where, and then the policy's own. */
+struct pairs oracle_environment(struct pool *pool, const struct oracle_setting *setting,
+                                const char *inputs_path);
 
 /* Adds a NOTE that counts the findings that were left out. */
 void answer_note_unlisted(struct pool *pool, struct answer *answer, size_t count);

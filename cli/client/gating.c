@@ -68,11 +68,14 @@ bool remote_release(struct invocation *call, const char *name, struct run *out, 
     AUTO_CALL request = {client_run_path(&remote->client, out->request.attempt_id, "/release"),
                          .body = describe_place(call->pool, target->path), .may_repeat = true};
     /* A run that may not be released says so first, as it does on the service's own machine. */
-    return (!state_is_releasable(run_state(out)) ||
-            release_check_target(&call->gate, target, &out->artifacts, err)) &&
-           open_staging(remote, err) && remote_call_for_run(remote, &request, out, err) &&
-           transfer_fetch(&remote->client, &remote->blobs, out, err) &&
-           release_copy_out(&call->gate, &remote->blobs, &out->artifacts, target, err);
+    struct artifacts files = run_released_files(call->pool, out);
+    if ((state_is_releasable(run_state(out)) && !release_check_target(&call->gate, target, &files, err)) ||
+        !open_staging(remote, err) || !remote_call_for_run(remote, &request, out, err)) {
+        return false;
+    }
+    files = run_released_files(call->pool, out);
+    return transfer_fetch(&remote->client, &remote->blobs, out, err) &&
+           release_copy_out(&call->gate, &remote->blobs, &files, target, err);
 }
 
 static bool send_order(struct invocation *call, bool is_job, struct run *out, struct error *err)

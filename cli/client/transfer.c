@@ -189,7 +189,8 @@ static bool unpack(void *context, size_t offset, const char *bytes, size_t size,
 bool transfer_fetch(struct client *client, const struct blobs *blobs, const struct run *run,
                     struct error *err)
 {
-    struct unpacker unpacker = {blobs, release_distinct_files(client->pool, &run->artifacts)};
+    struct artifacts files = run_released_files(client->pool, run);
+    struct unpacker unpacker = {blobs, release_distinct_files(client->pool, &files)};
     AUTO_CALL call = {client_run_path(client, run->request.attempt_id, "/download"),
                       {&(struct pair){"all", "true"}, 1},
                       .sink = {unpack, &unpacker}};

@@ -3,6 +3,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -99,6 +100,52 @@ static void also_covers(const holdgate_call *public, const holdgate_file *artifa
     }
 }
 
+static void want_last_release(const holdgate_call *public)
+{
+    LOCKED struct call *call = lock(public);
+    call->answer.wants_last_release = true;
+}
+
+static struct host_reply ask_host(struct call *call, const struct host_request *request,
+                                  const struct attached_fds *fds, struct attached_fds *out_fds)
+{
+    struct host_reply reply = {ENOSYS};
+    struct error err;
+    bool ok = call->host.fd < 0 ||
+              (channel_send(&call->host, &host_request_codec, request, fds, &err) &&
+               channel_receive(&call->host, call->pool, &host_reply_codec, &reply, out_fds, &err));
+    return ok ? reply : (struct host_reply){err.errnum != 0 ? err.errnum : EIO};
+}
+
+static struct texts texts_of(struct pool *pool, const char *const *words)
+{
+    struct texts texts = {0};
+    for (; words && *words; words++) {
+        LIST_ADD(pool, &texts, *words);
+    }
+    return texts;
+}
+
+static int run_program(const holdgate_call *public, const char *const *argv, const char *const *keep,
+                       holdgate_process *out)
+{
+    LOCKED struct call *call = lock(public);
+    struct host_request request = {texts_of(call->pool, argv), texts_of(call->pool, keep)};
+    struct attached_fds streams = {{-1, -1}};
+    struct host_reply reply = ask_host(call, &request, NULL, &streams);
+    *out = (holdgate_process){(int)reply.wait_status, streams.fds[0], streams.fds[1], call->kept_folder};
+    return (int)reply.errnum;
+}
+
+/* An unconfined call keeps nothing. */
+static int attach(const holdgate_call *public, const char *name, int fd)
+{
+    LOCKED struct call *call = lock(public);
+    return call->host.fd < 0 ? 0
+                             : (int)ask_host(call, &(struct host_request){.name = name},
+                                             &(struct attached_fds){{fd}, 1}, NULL).errnum;
+}
+
 static const holdgate_value *publish_value(struct pool *pool, const struct value *value)
 {
     AUTO_BUFFER json = {0};
@@ -118,6 +165,14 @@ static int compare_names(const void *left, const void *right)
 {
     return strcmp((*(const holdgate_file *const *)left)->name,
                   (*(const holdgate_file *const *)right)->name);
+}
+
+static const holdgate_file *find_file(const holdgate_files *files, const char *name)
+{
+    const holdgate_file *wanted = &(holdgate_file){.name = name};
+    const holdgate_file *const *found =
+        bsearch(&wanted, files->items, files->count, sizeof(wanted), compare_names);
+    return found ? *found : NULL;
 }
 
 static const holdgate_files *publish_files(struct pool *pool, const struct read_only_view *view,
@@ -141,6 +196,7 @@ static const holdgate_files *publish_files(struct pool *pool, const struct read_
                 .size = (uint64_t)bytes->size,
                 .modified_ms = bytes->modified_at,
                 .link_target = artifact->target,
+.is_executable = bytes->executable,
             };
             items[count++] = file;
         }
@@ -151,11 +207,25 @@ static const holdgate_files *publish_files(struct pool *pool, const struct read_
     return files;
 }
 
+static void pair_up(const struct call *call, const struct oracle_setting *setting)
+{
+    for (size_t i = 0; i < setting->predecessors.count; i++) {
+        holdgate_file *file = (holdgate_file *)find_file(call->public.artifacts,
+                                                         setting->artifacts.contents.items[i].path);
+        if (file) {
+            file->before = find_file(call->public.last_release, setting->predecessors.items[i]);
+        }
+    }
+}
+
 void call_prepare(struct call *call, struct pool *pool, const struct oracle_setting *setting,
                   const char *work_folder)
 {
+    AUTO_JSON *deleted = json_from_texts(&setting->deleted);
+    struct value deleted_value = value_from_json(pool, deleted);
     *call = (struct call){
         .pool = pool,
+        .host.fd = -1,
         .answer.verdict = VERDICT_PASS, /* until a finding or the callback says otherwise */
         .public =
             {
@@ -172,8 +242,15 @@ void call_prepare(struct call *call, struct pool *pool, const struct oracle_sett
                 .add_log = add_log,
                 .also_covers = also_covers,
                 .taken_ms = setting->taken_at,
+                .deleted = publish_value(pool, &deleted_value),
+                .last_release = publish_files(pool, &setting->last_release, setting->last_release.path),
+                .last_release_id = setting->last_release_id ? setting->last_release_id : "",
+                .want_last_release = want_last_release,
+                .run_program = run_program,
+                .attach = attach,
             },
     };
+    pair_up(call, setting);
 }
 
 void call_set_subjects(struct call *call, const struct texts *paths)
@@ -183,13 +260,11 @@ void call_set_subjects(struct call *call, const struct texts *paths)
     holdgate_files *subjects = POOL_NEW(call->pool, holdgate_files);
     subjects->items = items;
     LIST_EACH(path, paths) {
-        const holdgate_file *wanted = &(holdgate_file){.name = *path};
-        const holdgate_file *const *found =
-            bsearch(&wanted, artifacts->items, artifacts->count, sizeof(*items), compare_names);
+        const holdgate_file *found = find_file(artifacts, *path);
         if (!found) {
             abort(); /* Holdgate asks only about what it has shown */
         }
-        items[subjects->count++] = *found;
+        items[subjects->count++] = found;
     }
     call->public.subjects = subjects;
 }

@@ -1,7 +1,7 @@
 /* The holdgate_call that a plugin is given, and the answer that its callbacks build up. */
 #pragma once
 
-#include "oracles/protocol.h"
+#include "oracles/host/requests.h"
 
 #include <holdgate/oracle.h>
 
@@ -10,6 +10,8 @@ struct call {
     struct pool *pool;
     struct answer answer;
     size_t unlisted_findings;
+    struct channel host; /* its fd is -1 in an unconfined call */
+    const char *kept_folder;
 };
 
 /* The plugin's own files are given as the copies in `work_folder`. */

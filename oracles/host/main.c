@@ -16,6 +16,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct host {
@@ -50,7 +51,11 @@ static void build_view(struct host *host)
         view_add_mount(pool, &host->view, *mount);
     }
     view_add(pool, &host->view, setting->plugin_path, ACCESS_READ);
-    view_add(pool, &host->view, setting->artifacts.path, ACCESS_READ);
+    struct texts folders = oracle_folders(pool, setting);
+    LIST_EACH(folder, &folders) {
+        view_add(pool, &host->view, *folder, ACCESS_READ);
+    }
+    view_add(pool, &host->view, host->call.kept_folder, ACCESS_READ);
     view_add(pool, &host->view, setting->inputs.path, ACCESS_READ);
     view_add(pool, &host->view, host->call_folder, ACCESS_WRITE);
 }
@@ -63,11 +68,8 @@ static void set_environment(struct host *host)
     setenv("TMPDIR", host->temporary_folder, true);
     setenv("USER", "oracle", true);
     setenv("LANG", "C.UTF-8", true);
-    /* git gives up on a file that it sees but cannot read. */
-    setenv("GIT_CONFIG_NOSYSTEM", "1", true);
-    setenv("HOLDGATE_OUT", setting->artifacts.path, true);
-    setenv("HOLDGATE_IN", setting->inputs.path, true);
-    LIST_EACH(variable, &setting->environment) {
+    struct pairs environment = oracle_environment(&host->pool, setting, setting->inputs.path);
+    LIST_EACH(variable, &environment) {
         setenv(variable->key, variable->value, true);
     }
 }
@@ -77,16 +79,18 @@ static void set_up(struct host *host)
     host->call_folder = path_join(&host->pool, host->setting.scratch, "call");
     host->work_folder = path_join(&host->pool, host->call_folder, "work");
     host->temporary_folder = path_join(&host->pool, host->call_folder, "tmp");
+    umask(022); /* the call may run as another user, and reads what we keep for it */
+    call_prepare(&host->call, &host->pool, &host->setting, host->work_folder);
+    host->call.kept_folder = path_join(&host->pool, host->setting.scratch, "kept");
     build_view(host);
     set_environment(host);
-    call_prepare(&host->call, &host->pool, &host->setting, host->work_folder);
 }
 
 /* The call's ends of what connects it to the host. */
 struct lines {
     int reply_fd;
     int log_fd;
-    struct channel setup; /* carries the seccomp listener, and is closed before the plugin loads */
+    struct channel setup; /* carries the seccomp listener, and then the call's requests */
 };
 
 static bool confine(struct host *host, struct channel *setup, struct error *err)
@@ -120,7 +124,7 @@ be_the_call(struct host *host, const struct question *question, struct lines lin
     setvbuf(stdout, NULL, _IOLBF, 0);
 
     bool is_confined = confine(host, &lines.setup, &err);
-    fd_close(&lines.setup.fd);
+    host->call.host = lines.setup;
     if (is_confined) {
         plugin_consult(host->setting.plugin_path, question, &host->call);
     } else {
@@ -136,7 +140,10 @@ be_the_call(struct host *host, const struct question *question, struct lines lin
 
 static bool make_call_folder(const struct host *host, struct error *err)
 {
-    if (!tree_remove(AT_FDCWD, host->call_folder) ||
+    AUTO_POOL pool = {0};
+    if (!tree_remove(AT_FDCWD, host->call_folder) || !tree_remove(AT_FDCWD, host->call.kept_folder) ||
+        !tree_remove(AT_FDCWD, attachments_folder(&pool, &host->setting)) ||
+        !folder_make(AT_FDCWD, host->call.kept_folder, 0755) ||
         !folder_make(AT_FDCWD, host->temporary_folder, 0700) ||
         !folder_make(AT_FDCWD, host->work_folder, 0700) || chdir(host->work_folder) != 0) {
         return error_errno(err, "cannot make the oracle's scratch folder");
@@ -172,7 +179,7 @@ static bool answer_question(struct host *host, struct error *err)
         return error_errno(err, "cannot start a process for the oracle");
     }
     if (pid == 0) {
-        be_the_call(host, &question, (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE}});
+        be_the_call(host, &question, (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE, KIB}});
     }
     attached_fds_close(&(struct attached_fds){{reply[1], log[1], setup[1]}, 3});
 
@@ -181,8 +188,10 @@ static bool answer_question(struct host *host, struct error *err)
                            log[0],
                            receive_listener(&pool, setup[0]),
                            host->call_folder,
-                           host->channel.fd};
-    struct answer answer = watch_call(&pool, call, &host->setting.limits);
+                           host->channel.fd, setup[0]};
+    struct host_service service = {&pool, &host->setting, host->work_folder, host->call.kept_folder,
+                                   host->channel.fd};
+    struct answer answer = watch_call(&pool, call, &service);
     attached_fds_close(&(struct attached_fds){{reply[0], log[0], setup[0], call.chmod_fd}, 4});
     return channel_send(&host->channel, &answer_codec, &answer, NULL, err);
 }

@@ -26,6 +26,7 @@ enum {
 
 struct watch {
     struct watched call;
+    struct host_service *service;
     const struct limits *limits;
     struct buffer reply;
     struct buffer log; /* its end, where the reason for a crash is */
@@ -62,6 +63,16 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+static void serve_request(struct watch *watch, int64_t deadline_ms)
+{
+    struct watched *call = &watch->call;
+    struct channel channel = {call->request_fd, deadline_ms, LARGEST_REPLY};
+    watch->service->deadline_ms = deadline_ms;
+    watch->service->call_pid = call->pid;
+    call->request_fd = host_serve(watch->service, &channel) ? call->request_fd : -1;
+    watch->limit_hit = MAX(watch->limit_hit, watch->service->limit_hit);
+}
+
 static void wait_for_end(struct watch *watch)
 {
     struct watched *call = &watch->call;
@@ -74,7 +85,8 @@ static void wait_for_end(struct watch *watch)
     while (watch->limit_hit == LIMIT_NONE && !has_exited(call->pid)) {
         struct pollfd events[] = {{call->holdgate_fd, POLLRDHUP},
                                   {call->chmod_fd, POLLIN},
-                                  {exit_fd, POLLIN},
+                                  {call->request_fd, POLLIN},
+{exit_fd, POLLIN},
                                   {call->reply_fd, POLLIN},
                                   {call->log_fd, POLLIN}};
         poll(events, COUNT_OF(events), clock_ms_until(MIN(deadline_ms, next_look_ms)));
@@ -83,6 +95,9 @@ static void wait_for_end(struct watch *watch)
             chmod_answer(call->chmod_fd, call->scratch);
         } else if (events[1].revents) {
             call->chmod_fd = -1;
+        }
+        if (events[2].revents) {
+            serve_request(watch, deadline_ms);
         }
         if (events[0].revents || clock_ms_until(deadline_ms) == 0) {
             watch->limit_hit = LIMIT_WALL;
@@ -149,9 +164,9 @@ static struct answer interpret(struct pool *pool, struct watch *watch, const cha
     return answer;
 }
 
-struct answer watch_call(struct pool *pool, struct watched call, const struct limits *limits)
+struct answer watch_call(struct pool *pool, struct watched call, struct host_service *service)
 {
-    struct watch watch = {call, limits};
+    struct watch watch = {call, service, &service->setting->limits};
     fcntl(call.reply_fd, F_SETFL, O_NONBLOCK);
     fcntl(call.log_fd, F_SETFL, O_NONBLOCK);
     wait_for_end(&watch);
@@ -161,6 +176,10 @@ struct answer watch_call(struct pool *pool, struct watched call, const struct li
     text_escape_into(&log, buffer_text(&watch.log), watch.log.size, ESCAPE_KEEP_LINES);
     struct answer answer = interpret(pool, &watch, buffer_text(&log));
     answer.log = pool_text(pool, log.bytes);
+    answer.attachments = service->observed.attachments;
+    LIST_EACH(fact, &service->observed.evidence) {
+        pairs_set(pool, &answer.evidence, fact->key, fact->value);
+    }
     buffer_free(&watch.reply);
     buffer_free(&watch.log);
     return answer;

@@ -1,7 +1,7 @@
 /* Watching one call's process, within its limits, until it and all that it started are gone. */
 #pragma once
 
-#include "oracles/protocol.h"
+#include "oracles/host/requests.h"
 
 #include <sys/types.h>
 
@@ -12,6 +12,7 @@ struct watched {
     int chmod_fd; /* a seccomp listener, or -1 */
     const char *scratch;
     int holdgate_fd; /* if this closes, there is nobody left to answer */
+    int request_fd;
 };
 
-struct answer watch_call(struct pool *pool, struct watched call, const struct limits *limits);
+struct answer watch_call(struct pool *pool, struct watched call, struct host_service *service);

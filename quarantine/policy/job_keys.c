@@ -22,7 +22,7 @@ static const struct key limit_keys[] = {
 #undef AT
 const struct section limits_section = {sizeof(struct limits), limit_keys};
 
-static bool read_plain_path(struct reader *reader, const struct key *key, const struct value *value,
+bool read_plain_path(struct reader *reader, const struct key *key, const struct value *value,
                             void *member)
 {
     return read_text(reader, key, value, member) &&
@@ -36,7 +36,7 @@ static const struct key image_keys[] = {
     {"sha256", read_digest, offsetof(struct image, sha256), .is_required = true},
     {0},
 };
-static const struct section image_section = {sizeof(struct image), image_keys};
+const struct section image_section = {sizeof(struct image), image_keys};
 
 static bool finish_secret(struct reader *reader, const struct value *value, void *object)
 {

@@ -23,11 +23,19 @@ static bool finish_oracle(UNUSED struct reader *reader, const struct value *valu
     use->line = value->line;
     use->with.kind = VALUE_MAP;
     use->with.key = NULL;
-    /* A call for each file would read the whole list of sums each time. */
-    if (text_equal(use->use, "checksum") && !value_get(value, "scope")) {
+    /* A call for each file would read the whole list of sums each time, or miss a file that has gone. */
+    if (text_is_one_of(use->use, "checksum change") && !value_get(value, "scope")) {
         use->scope = SCOPE_ALL;
     }
     return true;
+}
+
+static bool read_oracle_image(struct reader *reader, const struct key *key, const struct value *value,
+                              void *member)
+{
+    struct oracle_use *use = member;
+    use->has_jobs_image = text_equal(value->text, "job");
+    return use->has_jobs_image || read_section(reader, key, value, &use->image);
 }
 
 #define AT(member) offsetof(struct oracle_use, member)
@@ -39,6 +47,7 @@ static const struct key oracle_keys[] = {
     {"limits", read_section, AT(limits), &limits_section},
     {"mounts", read_texts, AT(mounts)},
     {"env", read_variables, AT(environment)},
+    {"image", read_oracle_image, 0, &image_section},
     {"advisory", read_bool, AT(advisory)},
     {0},
 };
@@ -370,6 +379,7 @@ static const struct key policy_keys[] = {
     {"approval_expires", read_duration, AT(approval_expires_ms)},
     {"start_within", read_duration, AT(start_within_ms)},
     {"release_within", read_duration, AT(release_within_ms)},
+    {"release_evidence", read_plain_path, AT(evidence_folder)},
     {"retention", read_duration, AT(retention_ms)},
     {0},
 };

@@ -66,6 +66,8 @@ struct oracle_use {
     struct limits limits;
     struct texts mounts;
     struct pairs environment;
+    struct image image; /* for the programs that it runs */
+    bool has_jobs_image;
     bool advisory;
     int64_t line;
     const char *entry; /* "outputs[0].oracles[1]" */
@@ -154,6 +156,7 @@ struct policy {
     int64_t approval_expires_ms;
     int64_t start_within_ms;
     int64_t release_within_ms;
+    const char *evidence_folder;
     int64_t retention_ms;
 };
 

@@ -160,13 +160,14 @@ bool gate_release(const struct gate *gate, const char *name, const struct releas
         !release_check_allowed(gate, out, err)) {
         return false;
     }
+    struct artifacts files = run_released_files(gate->pool, out);
     bool is_there = false;
-    bool ok = approach(gate, target, &out->artifacts, &destination, &is_there, err);
+    bool ok = approach(gate, target, &files, &destination, &is_there, err);
     struct pending_release pending_release = {out->request.attempt_id,
                                               place_of(gate, destination.path), gate->caller.actor};
     if (ok && !is_there) {
         ok = pending_releases_add(gate->store->ledger, &pending_release, err) &&
-             destination_stage(&destination, &(struct blobs){gate->store}, &out->artifacts, err);
+             destination_stage(&destination, &(struct blobs){gate->store}, &files, err);
     }
     ok = ok && publish(gate, &destination, is_there, out, err);
     leave(gate, &destination, &pending_release, ok);
@@ -247,8 +248,9 @@ static void recover_pending_release(const struct gate *gate,
         return;
     }
     bool is_over = destination_enter(gate->pool, &destination, &err) &&
-                   gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err) &&
-                   (!destination_matches(gate->pool, &destination, &run.artifacts) ||
+                   gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err);
+    struct artifacts files = is_over ? run_released_files(gate->pool, &run) : (struct artifacts){0};
+    is_over = is_over && (!destination_matches(gate->pool, &destination, &files) ||
                     publish(&releaser, &destination, true, &run, &err) ||
                     err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
     leave(gate, &destination, pending_release, is_over);

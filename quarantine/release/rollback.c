@@ -96,7 +96,7 @@ static bool find_successor(const struct gate *gate, const char *destination, str
         (attempt_id && !gate_load(gate, gate->pool, attempt_id, &last, err))) {
         return false;
     }
-    *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK ? last.artifacts
+    *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK ? run_released_files(gate->pool, &last)
                                                                : (struct artifacts){0};
     return true;
 }
@@ -139,12 +139,13 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
         return false;
     }
     struct texts destinations = run_destinations(gate->pool, out);
+    struct artifacts files = run_released_files(gate->pool, out);
     for (size_t i = 0; out_recall && i < destinations.count; i++) {
         struct artifacts successor;
         if (!find_successor(gate, destinations.items[i], &successor, err)) {
             return false;
         }
-        recall_from(gate, destinations.items[i], &out->artifacts, &successor, out_recall);
+        recall_from(gate, destinations.items[i], &files, &successor, out_recall);
     }
     return true;
 }

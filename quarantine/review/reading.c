@@ -20,20 +20,23 @@ bool reading_begin(const struct gate *gate, const struct run *run, struct reader
 }
 
 #define INPUTS "/in/"
+#define EVIDENCE "/evidence/"
 
-/* No artifact's path starts with a slash, so an input can go by its path in the sandbox. */
+/* No artifact's path starts with a slash, so an input can go by its path in the sandbox, and an
+ * attachment by /evidence/VERIFICATION_ID/NAME. */
 static bool find_file(struct pool *pool, const struct run *run, const char *path,
                       const struct artifact **out, struct path_step *out_step, struct error *err)
 {
-    bool is_input = text_starts_with(path, INPUTS);
-    const struct artifacts *files = is_input ? &run->request.inputs : &run->artifacts;
+    const char *folder = text_starts_with(path, INPUTS) ? INPUTS : text_starts_with(path, EVIDENCE) ? EVIDENCE : "";
+    struct artifacts attachments = run_attachments(pool, run, 0, "");
+    const struct artifacts *files = text_equal(folder, INPUTS) ? &run->request.inputs : *folder ? &attachments : &run->artifacts;
     struct texts names = {0};
     LIST_EACH(file, files) {
         LIST_ADD(pool, &names, file->path);
     }
-    if (!member_path_step(&names, path + (is_input ? strlen(INPUTS) : 0),
-                          is_input ? INPUTS : "the run", out_step, err)) {
-        return !is_input && error_advise(err, "`holdgate show %s --all` lists its artifacts",
+    if (!member_path_step(&names, path + strlen(folder),
+                          *folder ? folder : "the run", out_step, err)) {
+        return !*folder && error_advise(err, "`holdgate show %s --all` lists its artifacts",
                                          run->request.run_id);
     }
     *out = &files->items[out_step->index];

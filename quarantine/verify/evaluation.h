@@ -28,6 +28,7 @@ struct evaluation {
     const struct ledger *cache;  /* of earlier runs' results; NULL to reuse none */
     struct cache_entries to_cache;
     struct member_index to_index;
+    const struct run *last_release;    /* for a trial: it stands in for the store's */
     const struct texts *debug_wrapper; /* see oracles/client.h */
 };
 

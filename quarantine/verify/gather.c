@@ -186,6 +186,7 @@ static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
                            err)) {
         return false;
     }
+    LIST_LAST(&gatherer->stored->oracles)->wants_last_release = answer.wants_last_release;
     LIST_EACH(finding, &answer.findings) {
         if (finding->verdict == VERDICT_FAIL) {
             struct pool *pool = gatherer->evaluation->pool;

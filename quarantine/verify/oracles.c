@@ -1,12 +1,15 @@
 /* Putting the artifacts to the policy's oracles. */
 #include "quarantine/verify/oracles.h"
 
-#include "base/data/map.h"
+#include "base/os/parallel.h"
 #include "base/os/progress.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
+#include "quarantine/job/image.h"
+#include "quarantine/verify/attachments.h"
 #include "quarantine/verify/masking.h"
+#include "quarantine/verify/showing.h"
 #include "quarantine/verify/verify.h"
 #include "runner/limits.h"
 
@@ -36,14 +39,20 @@ static const char *name_among(struct pool *pool, const struct texts *names, cons
     return NULL;
 }
 
+static struct oracle_files needs_of(const struct evaluation *evaluation, const struct oracle_use *use)
+{
+    struct oracle_files needs = {0};
+    LIST_EACH(files, &evaluation->bundle.oracles) {
+        needs = text_equal(files->entry, use->entry) ? *files : needs;
+    }
+    return needs;
+}
+
 static bool view_policy_files(struct evaluation *evaluation, const struct oracle_use *use,
                               struct read_only_view *out, struct error *err)
 {
     const struct stored_policy *policy = &evaluation->bundle;
-    struct texts wanted = {0};
-    LIST_EACH(files, &policy->oracles) {
-        wanted = text_equal(files->entry, use->entry) ? files->names : wanted;
-    }
+    struct texts wanted = needs_of(evaluation, use).names;
     struct artifacts contents = {0};
     struct texts names = {0};
     LIST_EACH(file, &policy->files) {
@@ -68,16 +77,21 @@ static const struct digest *plugin_of(const struct evaluation *evaluation,
     return plugin ? &plugin->sha256 : &none;
 }
 
-/* `setting` comes with the artifacts, inputs, receipt and limits filled in. */
-static bool start(struct evaluation *evaluation, const struct oracle_use *use,
-                  struct oracle_setting *setting, struct oracle_client *out, struct error *err)
+/* Adds what is this use's own. */
+static bool complete_setting(struct evaluation *evaluation, const struct oracle_use *use,
+                             struct oracle_setting *setting, struct error *err)
 {
     setting->config = use->with;
     setting->environment = use->environment;
     return evaluation_mounts(evaluation, &use->mounts, &setting->mounts, err) &&
-           view_policy_files(evaluation, use, &setting->files, err) &&
-           oracle_client_start(out, evaluation->pool, &evaluation->blobs,
-                               plugin_of(evaluation, use), setting, evaluation->debug_wrapper, err);
+           view_policy_files(evaluation, use, &setting->files, err);
+}
+
+static bool start_host(struct evaluation *evaluation, const struct oracle_use *use,
+                       struct oracle_setting *setting, struct oracle_client *out, struct error *err)
+{
+    return oracle_client_start(out, evaluation->pool, &evaluation->blobs, plugin_of(evaluation, use),
+                               setting, evaluation->debug_wrapper, err);
 }
 
 bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *use,
@@ -92,42 +106,7 @@ bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *us
         return false;
     }
     setting.inputs = setting.artifacts;
-    return start(evaluation, use, &setting, client, err);
-}
-
-/* What every oracle of a round is shown: all but the artifacts that a verifier failed. */
-static bool prepare_showing(struct evaluation *evaluation, struct oracle_setting *out,
-                            struct error *err)
-{
-    struct pool *pool = evaluation->pool;
-    const struct run *run = &evaluation->run;
-    struct map failed = {0};
-    LIST_EACH(verification, &run->verifications) {
-        LIST_EACH(finding, &verification->findings) {
-            if (verification->round == run_round(run) && finding->verdict == VERDICT_FAIL &&
-                finding->path.count > 0) {
-                map_put(pool, &failed, finding->path.items[0], finding);
-            }
-        }
-    }
-    struct artifacts shown = {0};
-    struct texts media_types = {0};
-    LIST_EACH(artifact, &run->artifacts) {
-        if (!map_get(&failed, artifact->path) && !artifact->purged) {
-            const char *media_type = run_media_type(run, artifact);
-            LIST_ADD(pool, &shown, *artifact);
-            LIST_ADD(pool, &media_types, media_type ? media_type : "");
-        }
-    }
-    AUTO_JSON *receipt = codec_encode(&receipt_codec, &run->receipt);
-    struct artifacts inputs;
-    *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt),
-                                   .taken_at = run->intake.taken_at};
-    bool ok = read_only_view_make(pool, &evaluation->blobs, &shown, &out->artifacts, err) &&
-              evaluation_inputs(evaluation, &inputs, err) &&
-              read_only_view_make(pool, &evaluation->blobs, &inputs, &out->inputs, err);
-    out->artifacts.media_types = media_types;
-    return ok;
+    return complete_setting(evaluation, use, &setting, err) && start_host(evaluation, use, &setting, client, err);
 }
 
 static struct digest config_digest(const struct oracle_setting *setting)
@@ -147,7 +126,7 @@ static const struct artifact *file_at(const struct artifacts *artifacts, const c
 
 static void record(struct evaluation *evaluation, const struct oracle_use *use,
                    struct checker checker, const struct texts *subjects,
-                   const struct answer *answer)
+                   const struct answer *answer, struct artifacts attachments)
 {
     struct pool *pool = evaluation->pool;
     checker.name = answer->name ? answer->name : use->use;
@@ -165,6 +144,7 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
         .advisory = use->advisory,
         .paths = *subjects,
         .also_covers = answer->also_covers,
+        .attachments = attachments,
         .log = mask_text(evaluation, answer->log),
     };
     LIST_EACH(pair, &verification.evidence) {
@@ -187,40 +167,86 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
     round_add(evaluation, verification);
 }
 
-static bool consult(struct evaluation *evaluation, const struct oracle_use *use,
-                    struct oracle_setting setting, const struct texts *subjects,
-                    const struct observer *observer, struct error *err)
+/* One use of an oracle, and the hosts that answer for it side by side. */
+struct panel {
+    struct evaluation *evaluation;
+    const struct oracle_use *use;
+    struct oracle_setting setting;
+    const struct observer *observer;
+    struct inspector *inspector; /* of attachments */
+    struct checker checker;
+    bool has_failed;
+    size_t count;
+    struct oracle_client hosts[MOST_THREADS];
+    const char *attachment_folders[MOST_THREADS];
+};
+
+static bool start_hosts(struct panel *self, size_t question_count, struct error *err)
 {
-    AUTO_ORACLE_CLIENT client = {0};
-    setting.limits = limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS);
-    if (!start(evaluation, use, &setting, &client, err)) {
+    struct evaluation *evaluation = self->evaluation;
+    struct oracle_setting *setting = &self->setting;
+    const struct oracle_use *use = self->use;
+    const struct image *image = use->has_jobs_image ? &evaluation->policy.job.image : &use->image;
+    size_t wanted = evaluation->debug_wrapper ? 1 : MIN(question_count, parallel_thread_count());
+    setting->limits = limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS);
+    bool ok = (!image->path || image_provide(evaluation, image, &setting->image_root, err)) &&
+              (!needs_of(evaluation, use).wants_last_release ||
+               showing_add_last_release(evaluation, setting, err)) &&
+              complete_setting(evaluation, use, setting, err);
+    self->checker = (struct checker){.sha256 = *plugin_of(evaluation, use)};
+    self->checker.config_sha256 = ok ? config_digest(setting) : (struct digest){0};
+    for (; ok && self->count < wanted; self->count++) {
+        ok = start_host(evaluation, use, setting, &self->hosts[self->count], err);
+        self->attachment_folders[self->count] = ok ? attachments_folder(evaluation->pool, setting) : NULL;
+    }
+    return ok;
+}
+
+static bool take_answer(struct panel *self, size_t host, struct error *err)
+{
+    struct evaluation *evaluation = self->evaluation;
+    const struct texts *subjects = &self->hosts[host].question.subjects;
+    struct artifacts attachments = {0};
+    struct answer answer;
+    if (!evaluation->debug_wrapper) {
+        progress_at("asking an oracle",
+                    pool_format(evaluation->pool, "%s: %s", self->use->use,
+                                subjects->count == 1 ? subjects->items[0] : "all of its files"));
+    }
+    if (!oracle_client_receive(&self->hosts[host], evaluation->pool, &answer, err) ||
+        !attachments_take(evaluation, self->inspector, self->attachment_folders[host], &answer,
+                          &attachments, err)) {
         return false;
     }
-    struct checker checker = {.sha256 = *plugin_of(evaluation, use),
-                              .config_sha256 = config_digest(&setting)};
-    size_t step = use->scope == SCOPE_ALL ? subjects->count : 1;
-    bool has_failed = false;
+    if (self->setting.last_release_id) {
+        pairs_set(evaluation->pool, &answer.evidence, "last_release", self->setting.last_release_id);
+    }
+    record(evaluation, self->use, self->checker, subjects, &answer, attachments);
+    /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
+    bool is_first_failure = answer.verdict == VERDICT_FAIL && !self->has_failed;
+    self->has_failed |= is_first_failure;
+    return !is_first_failure || !self->observer || self->observer->on_failure(self->observer->context, err);
+}
+
+/* Question i goes to host i modulo their number, so the answers are recorded in order. */
+static bool consult(struct panel *self, const struct texts *subjects, struct error *err)
+{
+    size_t step = self->use->scope == SCOPE_ALL ? subjects->count : 1;
+    size_t count = subjects->count / step;
+    bool ok = start_hosts(self, count, err);
     PROGRESS_SCOPE;
-    for (size_t i = 0; i < subjects->count; i += step) {
-        struct question question = {QUESTION_CHECK, {subjects->items + i, step}};
-        struct answer answer;
-        if (!evaluation->debug_wrapper) {
-            progress_at("asking an oracle",
-                        pool_format(evaluation->pool, "%s: %s", use->use,
-                                    step == 1 ? subjects->items[i] : "all of its files"));
-        }
-        if (!oracle_client_ask(&client, evaluation->pool, &question, &answer, err)) {
-            return false;
-        }
-        record(evaluation, use, checker, &question.subjects, &answer);
-        /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
-        bool is_first_failure = answer.verdict == VERDICT_FAIL && !has_failed;
-        has_failed |= is_first_failure;
-        if (is_first_failure && observer && !observer->on_failure(observer->context, err)) {
-            return false;
+    for (size_t i = 0; ok && i < count + self->count; i++) {
+        size_t host = i % self->count;
+        ok = i < self->count || take_answer(self, host, err);
+        if (ok && i < count) {
+            oracle_client_send(&self->hosts[host],
+                               &(struct question){QUESTION_CHECK, {subjects->items + i * step, step}});
         }
     }
-    return true;
+    while (self->count > 0) {
+        oracle_client_stop(&self->hosts[--self->count]);
+    }
+    return ok;
 }
 
 bool oracles_are_wanted(const struct evaluation *evaluation)
@@ -238,11 +264,12 @@ bool oracles_are_wanted(const struct evaluation *evaluation)
 bool oracles_run(struct evaluation *evaluation, const struct observer *observer, struct error *err)
 {
     const struct round *round = LIST_LAST(&evaluation->run.rounds);
+    CLEANUP(inspector_stop) struct inspector inspector = {0};
     struct oracle_setting showing;
     if (!oracles_are_wanted(evaluation)) {
         return true;
     }
-    bool ok = prepare_showing(evaluation, &showing, err);
+    bool ok = showing_prepare(evaluation, &showing, err);
     for (size_t i = 0; ok && i < evaluation->policy.outputs.count; i++) {
         struct texts subjects = {0};
         LIST_EACH(path, &round->expectations.items[i].paths) {
@@ -252,7 +279,7 @@ bool oracles_run(struct evaluation *evaluation, const struct observer *observer,
         }
         LIST_EACH(use, &evaluation->policy.outputs.items[i].oracles) {
             ok = ok && (subjects.count == 0 ||
-                        consult(evaluation, use, showing, &subjects, observer, err));
+                        consult(&(struct panel){evaluation, use, showing, observer, &inspector}, &subjects, err));
         }
     }
     return ok;

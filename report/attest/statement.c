@@ -94,9 +94,10 @@ bool statement_write(const struct gate *gate, const struct run *run, enum predic
     if (!check_attestable(gate, run, predicate, err)) {
         return false;
     }
+    struct artifacts released = run_released_files(gate->pool, run);
     AUTO_JSON *statement =
         json_pack("{s:s, s:o, s:s, s:o}", "_type", STATEMENT_TYPE, "subject",
-                  subjects_encode(&run->artifacts), "predicateType", predicate_types[predicate],
+                  subjects_encode(&released), "predicateType", predicate_types[predicate],
                   "predicate", encode_predicate(gate, run, predicate));
     json_write(must_have(statement), JSON_STYLE_ASCII, out);
     return true;

@@ -1,6 +1,7 @@
 /* How one run's artifacts differ from another's. */
 #pragma once
 
+#include "quarantine/release/last_release.h"
 #include "quarantine/review/reading.h"
 #include "verifiers/compare/change.h"
 
@@ -28,9 +29,7 @@ struct comparison {
 bool gate_diff(const struct gate *gate, const struct run *before, const struct run *after,
                int64_t limit, struct comparison *out, struct error *err);
 
-/* The newest earlier run, of a policy with the same name, that was released. */
-bool gate_last_released(const struct gate *gate, const struct run *run, struct run *out,
-                        struct error *err);
+
 
 /* Adds each finding of the newest round of `after` that `before` did not have. */
 void highlight_new_findings(struct pool *pool, const struct run *before, const struct run *after,

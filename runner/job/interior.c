@@ -114,7 +114,7 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
 
 static bool copy_inputs(const struct job *job, struct error *err)
 {
-    return copy_tree("/in", &job->inputs_to_copy, err) ||
+    return copy_tree(job->copy_from ? job->copy_from : "/in", &job->inputs_to_copy, err) ||
            error_advise(err, "with copy_inputs, the inputs must fit the disk and files limits");
 }
 

@@ -21,7 +21,9 @@ struct job {
     const char *image_root; /* NULL for the host's own runtime */
     struct texts mounts;    /* absolute */
     const char *inputs_path;
-    struct artifacts inputs_to_copy; /* from /in to /out */
+    struct texts also_seen; /* read-only at their own paths, like mounts, but not on PATH */
+    const char *copy_from; /* one of those, or NULL for /in */
+    struct artifacts inputs_to_copy; /* from there to /out */
     const char *stdin_path;          /* in the sandbox; may be NULL */
     const char *stdout_artifact;     /* may be NULL */
     bool wants_proxy;

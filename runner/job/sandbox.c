@@ -56,8 +56,15 @@ static struct init_plan make_plan(struct sandbox *sandbox)
         .search_path = pairs_get(&environment, "PATH"),
         .drops_groups = geteuid() == 0,
     };
+    struct texts mounts = {0};
+    LIST_EACH(mount, &job->mounts) {
+        LIST_ADD(pool, &mounts, *mount);
+    }
+    LIST_EACH(folder, &job->also_seen) {
+        LIST_ADD(pool, &mounts, *folder);
+    }
     if (job->image_root) {
-        view_add_image(pool, &plan.view, job->image_root, &job->mounts);
+        view_add_image(pool, &plan.view, job->image_root, &mounts);
     } else {
         view_add_host_runtime(pool, &plan.view);
     }
@@ -65,6 +72,9 @@ static struct init_plan make_plan(struct sandbox *sandbox)
     view_add_at(pool, &plan.view, job->inputs_path, "/in");
     LIST_EACH(mount, &job->mounts) {
         view_add_mount(pool, &plan.view, *mount);
+    }
+    LIST_EACH(folder, &job->also_seen) {
+        view_add(pool, &plan.view, *folder, ACCESS_READ);
     }
     return plan;
 }

@@ -102,7 +102,8 @@ static bool reply_files(struct exchange *exchange, const struct artifacts *files
 static bool reply_one(struct exchange *exchange, const struct run *run, const char *path,
                       struct error *err)
 {
-    const struct artifact *found = artifacts_find(&run->artifacts, path);
+    struct artifacts released = run_released_files(&exchange->pool, run);
+    const struct artifact *found = artifacts_find(&released, path);
     if (!found || !artifact_has_bytes(found)) {
         return error_set(err, ERROR_NOT_FOUND, "run %s has no file with the path \"%s\"",
                          run->request.run_id, path);
@@ -129,6 +130,7 @@ bool api_download(struct exchange *exchange, struct error *err)
     if (path) {
         return reply_one(exchange, &run, path, err);
     }
-    struct artifacts files = release_distinct_files(&exchange->pool, &run.artifacts);
+    struct artifacts released = run_released_files(&exchange->pool, &run);
+    struct artifacts files = release_distinct_files(&exchange->pool, &released);
     return reply_files(exchange, &files, run.request.attempt_id, err);
 }

@@ -28,7 +28,8 @@ bool inline_files(const struct gate *gate, const struct run *run, json_t **out, 
 {
     AUTO_JSON *files = json_array();
     int64_t room = LARGEST_TOTAL;
-    LIST_EACH(file, &run->artifacts) {
+    struct artifacts released = run_released_files(gate->pool, run);
+    LIST_EACH(file, &released) {
         if (!artifact_has_bytes(file)) {
             continue;
         }

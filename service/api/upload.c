@@ -219,7 +219,7 @@ bool api_accept(struct exchange *exchange, struct error *err)
     struct acceptance *acceptance = &upload->acceptance;
     struct upload_manifest upload_manifest;
     if ((upload->is_form && !multipart_finish(&upload->form, err)) || !finish_part(upload, err) ||
-        !exchange_acquire_slot(exchange, &exchange->service->helper_turns, TURN_TIMEOUT_MS, err) ||
+        !exchange_acquire_slot(exchange, &exchange->service->helper_turns, MINUTE_MS, err) ||
         !guard_readmit(exchange, err) ||
         !exchange_read_body(exchange, &upload_manifest_codec, &upload_manifest, err) ||
         !add_parts(exchange, &upload_manifest, err) ||

@@ -48,5 +48,8 @@ struct references run_references(struct pool *pool, const struct run *run)
     add(pool, &all, (struct reference){run->receipt.stdout_log.sha256, "log", "stdout"});
     add(pool, &all, (struct reference){run->receipt.stderr_log.sha256, "log", "stderr"});
     add_files(pool, &all, "artifact", &run->artifacts);
+    LIST_EACH(verification, &run->verifications) {
+        add_files(pool, &all, "attachment", &verification->attachments);
+    }
     return all;
 }

@@ -22,6 +22,7 @@ const struct codec origin_codec = CODEC(struct origin, origin_fields);
 static const struct field oracle_files_fields[] = {
     FIELD(struct oracle_files, entry),
     FIELD(struct oracle_files, names),
+    FIELD(struct oracle_files, wants_last_release),
 };
 static const struct codec oracle_files_codec = CODEC(struct oracle_files, oracle_files_fields);
 

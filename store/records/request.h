@@ -40,6 +40,7 @@ struct origin {
 struct oracle_files {
     const char *entry;
     struct texts names; /* files or folders, as the policy wrote them */
+    bool wants_last_release;
 };
 
 /* A policy as it is kept: everything needed to apply it again, by digest. */

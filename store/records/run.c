@@ -3,6 +3,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 
+#include <inttypes.h>
+
 const char *const state_names[STATE_COUNT + 1] = {
     [STATE_UNKNOWN] = "unknown",
     [STATE_DRAFT] = "draft",
@@ -126,6 +128,11 @@ int64_t run_kept_bytes(const struct run *run)
     LIST_EACH(artifact, &run->artifacts) {
         bytes += artifact->size;
     }
+    LIST_EACH(verification, &run->verifications) {
+        LIST_EACH(attachment, &verification->attachments) {
+            bytes += attachment->size;
+        }
+    }
     return run->expiry.time == 0 ? bytes : 0;
 }
 
@@ -138,6 +145,34 @@ enum decision run_release_decision(const struct run *run)
 {
     const struct outcome *acceptance = run_outcome(run, ACTION_ACCEPT);
     return acceptance ? acceptance->decision : DECISION_SHIP;
+}
+
+struct artifacts run_attachments(struct pool *pool, const struct run *run, int64_t round,
+                                 const char *folder)
+{
+    struct artifacts files = {0};
+    LIST_EACH(verification, &run->verifications) {
+        for (size_t i = 0; (round == 0 || verification->round == round) && i < verification->attachments.count; i++) {
+            struct artifact file = verification->attachments.items[i];
+            file.path = pool_format(pool, "%s%s%" PRId64 "/%s", folder, *folder ? "/" : "", verification->id, file.path);
+            LIST_ADD(pool, &files, file);
+        }
+    }
+    return files;
+}
+
+struct artifacts run_released_files(struct pool *pool, const struct run *run)
+{
+    const char *folder = run->rounds.count > 0 ? LIST_LAST(&run->rounds)->evidence_folder : NULL;
+    if (!folder) {
+        return run->artifacts;
+    }
+    struct artifacts files = run_attachments(pool, run, run_round(run), folder);
+    LIST_EACH(artifact, &run->artifacts) {
+        LIST_ADD(pool, &files, *artifact);
+    }
+    artifacts_sort(&files);
+    return files;
 }
 
 struct texts run_destinations(struct pool *pool, const struct run *run)

@@ -117,12 +117,17 @@ bool run_is_stale(const struct run *run);
 bool checks_are_stale(int64_t checked_at, int64_t release_within_ms);
 /* How many records it has. Whatever happens to it adds one. */
 int64_t run_version_number(const struct run *run);
-/* The size of its inputs, logs and artifacts, until they expire. Equal files each count. */
+/* The size of its inputs, logs, artifacts and attachments, until they expire. Equal files each count. */
 int64_t run_kept_bytes(const struct run *run);
 /* Whether an approver refused its job. */
 bool run_was_refused(const struct run *run);
 /* What a release of it amounts to: DECISION_PILOT after such an acceptance, or DECISION_SHIP. */
 enum decision run_release_decision(const struct run *run);
+/* The attachments of a round, or with 0 of all, each as FOLDER/VERIFICATION_ID/NAME. */
+struct artifacts run_attachments(struct pool *pool, const struct run *run, int64_t round,
+                                 const char *folder);
+/* What a release consists of: the artifacts, and the attachments if the policy says so. Sorted. */
+struct artifacts run_released_files(struct pool *pool, const struct run *run);
 /* Where it has been released to, each place once. */
 struct texts run_destinations(struct pool *pool, const struct run *run);
 /* The newest outcome of that kind, or NULL. */

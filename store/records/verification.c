@@ -30,6 +30,7 @@ static const struct field verification_fields[] = {
     FIELD(struct verification, digests),
     FIELD(struct verification, also_covers),
     FIELD(struct verification, log),
+    LIST_FIELD(struct verification, attachments, artifact_codec),
 };
 const struct codec verification_codec = CODEC(struct verification, verification_fields);
 
@@ -48,6 +49,7 @@ static const struct field round_fields[] = {
     FIELD(struct round, actor),
     FIELD(struct round, verifiers),
     LIST_FIELD(struct round, expectations, expectation_codec),
+    FIELD(struct round, evidence_folder),
     FIELD(struct round, release_within_ms),
 };
 const struct codec round_codec = CODEC(struct round, round_fields);

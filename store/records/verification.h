@@ -39,6 +39,7 @@ struct verification {
     struct texts digests; /* one for each path */
     struct texts also_covers;
     const char *log;
+    struct artifacts attachments;
 };
 
 struct verifications {
@@ -63,6 +64,7 @@ struct round {
     struct {
         LIST_OF(struct expectation);
     } expectations;
+    const char *evidence_folder; /* where a release has the attachments; NULL for nowhere */
     int64_t release_within_ms; /* how long its verifications are good for */
 };
 

@@ -84,7 +84,7 @@ def test_a_file_that_a_verifier_failed_is_never_an_input(gate):
     gate.write("bad.txt", MARKER)
     gate.submit("bad.txt")
     assert "failed its file bad.txt" in gate.refusal("run", "--from", "x=last", "--", "true")
-    refusing = {"use": "command", "with": {"run": ["false"]}}
+    refusing = {"use": "command", "with": {"run": ["false"], "fail_exit": 1}}
     gate.run("echo a > a", *gate.policy(outputs=[{"path": "a", "oracles": [refusing]}]))
     assert printed(gate.run(CAT, "--from", "last=last")) == "a\n"
 
@@ -140,7 +140,8 @@ def test_deleted_inputs_are_reported_and_can_hold_the_run(gate):
     assert "contract.deleted" in rules(report, "NOTE")
     strict = gate.accepting(**keys, checks={"strict": ["contract.deleted"]})
     assert rules(gate.run(script, *strict)) == {"contract.deleted"}
-    judge = ACCEPT | {"with": {"run": ["sh", "-c", '! grep -z test_ "$HOLDGATE_DELETED"']}}
+    judge = ACCEPT | {"with": {"run": ["sh", "-c", '! grep -z test_ "$HOLDGATE_DELETED"'],
+                               "fail_exit": 1}}
     policy = gate.policy(**keys, outputs=[{"path": "**", "allow": ["code"], "oracles": [judge]}])
     assert gate.run(script, *policy)["state"] == "artifact_rejected"
     assert gate.run("echo 2 > src/a.py", *policy)["state"] == "verified"

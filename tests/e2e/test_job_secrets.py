@@ -215,7 +215,7 @@ def test_tokens_and_keys_that_are_printed_are_masked_before_they_are_stored(gate
     gate.write("in/key", "".join(line[::-1] + "\n" for line in key.splitlines()))
     script = "rev {0}/leak; rev {0}/key >&2"
     failing = (script + "; rev {0}/leak >&2; false").format("$HOLDGATE_IN/in")
-    oracle = {"use": "command", "with": {"run": ["sh", "-c", failing]}}
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", failing], "fail_exit": 1}}
     policy = gate.policy(outputs=[{"path": "a", "oracles": [oracle]}])
     report = gate.run(script.format("/in/in") + "; echo a > a", "--input", "in", *policy)
     assert report["state"] == "artifact_rejected"

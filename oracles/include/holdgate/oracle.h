@@ -72,6 +72,11 @@ typedef struct holdgate_file {
     uint64_t size;
     int64_t modified_ms;     /* when the original was last written, since 1970; 0 if not known */
     const char *link_target; /* NULL unless it is a link */
+
+    /* These two need HOLDGATE_CALL_HAS(call, last_release). */
+    uint32_t is_executable;
+    /* For an artifact: its like in the last release, under a name that may differ by a version. */
+    const struct holdgate_file *before;
 } holdgate_file;
 
 /* In strcmp order of their names. */
@@ -79,6 +84,14 @@ typedef struct holdgate_files {
     size_t count;
     const holdgate_file *const *items;
 } holdgate_files;
+
+/* How a program ended, and what it left. */
+typedef struct holdgate_process {
+    int wait_status; /* as waitpid gives it */
+    int stdout_fd;   /* these two are the caller's to close */
+    int stderr_fd;
+    const char *kept; /* the folder that has the files which were to be kept */
+} holdgate_process;
 
 /* Everything that a callback is given. No pointer in it is NULL. */
 typedef struct holdgate_call holdgate_call;
@@ -117,6 +130,29 @@ struct holdgate_call {
 
     /* When the artifacts were taken in, since 1970. Judge age by it: runs are checked again. */
     int64_t taken_ms;
+
+    /* A list of texts: the copied inputs that the job removed. */
+    const holdgate_value *deleted;
+    /*
+     * The artifacts of the policy's last release, and that run's id. They are empty if there is
+     * none, and unless `validate` has called want_last_release.
+     */
+    const holdgate_files *last_release;
+    const char *last_release_id;
+    void (*want_last_release)(const holdgate_call *call);
+    /*
+     * Runs a program in a sandbox like a job's, with the oracle's image, limits and network rules.
+     * It starts in a new folder that holds the oracle's `files`. `keep` has globs for the files in
+     * there to hand back; both lists end with NULL. Returns 0 or an errno, which is ENOSYS where no
+     * sandbox can be made: the oracle may then start the program itself, in its own confinement.
+     */
+    int (*run_program)(const holdgate_call *call, const char *const *argv, const char *const *keep,
+                       holdgate_process *out);
+    /*
+     * Keeps a regular file as evidence, under a relative name, if it passes the verifiers. A call can
+     * attach 100 files, of 256 MiB in all. Returns 0 or an errno.
+     */
+    int (*attach)(const holdgate_call *call, const char *name, int fd);
 };
 
 /*

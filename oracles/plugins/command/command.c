@@ -19,6 +19,7 @@ static const holdgate_option options[] = {
     {"run", HOLDGATE_OPTION_REQUIRED | HOLDGATE_OPTION_MAYBE_FILE,
      "the program and its first arguments; the artifacts' paths are appended"},
     {"fail_exit", 0, "the exit codes that mean FAIL; any other but 0 is UNKNOWN"},
+    {"last_release", 0, "true to find the last release of the policy under $HOLDGATE_LAST_RELEASE"},
     {0},
 };
 
@@ -160,6 +161,26 @@ static holdgate_verdict relay_answers(const holdgate_call *call, const struct ou
     return verdict;
 }
 
+/* Landlock tells nobody of its denials, so all that shows one is what the program printed. */
+static const char *find_denial(const struct process *process)
+{
+    static const char *const signs[] = {
+        "Permission denied", "permission denied", "not permitted", "Function not implemented",
+        "Read-only file system", "EACCES", "EPERM", "ENOSYS", "out of pty devices",
+    };
+    const char *const texts[] = {process->err.text, process->out.text};
+    for (size_t i = 0; i < 2 * sizeof(signs) / sizeof(*signs); i++) {
+        const char *line = strstr(texts[i % 2], signs[i / 2]);
+        while (line && line > texts[i % 2] && line[-1] != '\n') {
+            line--;
+        }
+        if (line) {
+            return line;
+        }
+    }
+    return NULL;
+}
+
 static holdgate_verdict judge_exit(const holdgate_call *call, const char *program,
                                    struct process *process)
 {
@@ -167,6 +188,13 @@ static holdgate_verdict judge_exit(const holdgate_call *call, const char *progra
     const char *said = last_line(process->err.size > 0 ? &process->err : &process->out);
     if (code == 0) {
         return HOLDGATE_PASS;
+    }
+    const char *denial = process->was_sandboxed ? NULL : find_denial(process);
+    if (denial) {
+        return holdgate_report(call, HOLDGATE_UNKNOWN, "confinement", NULL, 0,
+                               "%s exited with %d after its confinement denied it something, since no "
+                               "sandbox can be made here: %.*s",
+                               program, code, (int)strcspn(denial, "\n"), denial);
     }
     if (means_fail(call, code)) {
         return *said ? holdgate_fail(call, NULL, 0, "%s", said)
@@ -206,7 +234,7 @@ static holdgate_verdict check(const holdgate_call *call)
     __attribute__((cleanup(process_free))) struct process process = {0};
     const char *program = holdgate_item(holdgate_get(call->config, "run"), 0)->text;
     const char **argv = build_argv(call);
-    bool has_run = argv && process_run((char *const *)argv, &process);
+    bool has_run = argv && process_run(call, argv, NULL, &process);
     int problem = errno;
     free(argv);
     if (!has_run) {
@@ -223,6 +251,9 @@ static holdgate_verdict validate(const holdgate_call *call)
 {
     const holdgate_value *run = holdgate_get(call->config, "run");
     const holdgate_value *codes = holdgate_get(call->config, "fail_exit");
+    if (strcmp(holdgate_text(call->config, "last_release", ""), "true") == 0) {
+        call->want_last_release(call);
+    }
     bool is_words = holdgate_count(run) > 0 && !(run->text && strchr(run->text, ' '));
     for (size_t i = 0; i < holdgate_count(run); i++) {
         is_words = is_words && holdgate_item(run, i)->text;

@@ -57,17 +57,11 @@ static void collect(pid_t pid, int out_fd, int err_fd, struct process *process)
     }
 }
 
-bool process_run(char *const *argv, struct process *out)
+static bool spawn(char *const *argv, struct process *out)
 {
     int out_pipe[2];
     int err_pipe[2];
-    *out = (struct process){
-        .wait_status = -1,
-        .out.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
-        .err.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
-    };
-    if (!out->out.text || !out->err.text || pipe2(out_pipe, O_CLOEXEC) != 0 ||
-        pipe2(err_pipe, O_CLOEXEC) != 0) {
+    if (pipe2(out_pipe, O_CLOEXEC) != 0 || pipe2(err_pipe, O_CLOEXEC) != 0) {
         return false;
     }
 
@@ -85,6 +79,31 @@ bool process_run(char *const *argv, struct process *out)
     }
     errno = problem;
     return problem == 0;
+}
+
+bool process_run(const holdgate_call *call, const char *const *argv, const char *const *keep,
+                 struct process *out)
+{
+    holdgate_process ended;
+    *out = (struct process){
+        .wait_status = -1,
+        .out.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
+        .err.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
+        .folder = ".",
+    };
+    if (!out->out.text || !out->err.text) {
+        return false;
+    }
+    if ((errno = call->run_program(call, argv, keep, &ended)) != 0) {
+        return errno == ENOSYS && spawn((char *const *)argv, out);
+    }
+    struct pollfd streams[] = {{ended.stdout_fd}, {ended.stderr_fd}};
+    while (read_some(&streams[0], &out->out) || read_some(&streams[1], &out->err)) {
+    }
+    out->wait_status = ended.wait_status;
+    out->folder = ended.kept;
+    out->was_sandboxed = true;
+    return true;
 }
 
 void process_free(struct process *process)

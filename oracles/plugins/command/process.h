@@ -1,6 +1,7 @@
 /* Running the oracle's program, and keeping what it prints. */
 #pragma once
 
+#include <holdgate/oracle.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -14,8 +15,11 @@ struct process {
     int wait_status;
     struct output out;
     struct output err;
+    const char *folder; /* has the files that were to be kept */
+    bool was_sandboxed; /* or else it ran in the oracle's own confinement */
 };
 
-/* Fails through errno if the program could not be started. */
-bool process_run(char *const *argv, struct process *out);
+/* `keep` is as for run_program. Fails through errno if the program could not be started. */
+bool process_run(const holdgate_call *call, const char *const *argv, const char *const *keep,
+ struct process *out);
 void process_free(struct process *process);

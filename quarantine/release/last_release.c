@@ -1,5 +1,4 @@
-/* The run that a new one is held against. */
-#include "report/diff/comparison.h"
+#include "quarantine/release/last_release.h"
 
 #include "store/ledger/ledger.h"
 

@@ -1,0 +1,11 @@
+/* Laying out what the oracles of a round are shown. */
+#pragma once
+
+#include "oracles/protocol.h"
+#include "quarantine/verify/evaluation.h"
+
+/* The receipt, the inputs, and all artifacts but those that a verifier failed. */
+bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out, struct error *err);
+/* Adds the last release of the policy, if there is one and its bytes are kept. */
+bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setting *setting,
+                              struct error *err);
