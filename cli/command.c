@@ -2,7 +2,7 @@
 
 #define CHECKING \
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
-#define RELEASING OPTION_RELEASE_TO, OPTION_REPLACE
+#define RELEASING OPTION_RELEASE_TO, OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE
 #define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
 #define RECORDING                                                                           \
     OPTION_INPUT, OPTION_FROM, OPTION_CLASSIFY, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, \
@@ -72,9 +72,14 @@ const struct command commands[] = {
      command_start, 1, 1, {OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true, "",
      "holdgate start last --release-to publish\n"},
     {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
-     command_release, 1, 1, {OPTION_TO, OPTION_REPLACE, OPTION_SERVER}, true,
+     command_release, 1, 1, {OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE, OPTION_SERVER}, true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
-     "holdgate release last --to publish\n"},
+     "holdgate release last --to publish\n"
+     "holdgate release last --publish npm\n"},
+    {"settle", "RUN DESTINATION published|absent", "say how a publication ended, where nobody knows",
+     command_settle, 3, 3, {OPTION_REASON, OPTION_SERVER}, true,
+     "Until it is settled, by this or by the destination's check, it is not tried again.\n",
+     "holdgate settle last npm absent --reason 'the registry does not list it'\n"},
     {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
      command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK, OPTION_SERVER}, true,
      "The old verifications stay. However many runs there are, the engine is loaded once.\n",

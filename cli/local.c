@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "quarantine/maintenance/gc.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
 #include "quarantine/review/warnings.h"
@@ -12,12 +13,14 @@
 
 static bool make(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
-    return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err);
+    return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err) &&
+ gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool retry(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err);
+    return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err) &&
+ gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool load(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -31,9 +34,25 @@ static bool await(struct invocation *call, const char *name, struct run *out, st
                      arguments_wait_options(&call->arguments), out, err);
 }
 
+static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
+                    struct error *err)
+{
+    return gate_publish(&call->gate, name, target, call->arguments.order.destination.may_replace, out, err);
+}
+
+static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    const char *const *words = call->arguments.operands.items;
+    return gate_settle(&call->gate, name, words[1], words[2], call->arguments.reason, out, err);
+}
+
 static bool release(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
+    const char *path = call->arguments.order.destination.path;
     struct run released;
+    if (text_starts_with(path, S3_SCHEME)) {
+        return publish(call, name, path, out, err);
+    }
     if (!gate_release(&call->gate, name, &call->arguments.order.destination, &released, err)) {
         return false;
     }
@@ -56,7 +75,8 @@ static bool review(struct invocation *call, const char *name, struct run *out, s
 {
     struct review decision;
     return review_from_arguments(&call->arguments, &decision, err) &&
-           gate_review(&call->gate, name, &decision, out, err);
+           gate_review(&call->gate, name, &decision, out, err) &&
+ gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -68,7 +88,8 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err);
+    return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err) &&
+ gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool rollback(struct invocation *call, const char *name, struct run *out,
@@ -173,6 +194,8 @@ const struct operations local_operations = {
     .load = load,
     .wait = await,
     .release = release,
+    .publish = publish,
+    .settle = settle,
     .cancel = cancel,
     .expire = expire,
     .review = review,

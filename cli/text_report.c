@@ -139,9 +139,7 @@ static void print_what_follows(struct pool *pool, const struct run *run,
                               approval->approver));
     }
     LIST_EACH(outcome, &run->outcomes) {
-        const char *what = outcome->destination
-                               ? pool_format(pool, "released to %s", outcome->destination)
-                               : outcome->reason;
+        const char *what = outcome_describe(pool, outcome);
         print_row(decision_names[outcome->decision],
                   pool_format(pool, "%s (by %s)", what, outcome->actor));
     }

@@ -49,6 +49,7 @@ bool gate_list(const struct gate *gate, struct pool *pool, const struct run_filt
 struct release_target {
     const char *path;
     bool may_replace;
+    struct texts publish; /* the names of the policy's destinations, besides or instead */
 };
 
 /* Files that were taken in on another machine, and whose bytes are staged already. */

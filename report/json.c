@@ -6,6 +6,7 @@
 #include "quarantine/review/warnings.h"
 #include "report/boundary.h"
 #include "report/contract.h"
+#include "store/records/publication.h"
 
 #include <string.h>
 
@@ -205,6 +206,16 @@ static json_t *encode_outcomes(const struct run *run)
     return array;
 }
 
+static json_t *encode_publications(struct pool *pool, const struct run *run)
+{
+    struct publications all = run_publications(pool, run);
+    json_t *array = json_array();
+    LIST_EACH(publication, &all) {
+        json_array_append_new(array, codec_encode(&publication_codec, publication));
+    }
+    return array;
+}
+
 static json_t *encode_history(const struct run *run)
 {
     json_t *array = json_array();
@@ -250,6 +261,7 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "ignored", json_integer(run->intake.ignored));
     put(report, "verifications", encode_verifications(run));
     put(report, "outcomes", encode_outcomes(run));
+    put(report, "publications", encode_publications(gate->pool, run));
     put(report, "history", encode_history(run));
     put(report, "decision", json_string(summary.decision));
     put(report, "recovery", codec_encode(&recovery_codec, &summary.recovery));

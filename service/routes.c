@@ -31,6 +31,8 @@ const struct endpoint routes[] = {
     {"POST",   "/v1/runs/{run}/cancel",   MEMBERS,    api_cancel, "records"},
     {"POST",   "/v1/runs/{run}/retry",    RUNNERS,    api_retry, "records"},
     {"POST",   "/v1/runs/{run}/release",  MEMBERS,    api_release, "records"},
+    {"POST",   "/v1/runs/{run}/publish",  MEMBERS,    api_publish, "records"},
+    {"POST",   "/v1/runs/{run}/settle",   REVIEWERS,  api_settle, "records"},
     {"GET",    "/v1/runs/{run}/download", MEMBERS,    api_download, "path all"},
     {"POST",   "/v1/runs/{run}/attest",   MEMBERS,    api_attest},
     {0},

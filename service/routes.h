@@ -22,4 +22,4 @@ handler api_issuers, api_begin_sign_in, api_finish_sign_in;
 handler api_prepare_submission, api_prepare_job, api_accept;
 handler api_list, api_show, api_logs, api_preview, api_diff;
 handler api_boundary, api_approve, api_review, api_cancel, api_retry, api_reverify, api_rollback;
-handler api_release, api_download, api_attest, api_expire;
+handler api_release, api_download, api_attest, api_expire, api_publish, api_settle;

@@ -17,8 +17,6 @@ static bool check_options(const struct arguments *arguments, struct error *err)
         {arguments->key != NULL, "--key", "the service signs with its own"},
         {arguments->order.is_draft, "--draft",
          "the service starts a job by itself, once it has any approval that it needs"},
-        {arguments->removes, "--remove",
-         "the service cannot reach the folders that a run was released to"},
     };
     for (size_t i = 0; i < COUNT_OF(barred); i++) {
         if (barred[i].is_given) {

@@ -1,6 +1,7 @@
 #include "cli/client/remote.h"
 
 #include "base/text/text.h"
+#include "quarantine/release/publish.h"
 
 #include <inttypes.h>
 
@@ -113,12 +114,36 @@ static bool reverify(struct invocation *call, const char *name, struct run *out,
         json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out, err);
 }
 
+/* The service reaches its destinations, but not the folders that clients have released to. */
 static bool rollback(struct invocation *call, const char *name, struct run *out,
-                     UNUSED struct recall *out_recall, struct error *err)
+                     struct recall *out_recall, struct error *err)
 {
-    return decide_on(call, name, "/rollback",
-                     json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
-                     err);
+    bool removes = call->arguments.removes;
+    if (!decide_on(call, name, "/rollback",
+                   json_pack("{s:o, s:o*}", "reason", json_from_text(call->arguments.reason), "remove",
+                             removes ? json_true() : NULL), out, err)) {
+        return false;
+    }
+    if (removes) {
+        out_recall->kept = recall_folders(call->pool, out);
+        recall_add_publications(call->pool, out, out_recall);
+    }
+    return true;
+}
+
+static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
+                    struct error *err)
+{
+    return remote_ask(call->remote, name, "/publish", json_pack("{s:o}", "destination", json_from_text(target)), out, err);
+}
+
+static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    const char *const *words = call->arguments.operands.items;
+    return remote_ask(call->remote, name, "/settle",
+                      json_pack("{s:o, s:o, s:o}", "destination", json_from_text(words[1]), "decision",
+                                json_from_text(words[2]), "reason", json_from_text(call->arguments.reason)),
+                      out, err);
 }
 
 static bool boundary(struct invocation *call, const char *name, struct boundary *out,
@@ -222,6 +247,8 @@ const struct operations remote_operations = {
     .load = load,
     .wait = remote_wait,
     .release = remote_release,
+    .publish = publish,
+    .settle = settle,
     .cancel = cancel,
     .expire = expire,
     .review = review,

@@ -4,8 +4,10 @@
 #include "cli/operations.h"
 #include "cli/text_report.h"
 #include "cli/waiting.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/release/release.h"
 #include "quarantine/verify/decide.h"
+#include "store/records/publication.h"
 
 static enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
 {
@@ -14,17 +16,38 @@ static enum exit_code exit_code_after_wait(const struct invocation *call, const 
     return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
 }
 
+static bool release_everywhere(struct invocation *call, const char *name, struct run *run, struct error *err)
+{
+    const struct release_target *target = &call->arguments.order.destination;
+    name = pool_text(call->pool, name);
+    bool ok = !target->path || call->operations->release(call, name, run, err);
+    LIST_EACH(destination, &target->publish) {
+        ok = ok && call->operations->publish(call, name, *destination, run, err);
+    }
+    return ok;
+}
+
+/* An automatic destination that was not reached must not pass for one that was. */
+static bool has_missed_a_destination(const struct invocation *call, const struct run *run)
+{
+    struct publications all = run_publications(call->pool, run);
+    bool has_missed = false;
+    LIST_EACH(publication, &all) {
+        has_missed |= publication->state != PUBLICATION_THERE;
+    }
+    return has_missed && state_is_releasable(run_state(run));
+}
+
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
-    if (call->arguments.order.destination.path && state_is_releasable(run_state(run)) &&
-        !call->operations->release(call, run->request.attempt_id, run, err)) {
+    if (state_is_releasable(run_state(run)) && !release_everywhere(call, run->request.attempt_id, run, err)) {
         /* 64 would say that nothing was recorded. */
-        call->exit_code = err->code == ERROR_INPUT ? EXIT_BROKEN : EXIT_DONE;
+        call->exit_code = err->code == ERROR_INPUT || err->code == ERROR_USAGE ? EXIT_BROKEN : EXIT_DONE;
         return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
                           state_names[run_state(run)]);
     }
     show_run(call, run);
-    call->exit_code = exit_code_after_wait(call, run);
+    call->exit_code = has_missed_a_destination(call, run) ? EXIT_BROKEN : exit_code_after_wait(call, run);
     return true;
 }
 
@@ -60,6 +83,7 @@ bool command_start(struct invocation *call, struct error *err)
     struct run run;
     return check_destination(call, err) &&
            (gate_start(&call->gate, name, &run, err) || fail_by_state(call, name, err)) &&
+ gate_publish_automatically(&call->gate, &run, err) &&
            release_and_show(call, &run, err);
 }
 
@@ -106,11 +130,22 @@ bool command_release(struct invocation *call, struct error *err)
 {
     const char *name = call->arguments.operands.items[0];
     struct run run;
-    if (!call->arguments.order.destination.path) {
-        return error_set(err, ERROR_USAGE, "release needs --to DIR");
+    if (!call->arguments.order.destination.path && call->arguments.order.destination.publish.count == 0) {
+        return error_set(err, ERROR_USAGE, "release needs --to DIR or --publish NAME");
     }
-    if (!call->operations->release(call, name, &run, err)) {
+    /* "last" must mean one run for all of them. */
+    if (!call->operations->load(call, name, &run, err) || !release_everywhere(call, run.request.attempt_id, &run, err)) {
         return fail_by_state(call, name, err);
+    }
+    show_run(call, &run);
+    return true;
+}
+
+bool command_settle(struct invocation *call, struct error *err)
+{
+    struct run run;
+    if (!call->operations->settle(call, call->arguments.operands.items[0], &run, err)) {
+        return false;
     }
     show_run(call, &run);
     return true;

@@ -1,9 +1,7 @@
 #include "quarantine/job/credentials.h"
 
 #include "base/os/clock.h"
-#include "base/text/path.h"
 #include "base/text/text.h"
-#include "oracles/client.h"
 #include "quarantine/job/secrets.h"
 #include "quarantine/verify/bundle.h"
 #include "runner/hook.h"
@@ -15,32 +13,6 @@ static void add_event(struct attempt *attempt, const char *secret, const char *a
 {
     LIST_ADD(attempt->evaluation.pool, &attempt->run->credentials,
              (struct credential_event){clock_now_ms(), secret, action, succeeded, detail});
-}
-
-/* A script beside the policy runs from its stored copy: the one that the digest covers. */
-static bool use_stored_script(struct attempt *attempt, const struct texts *command,
-                              struct texts *out, struct error *err)
-{
-    const struct stored_policy *policy = &attempt->run->request.policy;
-    bool has_script = false;
-    *out = (struct texts){0};
-    for (size_t i = 0; i < command->count; i++) {
-        const char *word = command->items[i];
-        if (!has_script && bundle_is_script(policy, command, i)) {
-            struct artifact script =
-                *artifacts_find(&policy->files, path_normalize(attempt->evaluation.pool, word));
-            struct read_only_view view;
-            script.path = path_base(script.path);
-            if (!read_only_view_make(attempt->evaluation.pool, &attempt->evaluation.blobs,
-                                     &(struct artifacts){&script, 1}, &view, err)) {
-                return false;
-            }
-            word = path_join(attempt->evaluation.pool, view.path, script.path);
-            has_script = true;
-        }
-        LIST_ADD(attempt->evaluation.pool, out, word);
-    }
-    return true;
 }
 
 static bool run_hook(struct attempt *attempt, const struct secret *secret,
@@ -56,7 +28,7 @@ static bool run_hook(struct attempt *attempt, const struct secret *secret,
               pool_format(pool, "%s-%s", request->attempt_id, secret->name));
     pairs_set(pool, &hook.environment, "HOLDGATE_SECRET_VALUE", value ? value : "");
     *out = "";
-    return use_stored_script(attempt, command, &hook.command, err) &&
+    return bundle_stored_command(&attempt->evaluation, &request->policy, command, &hook.command, err) &&
            hook_run(pool, &hook, out, err);
 }
 

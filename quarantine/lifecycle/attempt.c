@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "quarantine/lifecycle/frozen.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/causes.h"
 #include "store/ledger/capacity.h"
@@ -127,7 +128,7 @@ static bool check_last_is_unreleased(const struct attempt *attempt, struct error
     struct run last;
     return gate_load(attempt->evaluation.gate, attempt->evaluation.pool,
                      attempt->run->request.run_id, &last, err) &&
-           (!run_outcome(&last, ACTION_RELEASE) ||
+           (!run_may_be_out(&last) ||
             error_set(err, ERROR_USAGE, "run %s was released, so it cannot be retried",
                       last.request.run_id));
 }
@@ -189,11 +190,12 @@ static bool append(struct attempt *attempt, const struct step *step, struct erro
     } else if (step->kind == STEP_ENTER && now != step->state && now != STATE_CANCEL_REQUESTED) {
         run_add_transition(evaluation->pool, run, step->state, step->reason);
     }
+    bool is_to_publish = run->request.project && publish_is_due(&evaluation->policy, run);
     return ledger_append(ledger, attempt->lease, run, err) &&
            cache_put(ledger, &evaluation->to_cache, err) &&
            members_put(ledger, attempt_id, &evaluation->to_index, err) &&
-           (!step->joins_queue || queue_add(ledger, run, err)) &&
-           (!state_has_ended(run_state(run)) || queue_remove(ledger, attempt_id, err));
+           (!(step->joins_queue || is_to_publish) || queue_add(ledger, run, err)) &&
+           (!state_has_ended(run_state(run)) || is_to_publish || queue_remove(ledger, attempt_id, err));
 }
 
 /* If it fails, the run is as it was, but for what others have added. */

@@ -6,6 +6,7 @@
 #include "quarantine/lifecycle/pipeline.h"
 #include "quarantine/lifecycle/reported_receipt.h"
 #include "quarantine/lifecycle/request.h"
+#include "quarantine/release/publisher.h"
 #include "quarantine/release/release.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
@@ -74,6 +75,11 @@ static bool go_ahead(struct attempt *attempt, const struct order *order, struct 
 {
     const struct run *run = attempt->run;
     const struct artifacts *known = run->request.route == ROUTE_LOCAL_RUN ? NULL : &run->artifacts;
+    LIST_EACH(name, &order->destination.publish) {
+        if (!publisher_find(attempt->evaluation.pool, &attempt->evaluation.policy, "", *name, &(struct publisher){0}, err)) {
+            return false;
+        }
+    }
     return release_check_target(attempt->evaluation.gate, &order->destination, known, err) &&
            pipeline_proceed(attempt, order->is_draft, out, err);
 }

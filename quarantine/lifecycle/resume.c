@@ -6,6 +6,7 @@
 #include "base/os/environment.h"
 #include "quarantine/lifecycle/frozen.h"
 #include "quarantine/lifecycle/request.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
@@ -138,14 +139,15 @@ static bool work_once(const struct gate *gate, struct claim *claim, bool follows
     }
     as_maker.caller.actor = attempt.run->request.actor;
     enum state state = run_state(attempt.run);
-    if (state == STATE_DRAFT || state == STATE_APPROVED) {
-        return start(&attempt, out, err);
+    bool ok = state == STATE_DRAFT || state == STATE_APPROVED ? start(&attempt, out, err)
+              : state == STATE_ARTIFACT_PENDING && (follows_outage || run_round(attempt.run) < MOST_ROUNDS)
+                  ? check_again(&attempt, out, err)
+                  : attempt_recover(&attempt, err);
+    /* One that is to be published has stayed in the queue, so that a crash cannot skip that. */
+    if (ok && (state_has_ended(state) || publish_is_due(&attempt.evaluation.policy, attempt.run))) {
+        as_maker.caller.actor = "policy";
+        ok = publish_automatically(&attempt, err) && attempt_save(&attempt, err);
     }
-    if (state == STATE_ARTIFACT_PENDING &&
-        (follows_outage || run_round(attempt.run) < MOST_ROUNDS)) {
-        return check_again(&attempt, out, err);
-    }
-    bool ok = attempt_recover(&attempt, err);
     *out = *attempt.run;
     return ok;
 }
@@ -173,11 +175,11 @@ static bool check_may_retry(const struct run *run, bool is_reconciled, struct er
         return error_set(err, ERROR_USAGE, "run %s was submitted, so there is no job to run again",
                          run->request.run_id);
     }
-    if (state_is_active(state) || state_is_releasable(state) || run_outcome(run, ACTION_RELEASE) ||
+    if (state_is_active(state) || state_is_releasable(state) || run_may_be_out(run) ||
         state == STATE_ROLLED_BACK || state_is_waiting(state)) {
         return error_set(err, ERROR_USAGE, "run %s is %s%s, so it cannot be retried",
                          run->request.run_id, state_names[state],
-                         run_outcome(run, ACTION_RELEASE) ? " and was released" : "");
+                         run_may_be_out(run) ? " and was released" : "");
     }
     if (run_may_have_remote_effects(run) && !is_reconciled) {
         error_record(err, ERROR_REFUSED, "attempt %s may have changed a remote system",

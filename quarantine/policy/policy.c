@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "quarantine/policy/job_keys.h"
+#include "quarantine/policy/publisher_keys.h"
 #include "quarantine/policy/yaml.h"
 
 #include <string.h>
@@ -359,7 +360,7 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
             uses->items[j].entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
         }
     }
-    return true;
+    return publishers_check_secrets(reader, value, policy);
 }
 
 #define AT(member) offsetof(struct policy, member)
@@ -372,6 +373,7 @@ static const struct key policy_keys[] = {
     {"outputs", read_sections, AT(outputs), &output_section},
     {"checks", read_section, AT(checks), &checks_section},
     {"waivers", read_waivers, AT(waivers), &waiver_section},
+    {"destinations", read_publishers, AT(destinations)},
     {"approval", read_choice, AT(approval),
      .choices = (const char *const[]){"none", "required", "side_effects", NULL}},
     {"reviewer", read_choice, AT(reviewer),

@@ -130,6 +130,27 @@ struct checks {
     int64_t deadline_ms;
 };
 
+#define S3_SCHEME "s3://"
+#define USUAL_PUBLISH_MS (30 * MINUTE_MS)
+
+/* One of the `destinations`. */
+struct publisher {
+    const char *name;
+    struct texts publish;
+    struct texts check;
+    struct texts withdraw;
+    const char *bucket; /* instead of the commands */
+    struct texts secrets;
+    struct pairs environment;
+    int64_t timeout_ms;
+    bool is_automatic;
+    bool has_our_environment; /* only for an address on the command line */
+};
+
+struct publishers {
+    LIST_OF(struct publisher);
+};
+
 enum reviewer {
     REVIEWER_ANYONE,
     REVIEWER_OTHER, /* than the run's own actor */
@@ -151,6 +172,7 @@ struct policy {
     struct outputs outputs;
     struct checks checks;
     struct waivers waivers;
+    struct publishers destinations;
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;

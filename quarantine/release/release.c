@@ -7,6 +7,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/chain.h"
+#include "quarantine/policy/policy.h"
 #include "quarantine/release/destination.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/pending_releases.h"
@@ -19,6 +20,9 @@ bool release_check_target(const struct gate *gate, const struct release_target *
                           const struct artifacts *artifacts, struct error *err)
 {
     struct destination destination;
+    if (target->path && text_starts_with(target->path, S3_SCHEME)) {
+        return true;
+    }
     if (!target->path) {
         return !target->may_replace || error_set(err, ERROR_USAGE, "--replace needs --release-to");
     }

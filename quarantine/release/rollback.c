@@ -6,9 +6,11 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/permission.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/review.h"
 #include "store/ledger/ledger.h"
+#include "store/records/publication.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -128,6 +130,18 @@ static void recall_from(const struct gate *gate, const char *place,
     }
 }
 
+/* What a command printed as its address is no folder of ours, whatever it looks like. */
+struct texts recall_folders(struct pool *pool, const struct run *run)
+{
+    struct texts folders = {0};
+    LIST_EACH(outcome, &run->outcomes) {
+        if (outcome->destination && !outcome->target) {
+            texts_add_once(pool, &folders, outcome->destination);
+        }
+    }
+    return folders;
+}
+
 bool gate_rollback(const struct gate *gate, const char *name, const char *reason, struct run *out,
                    struct recall *out_recall, struct error *err)
 {
@@ -138,7 +152,11 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
         !ledger_end(gate->store->ledger, withdraw(gate, name, reason, out, err), err)) {
         return false;
     }
-    struct texts destinations = run_destinations(gate->pool, out);
+    if (out_recall && run_publications(gate->pool, out).count > 0 &&
+        !gate_recall_publications(gate, out->request.attempt_id, out, err)) {
+        return error_wrap(err, "run %s is withdrawn, but not yet removed", out->request.run_id);
+    }
+    struct texts destinations = recall_folders(gate->pool, out);
     struct artifacts files = run_released_files(gate->pool, out);
     for (size_t i = 0; out_recall && i < destinations.count; i++) {
         struct artifacts successor;
@@ -146,6 +164,9 @@ bool gate_rollback(const struct gate *gate, const char *name, const char *reason
             return false;
         }
         recall_from(gate, destinations.items[i], &files, &successor, out_recall);
+    }
+    if (out_recall) {
+        recall_add_publications(gate->pool, out, out_recall);
     }
     return true;
 }

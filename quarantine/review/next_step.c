@@ -89,7 +89,7 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
 {
     enum state state = run_state(run);
     struct advice usual = advice[state];
-    bool was_released = run_outcome(run, ACTION_RELEASE) != NULL;
+    bool was_released = run_may_be_out(run);
     usual.action = run->receipt.remedy ? run->receipt.remedy : usual.action;
     if (run_awaits_service(run)) {
         return (struct advice){"holdgate", "wait for the service to start it", "wait"};

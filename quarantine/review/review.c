@@ -4,6 +4,7 @@
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/permission.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/causes.h"
@@ -45,6 +46,9 @@ static const char *newest_event(struct pool *pool, const struct run *run)
         [ACTION_EXEMPT] = "accepted", [ACTION_RELEASE] = "released", [ACTION_ROLLBACK] = "withdrew",
     };
     const struct outcome *outcome = run->outcomes.count > 0 ? LIST_LAST(&run->outcomes) : NULL;
+    if (outcome && outcome->target) {
+        return outcome_describe(pool, outcome);
+    }
     if (outcome && outcome->round == run_round(run) && run->expiry.time == 0) {
         return pool_format(pool, "%s %s it", outcome->actor, deeds[outcome->action]);
     }
@@ -122,6 +126,14 @@ static bool check_was_seen(const struct run *run, int64_t round, struct error *e
     return error_advise(err, "look at its new findings first");
 }
 
+static bool queue_if_to_publish(const struct gate *gate, const struct run *run, struct error *err)
+{
+    struct policy policy;
+    return !run->request.project || !state_is_releasable(run_state(run)) ||
+           (bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err) &&
+            (!publish_is_due(&policy, run) || queue_add(gate->store->ledger, run, err)));
+}
+
 static bool add_review(const struct gate *gate, const char *name, const struct review *review,
                        struct run *run, struct error *err)
 {
@@ -141,7 +153,7 @@ static bool add_review(const struct gate *gate, const char *name, const struct r
         struct judgement judgement = decide(gate->pool, run);
         run_enter_judgement(gate->pool, run, &judgement);
     }
-    return ledger_append(gate->store->ledger, NULL, run, err);
+    return ledger_append(gate->store->ledger, NULL, run, err) && queue_if_to_publish(gate, run, err);
 }
 
 bool gate_review(const struct gate *gate, const char *name, const struct review *review,

@@ -6,6 +6,7 @@
 #include "quarantine/lifecycle/frozen.h"
 #include "store/ledger/members.h"
 #include "store/ledger/projects.h"
+#include "store/records/publication.h"
 
 #include <inttypes.h>
 
@@ -109,11 +110,24 @@ static void warn_of_ancestors(const struct gate *gate, const struct run *run, st
     }
 }
 
+static void warn_of_publications(struct pool *pool, const struct run *run, struct texts *out)
+{
+    struct publications all = run_publications(pool, run);
+    LIST_EACH(publication, &all) {
+        if (publication->state <= PUBLICATION_UNKNOWN) {
+            LIST_ADD(pool, out, pool_format(pool, "%s %s: %s",
+                                            publication->state == PUBLICATION_ABSENT ? "it was not published to" : "it is not known whether it reached",
+                                            publication->target, publication->reason));
+        }
+    }
+}
+
 struct texts gate_warnings(const struct gate *gate, const struct run *run)
 {
     struct texts warnings = {0};
     enum state state = run_state(run);
     warn_of_ancestors(gate, run, &warnings);
+    warn_of_publications(gate->pool, run, &warnings);
     if (state_is_waiting(state)) {
         warn_before_start(gate, run, &warnings);
         warn_of_turn(gate, run, &warnings);

@@ -35,6 +35,6 @@ struct texts shipped_oracles(struct pool *pool);
 bool bundle_describe_plugin(struct evaluation *evaluation, const char *use, struct answer *out,
                             struct error *err);
 
-/* A word of a host command that names a script beside the policy, which is then part of it. */
-bool bundle_is_script(const struct stored_policy *policy, const struct texts *command,
-                      size_t index);
+/* A script beside the policy runs from its stored copy: the one that the digest covers. */
+bool bundle_stored_command(struct evaluation *evaluation, const struct stored_policy *policy,
+ const struct texts *command, struct texts *out, struct error *err);

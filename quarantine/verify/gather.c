@@ -247,11 +247,23 @@ static bool stage_scripts(struct gatherer *gatherer, const struct texts *command
     return true;
 }
 
-bool bundle_is_script(const struct stored_policy *policy, const struct texts *command, size_t index)
+bool bundle_stored_command(struct evaluation *evaluation, const struct stored_policy *policy,
+                           const struct texts *command, struct texts *out, struct error *err)
 {
-    AUTO_POOL pool = {0};
-    return index < SCRIPT_WORDS &&
-           artifacts_find(&policy->files, path_normalize(&pool, command->items[index]));
+    struct pool *pool = evaluation->pool;
+    *out = (struct texts){(const char **)texts_to_argv(pool, command), command->count};
+    for (size_t i = 0; i < MIN(command->count, SCRIPT_WORDS); i++) {
+        const struct artifact *found = artifacts_find(&policy->files, path_normalize(pool, command->items[i]));
+        if (found) {
+            struct artifact script = *found;
+            struct read_only_view view;
+            script.path = path_base(script.path);
+            bool ok = read_only_view_make(pool, &evaluation->blobs, &(struct artifacts){&script, 1}, &view, err);
+            out->items[i] = ok ? path_join(pool, view.path, script.path) : NULL;
+            return ok;
+        }
+    }
+    return true;
 }
 
 bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct error *err)
@@ -283,6 +295,10 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
     LIST_EACH(secret, &evaluation->policy.job.secrets) {
         ok = ok && stage_scripts(&gatherer, &secret->issue) &&
              stage_scripts(&gatherer, &secret->revoke);
+    }
+    LIST_EACH(publisher, &evaluation->policy.destinations) {
+        ok = ok && stage_scripts(&gatherer, &publisher->publish) && stage_scripts(&gatherer, &publisher->check) &&
+             stage_scripts(&gatherer, &publisher->withdraw);
     }
     if (!ok) {
         return path && error_wrap(err, "%s", path);

@@ -197,9 +197,7 @@ static const char *describe_outcome(struct pool *pool, const struct run *run)
         return NULL;
     }
     const struct outcome *newest = LIST_LAST(&run->outcomes);
-    const char *what = newest->destination ? newest->destination : newest->reason;
-    return pool_format(pool, "%s, by %s: %s%s", decision_names[newest->decision], newest->actor,
-                       newest->destination ? "released to " : "", what ? what : "no reason given");
+    return pool_format(pool, "%s, by %s: %s", decision_names[newest->decision], newest->actor, outcome_describe(pool, newest));
 }
 
 static void add_facts(struct pool *pool, const struct run *run, struct outline *outline)

@@ -2,7 +2,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/maintenance/gc.h"
-#include "quarantine/release/rollback.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/review/review.h"
 #include "report/boundary.h"
 #include "report/json.h"
@@ -18,6 +18,8 @@
 struct request_body {
     const char *decision;
     const char *reason;
+    const char *destination;
+    bool remove;
     bool pilot;
     bool reconciled;
     int64_t round;
@@ -86,14 +88,54 @@ bool api_review(struct exchange *exchange, struct error *err)
            reply_run(exchange, &run);
 }
 
+static bool run_in_worker(struct exchange *exchange, struct task task, struct error *err)
+{
+    const char *summary = NULL;
+    task.caller = exchange->gate.caller;
+    return worker_run_task(exchange->service, &exchange->pool, task, &summary, err);
+}
+
+/* For work that may take long. */
+static bool reply_after_task(struct exchange *exchange, struct task task, struct error *err)
+{
+    struct run_status status;
+    if (!gate_status(&exchange->gate, &exchange->pool, exchange->operand, &status, err)) {
+        return false;
+    }
+    task.attempt_id = status.attempt_id;
+    return exchange_acquire_slot(exchange, &exchange->service->reverify_turns, SECOND_MS, err) &&
+           run_in_worker(exchange, task, err) &&
+           reply_run_after(exchange, status.attempt_id, (struct wait_options){0}, err);
+}
+
+bool api_publish(struct exchange *exchange, struct error *err)
+{
+    static const struct field fields[] = {FIELD(struct request_body, destination)};
+    struct request_body body;
+    return READ_BODY(exchange, fields, &body, err) &&
+           reply_after_task(exchange, (struct task){TASK_PUBLISH, .target = body.destination ? body.destination : ""}, err);
+}
+
+bool api_settle(struct exchange *exchange, struct error *err)
+{
+    static const struct field fields[] = {FIELD(struct request_body, destination), FIELD(struct request_body, decision),
+                                          FIELD(struct request_body, reason)};
+    struct request_body body;
+    struct run run;
+    return READ_BODY(exchange, fields, &body, err) &&
+           gate_settle(&exchange->gate, exchange->operand, body.destination ? body.destination : "",
+                       body.decision ? body.decision : "", body.reason, &run, err) &&
+           reply_run(exchange, &run);
+}
+
 bool api_rollback(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct request_body, reason), SHOWN};
+    static const struct field fields[] = {FIELD(struct request_body, reason), FIELD(struct request_body, remove), SHOWN};
     struct request_body body;
     struct run run;
     return READ_BODY(exchange, fields, &body, err) &&
            gate_rollback(&exchange->gate, exchange->operand, body.reason, &run, NULL, err) &&
-           reply_run(exchange, &run);
+           (body.remove ? reply_after_task(exchange, (struct task){TASK_RECALL}, err) : reply_run(exchange, &run));
 }
 
 bool api_expire(struct exchange *exchange, struct error *err)
@@ -109,31 +151,16 @@ bool api_expire(struct exchange *exchange, struct error *err)
     return reply_run(exchange, &run);
 }
 
-static bool run_in_worker(struct exchange *exchange, struct task task, struct error *err)
-{
-    const char *summary = NULL;
-    task.caller = exchange->gate.caller;
-    return worker_run_task(exchange->service, &exchange->pool, task, &summary, err);
-}
-
 bool api_reverify(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct request_body, policy), SHOWN};
     struct service *service = exchange->service;
     struct task task = {TASK_REVERIFY};
-    struct run_status status;
     struct request_body body;
-    if (!READ_BODY(exchange, fields, &body, err) ||
-        !gate_status(&exchange->gate, &exchange->pool, exchange->operand, &status, err) ||
-        (body.policy &&
-         !policy_folder_find(&exchange->pool, service->settings.policies, exchange->caller.project,
-                             body.policy, &task.policy_path, err))) {
-        return false;
-    }
-    task.attempt_id = status.attempt_id;
-    return exchange_acquire_slot(exchange, &service->reverify_turns, SECOND_MS, err) &&
-           run_in_worker(exchange, task, err) &&
-           reply_run_after(exchange, status.attempt_id, (struct wait_options){0}, err);
+    return READ_BODY(exchange, fields, &body, err) &&
+           (!body.policy || policy_folder_find(&exchange->pool, service->settings.policies, exchange->caller.project,
+                                               body.policy, &task.policy_path, err)) &&
+           reply_after_task(exchange, task, err);
 }
 
 bool api_cancel(struct exchange *exchange, struct error *err)

@@ -1,6 +1,6 @@
 #include "service/work/task.h"
 
-static const char *const kind_names[] = {"work",    "reverify",    "recover",
+static const char *const kind_names[] = {"work",    "reverify", "publish", "recall",    "recover",
                                          "collect", "try_sandbox", NULL};
 
 static const struct field caller_fields[] = {
@@ -19,6 +19,7 @@ static const struct field task_fields[] = {
     ENUM_FIELD(struct task, kind, kind_names),
     FIELD(struct task, attempt_id),
     FIELD(struct task, policy_path),
+    FIELD(struct task, target),
     STRUCT_FIELD(struct task, caller, caller_codec),
     STRUCT_FIELD(struct task, takes, kinds_codec),
     FIELD(struct task, store),

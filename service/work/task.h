@@ -9,6 +9,8 @@
 enum task_kind {
     TASK_WORK, /* on the queue. It answers twice if it claims an attempt: at once, and when done */
     TASK_REVERIFY,
+    TASK_PUBLISH,
+    TASK_RECALL,
     TASK_RECOVER,
     TASK_COLLECT,
     TASK_TRY_SANDBOX,
@@ -18,6 +20,7 @@ struct task {
     enum task_kind kind;
     const char *attempt_id;
     const char *policy_path;
+    const char *target; /* to publish to */
     struct caller caller; /* no client, for the service's own tasks */
     struct work_kinds takes;
     const char *store;

@@ -5,6 +5,7 @@
 #include "base/text/units.h"
 #include "quarantine/maintenance/doctor.h"
 #include "quarantine/maintenance/gc.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/review/reverify.h"
 #include "runner/helper.h"
 #include "service/work/task.h"
@@ -55,6 +56,10 @@ static bool carry_out(const struct gate *gate, const struct channel *channel,
         return work(gate, channel, task->takes, out_summary, err);
     case TASK_REVERIFY:
         return gate_reverify(gate, task->attempt_id, task->policy_path, &(struct run){0}, err);
+    case TASK_PUBLISH:
+        return gate_publish(gate, task->attempt_id, task->target, false, &(struct run){0}, err);
+    case TASK_RECALL:
+        return gate_recall_publications(gate, task->attempt_id, &(struct run){0}, err);
     case TASK_COLLECT:
         return collect(gate, out_summary, err);
     case TASK_TRY_SANDBOX:

@@ -19,6 +19,13 @@
     "CASE WHEN state IN ('succeeded_unverified', 'awaiting_approval') THEN " \
     NEWEST("CASE body ->> 'action' WHEN 'defer' THEN body END", "outcomes", \
            " AND (state = 'awaiting_approval' OR " NUMBER("body ->> 'round'") " > 0)") " END"
+/* As run_destinations has them. */
+#define PLACES \
+    "(SELECT coalesce(body ->> 'destination', (body ->> 'target') || '" PERHAPS "') AS place" \
+    " FROM outcomes o WHERE attempt_id = runs.attempt_id AND (body ->> 'destination' IS NOT NULL" \
+    " OR (body ->> 'action' IN ('publish', 'publish_unknown') AND NOT EXISTS (SELECT 1 FROM outcomes" \
+    " WHERE attempt_id = o.attempt_id AND seq > o.seq AND body ->> 'action' != 'recall_failed'" \
+    " AND body ->> 'target' = o.body ->> 'target')))) places"
 #define RELATIVES(wanted, given) \
     "run_id IN (WITH RECURSIVE kin (id) AS (SELECT " wanted " FROM parents WHERE " given " = ?" \
     " UNION SELECT " wanted " FROM kin JOIN parents ON " given " = id) SELECT id FROM kin)"
@@ -29,8 +36,7 @@ static const char columns[] =
     NEWEST("body ->> 'causes'", "transitions", "") " AS causes, "
     DEFERRAL " AS deferral, "
     NEWEST("body ->> 'actor'", "outcomes", " AND body ->> 'action' = 'accept'") " AS accepted_by,"
-    " (SELECT json_group_array(DISTINCT body ->> 'destination') FROM outcomes"
-    "  WHERE attempt_id = runs.attempt_id AND body ->> 'destination' IS NOT NULL) AS released, "
+    " (SELECT json_group_array(DISTINCT place) FROM " PLACES ") AS released, "
     NEWEST("body ->> 'time'", "verifications", "") " AS checked_at, "
     NEWEST("body ->> 'release_within_ms'", "rounds", "") " AS release_within_ms, "
     NEWEST("'true'", "expiries", "") " AS has_expired,"
@@ -112,8 +118,7 @@ static void add_conditions(struct pool *pool, const struct run_filter *filter, s
         {"policy = ?", filter->policy},
         {"created_at > ?", time_ago(pool, filter->newer_than_ms)},
         {"created_at < ?", time_ago(pool, filter->older_than_ms)},
-        {"state != ? AND attempt_id IN (SELECT attempt_id FROM outcomes WHERE body ->> 'action' = "
-         "'release')",
+        {"state != ? AND EXISTS (SELECT 1 FROM " PLACES ")",
          filter->was_released ? state_names[STATE_ROLLED_BACK] : NULL},
         {"state IN (?, 'awaiting_approval') AND " DEFERRAL " IS NOT NULL",
          filter->is_deferred ? state_names[STATE_SUCCEEDED_UNVERIFIED] : NULL},

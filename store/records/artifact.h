@@ -33,6 +33,13 @@ struct intake_notes {
     struct texts unscreened; /* declared secrets whose values were not known */
 };
 
+/* What a destination's commands are told of a release. */
+struct release_manifest {
+    const char *run_id;
+    struct artifacts files;
+};
+
+extern const struct codec release_manifest_codec;
 extern const char *const artifact_kind_names[];
 extern const struct codec artifact_codec;
 extern const struct codec intake_notes_codec;

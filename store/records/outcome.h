@@ -19,6 +19,12 @@ enum action {
     ACTION_EXEMPT, /* the policy's own acceptance of its `oracles: none` outputs */
     ACTION_RELEASE,
     ACTION_ROLLBACK,
+    /* These have a target, and so has the release that ends a publication. See publication.h. */
+    ACTION_PUBLISH, /* the intent */
+    ACTION_PUBLISH_FAILED,
+    ACTION_PUBLISH_UNKNOWN,
+    ACTION_RECALL,
+    ACTION_RECALL_FAILED,
 };
 
 struct outcome {
@@ -30,6 +36,7 @@ struct outcome {
     const char *destination; /* of a release: a folder here, a node's file://HOST/FOLDER, or a
                                 client's HOST:FOLDER */
     int64_t time;
+    const char *target; /* one of the policy's destinations, or an s3:// address */
 };
 
 struct outcomes {
@@ -37,3 +44,6 @@ struct outcomes {
 };
 
 extern const struct codec outcome_codec;
+
+/* What it says, in a line. */
+const char *outcome_describe(struct pool *pool, const struct outcome *outcome);

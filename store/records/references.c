@@ -1,5 +1,7 @@
 #include "store/records/references.h"
 
+#include "store/records/publication.h"
+
 static void add(struct pool *pool, struct references *references, struct reference reference)
 {
     if (digest_is_set(&reference.sha256)) {
@@ -21,8 +23,11 @@ static void add_policy(struct pool *pool, struct references *references, const s
                        const struct stored_policy *policy)
 {
     add(pool, references, (struct reference){policy->text, "policy", policy->name});
-    if (run->expiry.time == 0) {
+    /* A destination's script must still be able to withdraw what it has published. */
+    if (run->expiry.time == 0 || run_publications(pool, run).count > 0) {
         add_files(pool, references, "policy file", &policy->files);
+    }
+    if (run->expiry.time == 0) {
         add_files(pool, references, "plugin", &policy->plugins);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "store/records/publication.h"
 
 #include <inttypes.h>
 
@@ -181,9 +182,17 @@ struct texts run_destinations(struct pool *pool, const struct run *run)
     LIST_EACH(outcome, &run->outcomes) {
         if (outcome->destination) {
             texts_add_once(pool, &destinations, outcome->destination);
+        } else if (outcome->target && run_publication(run, outcome->target).state == PUBLICATION_UNKNOWN) {
+            texts_add_once(pool, &destinations, pool_format(pool, "%s" PERHAPS, outcome->target));
         }
     }
     return destinations;
+}
+
+bool run_may_be_out(const struct run *run)
+{
+    AUTO_POOL pool = {0};
+    return run_destinations(&pool, run).count > 0;
 }
 
 const struct outcome *run_outcome(const struct run *run, enum action action)

@@ -128,8 +128,10 @@ struct artifacts run_attachments(struct pool *pool, const struct run *run, int64
                                  const char *folder);
 /* What a release consists of: the artifacts, and the attachments if the policy says so. Sorted. */
 struct artifacts run_released_files(struct pool *pool, const struct run *run);
-/* Where it has been released to, each place once. */
+#define PERHAPS " (perhaps)"
+/* Where it has been released to, each place once; with PERHAPS, a publication of unknown end. */
 struct texts run_destinations(struct pool *pool, const struct run *run);
+bool run_may_be_out(const struct run *run);
 /* The newest outcome of that kind, or NULL. */
 const struct outcome *run_outcome(const struct run *run, enum action action);
 /* A verifier's record in the newest round, or NULL. */

@@ -1,0 +1,69 @@
+#include "quarantine/policy/publisher_keys.h"
+
+#include "base/text/text.h"
+
+static bool finish_publisher(struct reader *reader, const struct value *value, void *object)
+{
+    const struct publisher *publisher = object;
+    LIST_EACH(name, &publisher->secrets) {
+        if (!is_variable_name(*name)) {
+            return reader_fail(reader, value, "a secret is given by the name of its variable, never by its value");
+        }
+    }
+    if (!publisher->bucket) {
+        return publisher->publish.count > 0 || reader_fail(reader, value, "a destination needs publish or to");
+    }
+    return (text_starts_with(publisher->bucket, S3_SCHEME) &&
+            publisher->publish.count + publisher->check.count + publisher->withdraw.count == 0) ||
+           reader_fail(reader, value, "to takes s3://BUCKET/PREFIX, and no commands beside it");
+}
+
+#define AT(member) offsetof(struct publisher, member)
+static const struct key publisher_keys[] = {
+    {"publish", read_texts, AT(publish)},
+    {"check", read_texts, AT(check)},
+    {"withdraw", read_texts, AT(withdraw)},
+    {"to", read_text, AT(bucket)},
+    {"secrets", read_texts, AT(secrets)},
+    {"env", read_variables, AT(environment)},
+    {"timeout", read_duration, AT(timeout_ms)},
+    {"automatic", read_bool, AT(is_automatic)},
+    {0},
+};
+#undef AT
+static const struct section publisher_section = {sizeof(struct publisher), publisher_keys, NULL,
+                                                 finish_publisher};
+
+bool read_publishers(struct reader *reader, const struct key *key, const struct value *value,
+                     void *member)
+{
+    struct publishers *publishers = member;
+    if (value->kind != VALUE_MAP) {
+        return reader_fail(reader, value, "%s must be a map, by name", key->name);
+    }
+    LIST_EACH(entry, &value->children) {
+        if (!text_is_name(entry->key, "-_.")) {
+            return reader_fail(reader, entry, "a destination cannot be named \"%s\"", entry->key);
+        }
+        LIST_ADD(reader->pool, publishers, (struct publisher){entry->key, .timeout_ms = USUAL_PUBLISH_MS});
+        if (!section_read(reader, &publisher_section, entry, LIST_LAST(publishers))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool publishers_check_secrets(struct reader *reader, const struct value *value,
+                              const struct policy *policy)
+{
+    LIST_EACH(publisher, &policy->destinations) {
+        LIST_EACH(secret, &policy->job.secrets) {
+            if (texts_have(&publisher->secrets, secret->name)) {
+                return reader_fail(reader, value_get(value, "destinations"),
+                                   "%s is a secret of the destination %s, so a job cannot have it",
+                                   secret->name, publisher->name);
+            }
+        }
+    }
+    return true;
+}
