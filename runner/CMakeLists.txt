@@ -20,7 +20,7 @@ target_link_libraries(holdgate-fetch PRIVATE runner)
 holdgate_use(holdgate-fetch libcurl)
 holdgate_program(holdgate-fetch ${HOLDGATE_HELPER_DIR})
 
-add_executable(holdgate-unpack image/main.c)
+add_executable(holdgate-unpack image/main.c image/manifest.c image/tarball.c)
 target_link_libraries(holdgate-unpack PRIVATE runner)
 holdgate_use(holdgate-unpack libarchive)
 holdgate_program(holdgate-unpack ${HOLDGATE_HELPER_DIR})

@@ -1,7 +1,12 @@
-/* The job's pinned runtime. */
+/* Pinned runtimes. */
 #pragma once
 
 #include "quarantine/verify/evaluation.h"
+#include "runner/job/job.h"
 
-/* Checks the tarball against its digest, every time, and unpacks it if it is not cached. */
-bool image_provide(struct evaluation *evaluation, const char **out_root, struct error *err);
+/*
+ * Checks the image against its digest and unpacks it, unless both were done before. Then gives
+ * `job` its root and variables, and its command and folder if the image is to start the job.
+ */
+bool image_provide(struct evaluation *evaluation, const struct image *image, struct job *job,
+                   struct error *err);

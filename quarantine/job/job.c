@@ -64,7 +64,7 @@ static bool check_required_controls(const struct execution *self, struct error *
     struct pairs controls = sandbox_controls(self->sandbox);
     self->attempt->run->receipt.controls = controls;
     LIST_EACH(name, &self->policy->require) {
-        if (!text_equal(pairs_get(&controls, *name), "enforced")) {
+        if (!text_equal(*name, "runtime") && !text_equal(pairs_get(&controls, *name), "enforced")) {
             error_record(err, ERROR_SYSTEM,
                          "the policy requires the %s limit to be enforced, and without a cgroup it "
                          "is weaker",
@@ -73,6 +73,28 @@ static bool check_required_controls(const struct execution *self, struct error *
         }
     }
     return true;
+}
+
+static bool check_required_runtime(const struct job_policy *policy, struct error *err)
+{
+    if (!texts_have(&policy->require, "runtime") || (policy->image.path && !policy->mounts.count)) {
+        return true;
+    }
+    error_record(err, ERROR_SYSTEM, "the policy requires a pinned runtime, and %s not pinned",
+                 policy->image.path ? "mounts are" : "the host's own is");
+    return error_advise(err, "make a new run, with a job.image and no job.mounts");
+}
+
+/* A blocked run names a program only if that was the trouble, which no retry would mend. */
+static bool open_sandbox(struct execution *self, struct error *err)
+{
+    if (sandbox_prepare(self->attempt->evaluation.pool, &self->job, &self->sandbox, err)) {
+        return true;
+    }
+    if (err->code == ERROR_INPUT) {
+        self->attempt->run->receipt.program = self->job.command.items[0];
+    }
+    return false;
 }
 
 static bool open_network(struct execution *self, struct error *err)
@@ -85,12 +107,12 @@ static bool open_network(struct execution *self, struct error *err)
 static bool prepare(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
-    return secrets_from_environment(&attempt->evaluation, &self->secrets, err) &&
+    return check_required_runtime(self->policy, err) &&
+           secrets_from_environment(&attempt->evaluation, &self->secrets, err) &&
            evaluation_mounts(&attempt->evaluation, &self->policy->mounts, &self->job.mounts, err) &&
            (!self->policy->image.path ||
-            image_provide(&attempt->evaluation, &self->job.image_root, err)) &&
-           gather_inputs(self, err) && gather_secrets(self, err) &&
-           sandbox_prepare(attempt->evaluation.pool, &self->job, &self->sandbox, err) &&
+            image_provide(&attempt->evaluation, &self->policy->image, &self->job, err)) &&
+           gather_inputs(self, err) && gather_secrets(self, err) && open_sandbox(self, err) &&
            check_required_controls(self, err) &&
            (!self->job.wants_proxy || open_network(self, err));
 }
@@ -190,6 +212,7 @@ bool job_execute(struct attempt *attempt, struct error *err)
                 .command = request->command,
                 .limits = request->limits,
                 .stdout_artifact = attempt->evaluation.policy.job.stdout_artifact,
+                .tolerated_calls = attempt->evaluation.policy.job.tolerate,
                 .wants_proxy = request->has_network,
                 .echo_fd = attempt->evaluation.gate->echo_fd,
                 .on_lasting = warm_up,

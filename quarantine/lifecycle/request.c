@@ -75,7 +75,7 @@ static bool choose_command(struct evaluation *evaluation, const struct order *or
         LIST_ADD(evaluation->pool, &request->downloads,
                  (struct download_record){download->name, download->sha256});
     }
-    if (request->command.count == 0) {
+    if (request->command.count == 0 && !digest_is_set(&request->image)) {
         error_record(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "put it after --, or in the policy as job.command");
     }

@@ -125,7 +125,7 @@ static bool sweep_blob(struct collector *self, const char *name, struct error *e
 
 static bool sweep_image(struct collector *self, const char *name, struct error *err)
 {
-    if (!is_garbage(self, name)) {
+    if (!is_garbage(self, pool_format(self->pool, "%.*s", DIGEST_HEX_LENGTH, name))) {
         return true;
     }
     self->result->images++;

@@ -34,6 +34,7 @@ static bool read_plain_path(struct reader *reader, const struct key *key, const 
 static const struct key image_keys[] = {
     {"path", read_text, offsetof(struct image, path), .is_required = true},
     {"sha256", read_digest, offsetof(struct image, sha256), .is_required = true},
+    {"entrypoint", read_bool, offsetof(struct image, uses_entrypoint)},
     {0},
 };
 static const struct section image_section = {sizeof(struct image), image_keys};
@@ -140,9 +141,13 @@ static const struct section rule_section = {sizeof(struct network_rule), rule_ke
                                             finish_rule};
 
 static const char *const controls[] = {
-    "namespaces", "seccomp", "filesystem", "network", "wall",       "cpu", "memory",
-    "processes",  "disk",    "files",      "log",     "open_files", NULL,
+    "namespaces", "seccomp", "filesystem", "network", "wall",       "cpu",     "memory",
+    "processes",  "disk",    "files",      "log",     "open_files", "runtime", NULL,
 };
+
+/* Those that crash reporters and programs with a sandbox of their own try, and can do without. */
+static const char *const tolerable_calls[] = {"ptrace", "clone", "unshare", "setns",
+                                              "chroot", "mount", "bpf",     NULL};
 
 #define AT(member) offsetof(struct job_policy, member)
 static const struct key job_keys[] = {
@@ -158,6 +163,7 @@ static const struct key job_keys[] = {
     {"network", read_sections, AT(network), &rule_section},
     {"limits", read_section, AT(limits), &limits_section},
     {"require", read_choices, AT(require), .choices = controls},
+    {"tolerate", read_choices, AT(tolerate), .choices = tolerable_calls},
     {0},
 };
 #undef AT

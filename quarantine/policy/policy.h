@@ -22,6 +22,7 @@ struct download {
 struct image {
     const char *path;
     struct digest sha256;
+    bool uses_entrypoint; /* even with a command */
 };
 
 struct job_policy {
@@ -41,6 +42,7 @@ struct job_policy {
     struct network_rules network;
     struct limits limits;
     struct texts require;
+    struct texts tolerate; /* forbidden system calls */
 };
 
 enum scope {

@@ -84,6 +84,45 @@ static const char *evidence_for(struct pool *pool, const struct transition *now)
                                      time_format(now->time).text);
 }
 
+static const char *forbidden_call(const struct receipt *receipt)
+{
+    LIST_EACH(denial, &receipt->denials) {
+        if (denial->forbidden) {
+            return denial->syscall;
+        }
+    }
+    return NULL;
+}
+
+/* The receipt may show a cause that the state's own advice would miss. */
+static struct advice advice_on_job(struct pool *pool, const struct run *run, struct advice usual)
+{
+    enum {
+        SHELL_FOUND_NO_COMMAND = 127
+    };
+    const struct receipt *receipt = &run->receipt;
+    enum state state = run_state(run);
+    if (state == STATE_BLOCKED && receipt->program) {
+        const char *fix = receipt->remedy ? receipt->remedy : "correct the command";
+        return (struct advice){"submitter", pool_format(pool, "%s; then make a new run", fix),
+                               "show"};
+    }
+    /* Passing the log's limit stops nothing. */
+    bool met_a_limit =
+        receipt->limits_hit.count > (texts_have(&receipt->limits_hit, "log") ? 1U : 0U);
+    if (state == STATE_KILLED && receipt->end == END_SIGNALLED && !met_a_limit) {
+        usual.action = "read the logs, and fix the job: a signal ended it, and no limit did";
+    } else if (state == STATE_FAILED && receipt->exit_code == SHELL_FOUND_NO_COMMAND) {
+        usual.action = "read the logs: status 127 usually means a command that is mistyped, or "
+                       "that needs job.mounts or job.image";
+    } else if (state == STATE_ARTIFACT_REJECTED && forbidden_call(receipt)) {
+        usual.action = pool_format(
+            pool, "%s; if the program only tries %s and does without it, see job.tolerate",
+            usual.action, forbidden_call(receipt));
+    }
+    return usual;
+}
+
 /* The state's advice, unless something else about the run calls for other. */
 static struct advice advice_for(struct pool *pool, const struct run *run)
 {
@@ -124,7 +163,7 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
                                "run the job again where it ran, and submit its new output", "show",
                                " --all"};
     }
-    return usual;
+    return advice_on_job(pool, run, usual);
 }
 
 struct recovery recovery_for(struct pool *pool, const struct run *run)

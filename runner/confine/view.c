@@ -16,7 +16,8 @@ static const char host_runtime[] =
     "etc/{alternatives,ld.so.cache,ld.so.conf,ld.so.conf.d,localtime,timezone,locale.alias,"
     "os-release,debian_version,protocols,services,mime.types,magic,fonts,terminfo,papersize,"
     "ssl/certs,ssl/openssl.cnf,pki/ca-trust,pki/tls/certs,crypto-policies,dpkg/origins,"
-    "python3*,java-*,maven/m2.conf,maven/logging,perl,R,matplotlibrc,ImageMagick-*,texmf,groff}}";
+    "python3*,java-*,maven/m2.conf,maven/logging,perl,R,matplotlibrc,ImageMagick-*,texmf,groff,"
+    "libreoffice}}";
 
 void view_add(struct pool *pool, struct view *view, const char *path, enum access access)
 {
@@ -68,12 +69,17 @@ static bool leads_to_a_mount(const char *folder, const struct texts *mounts)
     return false;
 }
 
+static bool is_in_a_home(const char *path)
+{
+    return path_is_within(path, "/home") || path_is_within(path, "/root");
+}
+
 /* The image is read-only, so a folder that must take something more is put together by entries. */
 static void add_entries(struct pool *pool, struct view *view, const char *root, const char *folder,
                         const struct texts *mounts)
 {
     static const char not_from_image[] =
-        "/dev /proc /sys /tmp /in /out /home /root /etc/passwd /etc/group /etc/hosts "
+        "/dev /proc /sys /tmp /in /out /etc/passwd /etc/group /etc/hosts "
         "/etc/hostname /etc/nsswitch.conf /etc/resolv.conf";
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, pool_format(pool, "%s%s", root, folder));
     struct texts names = {0};
@@ -84,8 +90,8 @@ static void add_entries(struct pool *pool, struct view *view, const char *root, 
         if (text_is_one_of(seen_at, not_from_image) || texts_have(mounts, seen_at)) {
             continue;
         }
-        if (text_equal(seen_at, "/etc") ||
-            (leads_to_a_mount(seen_at, mounts) && !read_link(pool, path))) {
+        if (text_equal(seen_at, "/etc") || (leads_to_a_mount(seen_at, mounts) &&
+                                            (is_in_a_home(seen_at) || !read_link(pool, path)))) {
             add_entries(pool, view, root, seen_at, mounts);
         } else {
             add_keeping_links(pool, view, path, seen_at);
@@ -96,7 +102,19 @@ static void add_entries(struct pool *pool, struct view *view, const char *root, 
 void view_add_image(struct pool *pool, struct view *view, const char *root,
                     const struct texts *mounts)
 {
-    add_entries(pool, view, root, "", mounts);
+    /* The image's homes must also make way for an interpreter that a mount brings from ours. */
+    struct texts covered = {0};
+    struct view brought = {0};
+    LIST_EACH(mount, mounts) {
+        LIST_ADD(pool, &covered, *mount);
+        view_add_mount(pool, &brought, *mount);
+    }
+    LIST_EACH(grant, &brought) {
+        if (is_in_a_home(grant->seen_at)) {
+            texts_add_once(pool, &covered, grant->seen_at);
+        }
+    }
+    add_entries(pool, view, root, "", &covered);
 }
 
 void view_add_devices(struct pool *pool, struct view *view)
@@ -149,7 +167,7 @@ void view_add_mount(struct pool *pool, struct view *view, const char *path)
     }
 }
 
-const char *search_path_for(struct pool *pool, const struct texts *mounts)
+const char *search_path_before(struct pool *pool, const struct texts *mounts, const char *rest)
 {
     struct texts folders = {0};
     LIST_EACH(mount, mounts) {
@@ -158,6 +176,11 @@ const char *search_path_for(struct pool *pool, const struct texts *mounts)
             LIST_ADD(pool, &folders, bin);
         }
     }
-    LIST_ADD(pool, &folders, "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    LIST_ADD(pool, &folders, rest);
     return texts_join(pool, &folders, ":");
+}
+
+const char *search_path_for(struct pool *pool, const struct texts *mounts)
+{
+    return search_path_before(pool, mounts, USUAL_PATH);
 }

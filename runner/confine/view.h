@@ -34,5 +34,9 @@ void view_add_devices(struct pool *pool, struct view *view);
 /* A folder read-only at its own path. A Python virtualenv brings its interpreter along. */
 void view_add_mount(struct pool *pool, struct view *view, const char *path);
 
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* A PATH that leads with the bin folders of `mounts`. */
+const char *search_path_before(struct pool *pool, const struct texts *mounts, const char *rest);
+/* The same, before the usual folders. */
 const char *search_path_for(struct pool *pool, const struct texts *mounts);

@@ -134,6 +134,7 @@ static const struct syscall_rule network_rules[] = {
 
 static const struct syscall_rule unpacker_rules[] = {
     {"link linkat symlink symlinkat chdir", ALLOW},
+    {"fchmodat", PRETEND}, /* tree_remove unlocks folders, and none here is locked */
     {"utimensat", ALLOW, {{1, SCMP_CMP_EQ, 0}}}, /* by descriptor only */
     {0},
 };

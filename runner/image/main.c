@@ -1,118 +1,181 @@
-/*
- * holdgate-unpack: unpacks a job's image, confined to the folder that it fills. This is the one
- * place where members are written under their names. Owners, devices and setuid bits are dropped.
- */
+/* holdgate-unpack: unpacks an image, confined to the folder that it fills. */
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "base/text/path.h"
+#include "base/text/text.h"
 #include "runner/confine/confine.h"
 #include "runner/helper.h"
-#include "runner/image/protocol.h"
+#include "runner/image/manifest.h"
+#include "runner/image/tarball.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool archive_error(struct archive *archive, struct error *err)
+#define MEMBERS "members"
+#define LAYER_COPY "layer"
+
+struct unpacker {
+    struct channel channel;
+    struct pool pool;
+    struct unpack_request request;
+    int given_fd;
+    int members_fd; /* the tarball's own, unpacked */
+    struct image_plan plan;
+};
+
+static int ask_for_blob(struct unpacker *self, const char *name)
 {
-    const char *reason = archive_error_string(archive);
-    return error_set(err, ERROR_SYSTEM, "%s", reason ? reason : "it is not a tarball");
+    struct unpack_message message = {0};
+    struct attached_fds blob = {{-1}};
+    struct error ignored;
+    bool ok = digest_parse(path_base(name), &message.wanted) &&
+              channel_send(&self->channel, &unpack_message_codec, &message, NULL, &ignored) &&
+              channel_receive(&self->channel, &self->pool, &unpack_message_codec, &message, &blob,
+                              &ignored);
+    errno = ENOENT;
+    return ok && blob.count > 0 ? blob.fds[0] : -1;
 }
 
-/* Relative to the root, or NULL for a name that climbs out of it. */
-static const char *inside_name(struct pool *pool, const char *name)
+static int open_part(struct unpacker *self, const char *name)
 {
-    const char *plain = name ? path_normalize(pool, name + strspn(name, "/")) : "..";
-    return path_is_within(plain, "..") ? NULL : plain;
+    if (!self->request.is_layout) {
+        /* `docker save` writes a repeated layer as a link to the first. */
+        AUTO_POOL pool = {0};
+        const char *path = root_resolve(&pool, self->members_fd, name);
+        return path ? openat(self->members_fd, path, O_RDONLY | O_CLOEXEC) : -1;
+    }
+    if (text_equal(name, "index.json")) {
+        return lseek(self->given_fd, 0, SEEK_SET) == 0 ? dup(self->given_fd) : -1;
+    }
+    return ask_for_blob(self, name);
 }
 
-static bool write_file(struct archive *archive, struct archive_entry *entry, const char *path)
+static bool read_document(void *context, const char *name, struct buffer *out)
 {
-    mode_t mode = archive_entry_perm(entry) & 0111 ? 0755 : 0644;
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    /* Python holds its byte code against the time of the source. */
-    struct timespec modified = {archive_entry_mtime(entry)};
-    if (fd < 0) {
+    AUTO_CLOSE int fd = open_part(context, name);
+    return fd >= 0 && fd_read_all(fd, LARGEST_IMAGE_DOCUMENT, out);
+}
+
+static int make_folder(const char *name)
+{
+    return mkdir(name, 0755) == 0 ? folder_open(AT_FDCWD, name) : -1;
+}
+
+/* A layout's files can change under us, so there what gets unpacked is the copy that was hashed. */
+static bool open_checked(struct unpacker *self, const struct layer *layer, int *out_fd,
+                         struct error *err)
+{
+    AUTO_CLOSE int fd = open_part(self, layer->name);
+    AUTO_CLOSE int copy = -1;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        return error_errno(err, "cannot read it");
+    }
+    if (status.st_size > self->request.max_bytes) {
+        return error_set(err, ERROR_SYSTEM, "it is over checks.archives.max_expanded");
+    }
+    if (self->request.is_layout &&
+        ((copy = open(LAYER_COPY, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0 ||
+         unlink(LAYER_COPY) != 0)) {
+        return error_errno(err, "cannot copy it");
+    }
+    struct digest found;
+    int64_t size = 0;
+    if (!digest_copy(fd, copy, &found, &size, err) ||
+        (layer->is_diff_id && !digest_equal(&found, &layer->sha256) &&
+         !tarball_digest(fd, &found, err))) {
         return false;
     }
-    errno = EIO;
-    return archive_read_data_into_fd(archive, fd) == ARCHIVE_OK &&
-           futimens(fd, (struct timespec[]){modified, modified}) == 0;
+    *out_fd = fd_take(copy >= 0 ? &copy : &fd);
+    return digest_equal(&found, &layer->sha256) ||
+           error_set(err, ERROR_SYSTEM, "it is damaged: its bytes have the SHA-256 %s", found.hex);
 }
 
-static bool write_entry(struct archive *archive, struct archive_entry *entry, struct error *err)
+static bool apply_layers(struct unpacker *self, struct error *err)
 {
-    AUTO_POOL pool = {0};
-    const char *path = inside_name(&pool, archive_entry_pathname(entry));
-    const char *twin =
-        archive_entry_hardlink(entry) ? inside_name(&pool, archive_entry_hardlink(entry)) : "";
-    if (!path || !twin) {
-        return error_set(err, ERROR_SYSTEM, "a member's name climbs out of the root");
+    struct allowance allowance = {self->request.max_entries, self->request.max_bytes};
+    AUTO_CLOSE int root_fd = make_folder(IMAGE_ROOT);
+    if (root_fd < 0) {
+        return error_errno(err, "cannot make its root");
     }
-    unsigned type = archive_entry_filetype(entry);
-    bool ok = folder_make_parents(AT_FDCWD, path, 0755);
-    if (type == AE_IFDIR) {
-        ok = ok && folder_make(AT_FDCWD, path, 0755);
-    } else if (twin[0] || type == AE_IFLNK || type == AE_IFREG) {
-        const char *target = archive_entry_symlink(entry);
-        unlink(path);
-        ok = ok && (twin[0]            ? link(twin, path) == 0
-                    : type == AE_IFLNK ? symlink(target ? target : "", path) == 0
-                                       : write_file(archive, entry, path));
+    LIST_EACH(layer, &self->plan.layers) {
+        AUTO_CLOSE int fd = -1;
+        if (!open_checked(self, layer, &fd, err) ||
+            !tarball_unpack(fd, root_fd, true, &allowance, err)) {
+            return error_wrap(err, "layer %s", layer->sha256.hex);
+        }
     }
-    return ok || error_errno(err, "cannot write %s", path);
-}
-
-static bool unpack(struct unpack_request request, int fd, struct error *err)
-{
-    struct archive *archive = must_have(archive_read_new());
-    archive_read_support_format_tar(archive);
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_zstd(archive);
-    if (archive_read_open_fd(archive, fd, FD_CHUNK_SIZE) != ARCHIVE_OK) {
-        return archive_error(archive, err);
-    }
-    struct archive_entry *entry = NULL;
-    for (int status = 0; (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
-        if (status < ARCHIVE_WARN) {
-            return archive_error(archive, err);
-        }
-        if (--request.max_entries < 0 || archive_entry_size(entry) > request.max_bytes) {
-            return error_set(err, ERROR_SYSTEM,
-                             "it is over checks.archives.max_entries or max_expanded");
-        }
-        request.max_bytes -= MAX(0, archive_entry_size(entry));
-        if (!write_entry(archive, entry, err)) {
-            return false;
-        }
+    /* No layer need have WORKDIR. If it cannot be made, only a job that starts there is stopped. */
+    const char *folder = self->plan.settings.folder;
+    if (folder && (folder = root_resolve(&self->pool, root_fd, folder))) {
+        folder_make(root_fd, folder, 0755);
     }
     return true;
 }
 
+static bool unpack_members(struct unpacker *self, struct error *err)
+{
+    struct allowance allowance = {self->request.max_entries, self->request.max_bytes};
+    self->members_fd = make_folder(MEMBERS);
+    return (self->members_fd >= 0 || error_errno(err, "cannot make a folder for it")) &&
+           tarball_unpack(self->given_fd, self->members_fd, false, &allowance, err);
+}
+
+/* A root file system may happen to have a manifest at its top. */
+static bool is_plain_root(const struct image_source *source)
+{
+    return access(MEMBERS "/usr", F_OK) == 0 || access(MEMBERS "/bin", F_OK) == 0 ||
+           !manifest_is_present(source);
+}
+
+static bool unpack(struct unpacker *self, struct error *err)
+{
+    const struct unpack_request *request = &self->request;
+    struct image_source source = {read_document, self};
+    if (!request->is_layout && !unpack_members(self, err)) {
+        return false;
+    }
+    if (!request->is_layout && is_plain_root(&source)) {
+        self->plan.is_found = !digest_is_set(&request->pin);
+        return rename(MEMBERS, IMAGE_ROOT) == 0 || error_errno(err, "cannot make its root");
+    }
+    return manifest_plan(&self->pool, &source, &request->pin, &self->plan, err) &&
+           (!self->plan.is_found || request->only_finds || apply_layers(self, err));
+}
+
+static bool finish(struct unpacker *self, struct error *err)
+{
+    const char *settings = codec_dump(&self->pool, &image_settings_codec, &self->plan.settings);
+    return (tree_remove(AT_FDCWD, MEMBERS) &&
+            file_create(AT_FDCWD, IMAGE_SETTINGS, 0644, settings, strlen(settings))) ||
+           error_errno(err, "cannot write its settings");
+}
+
 int main(void)
 {
-    struct channel channel = helper_attach();
-    struct pool pool = {0};
-    struct unpack_request request;
-    struct attached_fds tarball = {{-1}};
+    struct unpacker self = {.channel = helper_attach()};
+    struct attached_fds given = {{-1}};
     struct view view = {0};
     struct error err;
     setlocale(LC_CTYPE, "C.UTF-8");
     umask(022);
 
-    bool ok = channel_receive(&channel, &pool, &unpack_request_codec, &request, &tarball, &err);
-    if (ok) {
-        ok = confine_in_folder(&pool, request.folder, &view, FILTER_UNPACKER, &err) &&
-             unpack(request, tarball.fds[0], &err);
-    }
-    helper_report(&channel, ok, &err);
+    bool ok = channel_receive(&self.channel, &self.pool, &unpack_request_codec, &self.request,
+                              &given, &err);
+    self.given_fd = given.fds[0];
+    ok = ok && confine_in_folder(&self.pool, self.request.folder, &view, FILTER_UNPACKER, &err) &&
+         unpack(&self, &err) && finish(&self, &err);
+    struct unpack_message last = {
+        .problem = ok ? NULL : pool_text(&self.pool, err.message),
+        .is_found = self.plan.is_found,
+        .offered = self.plan.offered,
+    };
+    channel_send(&self.channel, &unpack_message_codec, &last, NULL, &err);
     _exit(EXIT_SUCCESS);
 }

@@ -159,13 +159,20 @@ static bool open_outputs(struct init *init, int *ready_fds, struct error *err)
     return init->stdout_fd >= 0 || error_errno(err, "cannot create /out/%s", artifact);
 }
 
+static bool enter_folder(const char *folder, struct error *err)
+{
+    return !folder || (folder_make(AT_FDCWD, folder, 0755) && chdir(folder) == 0) ||
+           error_errno(err, "cannot enter the image's WORKDIR, %s", folder) ||
+           error_advise(err, "give the job a command of its own, which starts in /out");
+}
+
 static void set_up(struct init *init)
 {
     const struct job *job = init->plan->job;
     struct attached_fds ready = {.count = job->wants_proxy ? READY_FD_COUNT : READY_PROXY};
     struct error err;
     if (!interior_build(init->plan, ready.fds, &err) || !open_outputs(init, ready.fds, &err) ||
-        !privileges_drop(&err)) {
+        !privileges_drop(&err) || !enter_folder(job->folder, &err)) {
         tell(init,
              &(struct init_message){INIT_MESSAGE_FAILED, err.message,
                                     .remedy = err.remedy[0] ? err.remedy : NULL},

@@ -95,6 +95,19 @@ static bool furnish(int proc_fd, struct error *err)
     return ok || error_errno(err, "cannot set up /proc, /dev and /etc");
 }
 
+/*
+ * Debian's launcher gives up without this folder, and the host's has API keys. Chromium's own
+ * sandbox needs namespaces, which a job may not make.
+ */
+static bool configure_chromium(const struct job *job, struct error *err)
+{
+    static const char flags[] = "CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n";
+    return job->image_root ||
+           (folder_make(AT_FDCWD, "/etc/chromium.d", 0755) &&
+            file_create(AT_FDCWD, "/etc/chromium.d/holdgate", 0644, flags, strlen(flags))) ||
+           error_errno(err, "cannot set up /etc/chromium.d");
+}
+
 static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err)
 {
     /* The kernel allows a new /proc only while the old one is still in view. */
@@ -104,7 +117,8 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
     }
     ready_fds[READY_PROC] = proc_fd;
     if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(proc_fd, err) ||
-        !rootfs_attach(&plan->view, err) || !rootfs_seal(err)) {
+        !configure_chromium(plan->job, err) || !rootfs_attach(&plan->view, err) ||
+        !rootfs_seal(err)) {
         return false;
     }
     ready_fds[READY_OUTPUT] = folder_open(AT_FDCWD, "/out");

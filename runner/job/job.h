@@ -18,8 +18,11 @@ struct job {
     struct texts command;
     struct pairs environment; /* on top of a clean one */
     struct limits limits;
-    const char *image_root; /* NULL for the host's own runtime */
-    struct texts mounts;    /* absolute */
+    const char *image_root;         /* NULL for the host's own runtime */
+    struct pairs image_environment; /* under the proxy's variables and `environment` */
+    const char *folder;             /* to start in; NULL for /out */
+    struct texts tolerated_calls;   /* denied as ever, but not held against the job */
+    struct texts mounts;            /* absolute */
     const char *inputs_path;
     struct artifacts inputs_to_copy; /* from /in to /out */
     const char *stdout_artifact;     /* may be NULL */

@@ -82,7 +82,8 @@ bool missing_command_explain(const struct job *job, const char *fault, struct er
     if (!found || (job->image_root && path_is_within(program_behind(&pool, found), "/usr"))) {
         error_record(err, ERROR_INPUT, "the command %s was not found in the %s", name,
                      job->image_root ? "image" : "sandbox");
-        return strchr(name, ' ') && error_advise(err, "for a shell's line, run sh -c '...'");
+        return error_advise(err, strchr(name, ' ') ? "for a shell's line, run sh -c '...'"
+                                                   : "check its spelling, or install it");
     }
     error_record(err, ERROR_INPUT, "the command %s is outside the sandbox, at %s", name, found);
     return advise(&pool, job, found, err);

@@ -6,6 +6,7 @@
 #include "base/os/parallel.h"
 #include "runner/confine/nobody.h"
 #include "runner/confine/rootfs.h"
+#include "runner/confine/rustup.h"
 #include "runner/job/missing_command.h"
 
 #include <errno.h>
@@ -24,16 +25,25 @@ enum {
     LARGEST_INIT_MESSAGE = 64 * 1024
 };
 
-static struct pairs job_environment(struct pool *pool, const struct job *job)
+static struct pairs job_environment(struct pool *pool, const struct job *job, bool has_rustup)
 {
     static const char *const proxy_names[] = {"http_proxy", "https_proxy", "HTTP_PROXY",
                                               "HTTPS_PROXY"};
     struct pairs environment = {0};
-    pairs_set(pool, &environment, "PATH", search_path_for(pool, &job->mounts));
+    pairs_set(pool, &environment, "PATH",
+              has_rustup ? USUAL_PATH ":" RUSTUP_SEEN_AT "/bin" : USUAL_PATH);
     pairs_set(pool, &environment, "HOME", "/tmp/home");
     pairs_set(pool, &environment, "TMPDIR", "/tmp");
     pairs_set(pool, &environment, "USER", "job");
     pairs_set(pool, &environment, "LANG", "C.UTF-8");
+    if (has_rustup) {
+        pairs_set(pool, &environment, "RUSTUP_HOME", RUSTUP_SEEN_AT);
+    }
+    LIST_EACH(variable, &job->image_environment) {
+        pairs_set(pool, &environment, variable->key, variable->value);
+    }
+    pairs_set(pool, &environment, "PATH",
+              search_path_before(pool, &job->mounts, pairs_get(&environment, "PATH")));
     for (size_t i = 0; job->wants_proxy && i < COUNT_OF(proxy_names); i++) {
         pairs_set(pool, &environment, proxy_names[i],
                   pool_format(pool, "http://127.0.0.1:%d", JOB_PROXY_PORT));
@@ -48,9 +58,12 @@ static struct init_plan make_plan(struct sandbox *sandbox)
 {
     struct pool *pool = sandbox->pool;
     const struct job *job = sandbox->job;
-    struct pairs environment = job_environment(pool, job);
+    struct view view = {0};
+    bool has_rustup = !job->image_root && view_add_rustup(pool, &view);
+    struct pairs environment = job_environment(pool, job, has_rustup);
     struct init_plan plan = {
         .job = job,
+        .view = view,
         .cgroup = &sandbox->cgroup,
         .environment = pairs_to_environ(pool, &environment),
         .search_path = pairs_get(&environment, "PATH"),

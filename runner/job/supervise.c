@@ -208,7 +208,7 @@ static void wait_for_events(struct supervisor *self)
         }
     }
     if (events[DENIALS].revents & POLLIN) {
-        denial_answer(self->denials_fd, self->pool, self->receipt);
+        denial_answer(self->denials_fd, self->pool, self->sandbox->job, self->receipt);
     } else if (events[DENIALS].revents) {
         self->denials_fd = -1;
     }

@@ -13,7 +13,8 @@
 static const char *path_of(const struct node_folder *node, struct pool *pool,
                            const struct digest *digest)
 {
-    return pool_format(pool, "%s/%s/%s", node->path, node->images, digest->hex);
+    /* A folder named by the digest alone is an older Holdgate's, and holds only a root. */
+    return pool_format(pool, "%s/%s/%s.2", node->path, node->images, digest->hex);
 }
 
 const char *images_find(const struct node_folder *node, struct pool *pool,

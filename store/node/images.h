@@ -11,7 +11,7 @@ const char *images_find(const struct node_folder *node, struct pool *pool,
 /* Moves a folder of a workspace into the cache, whole or not at all. */
 bool images_adopt(const struct node_folder *node, const struct digest *digest, const char *folder,
                   struct error *err);
-/* The digests of the cached images. */
+/* The names of the cached images, each of which begins with its digest. */
 bool images_list(const struct node_folder *node, struct pool *pool, struct texts *out,
                  struct error *err);
 /* Takes one out of the cache at a stroke, for workspaces_sweep to remove. Needs a transaction. */

@@ -72,6 +72,7 @@ import ctypes, errno, os
 libc = ctypes.CDLL(None, use_errno=True)
 header, wanted = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)(1, 1, 0, 0, 0, 0)
 assert libc.capset(header, wanted) == -1 and ctypes.get_errno() == errno.EPERM
+assert libc.capset(header, (ctypes.c_uint32 * 6)()) == 0
 assert libc.setuid(0) == -1 and os.getuid() == 1000
 open("done.txt", "w").write("done")
 """)

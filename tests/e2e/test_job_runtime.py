@@ -1,6 +1,7 @@
 """What a job runs on: ordinary programs, images, mounts and inputs."""
 
 import io
+import os
 import re
 import subprocess
 import tarfile
@@ -69,6 +70,56 @@ def test_ordinary_work_runs_unchanged(gate, programs):
         gate.write(name, content)
     report = assert_verified(run(gate, f"set -e; {script}", inputs=list(files)))
     assert not any(denial["forbidden"] for denial in report["receipt"]["denials"])
+
+
+def test_chromium_takes_a_screenshot(gate):
+    needs("chromium")
+    gate.write("page.html", "<h1>Calm</h1>")
+    report = run(gate, "chromium --headless --screenshot=page.png /in/page.html",
+                 inputs=["page.html"])
+    assert paths(assert_verified(report)) == ["page.png"]
+
+
+def test_libreoffice_makes_a_pdf(gate):
+    needs("lowriter")
+    gate.write("letter.txt", "The harbour was calm.\n")
+    report = run(gate, "soffice --headless --convert-to pdf /in/letter.txt", inputs=["letter.txt"])
+    assert paths(assert_verified(report)) == ["letter.pdf"]
+
+
+def test_cargo_runs_through_rustup(gate):
+    for name, usual in (("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")):
+        gate.env[name] = os.environ.get(name, str(Path.home() / usual))
+    if not Path(gate.env["CARGO_HOME"], "bin/rustup").exists():
+        pytest.skip("rustup is not installed")
+    assert_verified(run(gate, "cd /tmp; cargo new -q a && cd a && cargo run -q > /out/a.txt"))
+
+
+def test_of_the_callers_home_only_rustups_toolchains_are_seen(gate):
+    for name in (".rustup/toolchains/stable/a", ".rustup/settings.toml", ".cargo/bin/own",
+                 ".cargo/credentials.toml"):
+        gate.write(name, "text")
+    gate.write(".cargo/bin/rustup", "#!/bin/sh\necho $0\n", 0o755)
+    report = run(gate, "clippy-driver; find $RUSTUP_HOME -type f -printf '%P\\n' | sort",
+                 env={"PATH": "/run/rustup/bin:/usr/bin"})
+    assert stdout(report).split() == ["/run/rustup/bin/clippy-driver", "bin/rustup",
+                                      "settings.toml", "toolchains/stable/a"]
+
+
+def test_a_tolerated_call_is_still_denied_and_counted(gate):
+    script = "unshare --user true || echo denied > a.txt"
+    assert "job.tolerate" in run(gate, script, tolerate=["ptrace"])["recovery"]["action"]
+    report = assert_verified(run(gate, script, tolerate=["unshare"]))
+    assert paths(report) == ["a.txt"]
+    assert report["receipt"]["denials"] == [{"syscall": "unshare", "count": 1, "forbidden": False}]
+
+
+def test_advice_names_the_cause(gate):
+    assert "no limit" in run(gate, "kill -ABRT $$")["recovery"]["action"]
+    assert "mistyped" in run(gate, "pyhton3")["recovery"]["action"]
+    gate.report("run", "--draft", "--", "pyhton3")
+    recovery = gate.report("start", "last")["recovery"]
+    assert "spelling" in recovery["action"] and "retry" not in recovery["next_command"]
 
 
 def test_numpy_runs_unchanged(anyone):

@@ -51,6 +51,21 @@ def write_tables(folder: Path) -> None:
                             folder / target / "tables", "the harbour was calm", "20"], check=True)
 
 
+def write_image(folder: Path) -> None:
+    """In the form that image.c describes."""
+    platform = {"os": "linux", "architecture": "amd64"}
+    documents = [
+        {"manifests": [{"digest": "sha256:@2"}]},
+        [{"Config": "@4", "RepoTags": ["a:1"], "Layers": ["@5"]}],
+        {"manifests": [{"digest": "sha256:@3", "platform": platform}]},
+        {"config": {"digest": "sha256:@4"}, "layers": [{"digest": "sha256:@5"}]},
+        {**platform, "rootfs": {"diff_ids": ["sha256:@5"]},
+         "config": {"Env": ["A=b"], "Entrypoint": ["a"], "Cmd": ["b"], "WorkingDir": "/a"}},
+    ]
+    (folder / "image").mkdir(parents=True, exist_ok=True)
+    (folder / "image/layout").write_text("\0".join(map(json.dumps, documents)))
+
+
 def main(folder: Path) -> None:
     for number, path in enumerate(files()):
         if not path.is_file() or path.stat().st_size > LARGEST:
@@ -60,6 +75,7 @@ def main(folder: Path) -> None:
                 (folder / target).mkdir(parents=True, exist_ok=True)
                 (folder / target / str(number)).write_bytes(path.read_bytes())
     write_tables(folder)
+    write_image(folder)
 
 
 if __name__ == "__main__":
