@@ -143,6 +143,14 @@ def test_the_image_starts_the_job_if_there_is_no_command_or_the_policy_says_so(g
     assert "no command" in gate.refusal("run", *gate.policy(job={"image": write_image(gate)}))
 
 
+def test_an_approver_is_told_that_the_image_starts_the_job(gate):
+    image = Layout(gate).image(Cmd=["sh", "-c", LOOK])
+    waiting = gate.report("run", *gate.accepting(job={"image": image}, approval="required"))
+    assert waiting["state"] == "awaiting_approval"
+    assert "ENTRYPOINT and CMD" in gate.call("approve", "last").stderr
+    assert_verified(gate.report("start", "last"))
+
+
 def test_an_index_gives_this_machines_image(gate):
     layout = Layout(gate)
     foreign, native = ({**layout.manifest([member(f"data/{name}")], architecture=name),
