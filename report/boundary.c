@@ -25,12 +25,18 @@ static struct texts one_line(struct pool *pool, const char *line)
     return lines;
 }
 
-static struct texts describe_command(struct pool *pool, const struct request *request)
+static struct texts describe_command(struct pool *pool, const struct request *request,
+                                     const struct job_policy *job)
 {
     AUTO_JSON *words = json_from_texts(&request->command);
     AUTO_BUFFER command = {0};
     json_write(words, JSON_STYLE_COMPACT, &command);
     struct texts lines = one_line(pool, command.bytes);
+    if (job->image.path && (request->command.count == 0 || job->image.uses_entrypoint)) {
+        LIST_ADD(pool, &lines,
+                 request->command.count == 0 ? "so the image's ENTRYPOINT and CMD"
+                                             : "as arguments to the image's ENTRYPOINT");
+    }
     if (digest_is_set(&request->program)) {
         LIST_ADD(
             pool, &lines,
@@ -173,7 +179,7 @@ struct boundary boundary_of(struct pool *pool, const struct request *request,
     const struct boundary_topic topics[] = {
         {"request",
          one_line(pool, pool_format(pool, "%s, by %s", request->sha256.hex, request->actor))},
-        {"command", describe_command(pool, request)},
+        {"command", describe_command(pool, request, &policy->job)},
         {"variables", describe_variables(pool, request, &policy->job)},
         {"runtime", one_line(pool, runtime)},
         {"files", describe_files(pool, request, &policy->job)},
