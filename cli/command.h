@@ -23,7 +23,8 @@ extern const struct command commands[];
 
 struct option_set command_options(const struct command *command);
 
-command_fn command_run, command_submit, command_scan, command_retry, command_release, command_settle;
+command_fn command_run, command_submit, command_scan, command_retry, command_release,
+    command_settle;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
 command_fn command_reverify, command_rollback, command_waivers;
 command_fn command_cat, command_diff;

@@ -14,13 +14,13 @@
 static bool make(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
     return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err) &&
- gate_publish_automatically(&call->gate, out, err);
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool retry(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err) &&
- gate_publish_automatically(&call->gate, out, err);
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool load(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -37,7 +37,8 @@ static bool await(struct invocation *call, const char *name, struct run *out, st
 static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
                     struct error *err)
 {
-    return gate_publish(&call->gate, name, target, call->arguments.order.destination.may_replace, out, err);
+    return gate_publish(&call->gate, name, target, call->arguments.order.destination.may_replace,
+                        out, err);
 }
 
 static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -76,7 +77,7 @@ static bool review(struct invocation *call, const char *name, struct run *out, s
     struct review decision;
     return review_from_arguments(&call->arguments, &decision, err) &&
            gate_review(&call->gate, name, &decision, out, err) &&
- gate_publish_automatically(&call->gate, out, err);
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -89,7 +90,7 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err) &&
- gate_publish_automatically(&call->gate, out, err);
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool rollback(struct invocation *call, const char *name, struct run *out,

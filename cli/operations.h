@@ -23,7 +23,7 @@ struct operations {
     run_operation *wait;    /* with no name, it goes on from the run in `out` */
     run_operation *release; /* if it fails, `out` is still a run if it was one */
     bool (*publish)(struct invocation *call, const char *name, const char *target, struct run *out,
- struct error *err); /* the same */
+                    struct error *err); /* the same */
     run_operation *settle;
     run_operation *cancel;
     run_operation *expire;

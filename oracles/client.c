@@ -167,7 +167,8 @@ bool oracle_client_receive(struct oracle_client *client, struct pool *pool, stru
                            struct error *err)
 {
     if (client->debug_wrapper) {
-        bool ok = debug_call(pool, client->debug_folder, client->debug_wrapper, &client->question, out, err);
+        bool ok = debug_call(pool, client->debug_folder, client->debug_wrapper, &client->question,
+                             out, err);
         vet(pool, out);
         return ok;
     }

@@ -1,8 +1,8 @@
 #include "runner/hook.h"
 
+#include "base/os/channel.h"
 #include "base/os/clock.h"
 #include "base/os/fd.h"
-#include "base/os/channel.h"
 #include "runner/helper.h"
 #include "runner/reaper.h"
 
@@ -79,7 +79,8 @@ static bool read_end(int fd, struct buffer *out)
 bool hook_start_and_wait(struct pool *pool, const struct hook *hook, struct hook_result *out,
                          struct error *err)
 {
-    CLEANUP(attached_fds_close) struct attached_fds streams = {
+    CLEANUP(attached_fds_close)
+    struct attached_fds streams = {
         {memfd_create("hook", MFD_CLOEXEC), memfd_create("hook", MFD_CLOEXEC)}, 2};
     pid_t pid = streams.fds[0] >= 0 && streams.fds[1] >= 0 ? fork() : -1;
     if (pid < 0) {
@@ -88,7 +89,8 @@ bool hook_start_and_wait(struct pool *pool, const struct hook *hook, struct hook
     if (pid == 0) {
         become_hook(pool, hook, streams.fds);
     }
-    out->has_timed_out = !wait_until(pid, clock_monotonic_ms() + hook->timeout_ms, &out->wait_status);
+    out->has_timed_out =
+        !wait_until(pid, clock_monotonic_ms() + hook->timeout_ms, &out->wait_status);
     out->is_cut = read_end(streams.fds[0], &out->streams[0]);
     read_end(streams.fds[1], &out->streams[1]);
     return true;
@@ -100,10 +102,12 @@ void hook_result_free(struct hook_result *result)
     buffer_free(&result->streams[1]);
 }
 
-const char *hook_describe_end(struct pool *pool, const struct hook *hook, const struct hook_result *result)
+const char *hook_describe_end(struct pool *pool, const struct hook *hook,
+                              const struct hook_result *result)
 {
-    return result->has_timed_out ? pool_format(pool, "did not finish in %s", duration_format(hook->timeout_ms).text)
-                                 : wait_status_describe(pool, result->wait_status);
+    return result->has_timed_out
+               ? pool_format(pool, "did not finish in %s", duration_format(hook->timeout_ms).text)
+               : wait_status_describe(pool, result->wait_status);
 }
 
 bool hook_run(struct pool *pool, const struct hook *hook, const char **out_output,
@@ -116,7 +120,8 @@ bool hook_run(struct pool *pool, const struct hook *hook, const char **out_outpu
     }
     if (result.has_timed_out || result.wait_status != 0 || result.is_cut) {
         return error_set(err, ERROR_SYSTEM, "its command %s",
-                         result.is_cut ? "printed too much" : hook_describe_end(pool, hook, &result));
+                         result.is_cut ? "printed too much"
+                                       : hook_describe_end(pool, hook, &result));
     }
     while (output->size > 0 && strchr("\r\n", output->bytes[output->size - 1])) {
         buffer_truncate(output, output->size - 1);

@@ -29,7 +29,8 @@ bool hook_start_and_wait(struct pool *pool, const struct hook *hook, struct hook
                          struct error *err);
 void hook_result_free(struct hook_result *result);
 /* "exited with status 3", "did not finish in 1m" */
-const char *hook_describe_end(struct pool *pool, const struct hook *hook, const struct hook_result *result);
+const char *hook_describe_end(struct pool *pool, const struct hook *hook,
+                              const struct hook_result *result);
 
 /*
  * Gives its standard output, less the final newline. Its standard error is dropped, since it may

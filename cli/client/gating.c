@@ -69,7 +69,8 @@ bool remote_release(struct invocation *call, const char *name, struct run *out, 
                          .body = describe_place(call->pool, target->path), .may_repeat = true};
     /* A run that may not be released says so first, as it does on the service's own machine. */
     struct artifacts files = run_released_files(call->pool, out);
-    if ((state_is_releasable(run_state(out)) && !release_check_target(&call->gate, target, &files, err)) ||
+    if ((state_is_releasable(run_state(out)) &&
+         !release_check_target(&call->gate, target, &files, err)) ||
         !open_staging(remote, err) || !remote_call_for_run(remote, &request, out, err)) {
         return false;
     }

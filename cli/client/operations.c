@@ -120,8 +120,9 @@ static bool rollback(struct invocation *call, const char *name, struct run *out,
 {
     bool removes = call->arguments.removes;
     if (!decide_on(call, name, "/rollback",
-                   json_pack("{s:o, s:o*}", "reason", json_from_text(call->arguments.reason), "remove",
-                             removes ? json_true() : NULL), out, err)) {
+                   json_pack("{s:o, s:o*}", "reason", json_from_text(call->arguments.reason),
+                             "remove", removes ? json_true() : NULL),
+                   out, err)) {
         return false;
     }
     if (removes) {
@@ -134,15 +135,17 @@ static bool rollback(struct invocation *call, const char *name, struct run *out,
 static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
                     struct error *err)
 {
-    return remote_ask(call->remote, name, "/publish", json_pack("{s:o}", "destination", json_from_text(target)), out, err);
+    return remote_ask(call->remote, name, "/publish",
+                      json_pack("{s:o}", "destination", json_from_text(target)), out, err);
 }
 
 static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     const char *const *words = call->arguments.operands.items;
     return remote_ask(call->remote, name, "/settle",
-                      json_pack("{s:o, s:o, s:o}", "destination", json_from_text(words[1]), "decision",
-                                json_from_text(words[2]), "reason", json_from_text(call->arguments.reason)),
+                      json_pack("{s:o, s:o, s:o}", "destination", json_from_text(words[1]),
+                                "decision", json_from_text(words[2]), "reason",
+                                json_from_text(call->arguments.reason)),
                       out, err);
 }
 

@@ -16,7 +16,8 @@ static enum exit_code exit_code_after_wait(const struct invocation *call, const 
     return is_unreviewed ? EXIT_UNFINISHED : exit_code_for_state(run_state(run));
 }
 
-static bool release_everywhere(struct invocation *call, const char *name, struct run *run, struct error *err)
+static bool release_everywhere(struct invocation *call, const char *name, struct run *run,
+                               struct error *err)
 {
     const struct release_target *target = &call->arguments.order.destination;
     name = pool_text(call->pool, name);
@@ -40,14 +41,17 @@ static bool has_missed_a_destination(const struct invocation *call, const struct
 
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
-    if (state_is_releasable(run_state(run)) && !release_everywhere(call, run->request.attempt_id, run, err)) {
+    if (state_is_releasable(run_state(run)) &&
+        !release_everywhere(call, run->request.attempt_id, run, err)) {
         /* 64 would say that nothing was recorded. */
-        call->exit_code = err->code == ERROR_INPUT || err->code == ERROR_USAGE ? EXIT_BROKEN : EXIT_DONE;
+        call->exit_code =
+            err->code == ERROR_INPUT || err->code == ERROR_USAGE ? EXIT_BROKEN : EXIT_DONE;
         return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
                           state_names[run_state(run)]);
     }
     show_run(call, run);
-    call->exit_code = has_missed_a_destination(call, run) ? EXIT_BROKEN : exit_code_after_wait(call, run);
+    call->exit_code =
+        has_missed_a_destination(call, run) ? EXIT_BROKEN : exit_code_after_wait(call, run);
     return true;
 }
 
@@ -83,8 +87,7 @@ bool command_start(struct invocation *call, struct error *err)
     struct run run;
     return check_destination(call, err) &&
            (gate_start(&call->gate, name, &run, err) || fail_by_state(call, name, err)) &&
- gate_publish_automatically(&call->gate, &run, err) &&
-           release_and_show(call, &run, err);
+           gate_publish_automatically(&call->gate, &run, err) && release_and_show(call, &run, err);
 }
 
 bool command_retry(struct invocation *call, struct error *err)
@@ -130,11 +133,13 @@ bool command_release(struct invocation *call, struct error *err)
 {
     const char *name = call->arguments.operands.items[0];
     struct run run;
-    if (!call->arguments.order.destination.path && call->arguments.order.destination.publish.count == 0) {
+    if (!call->arguments.order.destination.path &&
+        call->arguments.order.destination.publish.count == 0) {
         return error_set(err, ERROR_USAGE, "release needs --to DIR or --publish NAME");
     }
     /* "last" must mean one run for all of them. */
-    if (!call->operations->load(call, name, &run, err) || !release_everywhere(call, run.request.attempt_id, &run, err)) {
+    if (!call->operations->load(call, name, &run, err) ||
+        !release_everywhere(call, run.request.attempt_id, &run, err)) {
         return fail_by_state(call, name, err);
     }
     show_run(call, &run);

@@ -126,14 +126,15 @@ static struct texts texts_of(struct pool *pool, const char *const *words)
     return texts;
 }
 
-static int run_program(const holdgate_call *public, const char *const *argv, const char *const *keep,
-                       holdgate_process *out)
+static int run_program(const holdgate_call *public, const char *const *argv,
+                       const char *const *keep, holdgate_process *out)
 {
     LOCKED struct call *call = lock(public);
     struct host_request request = {texts_of(call->pool, argv), texts_of(call->pool, keep)};
     struct attached_fds streams = {{-1, -1}};
     struct host_reply reply = ask_host(call, &request, NULL, &streams);
-    *out = (holdgate_process){(int)reply.wait_status, streams.fds[0], streams.fds[1], call->kept_folder};
+    *out = (holdgate_process){(int)reply.wait_status, streams.fds[0], streams.fds[1],
+                              call->kept_folder};
     return (int)reply.errnum;
 }
 
@@ -143,7 +144,8 @@ static int attach(const holdgate_call *public, const char *name, int fd)
     LOCKED struct call *call = lock(public);
     return call->host.fd < 0 ? 0
                              : (int)ask_host(call, &(struct host_request){.name = name},
-                                             &(struct attached_fds){{fd}, 1}, NULL).errnum;
+                                             &(struct attached_fds){{fd}, 1}, NULL)
+                                   .errnum;
 }
 
 static const holdgate_value *publish_value(struct pool *pool, const struct value *value)
@@ -196,7 +198,7 @@ static const holdgate_files *publish_files(struct pool *pool, const struct read_
                 .size = (uint64_t)bytes->size,
                 .modified_ms = bytes->modified_at,
                 .link_target = artifact->target,
-.is_executable = bytes->executable,
+                .is_executable = bytes->executable,
             };
             items[count++] = file;
         }
@@ -243,7 +245,8 @@ void call_prepare(struct call *call, struct pool *pool, const struct oracle_sett
                 .also_covers = also_covers,
                 .taken_ms = setting->taken_at,
                 .deleted = publish_value(pool, &deleted_value),
-                .last_release = publish_files(pool, &setting->last_release, setting->last_release.path),
+                .last_release =
+                    publish_files(pool, &setting->last_release, setting->last_release.path),
                 .last_release_id = setting->last_release_id ? setting->last_release_id : "",
                 .want_last_release = want_last_release,
                 .run_program = run_program,

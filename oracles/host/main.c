@@ -141,7 +141,8 @@ be_the_call(struct host *host, const struct question *question, struct lines lin
 static bool make_call_folder(const struct host *host, struct error *err)
 {
     AUTO_POOL pool = {0};
-    if (!tree_remove(AT_FDCWD, host->call_folder) || !tree_remove(AT_FDCWD, host->call.kept_folder) ||
+    if (!tree_remove(AT_FDCWD, host->call_folder) ||
+        !tree_remove(AT_FDCWD, host->call.kept_folder) ||
         !tree_remove(AT_FDCWD, attachments_folder(&pool, &host->setting)) ||
         !folder_make(AT_FDCWD, host->call.kept_folder, 0755) ||
         !folder_make(AT_FDCWD, host->temporary_folder, 0700) ||
@@ -179,7 +180,8 @@ static bool answer_question(struct host *host, struct error *err)
         return error_errno(err, "cannot start a process for the oracle");
     }
     if (pid == 0) {
-        be_the_call(host, &question, (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE, KIB}});
+        be_the_call(host, &question,
+                    (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE, KIB}});
     }
     attached_fds_close(&(struct attached_fds){{reply[1], log[1], setup[1]}, 3});
 
@@ -188,7 +190,8 @@ static bool answer_question(struct host *host, struct error *err)
                            log[0],
                            receive_listener(&pool, setup[0]),
                            host->call_folder,
-                           host->channel.fd, setup[0]};
+                           host->channel.fd,
+                           setup[0]};
     struct host_service service = {&pool, &host->setting, host->work_folder, host->call.kept_folder,
                                    host->channel.fd};
     struct answer answer = watch_call(&pool, call, &service);

@@ -50,7 +50,8 @@ static struct job describe(const struct host_service *service, const struct host
     LIST_EACH(word, &request->command) {
         bool is_own = path_is_within(*word, service->work_folder);
         LIST_ADD(pool, &job.command,
-                 is_own ? pool_format(pool, "/out%s", *word + strlen(service->work_folder)) : *word);
+                 is_own ? pool_format(pool, "/out%s", *word + strlen(service->work_folder))
+                        : *word);
     }
     return job;
 }
@@ -61,7 +62,8 @@ struct keeper {
     int64_t room;
 };
 
-/* Every process is gone, so nothing can change a name after it was looked at. No link is followed. */
+/* Every process is gone, so nothing can change a name after it was looked at. No link is followed.
+ */
 static bool keep_files(struct keeper *keeper, int dir_fd, const char *folder, int depth)
 {
     AUTO_POOL pool = {0};
@@ -105,7 +107,8 @@ static bool pass_streams(const struct job_result *result, struct attached_fds *o
             return false;
         }
         out->fds[out->count++] = fd;
-        if (!fd_write_all(fd, result->logs[i].bytes, result->logs[i].size) || lseek(fd, 0, SEEK_SET) != 0) {
+        if (!fd_write_all(fd, result->logs[i].bytes, result->logs[i].size) ||
+            lseek(fd, 0, SEEK_SET) != 0) {
             return false;
         }
     }
@@ -127,7 +130,8 @@ static void observe(struct host_service *service, const struct receipt *receipt)
 {
     struct pool *pool = service->pool;
     for (enum limit limit = LIMIT_WALL; limit <= LIMIT_OPEN_FILES; limit++) {
-        if (service->limit_hit == LIMIT_NONE && texts_have(&receipt->limits_hit, limit_name(limit))) {
+        if (service->limit_hit == LIMIT_NONE &&
+            texts_have(&receipt->limits_hit, limit_name(limit))) {
             service->limit_hit = limit;
         }
     }
@@ -164,6 +168,7 @@ struct host_reply program_run(struct host_service *service, const struct host_re
     if (result.receipt.end == END_SETUP_FAILED) {
         return (struct host_reply){ENOEXEC};
     }
-    bool ok = keep(service, &request->keep, sandbox_output_fd(sandbox)) && pass_streams(&result, out_streams);
+    bool ok = keep(service, &request->keep, sandbox_output_fd(sandbox)) &&
+              pass_streams(&result, out_streams);
     return (struct host_reply){ok ? 0 : errno, wait_status_of(&result.receipt)};
 }

@@ -17,7 +17,9 @@ enum {
 };
 
 static const struct field request_fields[] = {
-    FIELD(struct host_request, command), FIELD(struct host_request, keep), FIELD(struct host_request, name),
+    FIELD(struct host_request, command),
+    FIELD(struct host_request, keep),
+    FIELD(struct host_request, name),
 };
 const struct codec host_request_codec = CODEC(struct host_request, request_fields);
 
@@ -51,7 +53,8 @@ static int attach(struct host_service *service, const char *name, int fd)
 {
     struct texts *names = &service->observed.attachments;
     int64_t room = MOST_ATTACHED - service->attached_bytes;
-    if (!name || !text_is_utf8(name) || texts_have(names, name) || names->count == MOST_ATTACHMENTS) {
+    if (!name || !text_is_utf8(name) || texts_have(names, name) ||
+        names->count == MOST_ATTACHMENTS) {
         return names->count == MOST_ATTACHMENTS ? EMFILE : EINVAL;
     }
     if (!host_copy_file(fd, attachments_folder(service->pool, service->setting), name, &room)) {
@@ -68,14 +71,16 @@ bool host_serve(struct host_service *service, const struct channel *channel)
     CLEANUP(attached_fds_close) struct attached_fds streams = {0};
     struct host_request request;
     struct error has_hung_up;
-    if (!channel_receive(channel, service->pool, &host_request_codec, &request, &given, &has_hung_up)) {
+    if (!channel_receive(channel, service->pool, &host_request_codec, &request, &given,
+                         &has_hung_up)) {
         return false;
     }
     kill(-service->call_pid, SIGSTOP); /* since nobody watches its limits meanwhile */
     struct host_reply reply =
         request.command.count > 0
             ? program_run(service, &request, &streams)
-            : (struct host_reply){attach(service, request.name, given.count > 0 ? given.fds[0] : -1)};
+            : (struct host_reply){
+                  attach(service, request.name, given.count > 0 ? given.fds[0] : -1)};
     kill(-service->call_pid, SIGCONT);
     return channel_send(channel, &host_reply_codec, &reply, &streams, &has_hung_up);
 }

@@ -83,12 +83,9 @@ static void wait_for_end(struct watch *watch)
     int64_t next_look_ms = clock_monotonic_ms() + WATCH_INTERVAL_MS;
 
     while (watch->limit_hit == LIMIT_NONE && !has_exited(call->pid)) {
-        struct pollfd events[] = {{call->holdgate_fd, POLLRDHUP},
-                                  {call->chmod_fd, POLLIN},
-                                  {call->request_fd, POLLIN},
-{exit_fd, POLLIN},
-                                  {call->reply_fd, POLLIN},
-                                  {call->log_fd, POLLIN}};
+        struct pollfd events[] = {{call->holdgate_fd, POLLRDHUP}, {call->chmod_fd, POLLIN},
+                                  {call->request_fd, POLLIN},     {exit_fd, POLLIN},
+                                  {call->reply_fd, POLLIN},       {call->log_fd, POLLIN}};
         poll(events, COUNT_OF(events), clock_ms_until(MIN(deadline_ms, next_look_ms)));
         read_output(watch);
         if (events[1].revents & POLLIN) {

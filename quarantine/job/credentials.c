@@ -28,7 +28,8 @@ static bool run_hook(struct attempt *attempt, const struct secret *secret,
               pool_format(pool, "%s-%s", request->attempt_id, secret->name));
     pairs_set(pool, &hook.environment, "HOLDGATE_SECRET_VALUE", value ? value : "");
     *out = "";
-    return bundle_stored_command(&attempt->evaluation, &request->policy, command, &hook.command, err) &&
+    return bundle_stored_command(&attempt->evaluation, &request->policy, command, &hook.command,
+                                 err) &&
            hook_run(pool, &hook, out, err);
 }
 

@@ -195,7 +195,8 @@ static bool append(struct attempt *attempt, const struct step *step, struct erro
            cache_put(ledger, &evaluation->to_cache, err) &&
            members_put(ledger, attempt_id, &evaluation->to_index, err) &&
            (!(step->joins_queue || is_to_publish) || queue_add(ledger, run, err)) &&
-           (!state_has_ended(run_state(run)) || is_to_publish || queue_remove(ledger, attempt_id, err));
+           (!state_has_ended(run_state(run)) || is_to_publish ||
+            queue_remove(ledger, attempt_id, err));
 }
 
 /* If it fails, the run is as it was, but for what others have added. */

@@ -76,7 +76,8 @@ static bool go_ahead(struct attempt *attempt, const struct order *order, struct 
     const struct run *run = attempt->run;
     const struct artifacts *known = run->request.route == ROUTE_LOCAL_RUN ? NULL : &run->artifacts;
     LIST_EACH(name, &order->destination.publish) {
-        if (!publisher_find(attempt->evaluation.pool, &attempt->evaluation.policy, "", *name, &(struct publisher){0}, err)) {
+        if (!publisher_find(attempt->evaluation.pool, &attempt->evaluation.policy, "", *name,
+                            &(struct publisher){0}, err)) {
             return false;
         }
     }

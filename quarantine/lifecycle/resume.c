@@ -140,7 +140,8 @@ static bool work_once(const struct gate *gate, struct claim *claim, bool follows
     as_maker.caller.actor = attempt.run->request.actor;
     enum state state = run_state(attempt.run);
     bool ok = state == STATE_DRAFT || state == STATE_APPROVED ? start(&attempt, out, err)
-              : state == STATE_ARTIFACT_PENDING && (follows_outage || run_round(attempt.run) < MOST_ROUNDS)
+              : state == STATE_ARTIFACT_PENDING &&
+                      (follows_outage || run_round(attempt.run) < MOST_ROUNDS)
                   ? check_again(&attempt, out, err)
                   : attempt_recover(&attempt, err);
     /* One that is to be published has stayed in the queue, so that a crash cannot skip that. */

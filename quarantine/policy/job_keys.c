@@ -23,7 +23,7 @@ static const struct key limit_keys[] = {
 const struct section limits_section = {sizeof(struct limits), limit_keys};
 
 bool read_plain_path(struct reader *reader, const struct key *key, const struct value *value,
-                            void *member)
+                     void *member)
 {
     return read_text(reader, key, value, member) &&
            (path_is_plain(value->text) ||

@@ -24,15 +24,16 @@ static bool finish_oracle(UNUSED struct reader *reader, const struct value *valu
     use->line = value->line;
     use->with.kind = VALUE_MAP;
     use->with.key = NULL;
-    /* A call for each file would read the whole list of sums each time, or miss a file that has gone. */
+    /* A call for each file would read the whole list of sums each time, or miss a file that has
+     * gone. */
     if (text_is_one_of(use->use, "checksum change") && !value_get(value, "scope")) {
         use->scope = SCOPE_ALL;
     }
     return true;
 }
 
-static bool read_oracle_image(struct reader *reader, const struct key *key, const struct value *value,
-                              void *member)
+static bool read_oracle_image(struct reader *reader, const struct key *key,
+                              const struct value *value, void *member)
 {
     struct oracle_use *use = member;
     use->has_jobs_image = text_equal(value->text, "job");

@@ -7,11 +7,13 @@ static bool finish_publisher(struct reader *reader, const struct value *value, v
     const struct publisher *publisher = object;
     LIST_EACH(name, &publisher->secrets) {
         if (!is_variable_name(*name)) {
-            return reader_fail(reader, value, "a secret is given by the name of its variable, never by its value");
+            return reader_fail(reader, value,
+                               "a secret is given by the name of its variable, never by its value");
         }
     }
     if (!publisher->bucket) {
-        return publisher->publish.count > 0 || reader_fail(reader, value, "a destination needs publish or to");
+        return publisher->publish.count > 0 ||
+               reader_fail(reader, value, "a destination needs publish or to");
     }
     return (text_starts_with(publisher->bucket, S3_SCHEME) &&
             publisher->publish.count + publisher->check.count + publisher->withdraw.count == 0) ||
@@ -45,7 +47,8 @@ bool read_publishers(struct reader *reader, const struct key *key, const struct 
         if (!text_is_name(entry->key, "-_.")) {
             return reader_fail(reader, entry, "a destination cannot be named \"%s\"", entry->key);
         }
-        LIST_ADD(reader->pool, publishers, (struct publisher){entry->key, .timeout_ms = USUAL_PUBLISH_MS});
+        LIST_ADD(reader->pool, publishers,
+                 (struct publisher){entry->key, .timeout_ms = USUAL_PUBLISH_MS});
         if (!section_read(reader, &publisher_section, entry, LIST_LAST(publishers))) {
             return false;
         }

@@ -8,7 +8,6 @@
 #include "quarantine/verify/bundle.h"
 #include "store/records/publication.h"
 
-
 enum {
     CHECK_SAYS_ABSENT = 1
 };
@@ -27,32 +26,39 @@ static bool append(const struct gate *gate, const struct lease *lease, struct ru
     return ledger_append(gate->store->ledger, lease, run, err);
 }
 
-/* A rollback needs no lease, so an intent looks once more. A result is recorded whatever has happened. */
+/* A rollback needs no lease, so an intent looks once more. A result is recorded whatever has
+ * happened. */
 static bool record(struct attempt *attempt, struct outcome outcome, struct error *err)
 {
     const struct gate *gate = attempt->evaluation.gate;
     struct ledger *ledger = gate->store->ledger;
     struct run *run = attempt->run;
     return ledger_begin(ledger, err) &&
-           ledger_end(ledger,
-                      ledger_refresh_history(ledger, gate->pool, run, err) &&
-                          (outcome.action != ACTION_PUBLISH || release_check_allowed(gate, run, err)) &&
-                          append(gate, attempt->lease, run, outcome, err),
-                      err);
+           ledger_end(
+               ledger,
+               ledger_refresh_history(ledger, gate->pool, run, err) &&
+                   (outcome.action != ACTION_PUBLISH || release_check_allowed(gate, run, err)) &&
+                   append(gate, attempt->lease, run, outcome, err),
+               err);
 }
 
 static bool record_arrival(struct attempt *attempt, const char *target, const char *address,
                            const char *reason, struct error *err)
 {
-    return record(attempt, (struct outcome){ACTION_RELEASE, .reason = reason, .target = target,
-                                            .destination = address ? address : target}, err);
+    return record(attempt,
+                  (struct outcome){ACTION_RELEASE, .reason = reason, .target = target,
+                                   .destination = address ? address : target},
+                  err);
 }
 
-static bool fail_as_unknown(const struct run *run, const char *target, const char *why, struct error *err)
+static bool fail_as_unknown(const struct run *run, const char *target, const char *why,
+                            struct error *err)
 {
-    error_record(err, ERROR_SYSTEM, "it is not known whether run %s reached %s: %s", run->request.run_id, target, why);
-    return error_advise(err, "look there, and then run `holdgate settle %s %s published|absent --reason TEXT`",
-                        run->request.run_id, target);
+    error_record(err, ERROR_SYSTEM, "it is not known whether run %s reached %s: %s",
+                 run->request.run_id, target, why);
+    return error_advise(
+        err, "look there, and then run `holdgate settle %s %s published|absent --reason TEXT`",
+        run->request.run_id, target);
 }
 
 static bool check(struct attempt *attempt, const struct publishing *publishing, struct error *err)
@@ -63,18 +69,24 @@ static bool check(struct attempt *attempt, const struct publishing *publishing, 
     }
     struct publisher_result result = publishing_run(publishing, &publisher->check);
     if (result.exit_code == CHECK_SAYS_ABSENT) {
-        return record(attempt, (struct outcome){ACTION_PUBLISH_FAILED, .target = publisher->name,
-                                                .reason = "its check found that it had not arrived"}, err);
+        return record(attempt,
+                      (struct outcome){ACTION_PUBLISH_FAILED, .target = publisher->name,
+                                       .reason = "its check found that it had not arrived"},
+                      err);
     }
     return result.exit_code == 0
-               ? record_arrival(attempt, publisher->name, result.address, "its check found it there", err)
+               ? record_arrival(attempt, publisher->name, result.address,
+                                "its check found it there", err)
                : fail_as_unknown(attempt->run, publisher->name, result.problem, err);
 }
 
-static bool send_out(struct attempt *attempt, const struct publishing *publishing, struct error *err)
+static bool send_out(struct attempt *attempt, const struct publishing *publishing,
+                     struct error *err)
 {
     const char *target = publishing->publisher.name;
-    if (!record(attempt, (struct outcome){ACTION_PUBLISH, .reason = "it was begun", .target = target}, err)) {
+    if (!record(attempt,
+                (struct outcome){ACTION_PUBLISH, .reason = "it was begun", .target = target},
+                err)) {
         return false;
     }
     struct publisher_result result = publishing_run(publishing, &publishing->publisher.publish);
@@ -82,9 +94,11 @@ static bool send_out(struct attempt *attempt, const struct publishing *publishin
         return record_arrival(attempt, target, result.address, "published", err);
     }
     enum action action = result.exit_code < 0 ? ACTION_PUBLISH_UNKNOWN : ACTION_PUBLISH_FAILED;
-    return record(attempt, (struct outcome){action, .reason = result.problem, .target = target}, err) &&
-           (result.exit_code < 0 ? fail_as_unknown(attempt->run, target, result.problem, err)
-                                 : error_set(err, ERROR_SYSTEM, "cannot publish to %s: %s", target, result.problem));
+    return record(attempt, (struct outcome){action, .reason = result.problem, .target = target},
+                  err) &&
+           (result.exit_code < 0
+                ? fail_as_unknown(attempt->run, target, result.problem, err)
+                : error_set(err, ERROR_SYSTEM, "cannot publish to %s: %s", target, result.problem));
 }
 
 static bool publish(struct attempt *attempt, struct publisher publisher, struct error *err)
@@ -103,7 +117,8 @@ static bool publish(struct attempt *attempt, struct publisher publisher, struct 
         (before.state == PUBLICATION_UNKNOWN && !check(attempt, &publishing, err))) {
         return false;
     }
-    bool is_found = before.state == PUBLICATION_UNKNOWN && run_publication(run, publisher.name).state == PUBLICATION_THERE;
+    bool is_found = before.state == PUBLICATION_UNKNOWN &&
+                    run_publication(run, publisher.name).state == PUBLICATION_THERE;
     if (before.state == PUBLICATION_THERE) {
         is_found = publishing_run(&publishing, &publisher.check).exit_code == 0;
     }
@@ -127,18 +142,21 @@ static bool find_publisher(const struct attempt *attempt, const char *target, bo
         *out = publisher_for_bucket(evaluation->pool, target, may_replace);
         return true;
     }
-    return publisher_find(evaluation->pool, &evaluation->policy, attempt->run->request.run_id, target, out, err);
+    return publisher_find(evaluation->pool, &evaluation->policy, attempt->run->request.run_id,
+                          target, out, err);
 }
 
 /* Two pipelines may publish one run to two places at once, and the second can wait. */
-static bool take_up(struct attempt *attempt, const struct gate *gate, const char *name, struct error *err)
+static bool take_up(struct attempt *attempt, const struct gate *gate, const char *name,
+                    struct error *err)
 {
     struct run_status status;
     if (!gate_status(gate, gate->pool, name, &status, err)) {
         return false;
     }
     return attempt_resume(attempt, gate, status.attempt_id, err) ||
-           (err->code == ERROR_REFUSED && !state_is_active(status.state) && error_blame(err, ERROR_BUSY));
+           (err->code == ERROR_REFUSED && !state_is_active(status.state) &&
+            error_blame(err, ERROR_BUSY));
 }
 
 bool gate_publish(const struct gate *gate, const char *name, const char *target, bool may_replace,
@@ -146,7 +164,8 @@ bool gate_publish(const struct gate *gate, const char *name, const char *target,
 {
     AUTO_ATTEMPT attempt = {0};
     struct publisher publisher;
-    if (!take_up(&attempt, gate, name, err) || !find_publisher(&attempt, target, may_replace, &publisher, err)) {
+    if (!take_up(&attempt, gate, name, err) ||
+        !find_publisher(&attempt, target, may_replace, &publisher, err)) {
         return false;
     }
     bool ok = publish(&attempt, publisher, err);
@@ -158,7 +177,8 @@ static bool is_due(const struct publisher *publisher, const struct run *run)
 {
     /* A pilot is for limited use, which is for a person to say. */
     return publisher->is_automatic && state_is_releasable(run_state(run)) &&
-           run_release_decision(run) == DECISION_SHIP && !run_publication(run, publisher->name).reason;
+           run_release_decision(run) == DECISION_SHIP &&
+           !run_publication(run, publisher->name).reason;
 }
 
 bool publish_is_due(const struct policy *policy, const struct run *run)
@@ -175,15 +195,18 @@ bool publish_automatically(struct attempt *attempt, struct error *err)
     const struct run *run = attempt->run;
     LIST_EACH(listed, &attempt->evaluation.policy.destinations) {
         struct publisher publisher;
-        bool was_cut_short = listed->is_automatic && listed->check.count + (listed->bucket != NULL) > 0 &&
+        bool was_cut_short = listed->is_automatic &&
+                             listed->check.count + (listed->bucket != NULL) > 0 &&
                              run_publication(run, listed->name).state == PUBLICATION_UNKNOWN;
         if ((!is_due(listed, run) && !was_cut_short) ||
-            (find_publisher(attempt, listed->name, false, &publisher, err) && publish(attempt, publisher, err))) {
+            (find_publisher(attempt, listed->name, false, &publisher, err) &&
+             publish(attempt, publisher, err))) {
             continue;
         }
         struct outcome failure = {ACTION_PUBLISH_FAILED, .target = listed->name,
                                   .reason = pool_text(attempt->evaluation.pool, err->message)};
-        if (error_is_outage(err) || (!run_publication(run, listed->name).reason && !record(attempt, failure, err))) {
+        if (error_is_outage(err) ||
+            (!run_publication(run, listed->name).reason && !record(attempt, failure, err))) {
             return false;
         }
     }
@@ -203,7 +226,8 @@ bool gate_publish_automatically(const struct gate *gate, struct run *run, struct
     if (!publish_is_due(&policy, run)) {
         return true;
     }
-    bool ok = take_up(&attempt, gate, run->request.attempt_id, err) && publish_automatically(&attempt, err);
+    bool ok = take_up(&attempt, gate, run->request.attempt_id, err) &&
+              publish_automatically(&attempt, err);
     *run = ok ? *attempt.run : *run;
     return ok;
 }
@@ -213,21 +237,28 @@ bool gate_settle(const struct gate *gate, const char *name, const char *target, 
 {
     AUTO_ATTEMPT attempt = {0};
     int is_there = 0;
-    if (!choose_word("result", word, (const char *const[]){"absent", "published", NULL}, &is_there, err)) {
+    if (!choose_word("result", word, (const char *const[]){"absent", "published", NULL}, &is_there,
+                     err)) {
         return false;
     }
     if (text_is_blank(reason)) {
         return error_set(err, ERROR_USAGE, "settle needs a --reason");
     }
-    if (!permission_check_role(&gate->caller, REVIEWERS, err) || !take_up(&attempt, gate, name, err)) {
+    if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
+        !take_up(&attempt, gate, name, err)) {
         return false;
     }
     if (run_publication(attempt.run, target).state != PUBLICATION_UNKNOWN) {
-        return error_set(err, ERROR_CONFLICT, "run %s has no publication to %s whose end is unknown",
+        return error_set(err, ERROR_CONFLICT,
+                         "run %s has no publication to %s whose end is unknown",
                          attempt.run->request.run_id, target);
     }
-    bool ok = is_there ? record_arrival(&attempt, target, NULL, reason, err)
-                       : record(&attempt, (struct outcome){ACTION_PUBLISH_FAILED, .reason = reason, .target = target}, err);
+    bool ok =
+        is_there
+            ? record_arrival(&attempt, target, NULL, reason, err)
+            : record(&attempt,
+                     (struct outcome){ACTION_PUBLISH_FAILED, .reason = reason, .target = target},
+                     err);
     *out = *attempt.run;
     return ok;
 }
@@ -240,16 +271,19 @@ static bool prepare_recall(struct attempt *attempt, const struct publication *pu
     struct publisher publisher;
     for (int64_t round = run_round(attempt->run); round > 0; round--) {
         evaluation->bundle = attempt->run->rounds.items[round - 1].policy;
-        if (bundle_read_round(evaluation->pool, &evaluation->blobs, attempt->run, round, &evaluation->policy, err) &&
+        if (bundle_read_round(evaluation->pool, &evaluation->blobs, attempt->run, round,
+                              &evaluation->policy, err) &&
             find_publisher(attempt, publication->target, false, &publisher, err)) {
-            return (publisher.withdraw.count > 0 || error_set(err, ERROR_POLICY, "it has no withdraw command")) &&
+            return (publisher.withdraw.count > 0 ||
+                    error_set(err, ERROR_POLICY, "it has no withdraw command")) &&
                    publishing_prepare(evaluation, publisher, publication->address, out, err);
         }
     }
     return false;
 }
 
-static bool recall(struct attempt *attempt, const struct publication *publication, struct error *err)
+static bool recall(struct attempt *attempt, const struct publication *publication,
+                   struct error *err)
 {
     struct publishing publishing;
     struct outcome outcome = {ACTION_RECALL_FAILED, .target = publication->target};
@@ -282,7 +316,8 @@ bool gate_recall_publications(const struct gate *gate, const char *name, struct 
     }
     struct publications all = run_publications(gate->pool, attempt.run);
     bool ok = run_state(attempt.run) == STATE_ROLLED_BACK ||
-              error_set(err, ERROR_CONFLICT, "run %s has not been withdrawn", attempt.run->request.run_id);
+              error_set(err, ERROR_CONFLICT, "run %s has not been withdrawn",
+                        attempt.run->request.run_id);
     LIST_EACH(publication, &all) {
         ok = ok && (!may_be_there(publication) || recall(&attempt, publication, err));
     }

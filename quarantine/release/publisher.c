@@ -62,7 +62,9 @@ bool publisher_find(struct pool *pool, const struct policy *policy, const char *
         LIST_ADD(pool, &known, publisher->name);
         if (text_equal(publisher->name, name)) {
             *out = *publisher;
-            to = mark ? pool_format(pool, "%.*s%s%s", (int)(mark - to), to, run_id, mark + strlen(RUN_MARK)) : to;
+            to = mark ? pool_format(pool, "%.*s%s%s", (int)(mark - to), to, run_id,
+                                    mark + strlen(RUN_MARK))
+                      : to;
             if (to) {
                 add_bucket_commands(pool, to, false, out);
             }
@@ -70,8 +72,9 @@ bool publisher_find(struct pool *pool, const struct policy *policy, const char *
         }
     }
     unknown_word("destination", name, &known, err);
-    return known.count > 0 ? error_advise(err, "the run's policy has these: %s", texts_join(pool, &known, ", "))
-                           : error_advise(err, "the run's policy has no `destinations`");
+    return known.count > 0
+               ? error_advise(err, "the run's policy has these: %s", texts_join(pool, &known, ", "))
+               : error_advise(err, "the run's policy has no `destinations`");
 }
 
 static bool find_secrets(struct publishing *self, struct error *err)
@@ -79,8 +82,10 @@ static bool find_secrets(struct publishing *self, struct error *err)
     LIST_EACH(name, &self->publisher.secrets) {
         const char *value = environment_get(*name);
         if (!value) {
-            return error_set(err, ERROR_SYSTEM, "the destination %s needs the secret %s, which is not set in the environment",
-                             self->publisher.name, *name);
+            return error_set(
+                err, ERROR_SYSTEM,
+                "the destination %s needs the secret %s, which is not set in the environment",
+                self->publisher.name, *name);
         }
         if (!secret_check_value(*name, value, err)) {
             return false;
@@ -96,7 +101,8 @@ static int protect(const char *path, const struct stat *status, int kind, UNUSED
     return kind == FTW_SL ? 0 : chmod(path, status->st_mode & 0555);
 }
 
-/* Copies, hashed on the way, so that no command can touch the store's own. Expired bytes are left out. */
+/* Copies, hashed on the way, so that no command can touch the store's own. Expired bytes are left
+ * out. */
 static bool lay_out(struct publishing *self, const struct artifacts *files, struct error *err)
 {
     struct evaluation *evaluation = self->evaluation;
@@ -108,7 +114,8 @@ static bool lay_out(struct publishing *self, const struct artifacts *files, stru
     pairs_set(evaluation->pool, &self->environment, "HOLDGATE_OUT", folder);
     return evaluation->run.expiry.time != 0 ||
            (blobs_lay_out(&evaluation->blobs, files, fd, LAYOUT_COPY, err) &&
-            (nftw(folder, protect, 16, FTW_PHYS | FTW_DEPTH) == 0 || error_errno(err, "cannot protect %s", folder)));
+            (nftw(folder, protect, 16, FTW_PHYS | FTW_DEPTH) == 0 ||
+             error_errno(err, "cannot protect %s", folder)));
 }
 
 static bool write_manifest(struct publishing *self, const char *home, const struct artifacts *files,
@@ -116,10 +123,12 @@ static bool write_manifest(struct publishing *self, const char *home, const stru
 {
     struct pool *pool = self->evaluation->pool;
     const char *path = path_join(pool, home, "manifest.json");
-    const char *text = codec_dump(pool, &release_manifest_codec,
-                                  &(struct release_manifest){self->evaluation->run.request.run_id, *files});
+    const char *text =
+        codec_dump(pool, &release_manifest_codec,
+                   &(struct release_manifest){self->evaluation->run.request.run_id, *files});
     pairs_set(pool, &self->environment, "HOLDGATE_MANIFEST", path);
-    return file_create(AT_FDCWD, path, 0444, text, strlen(text)) || error_errno(err, "cannot write %s", path);
+    return file_create(AT_FDCWD, path, 0444, text, strlen(text)) ||
+           error_errno(err, "cannot write %s", path);
 }
 
 bool publishing_prepare(struct evaluation *evaluation, struct publisher publisher,
@@ -133,9 +142,12 @@ bool publishing_prepare(struct evaluation *evaluation, struct publisher publishe
         return false;
     }
     const struct pair usual[] = {
-        {"PATH", environment_get("PATH")}, {"HOME", publisher.has_our_environment ? NULL : home},
-        {"TMPDIR", home}, {"LANG", "C.UTF-8"},
-        {"HOLDGATE_RUN_ID", evaluation->run.request.run_id}, {"HOLDGATE_ADDRESS", address},
+        {"PATH", environment_get("PATH")},
+        {"HOME", publisher.has_our_environment ? NULL : home},
+        {"TMPDIR", home},
+        {"LANG", "C.UTF-8"},
+        {"HOLDGATE_RUN_ID", evaluation->run.request.run_id},
+        {"HOLDGATE_ADDRESS", address},
     };
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (usual[i].value) {
@@ -145,7 +157,8 @@ bool publishing_prepare(struct evaluation *evaluation, struct publisher publishe
     LIST_EACH(variable, &publisher.environment) {
         pairs_set(pool, &out->environment, variable->key, variable->value);
     }
-    return find_secrets(out, err) && write_manifest(out, home, &files, err) && lay_out(out, &files, err);
+    return find_secrets(out, err) && write_manifest(out, home, &files, err) &&
+           lay_out(out, &files, err);
 }
 
 /* It goes into the record, which every member of the project reads. */
@@ -160,15 +173,20 @@ static const char *last_line(const struct publishing *self, const struct buffer 
     }
     const char *newline = memrchr(text, '\n', end);
     size_t start = newline ? (size_t)(newline - text) + 1 : 0;
-    return end > 0 ? text_to_utf8(pool, pool_bytes(pool, text + start, MIN(end - start, LONGEST_LINE))) : NULL;
+    return end > 0
+               ? text_to_utf8(pool, pool_bytes(pool, text + start, MIN(end - start, LONGEST_LINE)))
+               : NULL;
 }
 
-struct publisher_result publishing_run(const struct publishing *publishing, const struct texts *command)
+struct publisher_result publishing_run(const struct publishing *publishing,
+                                       const struct texts *command)
 {
     struct evaluation *evaluation = publishing->evaluation;
     struct pool *pool = evaluation->pool;
-    struct hook hook = {.folder = evaluation->bundle.folder, publishing->environment,
-                        publishing->publisher.timeout_ms, !publishing->publisher.has_our_environment};
+    struct hook hook = {.folder = evaluation->bundle.folder,
+                        publishing->environment,
+                        publishing->publisher.timeout_ms,
+                        !publishing->publisher.has_our_environment};
     CLEANUP(hook_result_free) struct hook_result ended = {0};
     struct error err;
     if (!bundle_stored_command(evaluation, &evaluation->bundle, command, &hook.command, &err) ||
@@ -179,10 +197,11 @@ struct publisher_result publishing_run(const struct publishing *publishing, cons
     if (ended.wait_status == 0 && !ended.has_timed_out) {
         return (struct publisher_result){0, printed};
     }
-    const char *said = ended.streams[1].size > 0 ? last_line(publishing, &ended.streams[1]) : printed;
+    const char *said =
+        ended.streams[1].size > 0 ? last_line(publishing, &ended.streams[1]) : printed;
     bool has_exited = !ended.has_timed_out && WIFEXITED(ended.wait_status);
-    return (struct publisher_result){
-        has_exited ? WEXITSTATUS(ended.wait_status) : -1,
-        .problem = pool_format(pool, "its command %s%s%s", hook_describe_end(pool, &hook, &ended),
-                               said ? ": " : "", said ? said : "")};
+    return (struct publisher_result){has_exited ? WEXITSTATUS(ended.wait_status) : -1,
+                                     .problem = pool_format(pool, "its command %s%s%s",
+                                                            hook_describe_end(pool, &hook, &ended),
+                                                            said ? ": " : "", said ? said : "")};
 }

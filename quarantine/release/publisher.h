@@ -10,7 +10,7 @@ bool publisher_find(struct pool *pool, const struct policy *policy, const char *
                     const char *name, struct publisher *out, struct error *err);
 
 struct publisher_result {
-    int exit_code;       /* -1 if it was killed or ran out of time, so that nobody knows what it did */
+    int exit_code; /* -1 if it was killed or ran out of time, so that nobody knows what it did */
     const char *address; /* the last line of its standard output, or NULL */
     const char *problem; /* unless it exited zero */
 };
@@ -26,4 +26,5 @@ struct publishing {
 /* Does all that can fail before anything is sent: finds the secrets, and copies the files. */
 bool publishing_prepare(struct evaluation *evaluation, struct publisher publisher,
                         const char *address, struct publishing *out, struct error *err);
-struct publisher_result publishing_run(const struct publishing *publishing, const struct texts *command);
+struct publisher_result publishing_run(const struct publishing *publishing,
+                                       const struct texts *command);

@@ -255,8 +255,8 @@ static void recover_pending_release(const struct gate *gate,
                    gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err);
     struct artifacts files = is_over ? run_released_files(gate->pool, &run) : (struct artifacts){0};
     is_over = is_over && (!destination_matches(gate->pool, &destination, &files) ||
-                    publish(&releaser, &destination, true, &run, &err) ||
-                    err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
+                          publish(&releaser, &destination, true, &run, &err) ||
+                          err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
     leave(gate, &destination, pending_release, is_over);
 }
 

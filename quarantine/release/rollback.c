@@ -98,8 +98,9 @@ static bool find_successor(const struct gate *gate, const char *destination, str
         (attempt_id && !gate_load(gate, gate->pool, attempt_id, &last, err))) {
         return false;
     }
-    *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK ? run_released_files(gate->pool, &last)
-                                                               : (struct artifacts){0};
+    *out = attempt_id && run_state(&last) != STATE_ROLLED_BACK
+               ? run_released_files(gate->pool, &last)
+               : (struct artifacts){0};
     return true;
 }
 

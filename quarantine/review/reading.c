@@ -27,17 +27,21 @@ bool reading_begin(const struct gate *gate, const struct run *run, struct reader
 static bool find_file(struct pool *pool, const struct run *run, const char *path,
                       const struct artifact **out, struct path_step *out_step, struct error *err)
 {
-    const char *folder = text_starts_with(path, INPUTS) ? INPUTS : text_starts_with(path, EVIDENCE) ? EVIDENCE : "";
+    const char *folder = text_starts_with(path, INPUTS)     ? INPUTS
+                         : text_starts_with(path, EVIDENCE) ? EVIDENCE
+                                                            : "";
     struct artifacts attachments = run_attachments(pool, run, 0, "");
-    const struct artifacts *files = text_equal(folder, INPUTS) ? &run->request.inputs : *folder ? &attachments : &run->artifacts;
+    const struct artifacts *files = text_equal(folder, INPUTS) ? &run->request.inputs
+                                    : *folder                  ? &attachments
+                                                               : &run->artifacts;
     struct texts names = {0};
     LIST_EACH(file, files) {
         LIST_ADD(pool, &names, file->path);
     }
-    if (!member_path_step(&names, path + strlen(folder),
-                          *folder ? folder : "the run", out_step, err)) {
+    if (!member_path_step(&names, path + strlen(folder), *folder ? folder : "the run", out_step,
+                          err)) {
         return !*folder && error_advise(err, "`holdgate show %s --all` lists its artifacts",
-                                         run->request.run_id);
+                                        run->request.run_id);
     }
     *out = &files->items[out_step->index];
     return true;

@@ -153,7 +153,8 @@ static bool add_review(const struct gate *gate, const char *name, const struct r
         struct judgement judgement = decide(gate->pool, run);
         run_enter_judgement(gate->pool, run, &judgement);
     }
-    return ledger_append(gate->store->ledger, NULL, run, err) && queue_if_to_publish(gate, run, err);
+    return ledger_append(gate->store->ledger, NULL, run, err) &&
+           queue_if_to_publish(gate, run, err);
 }
 
 bool gate_review(const struct gate *gate, const char *name, const struct review *review,

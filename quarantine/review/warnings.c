@@ -115,9 +115,12 @@ static void warn_of_publications(struct pool *pool, const struct run *run, struc
     struct publications all = run_publications(pool, run);
     LIST_EACH(publication, &all) {
         if (publication->state <= PUBLICATION_UNKNOWN) {
-            LIST_ADD(pool, out, pool_format(pool, "%s %s: %s",
-                                            publication->state == PUBLICATION_ABSENT ? "it was not published to" : "it is not known whether it reached",
-                                            publication->target, publication->reason));
+            LIST_ADD(pool, out,
+                     pool_format(pool, "%s %s: %s",
+                                 publication->state == PUBLICATION_ABSENT
+                                     ? "it was not published to"
+                                     : "it is not known whether it reached",
+                                 publication->target, publication->reason));
         }
     }
 }

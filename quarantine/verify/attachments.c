@@ -22,9 +22,14 @@ static bool inspect(const struct evaluation *evaluation, struct inspector *inspe
                     const char *folder, struct run *out, struct error *err)
 {
     struct gate gate = *evaluation->gate;
-    struct evaluation inner = {&gate, evaluation->pool, evaluation->workspace, .blobs = evaluation->blobs,
+    struct evaluation inner = {&gate,
+                               evaluation->pool,
+                               evaluation->workspace,
+                               .blobs = evaluation->blobs,
                                .run = {evaluation->run.request, .receipt = receipt_blank(NULL)},
-                               evaluation->policy, evaluation->bundle, evaluation->skipped};
+                               evaluation->policy,
+                               evaluation->bundle,
+                               evaluation->skipped};
     gate.inspector = gate.inspector ? gate.inspector : inspector;
     inner.policy.has_outputs = false;
     inner.policy.evidence_folder = NULL;
@@ -38,8 +43,9 @@ static bool inspect(const struct evaluation *evaluation, struct inspector *inspe
     return ok;
 }
 
-bool attachments_take(struct evaluation *evaluation, struct inspector *inspector, const char *folder,
-                      struct answer *answer, struct artifacts *out, struct error *err)
+bool attachments_take(struct evaluation *evaluation, struct inspector *inspector,
+                      const char *folder, struct answer *answer, struct artifacts *out,
+                      struct error *err)
 {
     struct pool *pool = evaluation->pool;
     struct run checked = {0};

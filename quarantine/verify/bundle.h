@@ -37,4 +37,4 @@ bool bundle_describe_plugin(struct evaluation *evaluation, const char *use, stru
 
 /* A script beside the policy runs from its stored copy: the one that the digest covers. */
 bool bundle_stored_command(struct evaluation *evaluation, const struct stored_policy *policy,
- const struct texts *command, struct texts *out, struct error *err);
+                           const struct texts *command, struct texts *out, struct error *err);

@@ -59,8 +59,10 @@ void contract_check(struct pool *pool, const struct policy *policy,
     }
     for (size_t i = 0; policy->evidence_folder && i < artifacts->count; i++) {
         const char *path = artifacts->items[i].path;
-        if (path_is_within(path, policy->evidence_folder) || path_is_within(policy->evidence_folder, path)) {
-            findings_add(pool, out, RULE_CONTRACT_UNDECLARED, path, "it lies where release_evidence puts the oracles' attachments");
+        if (path_is_within(path, policy->evidence_folder) ||
+            path_is_within(policy->evidence_folder, path)) {
+            findings_add(pool, out, RULE_CONTRACT_UNDECLARED, path,
+                         "it lies where release_evidence puts the oracles' attachments");
         }
     }
     LIST_EACH(output, &policy->outputs) {

@@ -253,12 +253,14 @@ bool bundle_stored_command(struct evaluation *evaluation, const struct stored_po
     struct pool *pool = evaluation->pool;
     *out = (struct texts){(const char **)texts_to_argv(pool, command), command->count};
     for (size_t i = 0; i < MIN(command->count, SCRIPT_WORDS); i++) {
-        const struct artifact *found = artifacts_find(&policy->files, path_normalize(pool, command->items[i]));
+        const struct artifact *found =
+            artifacts_find(&policy->files, path_normalize(pool, command->items[i]));
         if (found) {
             struct artifact script = *found;
             struct read_only_view view;
             script.path = path_base(script.path);
-            bool ok = read_only_view_make(pool, &evaluation->blobs, &(struct artifacts){&script, 1}, &view, err);
+            bool ok = read_only_view_make(pool, &evaluation->blobs, &(struct artifacts){&script, 1},
+                                          &view, err);
             out->items[i] = ok ? path_join(pool, view.path, script.path) : NULL;
             return ok;
         }
@@ -297,7 +299,8 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
              stage_scripts(&gatherer, &secret->revoke);
     }
     LIST_EACH(publisher, &evaluation->policy.destinations) {
-        ok = ok && stage_scripts(&gatherer, &publisher->publish) && stage_scripts(&gatherer, &publisher->check) &&
+        ok = ok && stage_scripts(&gatherer, &publisher->publish) &&
+             stage_scripts(&gatherer, &publisher->check) &&
              stage_scripts(&gatherer, &publisher->withdraw);
     }
     if (!ok) {

@@ -39,7 +39,8 @@ static const char *name_among(struct pool *pool, const struct texts *names, cons
     return NULL;
 }
 
-static struct oracle_files needs_of(const struct evaluation *evaluation, const struct oracle_use *use)
+static struct oracle_files needs_of(const struct evaluation *evaluation,
+                                    const struct oracle_use *use)
 {
     struct oracle_files needs = {0};
     LIST_EACH(files, &evaluation->bundle.oracles) {
@@ -90,8 +91,8 @@ static bool complete_setting(struct evaluation *evaluation, const struct oracle_
 static bool start_host(struct evaluation *evaluation, const struct oracle_use *use,
                        struct oracle_setting *setting, struct oracle_client *out, struct error *err)
 {
-    return oracle_client_start(out, evaluation->pool, &evaluation->blobs, plugin_of(evaluation, use),
-                               setting, evaluation->debug_wrapper, err);
+    return oracle_client_start(out, evaluation->pool, &evaluation->blobs,
+                               plugin_of(evaluation, use), setting, evaluation->debug_wrapper, err);
 }
 
 bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *use,
@@ -106,7 +107,8 @@ bool oracle_introduce(struct evaluation *evaluation, const struct oracle_use *us
         return false;
     }
     setting.inputs = setting.artifacts;
-    return complete_setting(evaluation, use, &setting, err) && start_host(evaluation, use, &setting, client, err);
+    return complete_setting(evaluation, use, &setting, err) &&
+           start_host(evaluation, use, &setting, client, err);
 }
 
 static struct digest config_digest(const struct oracle_setting *setting)
@@ -197,7 +199,8 @@ static bool start_hosts(struct panel *self, size_t question_count, struct error 
     self->checker.config_sha256 = ok ? config_digest(setting) : (struct digest){0};
     for (; ok && self->count < wanted; self->count++) {
         ok = start_host(evaluation, use, setting, &self->hosts[self->count], err);
-        self->attachment_folders[self->count] = ok ? attachments_folder(evaluation->pool, setting) : NULL;
+        self->attachment_folders[self->count] =
+            ok ? attachments_folder(evaluation->pool, setting) : NULL;
     }
     return ok;
 }
@@ -219,13 +222,15 @@ static bool take_answer(struct panel *self, size_t host, struct error *err)
         return false;
     }
     if (self->setting.last_release_id) {
-        pairs_set(evaluation->pool, &answer.evidence, "last_release", self->setting.last_release_id);
+        pairs_set(evaluation->pool, &answer.evidence, "last_release",
+                  self->setting.last_release_id);
     }
     record(evaluation, self->use, self->checker, subjects, &answer, attachments);
     /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
     bool is_first_failure = answer.verdict == VERDICT_FAIL && !self->has_failed;
     self->has_failed |= is_first_failure;
-    return !is_first_failure || !self->observer || self->observer->on_failure(self->observer->context, err);
+    return !is_first_failure || !self->observer ||
+           self->observer->on_failure(self->observer->context, err);
 }
 
 /* Question i goes to host i modulo their number, so the answers are recorded in order. */
@@ -239,8 +244,9 @@ static bool consult(struct panel *self, const struct texts *subjects, struct err
         size_t host = i % self->count;
         ok = i < self->count || take_answer(self, host, err);
         if (ok && i < count) {
-            oracle_client_send(&self->hosts[host],
-                               &(struct question){QUESTION_CHECK, {subjects->items + i * step, step}});
+            oracle_client_send(
+                &self->hosts[host],
+                &(struct question){QUESTION_CHECK, {subjects->items + i * step, step}});
         }
     }
     while (self->count > 0) {
@@ -279,7 +285,8 @@ bool oracles_run(struct evaluation *evaluation, const struct observer *observer,
         }
         LIST_EACH(use, &evaluation->policy.outputs.items[i].oracles) {
             ok = ok && (subjects.count == 0 ||
-                        consult(&(struct panel){evaluation, use, showing, observer, &inspector}, &subjects, err));
+                        consult(&(struct panel){evaluation, use, showing, observer, &inspector},
+                                &subjects, err));
         }
     }
     return ok;

@@ -70,10 +70,12 @@ void round_begin(struct evaluation *evaluation)
 {
     struct pool *pool = evaluation->pool;
     struct run *run = &evaluation->run;
-    struct round round = {run_round(run) + 1, clock_now_ms(), evaluation->bundle,
+    struct round round = {run_round(run) + 1,
+                          clock_now_ms(),
+                          evaluation->bundle,
                           evaluation->gate->caller.actor,
                           .evidence_folder = evaluation->policy.evidence_folder,
-.release_within_ms = evaluation->policy.release_within_ms};
+                          .release_within_ms = evaluation->policy.release_within_ms};
     for (enum family family = 0; family < (enum family)VERIFIER_COUNT; family++) {
         /* A scan promises only what it lists, so there a skipped check is not required. */
         bool is_left_out =

@@ -22,15 +22,15 @@ static bool list_deleted(struct evaluation *evaluation, struct oracle_setting *s
         return true;
     }
     if (!blobs_stage_bytes(&evaluation->blobs, list.bytes, list.size, &file.sha256, err) ||
-        !read_only_view_make(evaluation->pool, &evaluation->blobs, &(struct artifacts){&file, 1}, &view, err)) {
+        !read_only_view_make(evaluation->pool, &evaluation->blobs, &(struct artifacts){&file, 1},
+                             &view, err)) {
         return false;
     }
     setting->deleted_path = path_join(evaluation->pool, view.path, file.path);
     return true;
 }
 
-bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out,
-                            struct error *err)
+bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out, struct error *err)
 {
     struct pool *pool = evaluation->pool;
     const struct run *run = &evaluation->run;
@@ -55,10 +55,12 @@ bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out,
     AUTO_JSON *receipt = codec_encode(&receipt_codec, &run->receipt);
     struct artifacts inputs;
     *out = (struct oracle_setting){.receipt = value_from_json(pool, receipt),
-                                   .taken_at = run->intake.taken_at, .deleted = run->intake.deleted};
+                                   .taken_at = run->intake.taken_at,
+                                   .deleted = run->intake.deleted};
     bool ok = read_only_view_make(pool, &evaluation->blobs, &shown, &out->artifacts, err) &&
               evaluation_inputs(evaluation, &inputs, err) &&
-              read_only_view_make(pool, &evaluation->blobs, &inputs, &out->inputs, err) && list_deleted(evaluation, out, err);
+              read_only_view_make(pool, &evaluation->blobs, &inputs, &out->inputs, err) &&
+              list_deleted(evaluation, out, err);
     out->artifacts.media_types = media_types;
     return ok;
 }
@@ -107,7 +109,8 @@ bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setti
     }
     LIST_EACH(artifact, &last->artifacts) {
         const char *media_type = run_media_type(last, artifact);
-        LIST_ADD(evaluation->pool, &setting->last_release.media_types, media_type ? media_type : "");
+        LIST_ADD(evaluation->pool, &setting->last_release.media_types,
+                 media_type ? media_type : "");
     }
     pair_up(evaluation->pool, setting);
     return true;

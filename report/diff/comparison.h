@@ -29,8 +29,6 @@ struct comparison {
 bool gate_diff(const struct gate *gate, const struct run *before, const struct run *after,
                int64_t limit, struct comparison *out, struct error *err);
 
-
-
 /* Adds each finding of the newest round of `after` that `before` did not have. */
 void highlight_new_findings(struct pool *pool, const struct run *before, const struct run *after,
                             struct highlights *out);

@@ -197,7 +197,8 @@ static const char *describe_outcome(struct pool *pool, const struct run *run)
         return NULL;
     }
     const struct outcome *newest = LIST_LAST(&run->outcomes);
-    return pool_format(pool, "%s, by %s: %s", decision_names[newest->decision], newest->actor, outcome_describe(pool, newest));
+    return pool_format(pool, "%s, by %s: %s", decision_names[newest->decision], newest->actor,
+                       outcome_describe(pool, newest));
 }
 
 static void add_facts(struct pool *pool, const struct run *run, struct outline *outline)

@@ -25,7 +25,7 @@ struct job {
     struct texts mounts;            /* absolute */
     const char *inputs_path;
     struct texts also_seen; /* read-only at their own paths, like mounts, but not on PATH */
-    const char *copy_from; /* one of those, or NULL for /in */
+    const char *copy_from;  /* one of those, or NULL for /in */
     struct artifacts inputs_to_copy; /* from there to /out */
     const char *stdin_path;          /* in the sandbox; may be NULL */
     const char *stdout_artifact;     /* may be NULL */

@@ -113,12 +113,16 @@ bool api_publish(struct exchange *exchange, struct error *err)
     static const struct field fields[] = {FIELD(struct request_body, destination)};
     struct request_body body;
     return READ_BODY(exchange, fields, &body, err) &&
-           reply_after_task(exchange, (struct task){TASK_PUBLISH, .target = body.destination ? body.destination : ""}, err);
+           reply_after_task(
+               exchange,
+               (struct task){TASK_PUBLISH, .target = body.destination ? body.destination : ""},
+               err);
 }
 
 bool api_settle(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct request_body, destination), FIELD(struct request_body, decision),
+    static const struct field fields[] = {FIELD(struct request_body, destination),
+                                          FIELD(struct request_body, decision),
                                           FIELD(struct request_body, reason)};
     struct request_body body;
     struct run run;
@@ -130,12 +134,14 @@ bool api_settle(struct exchange *exchange, struct error *err)
 
 bool api_rollback(struct exchange *exchange, struct error *err)
 {
-    static const struct field fields[] = {FIELD(struct request_body, reason), FIELD(struct request_body, remove), SHOWN};
+    static const struct field fields[] = {FIELD(struct request_body, reason),
+                                          FIELD(struct request_body, remove), SHOWN};
     struct request_body body;
     struct run run;
     return READ_BODY(exchange, fields, &body, err) &&
            gate_rollback(&exchange->gate, exchange->operand, body.reason, &run, NULL, err) &&
-           (body.remove ? reply_after_task(exchange, (struct task){TASK_RECALL}, err) : reply_run(exchange, &run));
+           (body.remove ? reply_after_task(exchange, (struct task){TASK_RECALL}, err)
+                        : reply_run(exchange, &run));
 }
 
 bool api_expire(struct exchange *exchange, struct error *err)
@@ -158,8 +164,9 @@ bool api_reverify(struct exchange *exchange, struct error *err)
     struct task task = {TASK_REVERIFY};
     struct request_body body;
     return READ_BODY(exchange, fields, &body, err) &&
-           (!body.policy || policy_folder_find(&exchange->pool, service->settings.policies, exchange->caller.project,
-                                               body.policy, &task.policy_path, err)) &&
+           (!body.policy ||
+            policy_folder_find(&exchange->pool, service->settings.policies,
+                               exchange->caller.project, body.policy, &task.policy_path, err)) &&
            reply_after_task(exchange, task, err);
 }
 

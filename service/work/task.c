@@ -1,7 +1,7 @@
 #include "service/work/task.h"
 
-static const char *const kind_names[] = {"work",    "reverify", "publish", "recall",    "recover",
-                                         "collect", "try_sandbox", NULL};
+static const char *const kind_names[] = {"work",    "reverify", "publish",     "recall",
+                                         "recover", "collect",  "try_sandbox", NULL};
 
 static const struct field caller_fields[] = {
     FIELD(struct caller, actor),       FIELD(struct caller, project),

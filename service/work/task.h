@@ -20,7 +20,7 @@ struct task {
     enum task_kind kind;
     const char *attempt_id;
     const char *policy_path;
-    const char *target; /* to publish to */
+    const char *target;   /* to publish to */
     struct caller caller; /* no client, for the service's own tasks */
     struct work_kinds takes;
     const char *store;

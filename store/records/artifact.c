@@ -29,8 +29,9 @@ static const struct field intake_notes_fields[] = {
 };
 const struct codec intake_notes_codec = CODEC(struct intake_notes, intake_notes_fields);
 
-static const struct field manifest_fields[] = {FIELD(struct release_manifest, run_id),
-                                               LIST_FIELD(struct release_manifest, files, artifact_codec)};
+static const struct field manifest_fields[] = {
+    FIELD(struct release_manifest, run_id),
+    LIST_FIELD(struct release_manifest, files, artifact_codec)};
 const struct codec release_manifest_codec = CODEC(struct release_manifest, manifest_fields);
 
 bool artifact_has_bytes(const struct artifact *artifact)

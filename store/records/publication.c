@@ -2,7 +2,8 @@
 
 #include "base/text/text.h"
 
-static const char *const publication_state_names[] = {"absent", "unknown", "published", "recalled", NULL};
+static const char *const publication_state_names[] = {"absent", "unknown", "published", "recalled",
+                                                      NULL};
 
 static const struct field publication_fields[] = {
     FIELD(struct publication, target),
@@ -15,14 +16,17 @@ const struct codec publication_codec = CODEC(struct publication, publication_fie
 struct publication run_publication(const struct run *run, const char *target)
 {
     static const enum publication_state after[] = {
-        [ACTION_PUBLISH] = PUBLICATION_UNKNOWN,       [ACTION_PUBLISH_UNKNOWN] = PUBLICATION_UNKNOWN,
-        [ACTION_PUBLISH_FAILED] = PUBLICATION_ABSENT, [ACTION_RELEASE] = PUBLICATION_THERE,
+        [ACTION_PUBLISH] = PUBLICATION_UNKNOWN,
+        [ACTION_PUBLISH_UNKNOWN] = PUBLICATION_UNKNOWN,
+        [ACTION_PUBLISH_FAILED] = PUBLICATION_ABSENT,
+        [ACTION_RELEASE] = PUBLICATION_THERE,
         [ACTION_RECALL] = PUBLICATION_RECALLED,
     };
     struct publication publication = {target};
     LIST_EACH(outcome, &run->outcomes) {
         if (text_equal(outcome->target, target)) {
-            publication.state = outcome->action == ACTION_RECALL_FAILED ? publication.state : after[outcome->action];
+            publication.state = outcome->action == ACTION_RECALL_FAILED ? publication.state
+                                                                        : after[outcome->action];
             publication.address = outcome->destination ? outcome->destination : publication.address;
             publication.reason = outcome->reason;
         }

@@ -153,9 +153,12 @@ struct artifacts run_attachments(struct pool *pool, const struct run *run, int64
 {
     struct artifacts files = {0};
     LIST_EACH(verification, &run->verifications) {
-        for (size_t i = 0; (round == 0 || verification->round == round) && i < verification->attachments.count; i++) {
+        for (size_t i = 0;
+             (round == 0 || verification->round == round) && i < verification->attachments.count;
+             i++) {
             struct artifact file = verification->attachments.items[i];
-            file.path = pool_format(pool, "%s%s%" PRId64 "/%s", folder, *folder ? "/" : "", verification->id, file.path);
+            file.path = pool_format(pool, "%s%s%" PRId64 "/%s", folder, *folder ? "/" : "",
+                                    verification->id, file.path);
             LIST_ADD(pool, &files, file);
         }
     }
@@ -182,7 +185,8 @@ struct texts run_destinations(struct pool *pool, const struct run *run)
     LIST_EACH(outcome, &run->outcomes) {
         if (outcome->destination) {
             texts_add_once(pool, &destinations, outcome->destination);
-        } else if (outcome->target && run_publication(run, outcome->target).state == PUBLICATION_UNKNOWN) {
+        } else if (outcome->target &&
+                   run_publication(run, outcome->target).state == PUBLICATION_UNKNOWN) {
             texts_add_once(pool, &destinations, pool_format(pool, "%s" PERHAPS, outcome->target));
         }
     }

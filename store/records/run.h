@@ -117,7 +117,8 @@ bool run_is_stale(const struct run *run);
 bool checks_are_stale(int64_t checked_at, int64_t release_within_ms);
 /* How many records it has. Whatever happens to it adds one. */
 int64_t run_version_number(const struct run *run);
-/* The size of its inputs, logs, artifacts and attachments, until they expire. Equal files each count. */
+/* The size of its inputs, logs, artifacts and attachments, until they expire. Equal files each
+ * count. */
 int64_t run_kept_bytes(const struct run *run);
 /* Whether an approver refused its job. */
 bool run_was_refused(const struct run *run);

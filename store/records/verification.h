@@ -65,7 +65,7 @@ struct round {
         LIST_OF(struct expectation);
     } expectations;
     const char *evidence_folder; /* where a release has the attachments; NULL for nowhere */
-    int64_t release_within_ms; /* how long its verifications are good for */
+    int64_t release_within_ms;   /* how long its verifications are good for */
 };
 
 extern const struct codec verification_codec;

@@ -149,8 +149,8 @@ struct holdgate_call {
     int (*run_program)(const holdgate_call *call, const char *const *argv, const char *const *keep,
                        holdgate_process *out);
     /*
-     * Keeps a regular file as evidence, under a relative name, if it passes the verifiers. A call can
-     * attach 100 files, of 256 MiB in all. Returns 0 or an errno.
+     * Keeps a regular file as evidence, under a relative name, if it passes the verifiers. A call
+     * can attach 100 files, of 256 MiB in all. Returns 0 or an errno.
      */
     int (*attach)(const holdgate_call *call, const char *name, int fd);
 };

@@ -165,8 +165,15 @@ static holdgate_verdict relay_answers(const holdgate_call *call, const struct ou
 static const char *find_denial(const struct process *process)
 {
     static const char *const signs[] = {
-        "Permission denied", "permission denied", "not permitted", "Function not implemented",
-        "Read-only file system", "EACCES", "EPERM", "ENOSYS", "out of pty devices",
+        "Permission denied",
+        "permission denied",
+        "not permitted",
+        "Function not implemented",
+        "Read-only file system",
+        "EACCES",
+        "EPERM",
+        "ENOSYS",
+        "out of pty devices",
     };
     const char *const texts[] = {process->err.text, process->out.text};
     for (size_t i = 0; i < 2 * sizeof(signs) / sizeof(*signs); i++) {
@@ -191,10 +198,11 @@ static holdgate_verdict judge_exit(const holdgate_call *call, const char *progra
     }
     const char *denial = process->was_sandboxed ? NULL : find_denial(process);
     if (denial) {
-        return holdgate_report(call, HOLDGATE_UNKNOWN, "confinement", NULL, 0,
-                               "%s exited with %d after its confinement denied it something, since no "
-                               "sandbox can be made here: %.*s",
-                               program, code, (int)strcspn(denial, "\n"), denial);
+        return holdgate_report(
+            call, HOLDGATE_UNKNOWN, "confinement", NULL, 0,
+            "%s exited with %d after its confinement denied it something, since no "
+            "sandbox can be made here: %.*s",
+            program, code, (int)strcspn(denial, "\n"), denial);
     }
     if (means_fail(call, code)) {
         return *said ? holdgate_fail(call, NULL, 0, "%s", said)

@@ -21,5 +21,5 @@ struct process {
 
 /* `keep` is as for run_program. Fails through errno if the program could not be started. */
 bool process_run(const holdgate_call *call, const char *const *argv, const char *const *keep,
- struct process *out);
+                 struct process *out);
 void process_free(struct process *process);
