@@ -1,5 +1,5 @@
 // The calls that the desk makes.
-/** @import {Boundary, Diff, Logs, Preview, Run, RunList, Session} from "./types.js" */
+/** @import {Boundary, Diff, Logs, Preview, Run, RunList, Session, Summary} from "./types.js" */
 import { spell } from "./text.js";
 
 export class ApiError extends Error {
@@ -20,7 +20,7 @@ export function hasStatus(error, ...statuses) {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** Says "answered", "unreachable" or "signed-out" after each call. */
+/** Says "answered", "unreachable", "signed-out" or "conflict" after each call. */
 export const connection = new EventTarget();
 
 /** @param {string} method @param {string} path @param {object} [body] */
@@ -37,7 +37,9 @@ async function call(method, path, body) {
   if (response.status === 401 && path !== "session") {
     connection.dispatchEvent(new Event("signed-out"));
   }
-  const message = reply?.error?.message ?? `The answer made no sense (HTTP ${response.status})`;
+  if (response.status === 409) connection.dispatchEvent(new Event("conflict"));
+  const message =
+    reply?.error?.message ?? `Holdgate's answer did not arrive (HTTP ${response.status})`;
   throw new ApiError(response.status, message, reply?.error?.remedy);
 }
 
@@ -56,6 +58,18 @@ export const signOut = () => call("DELETE", "session");
 /** @type {(filter: Record<string, string>) => Promise<RunList>} */
 export const listRuns = (filter) => call("GET", `runs?${new URLSearchParams(filter)}`);
 
+/**
+ * A run's row, as the one after the one before it. Searching for its id would read every name in
+ * the store.
+ * @param {string} runId
+ * @returns {Promise<Summary | undefined>}
+ */
+export async function getRow(runId) {
+  const [older] = (await listRuns({ before: runId, limit: "1" })).runs;
+  const after = { order: "oldest", limit: "1", ...(older && { before: older.run_id }) };
+  return (await listRuns(after)).runs.find((row) => row.run_id === runId);
+}
+
 /** @type {(id: string) => Promise<Run>} */
 export const getRun = (id) => call("GET", runPath(id));
 
@@ -72,7 +86,7 @@ export const getDiff = (run, against) =>
     `${runPath(run.attempt_id)}/diff${against ? `?${new URLSearchParams({ against })}` : ""}`,
   );
 
-/** @type {(run: Run, action: string, body: object) => Promise<Run>} */
+/** @type {(run: {attempt_id: string}, action: string, body: object) => Promise<Run>} */
 export const act = (run, action, body) =>
   call("POST", `${runPath(run.attempt_id)}/${action}`, body);
 

@@ -1,25 +1,18 @@
-// A decision that has been typed and not yet recorded. It outlives a reload, an error and an
-// expired session, and ends with the tab.
+// A reason that has been typed and not yet recorded. It outlives a reload, an error and an expired
+// session, and ends with the tab. A choice is never kept: it belongs to the page that it was made on.
 /** @import {Run} from "./types.js" */
 
-/** @typedef {{choice: string, reason: string, pilot: boolean}} Draft */
+/** @param {Run} run */
+const keyOf = (run) => `reason ${run.attempt_id}`;
 
 /** @param {Run} run */
-const keyOf = (run) => `draft ${run.attempt_id}`;
-
-/** @param {Run} run @returns {Draft} */
 export function loadDraft(run) {
-  return {
-    choice: "",
-    reason: "",
-    pilot: false,
-    ...JSON.parse(sessionStorage.getItem(keyOf(run)) ?? "{}"),
-  };
+  return sessionStorage.getItem(keyOf(run)) ?? "";
 }
 
-/** @param {Run} run @param {Draft} draft */
-export function saveDraft(run, draft) {
-  sessionStorage.setItem(keyOf(run), JSON.stringify(draft));
+/** @param {Run} run @param {string} reason */
+export function saveDraft(run, reason) {
+  sessionStorage.setItem(keyOf(run), reason);
 }
 
 /** @param {Run} run */

@@ -1,33 +1,47 @@
-// The keyboard. An element asks for a key with `data-key`, and for a turn under j and k with
-// `data-row`.
+// The keyboard. No key that writing uses is a shortcut, so that prose does nothing outside a field.
+// An element asks for Alt and a key with `data-key`, and for a turn under J and K with `data-row`.
 import { findVisible, h } from "./dom.js";
-import { button } from "./widgets.js";
+import { button, toast } from "./widgets.js";
 
+/** On a Mac, Option alone writes letters. Elsewhere Ctrl+Alt does, as AltGr. */
+const IS_MAC = /^(Mac|iP)/.test(navigator.platform);
+
+/** @param {string} key as `data-key` has it */
+export function chord(key) {
+  return `${IS_MAC ? "⌃⌥" : "Alt+"}${key.toUpperCase()}`;
+}
+
+/** @type {Record<string, [keys: string[], effect: string][]>} */
 const HELP = {
   Anywhere: [
-    ["/", "Search"],
-    ["u", "Go to the queue"],
-    ["j k", "Next and previous run, file or change"],
-    ["Esc", "Leave a field"],
-    ["?", "Show these keys"],
+    [[chord("/")], "Search"],
+    [[chord("u")], "Go to the queue"],
+    [["j", "k"].map(chord), "Next and previous run, file or change"],
+    [[chord("x")], "Select the run, in a list"],
+    [[chord("?")], "Show these keys"],
   ],
   "On a run": [
-    ["1 2 3 4", "Evidence, files, changes, logs"],
-    ["n p", "Next and previous run in the queue"],
-    ["f", "Filter the files"],
-    ["↑ ↓ ← →", "Move in the file tree, close and open"],
-    ["a d r", "Choose accept or approve, defer, reject or refuse"],
-    ["Ctrl+Enter", "Record the decision"],
+    [[chord("1…4")], "Evidence, files, changes, logs"],
+    [["n", "p"].map(chord), "Next and previous run in the queue"],
+    [[chord("f")], "Filter the files"],
+    [["↑", "↓", "←", "→"], "Move in the file tree, close and open"],
+  ],
+  Deciding: [
+    [[chord("a")], "Choose accept or approve"],
+    [[chord("l")], "Choose defer, for later"],
+    [[chord("r")], "Choose reject or refuse"],
+    [["Ctrl+Enter"], "Record the decision"],
+    [[chord("o")], "Say that you have read what changed"],
   ],
 };
 
 export function showKeys() {
-  const row = (/** @type {string[]} */ [keys, effect]) =>
+  const row = (/** @type {[string[], string]} */ [keys, effect]) =>
     h(
       "div",
       h(
         "dt",
-        keys.split(" ").map((key) => h("kbd", key)),
+        keys.map((key) => h("kbd", key)),
       ),
       h("dd", effect),
     );
@@ -43,9 +57,14 @@ export function showKeys() {
   dialog.showModal();
 }
 
+/** A script can click what a person cannot: a page that is being left. @param {string} selector */
+function findUsable(selector) {
+  return findVisible(document, selector).filter((element) => !element.closest("[inert]"));
+}
+
 /** @param {number} step */
 function moveRow(step) {
-  const rows = findVisible(document, "[data-row]");
+  const rows = findUsable("[data-row]");
   const focused = rows.findIndex((row) => row === document.activeElement);
   const at = focused >= 0 ? focused : rows.findIndex((row) => row.ariaSelected === "true");
   const row = rows[at < 0 ? 0 : at + step];
@@ -53,24 +72,70 @@ function moveRow(step) {
   if (row?.dataset.row === "opens") row.click();
 }
 
-/** @param {KeyboardEvent} event */
-export function handleKey(event) {
-  const target = /** @type {HTMLElement} */ (event.target);
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
-  if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
-    if (event.key === "Escape") target.blur();
-    return;
-  }
-  const [owner] = findVisible(document, `[data-key="${CSS.escape(event.key)}"]`);
-  if (owner) {
-    owner.focus();
-    owner.click();
-  } else if (event.key === "j" || event.key === "k") {
-    moveRow(event.key === "j" ? 1 : -1);
-  } else if (event.key === "?") {
-    showKeys();
-  } else {
-    return;
-  }
+/** @type {Record<string, () => unknown>} */
+const COMMANDS = {
+  j: () => moveRow(1),
+  k: () => moveRow(-1),
+  x: () => findUsable("li:focus-within > .pick input")[0]?.click(),
+  "?": showKeys,
+};
+
+/**
+ * On Windows, Alt with the number pad writes characters too.
+ * @param {KeyboardEvent} event
+ */
+function shortcutOf({ altKey, ctrlKey, metaKey, key, code }) {
+  if (!altKey || ctrlKey !== IS_MAC || metaKey || code.startsWith("Numpad")) return undefined;
+  const meant = /^[a-z/?]$/i.test(key) ? key : /^(?:Key|Digit)(.)$/.exec(code)?.[1];
+  return meant?.toLowerCase();
+}
+
+/** @param {string} key @param {KeyboardEvent} event */
+function runShortcut(key, event) {
+  const [owner] = findUsable(`[data-key="${key}"]`);
+  if (document.querySelector("dialog") || !(owner || COMMANDS[key])) return;
   event.preventDefault();
+  if (!owner) return COMMANDS[key]();
+  if (event.repeat) return;
+  if (owner.matches("input")) owner.focus();
+  owner.click();
+}
+
+/** Whether the keyboard has been steering, with no writing and no click since. */
+let isSteering = false;
+
+/**
+ * Space and Enter are prose too. They press what was steered to, and not what a click or a redrawn
+ * page has left the focus on.
+ * @param {KeyboardEvent} event
+ */
+function guardPress(event) {
+  const target = /** @type {Element} */ (event.target);
+  const isControl = target.matches("button, [type=radio], [type=checkbox]");
+  const presses = event.key === "Enter" ? isControl || target.matches("a") : isControl;
+  if (presses && (!isSteering || event.repeat)) event.preventDefault();
+}
+
+/** @param {KeyboardEvent} event */
+function onKeyDown(event) {
+  const shortcut = shortcutOf(event);
+  if (shortcut) {
+    isSteering = shortcut in COMMANDS || shortcut === "u";
+    runShortcut(shortcut, event);
+  } else if (/^(Tab|Arrow.*)$/.test(event.key)) {
+    isSteering = true;
+  } else if (event.key === " " || event.key === "Enter") {
+    if (event.ctrlKey || event.metaKey) isSteering = false;
+    guardPress(event);
+  } else if (/^(.|Dead|Process)$/u.test(event.key) && !event.metaKey) {
+    isSteering = false;
+    const isLost = !event.ctrlKey && !document.activeElement?.matches("input, textarea, select");
+    if (isLost) toast(`Typing does nothing outside a field. ${chord("?")} lists the keys.`);
+  }
+}
+
+export function listenToKeys() {
+  addEventListener("keydown", onKeyDown, { capture: true });
+  addEventListener("keyup", (event) => event.key === " " && guardPress(event), { capture: true });
+  addEventListener("pointerdown", () => (isSteering = false), { capture: true });
 }

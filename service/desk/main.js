@@ -3,7 +3,8 @@
 import * as api from "./api.js";
 import { fill, h } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
-import { handleKey } from "./keys.js";
+import { clearJournal } from "./journal.js";
+import { listenToKeys } from "./keys.js";
 import { poll } from "./poll.js";
 import { queuePage } from "./queue-page.js";
 import { queue } from "./queue.js";
@@ -11,7 +12,7 @@ import { QUEUE, currentRoute } from "./router.js";
 import { runPage } from "./run-page.js";
 import { searchPage } from "./search-page.js";
 import { makeShell } from "./shell.js";
-import { signInPage } from "./sign-in.js";
+import { otherPersonPage, signInPage } from "./sign-in.js";
 import { spell } from "./text.js";
 import { applyTheme } from "./theme.js";
 import { blank, explain, failure, refreshTimes, toast, toasts } from "./widgets.js";
@@ -73,13 +74,8 @@ function showDesk(session) {
 
   fill(document.body, shell.elements, toasts);
   addEventListener("hashchange", navigate, { signal });
-  addEventListener("keydown", handleKey, { signal });
+  watchSession(session, signal);
   api.connection.addEventListener("answered", () => awaitsServer && navigate(), { signal });
-  api.connection.addEventListener(
-    "signed-out",
-    () => showSignIn("Your session has ended. Sign in to carry on where you were."),
-    { signal },
-  );
   poll(
     () => queue.load().finally(refreshTimes),
     () => QUEUE_PAUSE_MS,
@@ -87,6 +83,28 @@ function showDesk(session) {
   );
   if (currentRoute().parts.length > 0) queue.load().catch(() => {});
   navigate();
+}
+
+/**
+ * A browser's tabs share one session, which another of them may end or replace.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+function watchSession(session, signal) {
+  async function compare() {
+    const now = await api.getSession();
+    if (signal.aborted || (now.name === session.name && now.project === session.project)) return;
+    newScreen();
+    queue.clear();
+    fill(document.body, otherPersonPage(session, now, start));
+  }
+  const compareNow = poll(compare, () => QUEUE_PAUSE_MS, signal);
+  api.connection.addEventListener("conflict", compareNow, { signal });
+  api.connection.addEventListener(
+    "signed-out",
+    () => showSignIn("Your session has ended. Sign in to carry on where you were."),
+    { signal },
+  );
 }
 
 /** @param {Page} page @param {HTMLElement} main */
@@ -117,6 +135,7 @@ async function signOut() {
       return toast("You are still signed in. ", explain(error).message);
   }
   forgetDrafts();
+  clearJournal();
   showSignIn(null);
 }
 
@@ -138,4 +157,5 @@ async function start() {
 }
 
 applyTheme();
+listenToKeys();
 start();

@@ -1,36 +1,44 @@
 /** @import {Page, Session, Summary, Visit} from "./types.js" */
-import { fill, findVisible, h, name } from "./dom.js";
+import { rulesOf, titleOfGroup } from "./causes.js";
+import { ACCEPT, DEFER, REJECT } from "./choices.js";
+import { fill, findVisible, h } from "./dom.js";
 import { count, digits, sentence } from "./format.js";
-import { causeOf, queue } from "./queue.js";
+import { icon } from "./icons.js";
+import { queue } from "./queue.js";
 import { address, runAddress } from "./router.js";
 import { runRow } from "./run-row.js";
 import { AWAITING, isReviewer, lookOf } from "./runs.js";
-import { icon } from "./icons.js";
+import { Selection } from "./selection.js";
 import { blank, folded, notice, when } from "./widgets.js";
 
 const ROWS_AT_FIRST = 15;
 
-/** @param {Summary[]} runs @param {Session} session @param {number} rows */
-function group(runs, session, rows) {
-  const { title, rule } = causeOf(runs[0]);
+/** By the address's `deferred`. @type {Record<string, [label: string, (run: Summary) => boolean]>} */
+const VIEWS = {
+  "": ["All", () => true],
+  false: ["Not deferred", (run) => !run.deferral],
+  true: ["Deferred", (run) => Boolean(run.deferral)],
+};
+
+/** @param {Summary[]} runs @param {Selection} selection @param {number} rows */
+function group(runs, selection, rows) {
+  const title = sentence(titleOfGroup(runs[0]));
   const [, tone, picture] = lookOf(runs[0].state);
-  const row = (/** @type {Summary} */ run) => {
-    const { place } = causeOf(run);
-    return runRow(run, session, place && h("span.mono", name(place)));
-  };
   return h(
     "section.card.group",
     h(
       "header",
+      selection.box(runs, `Select all: ${title}`),
       h(`span.dot.${tone}`, icon(picture)),
-      h("h2", sentence(title)),
-      rule && h("code.wide-only", rule),
-      h("span.muted.end", count(runs.length, "run")),
+      h("h2", title),
+      rulesOf(runs[0]).map((rule) => rule && h("code.wide-only", rule)),
+      h("span.muted", count(runs.length, "run")),
+      h("span.end.wide-only", selection.buttons(runs, [ACCEPT, DEFER, REJECT])),
     ),
     folded(
       h("ul.rows"),
       runs,
-      row,
+      (run) => runRow(run, selection, { isGrouped: true }),
       Math.max(rows, runs.findIndex((run) => run.run_id === queue.lastOpened) + 1),
     ),
   );
@@ -46,56 +54,78 @@ function tally() {
   return [
     parts.filter(Boolean).join(", "),
     ". The oldest arrived ",
-    when(queue.runs[0].created_at),
+    when(queue.runs.map((run) => run.created_at).sort()[0]),
     ".",
   ];
 }
 
-/** @param {Session} session @param {number[]} rows how many each group was showing */
-function content(session, rows) {
-  const first = isReviewer(session) && queue.runs.find((run) => run.actor !== session.name);
-  return [
+/** @param {string} view */
+function viewLinks(view) {
+  const links = Object.entries(VIEWS).map(([deferred, [label, shows]]) =>
     h(
-      "header.page-head",
-      h("div", h("h1", "Queue"), queue.runs.length > 0 && h("p.muted", tally())),
-      first &&
-        h("a.button.primary", { href: runAddress(first), "data-key": "n" }, "Start reviewing"),
+      "a",
+      { href: address([], { deferred }), "aria-current": deferred === view ? "page" : null },
+      label,
+      h("span.count", digits(queue.runs.filter(shows).length)),
     ),
+  );
+  const matters = view !== "" || queue.runs.some((run) => run.deferral);
+  return matters && h("nav.views", { "aria-label": "Filter" }, links);
+}
+
+/** @param {Summary[]} runs @param {Session} session @param {string} view */
+function heading(runs, session, view) {
+  const first = isReviewer(session) && runs.find((run) => run.actor !== session.name);
+  return h(
+    "header.page-head",
+    h("div", h("h1", "Queue"), queue.runs.length > 0 && h("p.muted", tally())),
+    viewLinks(view),
+    first && h("a.button.primary", { href: runAddress(first), "data-key": "n" }, "Start reviewing"),
+  );
+}
+
+/** @param {string} view */
+function nothing(view) {
+  return h(
+    "div.card",
+    blank(
+      "inbox",
+      { true: "Nothing is deferred", false: "Nothing new is waiting" }[view] ??
+        "Nothing is waiting",
+      "A run comes here when its checks cannot settle it, or its job needs approval.",
+      h("a", { href: address(["runs"]) }, "See all runs"),
+    ),
+  );
+}
+
+/** @param {HTMLElement} element @param {Selection} selection @param {string} view */
+function draw(element, selection, view) {
+  const groups = queue.groups
+    .map((runs) => runs.filter(VIEWS[view][1]))
+    .filter((runs) => runs.length > 0);
+  const rows = findVisible(element, ".rows").map((list) => list.childElementCount);
+  const [focused] = findVisible(element, "li:focus-within > [data-row]");
+  selection.keepOnly(groups.flat());
+  fill(
+    element,
+    heading(groups.flat(), selection.session, view),
     queue.isCut &&
       notice(
         `These are the oldest ${digits(queue.runs.length)}. More will follow as they are decided.`,
       ),
-    queue.groups.map((runs, index) =>
-      group(runs, session, Math.max(rows[index] ?? 0, ROWS_AT_FIRST)),
-    ),
-    queue.runs.length === 0 &&
-      h(
-        "div.card",
-        blank(
-          "inbox",
-          "Nothing is waiting",
-          "A run comes here when its checks cannot settle it, or its job needs approval.",
-          h("a", { href: address(["runs"]) }, "See all runs"),
-        ),
-      ),
-  ];
+    groups.map((runs, index) => group(runs, selection, Math.max(rows[index] ?? 0, ROWS_AT_FIRST))),
+    groups.length === 0 && nothing(view),
+  );
+  findVisible(element, `[data-row="${focused?.dataset.row}"]`)[0]?.focus({ preventScroll: true });
 }
 
 /** @param {Visit} visit @returns {Promise<Page>} */
-export async function queuePage({ session, signal }) {
+export async function queuePage(visit) {
   await queue.loadAfresh();
-  const element = h("div.page", ...content(session, []));
-  function redraw() {
-    const focused = /** @type {HTMLElement | null} */ (document.activeElement)?.dataset.row;
-    fill(
-      element,
-      ...content(
-        session,
-        findVisible(element, ".rows").map((list) => list.childElementCount),
-      ),
-    );
-    findVisible(element, `[data-row="${focused}"]`)[0]?.focus({ preventScroll: true });
-  }
-  queue.addEventListener("change", redraw, { signal });
-  return { title: "Queue", element };
+  const view = Object.keys(VIEWS).find((key) => key === visit.route.query.get("deferred")) ?? "";
+  const selection = new Selection(visit, () => queue.load());
+  const element = h("div.page");
+  draw(element, selection, view);
+  queue.addEventListener("change", () => draw(element, selection, view), { signal: visit.signal });
+  return { title: "Queue", element: h("div.list-page", element, selection.bar) };
 }

@@ -1,6 +1,6 @@
 // The four records. Each is drawn from its own fields, and none is inferred from another.
 /** @import {Entry} from "./tree-model.js" */
-/** @import {Artifact, Outcome, Receipt, Run, Verification} from "./types.js" */
+/** @import {Artifact, Outcome, Receipt, Run, Verification, Word} from "./types.js" */
 import { h, name } from "./dom.js";
 import { findingList } from "./findings.js";
 import { commandLine, count, duration, sentence, size } from "./format.js";
@@ -70,6 +70,7 @@ export function receiptRecord(run) {
       job.inputs.length > 0 && facts([["Inputs", inputList(run)]]),
     ];
   }
+  if (run.authority.refusal) return h("p.nothing", "The job was refused, and never ran.");
   if (receipt.source === "not_observed" && isWaitingToRun(run))
     return h("p.nothing", "The job has not run.");
   const network = receipt.network.toSorted((a, b) => Number(a.allowed) - Number(b.allowed));
@@ -265,9 +266,23 @@ function outcomeRow({ action, decision, actor, reason, round, destination, time 
   );
 }
 
+/** @param {Word} word @param {string} deed */
+function approvalRow({ actor, reason, time }, deed) {
+  return h(
+    "li",
+    h("p", h("strong", name(actor)), ` ${deed} `, h("span.muted", when(time))),
+    reason && h("blockquote.message", reason),
+  );
+}
+
 /** @param {Run} run */
-export function outcomesRecord({ outcomes }) {
-  return outcomes.length > 0
-    ? folded(h("ol.outcomes"), outcomes, outcomeRow, 20)
+export function outcomesRecord({ outcomes, authority, earlier_refusal: earlier }) {
+  const approvals = [
+    earlier && approvalRow(earlier, "refused an earlier attempt"),
+    authority.refusal && approvalRow(authority.refusal, "refused the job"),
+    authority.approval && approvalRow(authority.approval, "approved the job"),
+  ];
+  return outcomes.length > 0 || approvals.some(Boolean)
+    ? folded(h("ol.outcomes", approvals), outcomes, outcomeRow, 20)
     : h("p.nothing", "Nobody has decided anything.");
 }

@@ -1,109 +1,53 @@
-// One run: its heading, four tabs, and the decision form.
-/** @import {Page, Route, Run, Session, Visit} from "./types.js" */
-import { act, getRun } from "./api.js";
-import { changesTab } from "./changes.js";
+// One run: keeps its page in step with the ledger, and records what is decided on it.
+/** @import {Decision, Result} from "./recording.js" */
+/** @import {Page, Route, Run, Visit} from "./types.js" */
+import { act, getRow, getRun } from "./api.js";
+import { VERIFY, bar } from "./choices.js";
 import { decisionDock } from "./decision.js";
-import { fill, h, name } from "./dom.js";
-import { loadDraft, saveDraft } from "./drafts.js";
-import { evidenceTab } from "./evidence.js";
-import { filesTab } from "./files.js";
-import { digits } from "./format.js";
-import { icon } from "./icons.js";
-import { logsTab } from "./logs.js";
+import { fill, h } from "./dom.js";
+import { dropDraft } from "./drafts.js";
+import { addToJournal, quoted, runLink } from "./journal.js";
 import { poll } from "./poll.js";
 import { queue } from "./queue.js";
-import { QUEUE, go, runAddress } from "./router.js";
-import {
-  AWAITING,
-  HELD,
-  hasOutcome,
-  isMoving,
-  isReleasable,
-  isReviewer,
-  newestRound,
-} from "./runs.js";
-import { headline } from "./why.js";
-import {
-  button,
-  copyButton,
-  explain,
-  labelChips,
-  notice,
-  stateBadge,
-  toast,
-  when,
-} from "./widgets.js";
+import { record } from "./recording.js";
+import { QUEUE, currentRoute, go, runAddress } from "./router.js";
+import { queueSteps, runHead, titleOf } from "./run-head.js";
+import { RunTabs } from "./run-tabs.js";
+import { DEEDS, isMoving, isReviewer, lookOf, newestRound, standingOf } from "./runs.js";
+import { button, explain, prose } from "./widgets.js";
 
-/**
- * `follow` is called once the tab is on the page, and again whenever the address changes.
- * @typedef {{element: HTMLElement, follow?: (query: URLSearchParams) => void}} Tab
- */
+/** @param {Pick<Run, "attempt_id" | "version">} run */
+const stampOf = (run) => `${run.attempt_id} ${run.version}`;
 
-/** @type {{slug: string, label: string, make: (run: Run, session: Session) => Tab}[]} */
-const TABS = [
-  { slug: "", label: "Evidence", make: evidenceTab },
-  { slug: "files", label: "Files", make: filesTab },
-  { slug: "changes", label: "Changes", make: changesTab },
-  { slug: "logs", label: "Logs", make: logsTab },
-];
-
-/**
- * Records are only ever appended, so their numbers tell whether a run has changed.
- * @param {Run} run
- */
-function versionOf(run) {
-  return [run.attempt_id, run.history.length, run.verifications.length, run.outcomes.length].join();
+/** @param {Run} was @param {Run} now */
+function whatChanged(was, now) {
+  const deeds = now.outcomes.slice(was.outcomes.length);
+  const changes = [
+    now.attempt_id !== was.attempt_id && "It was retried.",
+    newestRound(now) > newestRound(was) && `It was verified again: round ${newestRound(now)}.`,
+    ...deeds.map(({ actor, action }) => `${actor} ${DEEDS[action] ?? action}.`),
+    now.state !== was.state && `It is now “${lookOf(now.state)[0]}”.`,
+  ];
+  return ["This run changed while you were reading.", ...changes].filter(Boolean).join(" ");
 }
 
-/** @param {Run} run */
-function titleOf(run) {
-  return run.policy.name ?? "default policy";
-}
-
-/** Keeps the cause in view on the other tabs. @param {Run} run */
-function reminder(run) {
-  return h("span.reminder.wide-only", run.state === HELD && "Held: ", name(headline(run)[1]));
-}
-
-/** @param {Run} run */
-function queueSteps(run) {
-  const at = queue.indexOf(run.run_id);
-  /**
-   * @param {number} index
-   * @param {"left" | "right"} picture
-   * @param {string} label
-   * @param {string} key
-   */
-  const step = (index, picture, label, key) =>
-    queue.runs[index]
-      ? h(
-          "a.icon-button",
-          {
-            href: runAddress(queue.runs[index]),
-            "data-key": key,
-            title: `${label} (${key})`,
-            "aria-label": label,
-          },
-          icon(picture),
-        )
-      : h("span.icon-button.absent", icon(picture));
-  return (
-    at >= 0 && [
-      step(at - 1, "left", "Previous run", "p"),
-      h("span.muted", `${digits(at + 1)} of ${digits(queue.runs.length)}`),
-      step(at + 1, "right", "Next run", "n"),
-    ]
-  );
+/** @param {Run} run @param {Decision} decision @param {Result} result */
+function report(run, { choice, reason }, { fate, text, run: now }) {
+  const link = runLink(run, run.policy.name);
+  if (!now) return addToJournal(fate, `${choice.label} `, link, ": ", prose(text));
+  const round = choice === VERIFY && `round ${newestRound(now)}, “${lookOf(now.state)[0]}”`;
+  const detail = round ? ` ${round}` : quoted(reason);
+  addToJournal(fate, `${choice.done} `, link, detail ? ":" : ".", detail, " ", text);
 }
 
 class RunView {
-  element = h("div.run");
-  panel = h("div.panel");
+  head = h("header.run-head");
   steps = h("span.steps");
-  /** Tabs are kept once made, with what was opened in them. @type {Map<string, Tab>} */
-  tabs = new Map();
-  /** @type {HTMLAnchorElement[]} */
-  links = [];
+  dock = h("section");
+  /** What the reader has yet to acknowledge. @type {string[]} */
+  news = [];
+  /** Something is being recorded, whose answer will say how the run stands. */
+  isBusy = false;
   /** The run has been decided, so what is shown is out of date. */
   isSpent = false;
 
@@ -113,159 +57,104 @@ class RunView {
     this.route = route;
     this.session = session;
     this.signal = signal;
-    // A report grows with its files, so a large one is asked for less often.
-    const pauseMs = () =>
-      Math.max(isMoving(this.run) ? 1000 : 15_000, this.run.artifacts.length * 20);
-    this.refresh = poll(() => this.catchUp(), pauseMs, signal);
+    this.listedAs = stampOf(run);
+    this.tabs = new RunTabs(run, session);
+    this.element = h("div.run", this.head, this.tabs.nav, this.tabs.panel, this.dock);
+    const pauseMs = () => (isMoving(this.run) ? 1000 : 2000);
+    poll(() => this.catchUp(), pauseMs, signal);
     queue.addEventListener("change", () => fill(this.steps, queueSteps(this.run)), { signal });
     this.show(run);
   }
 
-  /** @param {Run} run @param {string} [news] */
-  show(run, news) {
+  /** The form is made anew, so no choice outlives what it was made on. @param {Run} run */
+  show(run) {
+    const wasTyping = this.dock.querySelector("textarea:focus");
     this.run = run;
-    this.tabs.clear();
-    this.links = TABS.map(({ slug, label }, index) =>
-      h(
-        "a",
-        { href: runAddress(run, slug), "data-key": index + 1 },
-        label,
-        slug === "files" && h("span.count", digits(run.artifacts.length + run.job.inputs.length)),
-      ),
-    );
-    const dock = decisionDock(run, this.session, {
-      decided: this.decided.bind(this),
-      refresh: this.refresh,
-    });
-    if (news) dock.prepend(h("div", { role: "alert" }, notice(news)));
+    queue.reconcile(run);
     fill(this.steps, queueSteps(run));
-    fill(
-      this.element,
-      this.heading(),
-      h("nav.tabs", { "aria-label": "Run" }, this.links, reminder(run)),
-      this.panel,
-      dock,
-    );
-    this.follow(this.route);
-  }
-
-  heading() {
-    const { run } = this;
-    return h(
-      "header.run-head",
-      h(
-        "div.run-title",
-        h("h1", name(titleOf(run))),
-        stateBadge(run.state),
-        hasOutcome(run, "release") && h("span.state.plain", icon("leave"), "Released"),
-        h("span.end", this.actions(), this.steps),
-      ),
-      h(
-        "p.run-meta",
-        h("span.digest", h("span.mono", run.run_id), copyButton(run.run_id, "run's id")),
-        h(
-          "span",
-          run.job.command ? "Job from " : "Submitted by ",
-          h("strong", name(run.authority.actor)),
-          " ",
-          when(run.job.created_at),
-        ),
-        labelChips(run.job.labels, { linked: true }),
-      ),
-    );
+    fill(this.head, runHead(run, this.actions(), this.steps));
+    const dock = decisionDock(run, this.session, {
+      record: (decision) => this.decide(run, decision),
+      news: this.news,
+    });
+    this.dock.replaceWith(dock);
+    this.dock = dock;
+    if (wasTyping) dock.querySelector("textarea")?.focus();
+    this.tabs.take(run);
+    this.tabs.follow(this.route);
   }
 
   actions() {
-    const { run } = this;
-    const isChecked =
-      run.state === HELD ||
-      isReleasable(run) ||
-      (run.state === "artifact_rejected" && !hasOutcome(run, "reject"));
+    const { run, session } = this;
     const mayCancel =
       isMoving(run) &&
       run.state !== "cancel_requested" &&
-      (isReviewer(this.session) || run.authority.actor === this.session.name);
+      (isReviewer(session) || run.authority.actor === session.name);
+    const verify = () => this.decide(run, { choice: VERIFY, reason: "", pilot: false });
     return [
-      isChecked &&
-        isReviewer(this.session) &&
-        this.actionButton("Verify again", "Verifying…", "reverify"),
-      mayCancel && this.actionButton("Cancel the run", "Cancelling…", "cancel"),
+      !bar(VERIFY, standingOf(run), session) && slowButton("Verify again", "Verifying…", verify),
+      mayCancel && slowButton("Cancel the run", "Cancelling…", () => this.cancel()),
     ];
   }
 
-  /** @param {string} label @param {string} meanwhile @param {string} action */
-  actionButton(label, meanwhile, action) {
-    const element = button(label, async () => {
-      element.disabled = true;
-      fill(element, meanwhile);
-      try {
-        const run = await act(this.run, action, {});
-        this.showChanged(run);
-        if (action === "reverify") toast(`Verified again: round ${newestRound(run)}.`);
-      } catch (error) {
-        toast(explain(error).message);
-        element.disabled = false;
-        fill(element, label);
-      }
-    });
-    return element;
+  /** @param {Route} route */
+  isAt({ parts: [section, id] }) {
+    return section === "runs" && [this.route.parts[1], this.run.run_id].includes(id);
   }
 
   /** @param {Route} route */
   follow(route) {
-    const [section, id, slug = ""] = route.parts;
-    const isThisRun = section === "runs" && [this.route.parts[1], this.run.run_id].includes(id);
-    if (!isThisRun || this.isSpent) return false;
+    if (!this.isAt(route) || this.isSpent) return false;
     this.route = route;
-    const wanted = TABS.find((tab) => tab.slug === slug) ?? TABS[0];
-    const tab = this.tabs.get(wanted.slug) ?? wanted.make(this.run, this.session);
-    this.tabs.set(wanted.slug, tab);
-    this.links.forEach(
-      (link, index) => (link.ariaCurrent = TABS[index] === wanted ? "page" : null),
-    );
-    if (!tab.element.parentNode) {
-      fill(this.panel, tab.element);
-      scrollTo(0, 0);
-    }
-    tab.follow?.(route.query);
+    this.tabs.follow(route);
     return true;
   }
 
-  /**
-   * What was chosen was chosen on other evidence, so it has to be chosen again.
-   * @param {Run} run
-   * @param {string} [news]
-   */
-  showChanged(run, news) {
-    saveDraft(run, { ...loadDraft(run), choice: "" });
-    queue.reconcile(run);
-    this.show(run, news);
-  }
-
+  /** A report grows with its files, so it is fetched only when the run's row has changed. */
   async catchUp() {
-    const run = await getRun(this.run.attempt_id);
-    if (this.isSpent || this.signal.aborted || versionOf(run) === versionOf(this.run)) return;
-    const wasTyping = document.activeElement?.matches(".dock textarea");
-    this.showChanged(
-      run,
-      isMoving(this.run)
-        ? ""
-        : "This run changed while you were reading. The page now shows it as it stands.",
-    );
-    if (wasTyping) this.element.querySelector("textarea")?.focus();
+    const row = await getRow(this.run.run_id);
+    if (!row || [this.listedAs, stampOf(this.run)].includes(stampOf(row))) return;
+    const was = this.run;
+    const now = await getRun(this.route.parts[1]);
+    if (this.isBusy || this.signal.aborted || this.run !== was) return;
+    this.listedAs = stampOf(row);
+    if (stampOf(now) === stampOf(was)) return;
+    this.noteChange(now);
+    this.show(now);
   }
 
-  /** @param {Run} run @param {string} done */
-  async decided(run, done) {
-    if ([HELD, AWAITING].includes(this.run.state)) await this.moveOn();
-    else this.show(run);
-    const link = h(
-      "a",
-      { href: runAddress(run) },
-      name(titleOf(run)),
-      ` ${run.run_id.slice(0, 8)}`,
-    );
-    toast(`${done} `, link, ".");
+  /** A run that is under way is expected to change. @param {Run} now */
+  noteChange(now) {
+    const isNews = !isMoving(this.run) || this.news.length > 0;
+    if (isNews && stampOf(now) !== stampOf(this.run)) this.news.push(whatChanged(this.run, now));
+  }
+
+  /** @param {Run} run as the page showed it @param {Decision} decision */
+  async decide(run, decision) {
+    // Keys can arrive between a change of address and the event that tells of it.
+    if (this.isBusy || !this.isAt(currentRoute())) return;
+    this.isBusy = this.dock.inert = true;
+    const result = await record(decision, run, this.session);
+    report(run, decision, result);
+    if (result.run && decision.choice !== VERIFY) dropDraft(run);
+    if (result.run && decision.choice.decision) return this.moveOn();
+    const now = result.run ?? (await getRun(this.route.parts[1]).catch(() => run));
+    if (!result.run) {
+      this.news.push(result.text);
+      this.noteChange(now);
+    }
+    this.isBusy = false;
+    if (!this.signal.aborted) this.show(now);
+  }
+
+  async cancel() {
+    const link = runLink(this.run, this.run.policy.name);
+    const now = await act(this.run, "cancel", {}).catch((error) => {
+      addToJournal("unknown", "Cancelling ", link, " gave an error: ", explain(error).message);
+      return null;
+    });
+    if (now) addToJournal("recorded", "Asked to cancel ", link, ".");
+    if (!this.signal.aborted) this.show(now ?? this.run);
   }
 
   /** Goes to the next run that still waits, or else to the queue. */
@@ -278,12 +167,26 @@ class RunView {
   }
 }
 
+/**
+ * A button for one use: the page is drawn again when its work ends.
+ * @param {string} label
+ * @param {string} meanwhile
+ * @param {() => unknown} work
+ */
+function slowButton(label, meanwhile, work) {
+  const element = button(label, () => {
+    element.disabled = true;
+    fill(element, meanwhile);
+    work();
+  });
+  return element;
+}
+
 /** @param {Visit} visit @returns {Promise<Page>} */
 export async function runPage(visit) {
   const run = await getRun(visit.route.parts[1]);
   const view = new RunView(run, visit);
   queue.lastOpened = run.run_id;
-  queue.reconcile(run);
   return {
     title: `${titleOf(run)} ${run.run_id.slice(0, 8)}`,
     element: view.element,

@@ -1,5 +1,5 @@
 // What the desk knows about states, and reads off a run's report.
-/** @import {Finding, Run, Session} from "./types.js" */
+/** @import {Finding, Run, Session, Standing, Word} from "./types.js" */
 /** @import {IconName} from "./icons.js" */
 
 export const HELD = "succeeded_unverified";
@@ -55,14 +55,36 @@ export function isWaitingToRun(run) {
   return ["draft", AWAITING, "approved"].includes(run.state);
 }
 
-/** @param {Run} run */
+/** @param {{state: string}} run */
 export function isReleasable(run) {
   return run.state === "verified" || run.state === "manual";
+}
+
+/** @param {Standing} run */
+export function isRejectedByReviewer({ state, reason }) {
+  return state === "artifact_rejected" && Boolean(reason?.startsWith("rejected by "));
 }
 
 /** @param {Run} run @param {string} action */
 export function hasOutcome(run, action) {
   return run.outcomes.some((outcome) => outcome.action === action);
+}
+
+/** What a list would say of it. @param {Run} run @returns {Standing} */
+export function standingOf({ state, history, authority, outcomes }) {
+  const released = outcomes.filter(({ action }) => action === "release");
+  return {
+    state,
+    reason: history.at(-1)?.reason ?? null,
+    actor: authority.actor,
+    released: released.map(({ destination }) => destination ?? ""),
+  };
+}
+
+/** @param {Run} run @returns {Word | null} */
+export function deferralOf({ state, outcomes }) {
+  const last = outcomes.findLast(({ action }) => ["accept", "reject", "defer"].includes(action));
+  return state === HELD && last?.action === "defer" ? last : null;
 }
 
 /** @param {Run} run */

@@ -4,7 +4,8 @@ import { connection } from "./api.js";
 import { fill, h, name } from "./dom.js";
 import { digits } from "./format.js";
 import { icon } from "./icons.js";
-import { showKeys } from "./keys.js";
+import { journal } from "./journal.js";
+import { chord, showKeys } from "./keys.js";
 import { queue } from "./queue.js";
 import { QUEUE, address, currentRoute, go } from "./router.js";
 import { switchTheme } from "./theme.js";
@@ -45,9 +46,16 @@ function searchForm(field) {
   function onsubmit(event) {
     event.preventDefault();
     field.blur();
-    go(address(["runs"], { q: field.value.trim(), state: currentRoute().query.get("state") }));
+    const { state, deferred } = Object.fromEntries(currentRoute().query);
+    go(address(["runs"], { q: field.value.trim(), state, deferred }));
   }
-  return h("form.search", { role: "search", onsubmit }, icon("search"), field, h("kbd", "/"));
+  return h(
+    "form.search",
+    { role: "search", onsubmit },
+    icon("search"),
+    field,
+    h("kbd", chord("/")),
+  );
 }
 
 /** @param {Session} session @param {() => unknown} signOut @param {AbortSignal} signal */
@@ -92,5 +100,5 @@ export function makeShell(session, signOut, signal) {
     toRuns.ariaCurrent = parts.join() === "runs" ? "page" : null;
     field.value = query.get("q") ?? "";
   }
-  return { elements: [bar, outageBanner(signal), main], main, showPlace };
+  return { elements: [bar, outageBanner(signal), journal, main], main, showPlace };
 }

@@ -1,9 +1,9 @@
 /** @import {Session} from "./types.js" */
 import { signIn } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, name } from "./dom.js";
 import { sentence } from "./format.js";
 import { logo } from "./shell.js";
-import { explain, notice, prose } from "./widgets.js";
+import { button, explain, notice, prose } from "./widgets.js";
 
 /**
  * The address is left as it is, so that signing in leads to the page that was asked for.
@@ -43,6 +43,33 @@ export function signInPage(why, enter) {
         prose("Open the link that `holdgate serve` printed, or ask its operator for a token:"),
       ),
       h("pre.command", "holdgate token create NAME --role reviewer"),
+    ),
+  );
+}
+
+/** @param {Session} was @param {Session} now @param {() => unknown} carryOn */
+export function otherPersonPage(was, now, carryOn) {
+  const who = (/** @type {Session} */ each) => [
+    h("strong", name(each.name)),
+    " in ",
+    name(each.project),
+  ];
+  return h(
+    "main.sign-in",
+    h(
+      "div.card",
+      logo(),
+      h("h1", "Somebody else has signed in"),
+      h(
+        "p",
+        { role: "alert" },
+        "This tab was for ",
+        who(was),
+        ", and the browser is now signed in as ",
+        who(now),
+        ". This tab has recorded nothing under that name.",
+      ),
+      button(`Continue as ${now.name}`, carryOn),
     ),
   );
 }

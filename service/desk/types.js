@@ -4,7 +4,10 @@
  * @typedef {"PASS" | "FAIL" | "UNKNOWN" | "NOTE"} Verdict
  * @typedef {Record<string, string>} Pairs
  * @typedef {{name: string, project: string, role: string, expires_at: string | null}} Session
- * @typedef {{runs: Summary[], next: string | null}} RunList
+ * @typedef {{runs: Summary[], next: string | null, unindexed?: number}} RunList
+ * @typedef {{rule: string | null, place: string | null, count: number}} Cause
+ * @typedef {{actor: string, reason: string | null, time: string}} Word
+ * @typedef {Pick<Summary, "state" | "reason" | "actor" | "released">} Standing
  * @typedef {{text: string | null, truncated: boolean, problem?: string}} Log
  * @typedef {{stdout: Log, stderr: Log}} Logs
  * @typedef {{request_sha256: string, boundary: {topic: string, lines: string[]}[]}} Boundary
@@ -14,12 +17,20 @@
 /**
  * @typedef {object} Summary
  * @property {string} run_id
+ * @property {string} attempt_id
+ * @property {number} version
  * @property {string} state
  * @property {string | null} reason
  * @property {string | null} policy
  * @property {string} actor
  * @property {string} created_at
  * @property {Pairs} labels
+ * @property {Cause[]} causes
+ * @property {Word | null} deferral
+ * @property {string[]} released
+ * @property {string | null} accepted_by
+ * @property {string[]} warnings
+ * @property {string[]} [matched]
  */
 
 /**
@@ -58,6 +69,7 @@
  * @property {{name: string | null, version: string | null, sha256: string | null}} checker
  * @property {Pairs} evidence
  * @property {boolean} advisory
+ * @property {string} actor
  * @property {string | null} entry
  * @property {string | null} log
  * @property {string} time
@@ -108,12 +120,15 @@
  * @typedef {object} Run
  * @property {string} run_id
  * @property {string} attempt_id
+ * @property {number} version
+ * @property {string[]} warnings
+ * @property {Word | null} earlier_refusal
  * @property {string} state
  * @property {Record<"execution" | "policy" | "validity" | "correctness", Verdict>} verdicts
  * @property {Finding[]} findings
  * @property {Job} job
  * @property {{host: string | null, model: string | null}} environment
- * @property {{actor: string, approver: string | null}} authority
+ * @property {{actor: string, approval: Word | null, refusal: Word | null}} authority
  * @property {{name: string | null, sha256: string}} policy
  * @property {Receipt} receipt
  * @property {Logs} logs

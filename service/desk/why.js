@@ -2,10 +2,10 @@
 /** @import {Child} from "./dom.js" */
 /** @import {Run, Session} from "./types.js" */
 import { getBoundary } from "./api.js";
+import { rulesOfReport, titleOfRules } from "./causes.js";
 import { h, name } from "./dom.js";
 import { findingList, remedyLine } from "./findings.js";
 import { commandLine, count, sentence } from "./format.js";
-import { causeOf } from "./queue.js";
 import { inputList } from "./records.js";
 import { runAddress } from "./router.js";
 import {
@@ -164,7 +164,8 @@ export function headline(run) {
   const reason = reasonOf(run);
   if (run.state === AWAITING) return ["Why it waits", "It needs approval before it runs"];
   if (run.state === HELD)
-    return ["Why it is held", sentence(causeOf({ state: HELD, reason }).title)];
+    return ["Why it is held", titleOfRules(rulesOfReport(run)) || (reason ?? "Held")];
+  if (run.authority.refusal) return ["Why it did not run", reason ?? "Refused"];
   if (run.state === "verified")
     return ["Where it stands", "Every required check passed, and an oracle says that it is right"];
   const isOpen = isMoving(run) || run.state === "manual" || run.state === "draft";

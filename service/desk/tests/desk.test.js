@@ -72,7 +72,7 @@ test("the queue is grouped by cause, oldest first", async () => {
   await reader.sees("main", "3 runs held for review");
   assert.deepEqual(await reader.texts(".group h2"), [
     "No oracle checks the output",
-    "Encrypted, so not checked",
+    "Encrypted, so not checked + No oracle checks the output",
   ]);
   assert.deepEqual(
     await reader.texts(".run-id"),
@@ -138,7 +138,7 @@ test("accepting a held run releases it to the pipeline that waits", async () => 
 
   await page.goBack();
   await reader.isAt(runs.first);
-  await reader.presses("1");
+  await reader.presses("Alt+1");
   await reader.sees(".outcomes", /operator accepted it.*the total is right.*ci released it/);
   assert.equal((await reader.texts(".verdicts .verdict"))[3], "UNKNOWN");
 });
@@ -226,7 +226,7 @@ test("each kind of file has an inert preview", async () => {
 test("search finds a run by digest, name or label", async () => {
   const { sha256 } = runs.samples.artifacts[0];
   for (const query of [sha256.slice(0, 12), "chart.png", "team=blue"]) {
-    await reader.presses("Escape", "/", "Control+a");
+    await reader.presses("Alt+/", "Control+a");
     await page.keyboard.insertText(query);
     await reader.presses("Enter");
     await reader.sees("h1", query);
@@ -242,29 +242,29 @@ test("search finds a run by digest, name or label", async () => {
 });
 
 test("a review can be done with the keyboard alone", async () => {
-  await reader.presses("u");
+  await reader.presses("Alt+u");
   await reader.sees(".run-row:focus", "samples");
-  await reader.presses("?");
+  await reader.presses("Alt+?");
   await reader.sees("dialog", "Record the decision");
   await reader.assertAccessible();
   await reader.presses("Escape");
   await page.locator("dialog").waitFor({ state: "detached" });
-  await reader.presses("j", "Enter");
+  await reader.presses("Alt+j", "Enter");
   await reader.isAt(runs.second);
 
   reader.expect(/status of 400 .*keys\.bin/);
-  await reader.presses("p");
+  await reader.presses("Alt+p");
   await reader.isAt(runs.samples);
-  await reader.presses("2");
+  await reader.presses("Alt+2");
   await reader.sees(".tree-row", "inner.zip");
-  await reader.presses("j");
+  await reader.presses("Alt+j");
   await reader.sees(".preview h2", "bundle.zip!/inner.zip");
   await reader.presses("ArrowUp", "ArrowRight");
   await reader.sees(".tree-row", "readme.txt");
   await reader.presses("ArrowDown", "Enter");
   await reader.sees(".preview .line", "outer");
 
-  await reader.presses("d");
+  await reader.presses("Alt+l");
   await page.keyboard.type("ask / u 2");
   await reader.presses("Control+Enter");
   await reader.isAt(runs.second);
@@ -328,8 +328,10 @@ test("a job runs once it is approved, and its markup stays text everywhere", asy
   await reader.sees(".why .command", SCRIPT);
   await reader.sees(".why .facts", "NetworknoneSecretsnone");
   await reader.assertAccessible();
-  await reader.presses("a", "Control+Enter");
-  await reader.sees(".toast", "Approved");
+  await reader.presses("Alt+a");
+  await page.keyboard.insertText("it only echoes");
+  await reader.presses("Control+Enter");
+  await reader.sees(".journal [role=status]", "Approved");
   const ended = await gate.remote(tokens.ci, ["wait", job.run_id]);
   assert.deepEqual([ended.authority.approver, ended.receipt.exit_code], ["operator", 0]);
 
@@ -338,17 +340,18 @@ test("a job runs once it is approved, and its markup stays text everywhere", asy
   await reader.sees("[aria-label='Standard error'] .escape", "\\x1b");
   await assertInert();
   await reader.assertAccessible();
-  await reader.presses("2");
+  await reader.presses("Alt+2");
   await reader.sees(".tree-row", `${MARKUP}.md`);
   await reader.sees(".preview .line", SCRIPT);
   await assertInert();
 
-  await reader.presses("r");
+  await reader.presses("Alt+r");
   await page.keyboard.insertText(`${MARKUP}\u2066`);
   await reader.presses("Control+Enter");
-  await reader.sees(".toast", "Rejected");
-  await reader.clicks(".toast a", "jobs");
+  await reader.sees(".journal [role=status]", "Rejected");
+  await reader.clicks(".journal [role=status] a", "jobs");
   await reader.sees(".outcomes blockquote", `${MARKUP}\\u{2066}`);
+  await reader.sees(".outcomes", /operator approved the job.*it only echoes/);
   await reader.sees(".side", SCRIPT);
   await reader.sees(".dock", "There is nothing to decide");
   await assertInert();
@@ -376,13 +379,13 @@ test("an approver can read a job's inputs, and so can whoever reviews its output
   await reader.sees(".preview .line", "print('within')");
   await reader.sees(".preview h2", "/in/data/lib.zip!/helper.py");
 
-  await reader.presses("a", "Control+Enter");
-  await reader.sees(".toast", "Approved");
+  await reader.presses("Alt+a", "Control+Enter");
+  await reader.sees(".journal [role=status]", "Approved");
   await gate.remote(tokens.ci, ["wait", job.run_id]);
   await reader.visitRun(job, "/files");
   await reader.sees(".preview .line", /^made$/);
   assert.deepEqual(await reader.texts(".tree-name"), ["job.sh", "/in"]);
-  await reader.presses("1");
+  await reader.presses("Alt+1");
   await reader.clicks("[aria-label=Receipt] a", "/in/job.sh");
   await reader.sees(".preview .line", "echo made");
 });
@@ -414,12 +417,12 @@ test("a large archive and its findings are folded, and a FAIL cannot be accepted
 
 test("a decision on evidence that has changed is refused, and its reason kept", async () => {
   await reader.visitRun(runs.second);
-  await reader.presses("a");
+  await reader.presses("Alt+a");
   await page.keyboard.insertText("looks right");
   await gate.call(["reverify", runs.second.run_id]);
   reader.expect(/status of 409 /);
   await reader.presses("Control+Enter");
-  await reader.sees(".dock", "This run changed");
+  await reader.sees(".news", "verified again");
   await reader.sees(".record footer", "Round 2");
   assert.equal(await page.getByLabel("Reason").inputValue(), "looks right");
   assert.equal(await page.getByRole("radio", { checked: true }).count(), 0);
@@ -431,20 +434,21 @@ test("a reason outlives a reload, an ended session and an absent server", async 
   await reader.isAt(runs.second);
   await page.context().clearCookies();
   reader.expect(/status of 401 |ERR_CONNECTION/);
-  await reader.presses("a", "Control+Enter");
+  await reader.presses("Alt+a", "Control+Enter");
   await reader.sees("main", "Your session has ended");
   await reader.assertAccessible();
   await reader.signIn(tokens.reviewer);
   await reader.isAt(runs.second);
 
   await gate.stop();
-  await page.getByLabel("For limited use").check();
-  await reader.clicks("button", "Accept this run");
-  await reader.sees(".dock [role=alert]", "The server does not answer");
+  await reader.presses("Alt+a", "Control+Enter");
+  await reader.sees(".dock [role=alert]", /may have been recorded.*does not answer/);
   await reader.sees(".outage", "may be out of date");
   await gate.serve();
+  await reader.presses("Alt+o", "Alt+a");
+  await page.getByLabel("For limited use").check();
   await reader.clicks("button", "Accept this run");
-  await reader.sees(".toast", "Accepted");
+  await reader.sees(".journal [role=status]", "Accepted");
   const { actor, decision, reason } = (await show(runs.second)).outcomes.at(-1);
   assert.deepEqual([actor, decision, reason], ["reviewer", "pilot", "looks right"]);
 });
@@ -461,10 +465,10 @@ test("a run can be verified again and withdrawn, and a job refused", async () =>
 
   const job = await gate.remote(tokens.ci, ["run", "--policy", "jobs", "--", "true"]);
   await reader.visitRun(job);
-  await reader.presses("r");
+  await reader.presses("Alt+r");
   await page.keyboard.insertText("not needed");
   await reader.presses("Control+Enter");
-  await reader.sees(".toast", "Refused");
+  await reader.sees(".journal [role=status]", "Refused");
   assert.equal(
     (await show(job)).history.at(-1).reason,
     "reviewer refused to approve it: not needed",

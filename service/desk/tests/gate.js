@@ -11,13 +11,16 @@ import { chromium } from "playwright-core";
 export const SOURCE = resolve(import.meta.dirname, "../../..");
 const PROGRAM = resolve(SOURCE, process.env.HOLDGATE_BUILD ?? "build", "bin/holdgate");
 
-export function launchBrowser() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .flatMap((folder) =>
-      ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
-    )
+export function findProgram(...names) {
+  const path = [...process.env.PATH.split(delimiter), "/usr/sbin"]
+    .flatMap((folder) => names.map((name) => join(folder, name)))
     .find(existsSync);
-  if (!executablePath) throw new Error("there is no chromium on PATH");
+  if (!path) throw new Error(`there is no ${names[0]} on PATH`);
+  return path;
+}
+
+export function launchBrowser() {
+  const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
   return chromium.launch({ executablePath, args: ["--disable-gpu"] });
 }
 
@@ -55,6 +58,11 @@ export class Gate {
       },
       stdio: ["ignore", "pipe", "pipe"],
     });
+    return this.adopt(child);
+  }
+
+  /** It will be stopped by `close`. */
+  adopt(child) {
     this.#children.add(child);
     child.on("exit", () => this.#children.delete(child));
     return child;
@@ -92,10 +100,47 @@ export class Gate {
     return this.remote(token, ["submit", "--policy", policy, ...options, folder], env);
   }
 
+  /** A call over HTTP, which is quicker than a command. `body` makes it a POST. */
+  async api(token, path, body) {
+    const isJson = body && !(body instanceof FormData);
+    const response = await fetch(`${this.url}/v1/${path}`, {
+      method: body ? "POST" : "GET",
+      headers: {
+        Authorization: `Bearer ${token}`,
+        ...(isJson && { "Content-Type": "application/json" }),
+      },
+      body: isJson ? JSON.stringify(body) : body,
+    });
+    return response.json();
+  }
+
+  /** Submits `filesOf(index)` for each index, and gives the reports once they are checked. */
+  async submitMany(token, policy, total, filesOf) {
+    const ids = [];
+    for (let index = 0; index < total; index++) {
+      const form = new FormData();
+      form.append("order", JSON.stringify({ labels: { build: `${index}` } }));
+      for (const [name, content] of Object.entries(filesOf(index)))
+        form.append("file", new Blob([content]), name);
+      ids.push((await this.api(token, `runs?policy=${policy}`, form)).run_id);
+    }
+    const runs = [];
+    for (const id of ids) runs.push(await this.api(token, `runs/${id}?wait=60s`));
+    return runs;
+  }
+
   /** After `stop`, it comes back at the same address. */
-  async serve() {
+  async serve(...options) {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    this.server = this.#spawn(["serve", "--json", "--policies", "policies", "--listen", listen]);
+    this.server = this.#spawn([
+      "serve",
+      "--json",
+      "--policies",
+      "policies",
+      "--listen",
+      listen,
+      ...options,
+    ]);
     const log = text(this.server.stderr);
     for await (const line of createInterface(this.server.stdout)) {
       ({ url: this.url, sign_in: this.signInLink } = JSON.parse(line));

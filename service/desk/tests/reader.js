@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 
 // Only there to end a hang: no test asserts anything about time.
-const PATIENCE_MS = 30_000;
+export const PATIENCE_MS = 30_000;
 
 /** Runs in the page. Playwright's own waits look only every half second, which adds up. */
-async function findSoon([selector, text, patienceMs]) {
+export async function findSoon([selector, text, patienceMs]) {
   const holdsText = ({ textContent }) => text.test?.(textContent) ?? textContent.includes(text);
   for (const deadline = Date.now() + patienceMs; Date.now() < deadline;) {
     const found = [...document.querySelectorAll(selector)].find(
@@ -22,8 +22,11 @@ export class Reader {
   #faults = [];
   #expected = [];
 
-  static async open(browser, gate) {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  static async open(browser, gate, options = {}) {
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 800 },
+      ...options,
+    });
     context.setDefaultTimeout(PATIENCE_MS);
     return new Reader(await context.newPage(), gate);
   }
@@ -61,6 +64,19 @@ export class Reader {
     await this.page.getByLabel("Token").fill(token);
     await this.page.keyboard.press("Enter");
     await this.page.getByRole("button", { name: "Sign out" }).waitFor();
+  }
+
+  static async signedIn(browser, gate, token, options) {
+    const reader = await Reader.open(browser, gate, options);
+    await reader.visit("");
+    await reader.signIn(token);
+    return reader;
+  }
+
+  /** Leaves a picture in `$HOLDGATE_PICTURES`, if that names a folder. */
+  async poses(name) {
+    const folder = process.env.HOLDGATE_PICTURES;
+    if (folder) await this.page.screenshot({ path: `${folder}/${name}.png` });
   }
 
   async visit(hash) {

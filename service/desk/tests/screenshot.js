@@ -12,7 +12,7 @@ try {
   await reader.visit(`runs/${run.run_id}`);
   await reader.signIn(reviewer);
   await reader.sees(".steps", "1 of");
-  await reader.presses("a");
+  await reader.presses("Alt+a");
   await reader.page.keyboard.insertText(
     "Finance encrypts the signed invoices. The totals match the ledger export.",
   );
