@@ -152,6 +152,7 @@ paths:
       summary: A page of the project's runs
       x-roles: [submitter, runner, reviewer, admin]
       parameters:
+        - {name: run_id, in: query, description: "One run, by its whole id. Its row shows a change without the cost of a report.", schema: {type: string}}
         - {name: state, in: query, schema: {type: string}}
         - {name: q, in: query, description: "The start of an id or digest, a line of sha256sum, KEY=VALUE, or part of a path at any depth, a label or a policy's name.", schema: {type: string}}
         - {name: contains, in: query, description: "The digest or the name of a file at any depth. Not with q.", schema: {type: string}}

@@ -13,7 +13,7 @@ const struct endpoint routes[] = {
     {"GET",    "/v1/policies",            MEMBERS,    api_policies},
     {"POST",   "/v1/jobs",                RUNNERS,    api_accept, "policy records", api_prepare_job},
     {"POST",   "/v1/runs",                SUBMITTERS, api_accept, "policy records", api_prepare_submission},
-    {"GET",    "/v1/runs",                MEMBERS,    api_list, "state q contains digest policy label released deferred newer_than older_than order limit before"},
+    {"GET",    "/v1/runs",                MEMBERS,    api_list, "run_id state q contains digest policy label released deferred newer_than older_than order limit before"},
     {"GET",    "/v1/runs/{run}",          MEMBERS,    api_show, "wait until records"},
     {"GET",    "/v1/runs/{run}/logs",     MEMBERS,    api_logs},
     {"GET",    "/v1/runs/{run}/preview",  REVIEWERS,  api_preview, "path limit as"},

@@ -69,6 +69,7 @@ bool api_list(struct exchange *exchange, struct error *err)
 {
     static const char *const orders[] = {"newest", "oldest", NULL};
     struct run_filter filter = {
+        .run_id = exchange_parameter(exchange, "run_id"),
         .search = exchange_parameter(exchange, "q"),
         .contains = exchange_parameter(exchange, "contains"),
         .state = exchange_parameter(exchange, "state"),

@@ -58,17 +58,8 @@ export const signOut = () => call("DELETE", "session");
 /** @type {(filter: Record<string, string>) => Promise<RunList>} */
 export const listRuns = (filter) => call("GET", `runs?${new URLSearchParams(filter)}`);
 
-/**
- * A run's row, as the one after the one before it. Searching for its id would read every name in
- * the store.
- * @param {string} runId
- * @returns {Promise<Summary | undefined>}
- */
-export async function getRow(runId) {
-  const [older] = (await listRuns({ before: runId, limit: "1" })).runs;
-  const after = { order: "oldest", limit: "1", ...(older && { before: older.run_id }) };
-  return (await listRuns(after)).runs.find((row) => row.run_id === runId);
-}
+/** @type {(runId: string) => Promise<Summary | undefined>} */
+export const getRow = async (runId) => (await listRuns({ run_id: runId })).runs[0];
 
 /** @type {(id: string) => Promise<Run>} */
 export const getRun = (id) => call("GET", runPath(id));

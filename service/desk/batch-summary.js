@@ -3,10 +3,10 @@
 /** @import {Summary} from "./types.js" */
 import { rulesOf, titleOfRule } from "./causes.js";
 import { h, name } from "./dom.js";
-import { count, sentence } from "./format.js";
+import { count } from "./format.js";
 import { quoted } from "./journal.js";
 import { HELD, groupBy, lookOf } from "./runs.js";
-import { facts, folded, prose } from "./widgets.js";
+import { facts, folded, warningText } from "./widgets.js";
 
 /**
  * Each distinct value, with how many runs have it, the commonest first.
@@ -52,7 +52,7 @@ export function batchCautions(runs, bars) {
     deferral ? [[deferral.actor, deferral.reason ?? ""]] : [],
   );
   return facts([
-    ["Warnings", tally(warnings, (warning) => prose(sentence(warning)))],
+    ["Warnings", tally(warnings, warningText)],
     [
       "Deferred",
       tally(deferrals, ([actor, reason]) => h("span", "By ", name(actor), ":", quoted(reason))),

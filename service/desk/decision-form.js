@@ -23,7 +23,7 @@ export class DecisionForm {
   reason = h("textarea", { "aria-label": "Reason", "aria-describedby": "effect", rows: 1 });
   pilot = h("input", { type: "checkbox", onclick: () => this.focus() });
   pilotLabel = h("label.pilot", this.pilot, "For limited use (pilot)");
-  submit = h("button", { type: "button", onclick: () => this.record() });
+  submit = h("button", { type: "button", onclick: this.onSubmit.bind(this) });
   effect = h("span", { id: "effect" });
   problem = h("div", { role: "alert" });
 
@@ -112,6 +112,11 @@ export class DecisionForm {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     if (!event.repeat && !event.isComposing) this.record();
+  }
+
+  /** The second half of a double click was meant for what stood here before. @param {MouseEvent} event */
+  onSubmit(event) {
+    if (event.detail < 2) this.record();
   }
 
   /** A form records once. Whatever comes of it, the next decision gets a new one. */

@@ -6,12 +6,11 @@ import { ACCEPT, APPROVE, DEFER, REFUSE, REJECT, WITHDRAW, bar } from "./choices
 import { DecisionForm } from "./decision-form.js";
 import { h, name } from "./dom.js";
 import { loadDraft, saveDraft } from "./drafts.js";
-import { sentence } from "./format.js";
 import { icon } from "./icons.js";
 import { quoted } from "./journal.js";
 import { chord } from "./keys.js";
 import { AWAITING, deferralOf, hasOutcome, isMoving, standingOf } from "./runs.js";
-import { notice, prose, when } from "./widgets.js";
+import { notice, prose, warningText, when } from "./widgets.js";
 
 /**
  * @typedef {object} Hooks
@@ -42,7 +41,7 @@ function noDecision(run, why) {
 function cautions(run) {
   const deferral = deferralOf(run);
   return [
-    run.warnings.map((warning) => notice(prose(sentence(warning)))),
+    run.warnings.map((warning) => notice(warningText(warning))),
     deferral &&
       notice(
         name(deferral.actor),

@@ -6,6 +6,9 @@ import { button, toast } from "./widgets.js";
 /** On a Mac, Option alone writes letters. Elsewhere Ctrl+Alt does, as AltGr. */
 const IS_MAC = /^(Mac|iP)/.test(navigator.platform);
 
+const CONTROLS = "button, [type=radio], [type=checkbox]";
+const FIELDS = `textarea, select, input:not(${CONTROLS})`;
+
 /** @param {string} key as `data-key` has it */
 export function chord(key) {
   return `${IS_MAC ? "⌃⌥" : "Alt+"}${key.toUpperCase()}`;
@@ -90,10 +93,18 @@ function shortcutOf({ altKey, ctrlKey, metaKey, key, code }) {
   return meant?.toLowerCase();
 }
 
+/** Whether the keyboard has been steering, with no writing and no click since. */
+let isSteering = false;
+
+/** Whether keys have been landing where they mean nothing. Their typist is not watching the page. */
+let isLost = false;
+
 /** @param {string} key @param {KeyboardEvent} event */
 function runShortcut(key, event) {
   const [owner] = findUsable(`[data-key="${key}"]`);
-  if (document.querySelector("dialog") || !(owner || COMMANDS[key])) return;
+  isLost = Boolean(document.querySelector("dialog")) || !(owner || COMMANDS[key]);
+  isSteering = key in COMMANDS || key === "u";
+  if (isLost) return;
   event.preventDefault();
   if (!owner) return COMMANDS[key]();
   if (event.repeat) return;
@@ -101,41 +112,58 @@ function runShortcut(key, event) {
   owner.click();
 }
 
-/** Whether the keyboard has been steering, with no writing and no click since. */
-let isSteering = false;
-
 /**
- * Space and Enter are prose too. They press what was steered to, and not what a click or a redrawn
- * page has left the focus on.
+ * Space and Enter are prose too. They press what was steered to, and not what a click, a redrawn
+ * page or a Tab among lost keys has left the focus on.
  * @param {KeyboardEvent} event
  */
 function guardPress(event) {
   const target = /** @type {Element} */ (event.target);
-  const isControl = target.matches("button, [type=radio], [type=checkbox]");
+  const isControl = target.matches(CONTROLS);
   const presses = event.key === "Enter" ? isControl || target.matches("a") : isControl;
-  if (presses && (!isSteering || event.repeat)) event.preventDefault();
+  if (!presses || (isSteering && !isLost && !event.repeat)) return;
+  event.preventDefault();
+  if (isSteering && isLost) toast("Nothing was pressed, after stray keys. Press Escape first.");
+}
+
+/** An arrow chooses the next radio button, and on other controls only scrolls. @param {KeyboardEvent} event */
+function guardArrow(event) {
+  const target = /** @type {Element} */ (event.target);
+  if (!target.matches(CONTROLS)) isSteering = true;
+  else if (target.matches("[type=radio]") && (isLost || !isSteering)) event.preventDefault();
+}
+
+/** @param {KeyboardEvent} event */
+function write(event) {
+  isSteering = false;
+  if (event.ctrlKey || document.activeElement?.matches(FIELDS)) return;
+  isLost = true;
+  toast(`Typing does nothing outside a field. ${chord("?")} lists the keys.`);
 }
 
 /** @param {KeyboardEvent} event */
 function onKeyDown(event) {
+  // Chromium's autofill sends a keydown that has no key.
+  if (!event.key) return;
   const shortcut = shortcutOf(event);
   if (shortcut) {
-    isSteering = shortcut in COMMANDS || shortcut === "u";
     runShortcut(shortcut, event);
-  } else if (/^(Tab|Arrow.*)$/.test(event.key)) {
-    isSteering = true;
+  } else if (event.key === "Escape") {
+    isLost = false;
+  } else if (event.key === "Tab") {
+    isSteering = !(event.altKey || event.ctrlKey || event.metaKey);
+  } else if (event.key.startsWith("Arrow")) {
+    guardArrow(event);
   } else if (event.key === " " || event.key === "Enter") {
     if (event.ctrlKey || event.metaKey) isSteering = false;
     guardPress(event);
   } else if (/^(.|Dead|Process)$/u.test(event.key) && !event.metaKey) {
-    isSteering = false;
-    const isLost = !event.ctrlKey && !document.activeElement?.matches("input, textarea, select");
-    if (isLost) toast(`Typing does nothing outside a field. ${chord("?")} lists the keys.`);
+    write(event);
   }
 }
 
 export function listenToKeys() {
   addEventListener("keydown", onKeyDown, { capture: true });
   addEventListener("keyup", (event) => event.key === " " && guardPress(event), { capture: true });
-  addEventListener("pointerdown", () => (isSteering = false), { capture: true });
+  addEventListener("pointerdown", () => (isSteering = isLost = false), { capture: true });
 }

@@ -1,6 +1,6 @@
 /** @import {Page, Session, Summary, Visit} from "./types.js" */
 import { rulesOf, titleOfGroup } from "./causes.js";
-import { ACCEPT, DEFER, REJECT } from "./choices.js";
+import { ACCEPT, DEFER, REJECT, VERIFY } from "./choices.js";
 import { fill, findVisible, h } from "./dom.js";
 import { count, digits, sentence } from "./format.js";
 import { icon } from "./icons.js";
@@ -33,7 +33,7 @@ function group(runs, selection, rows) {
       h("h2", title),
       rulesOf(runs[0]).map((rule) => rule && h("code.wide-only", rule)),
       h("span.muted", count(runs.length, "run")),
-      h("span.end.wide-only", selection.buttons(runs, [ACCEPT, DEFER, REJECT])),
+      h("span.end.wide-only", selection.buttons(runs, [ACCEPT, DEFER, REJECT, VERIFY])),
     ),
     folded(
       h("ul.rows"),

@@ -1,6 +1,6 @@
 // One run: keeps its page in step with the ledger, and records what is decided on it.
 /** @import {Decision, Result} from "./recording.js" */
-/** @import {Page, Route, Run, Visit} from "./types.js" */
+/** @import {Page, Route, Run, Session, Visit} from "./types.js" */
 import { act, getRow, getRun } from "./api.js";
 import { VERIFY, bar } from "./choices.js";
 import { decisionDock } from "./decision.js";
@@ -9,15 +9,32 @@ import { dropDraft } from "./drafts.js";
 import { addToJournal, quoted, runLink } from "./journal.js";
 import { poll } from "./poll.js";
 import { queue } from "./queue.js";
-import { record } from "./recording.js";
+import { awaitLate, record } from "./recording.js";
 import { QUEUE, currentRoute, go, runAddress } from "./router.js";
 import { queueSteps, runHead, titleOf } from "./run-head.js";
 import { RunTabs } from "./run-tabs.js";
-import { DEEDS, isMoving, isReviewer, lookOf, newestRound, standingOf } from "./runs.js";
+import {
+  DEEDS,
+  HELD,
+  deferralOf,
+  isMoving,
+  isReviewer,
+  lookOf,
+  newestRound,
+  standingOf,
+} from "./runs.js";
 import { button, explain, prose } from "./widgets.js";
 
-/** @param {Pick<Run, "attempt_id" | "version">} run */
-const stampOf = (run) => `${run.attempt_id} ${run.version}`;
+/** Ends the watch for a decision that may yet arrive, by attempt. @type {Map<string, AbortController>} */
+const watches = new Map();
+
+/**
+ * Checks grow old without any new record. Only a held run's row carries its warnings.
+ * @param {Pick<Run, "attempt_id" | "version" | "state" | "warnings">} run
+ */
+function stampOf({ attempt_id: id, version, state, warnings }) {
+  return `${id} ${version} ${state === HELD ? warnings.length : 0}`;
+}
 
 /** @param {Run} was @param {Run} now */
 function whatChanged(was, now) {
@@ -26,6 +43,7 @@ function whatChanged(was, now) {
     now.attempt_id !== was.attempt_id && "It was retried.",
     newestRound(now) > newestRound(was) && `It was verified again: round ${newestRound(now)}.`,
     ...deeds.map(({ actor, action }) => `${actor} ${DEEDS[action] ?? action}.`),
+    now.warnings.some((each) => !was.warnings.includes(each)) && "It has a new warning.",
     now.state !== was.state && `It is now “${lookOf(now.state)[0]}”.`,
   ];
   return ["This run changed while you were reading.", ...changes].filter(Boolean).join(" ");
@@ -34,10 +52,31 @@ function whatChanged(was, now) {
 /** @param {Run} run @param {Decision} decision @param {Result} result */
 function report(run, { choice, reason }, { fate, text, run: now }) {
   const link = runLink(run, run.policy.name);
-  if (!now) return addToJournal(fate, `${choice.label} `, link, ": ", prose(text));
+  if (!now) return addToJournal(fate, `${choice.label} `, link, quoted(reason), ": ", prose(text));
   const round = choice === VERIFY && `round ${newestRound(now)}, “${lookOf(now.state)[0]}”`;
   const detail = round ? ` ${round}` : quoted(reason);
   addToJournal(fate, `${choice.done} `, link, detail ? ":" : ".", detail, " ", text);
+}
+
+/**
+ * A decision whose fate is unknown is watched for, on whatever page, until the next one is sent.
+ * @param {Run} run
+ * @param {Decision} decision
+ * @param {Session} session
+ */
+async function recordAndReport(run, decision, session) {
+  const watch = new AbortController();
+  watches.get(run.attempt_id)?.abort();
+  watches.set(run.attempt_id, watch);
+  /** @param {Result | null} result */
+  function conclude(result) {
+    if (result) report(run, decision, result);
+    if (result?.run && decision.choice !== VERIFY) dropDraft(run);
+  }
+  const result = await record(decision, run, session);
+  conclude(result);
+  if (result.fate === "unknown") awaitLate(decision, run, session, watch.signal).then(conclude);
+  return result;
 }
 
 class RunView {
@@ -134,9 +173,7 @@ class RunView {
     // Keys can arrive between a change of address and the event that tells of it.
     if (this.isBusy || !this.isAt(currentRoute())) return;
     this.isBusy = this.dock.inert = true;
-    const result = await record(decision, run, this.session);
-    report(run, decision, result);
-    if (result.run && decision.choice !== VERIFY) dropDraft(run);
+    const result = await recordAndReport(run, decision, this.session);
     if (result.run && decision.choice.decision) return this.moveOn();
     const now = result.run ?? (await getRun(this.route.parts[1]).catch(() => run));
     if (!result.run) {
@@ -157,12 +194,15 @@ class RunView {
     if (!this.signal.aborted) this.show(now ?? this.run);
   }
 
-  /** Goes to the next run that still waits, or else to the queue. */
+  /** Goes to the next run that still waits, or else to the queue. Deferred ones follow their like. */
   async moveOn() {
     this.isSpent = true;
     const following = queue.after(this.run.run_id, this.session);
     await queue.load().catch(() => {});
-    const next = following.find(({ run_id }) => queue.indexOf(run_id) >= 0);
+    const next = following.find(({ run_id }) => {
+      const row = queue.runs[queue.indexOf(run_id)];
+      return row && (!row.deferral || deferralOf(this.run));
+    });
     if (!this.signal.aborted) go(next ? runAddress(next) : QUEUE);
   }
 }

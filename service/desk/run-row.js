@@ -5,13 +5,13 @@
 /** @import {Summary} from "./types.js" */
 import { causesOf } from "./causes.js";
 import { h, name } from "./dom.js";
-import { digits, sentence } from "./format.js";
+import { digits } from "./format.js";
 import { icon } from "./icons.js";
 import { quoted } from "./journal.js";
 import { queue } from "./queue.js";
 import { runAddress } from "./router.js";
 import { isRejectedByReviewer } from "./runs.js";
-import { labelChips, prose, stateBadge, when } from "./widgets.js";
+import { labelChips, stateBadge, warningText, when } from "./widgets.js";
 
 const MOST_NAMES = 3;
 
@@ -62,7 +62,7 @@ function notes({ matched = [], deferral, accepted_by: accepter, released, warnin
     accepter && note("person", "Accepted by ", name(accepter)),
     released.length > 0 && note("leave", "Released to ", someOf(released)),
     released.length === 0 && matched.length > 0 && note("leave", "Not released"),
-    ...warnings.map((warning) => note("warning", prose(sentence(warning)))),
+    ...warnings.map((warning) => note("warning", warningText(warning))),
   ];
 }
 

@@ -43,6 +43,11 @@ export function prose(text) {
   return mark(text, /`[^`\n]+`/g, (quoted) => h("code", quoted.slice(1, -1)));
 }
 
+/** A warning may begin with the name of a person or a file, whose case matters. @param {string} text */
+export function warningText(text) {
+  return prose(/^its? /.test(text) ? sentence(text) : text);
+}
+
 /** @param {Pairs} labels @param {{linked?: boolean}} [options] */
 export function labelChips(labels, { linked } = {}) {
   return Object.entries(labels).map(([key, value]) => {

@@ -64,6 +64,7 @@ enum {
 
 struct run_filter {
     const char *project;
+    const char *run_id;
     const char *search; /* the start of its id or of a digest; a part of a name, policy or label */
     const char *contains; /* the digest or the name of a file at any depth */
     const char *state;

@@ -182,8 +182,10 @@ def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     own = outsider.submit(file(b"own"))
     digest = sha256(b"hidden")
     for query in [{}, {"q": run}, {"q": f"{run}.1"}, {"q": "hidden"}, {"q": digest[:8]},
-                  {"digest": digest}, {"label": "hidden=yes"}, {"released": "true"}]:
+                  {"digest": digest}, {"label": "hidden=yes"}, {"released": "true"},
+                  {"run_id": run}]:
         assert run in insider.runs(**query) and run not in outsider.runs(**query)
+    assert outsider.runs(run_id=older) == [older]
     assert outsider.runs(before=own, limit=1) == [older]
     assert outsider.get("/v1/runs", before=run).status == 404
     assert outsider.get(f"/v1/runs/{own}/diff", against=older).json()["changes"]

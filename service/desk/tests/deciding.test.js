@@ -4,7 +4,11 @@ import { after, afterEach, before, test } from "node:test";
 import { Gate, launchBrowser } from "./gate.js";
 import { Reader } from "./reader.js";
 
-const gate = new Gate({ notes: {}, jobs: { approval: "required" } });
+const gate = new Gate({
+  notes: {},
+  brief: { release_within: "3s" },
+  jobs: { approval: "required" },
+});
 const tokens = {};
 let browser, reader, page;
 
@@ -15,8 +19,12 @@ const asJoe = (run, route, body) => gate.api(tokens.joe, `runs/${run.run_id}/${r
 const journalSays = (text) => reader.sees(".journal [role=status]", text);
 
 let submissions = 0;
-async function openHeld(files = { "note.txt": `number ${++submissions}\n` }) {
-  const run = await gate.submit(tokens.ci, "notes", files);
+function submit(files = { "note.txt": `number ${++submissions}\n` }) {
+  return gate.submit(tokens.ci, "notes", files);
+}
+
+async function openHeld(files) {
+  const run = await submit(files);
   await reader.visitRun(run);
   return run;
 }
@@ -54,11 +62,37 @@ test("prose presses nothing, wherever the focus has been left", async () => {
   for (const control of controls) {
     await control.focus();
     await page.keyboard.type("a dr\n");
-    await reader.presses("Control+Enter");
+    await reader.presses("ArrowLeft", "Control+Enter", "Tab", "Space");
   }
   await reader.isAt(run);
   assert.equal(await page.getByRole("radio", { checked: true }).count(), 0);
   assert.equal((await show(run)).version, run.version);
+});
+
+test("Tab and Enter press nothing after stray keys, until Escape", async () => {
+  const run = await openHeld();
+  await page.keyboard.type("looks right");
+  await reader.presses("Tab", "Enter");
+  await reader.sees("button:focus", "Verify again");
+  await reader.sees(".toast", "Press Escape first");
+  assert.equal((await show(run)).version, run.version);
+  await reader.presses("Escape", "Enter");
+  await journalSays("Reverified");
+});
+
+test("the next run is not one that somebody has put off", async () => {
+  const [first, deferred, third] = [await submit(), await submit(), await submit()];
+  await asJoe(deferred, "review", { decision: "defer", reason: "next week" });
+  await reader.visitRun(first);
+  await reader.sees(".steps", " of ");
+  await decides("Alt+a", "fine");
+  await reader.isAt(third);
+});
+
+test("checks that grow too old while the page is open are warned of", async () => {
+  await reader.visitRun(await gate.submit(tokens.ci, "brief", { "old.txt": "old\n" }));
+  await reader.sees(".dock .notice", "too old for a release");
+  await reader.poses("too-old");
 });
 
 test("a colleague's deferral must be read before an acceptance passes over it", async () => {
@@ -94,6 +128,21 @@ test("after a proxy's 504 the desk finds out whether the decision was recorded",
   assert.deepEqual(await deeds(run), ["ida reject wrong"]);
 });
 
+test("a decision that arrives long after the proxy gave up is reported, on any page", async () => {
+  const run = await openHeld();
+  let body;
+  reader.expect(/status of 504 /);
+  await onNextPost("review", (route) => {
+    body = route.request().postDataJSON();
+    return route.fulfill({ status: 504, body: "" });
+  });
+  await decides("Alt+a", "slow");
+  await journalSays("it may yet be");
+  await reader.presses("Alt+u");
+  await gate.api(tokens.ida, `runs/${run.run_id}/review`, body);
+  await journalSays(/^Accepted .*slow.*arrived late/);
+});
+
 test("a second withdrawal says that it was not recorded, and keeps its reason", async () => {
   const run = await gate.submit(tokens.ci, "notes", { "twice.txt": "twice\n" });
   await asJoe(run, "review", { decision: "accept", reason: "fine" });
@@ -105,7 +154,7 @@ test("a second withdrawal says that it was not recorded, and keeps its reason", 
   });
   await reader.clicks(".choices label", "Withdraw");
   await decides("End", "second");
-  await journalSays(/Not recorded.*joe withdrew it/);
+  await journalSays(/second.*Not recorded.*joe withdrew it/);
   await reader.sees(".no-decision q", "second");
 });
 
@@ -121,7 +170,7 @@ test("a refused job names who refused it, and so does its retry", async () => {
   await gate.api(tokens.ci, `runs/${job.run_id}/retry`, {});
   gate.write("policies/jobs.yaml", `{"version": 1, "approval": "required"}`);
   await page.reload();
-  await reader.sees(".dock .notice", /refused an earlier attempt.*too wide/);
+  await reader.sees(".dock .notice", /^joe refused an earlier attempt.*too wide/);
   await reader.sees(".dock .notice", "has changed since the job was frozen");
   await reader.poses("retried");
 });
@@ -145,8 +194,8 @@ test("a page that waits asks for the run's row, and not for its report", async (
   const run = await openHeld();
   const asked = [];
   page.on("request", (request) => asked.push(request.url()));
-  await page.waitForResponse(/order=oldest&limit=1(&|$)/);
-  await page.waitForRequest(/limit=1$/);
+  await page.waitForResponse(/run_id=/);
+  await page.waitForRequest(/run_id=/);
   assert.ok(!asked.some((url) => url.includes(`runs/${run.run_id}`)));
 });
 

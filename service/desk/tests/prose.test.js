@@ -11,6 +11,14 @@ const ROUNDS = Number(process.env.HOLDGATE_ROUNDS ?? 240);
 /** A round is mostly waiting, so several scenes are played at once, each on a server of its own. */
 const SCENES = 4;
 const WORDS = "looks right to me|and/or|a|dr|no|up|ok|3 of 4|why?|just ask|é| |\n|\n\n".split("|");
+/** The ways in which a reason is sent, or a slip in it mended. */
+const ENDINGS = [
+  [],
+  ["Control+Enter"],
+  ["Control+Enter"],
+  ["Tab", "Enter"],
+  ["ArrowLeft", "Space"],
+];
 const KEYS = { accept: "Alt+a", defer: "Alt+l", reject: "Alt+r" };
 const ACTIONS = ["accept", "reject", "defer", "defer"];
 
@@ -117,8 +125,8 @@ class Scene {
   }
 
   async rambles() {
-    await this.page.keyboard.type(this.prose());
-    if (this.random() < 0.6) await this.reader.presses("Control+Enter");
+    await this.page.keyboard.type(`${this.pick(["l", "a", "r"])}${this.prose()}`);
+    await this.reader.presses(...this.pick(ENDINGS));
   }
 
   async decides(target) {

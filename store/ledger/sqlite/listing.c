@@ -95,6 +95,7 @@ static void add_conditions(struct pool *pool, const struct run_filter *filter, s
 {
     const struct pair conditions[] = {
         {"project = ?", filter->project},
+        {"run_id = ?", filter->run_id},
         {"state = ?", filter->state},
         {"policy = ?", filter->policy},
         {"created_at > ?", time_ago(pool, filter->newer_than_ms)},
