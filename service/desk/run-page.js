@@ -46,7 +46,7 @@ function whatChanged(was, now) {
     now.warnings.some((each) => !was.warnings.includes(each)) && "It has a new warning.",
     now.state !== was.state && `It is now “${lookOf(now.state)[0]}”.`,
   ];
-  return ["This run changed while you were reading.", ...changes].filter(Boolean).join(" ");
+  return changes.filter(Boolean).join(" ");
 }
 
 /** @param {Run} run @param {Decision} decision @param {Result} result */
@@ -165,7 +165,9 @@ class RunView {
   /** A run that is under way is expected to change. @param {Run} now */
   noteChange(now) {
     const isNews = !isMoving(this.run) || this.news.length > 0;
-    if (isNews && stampOf(now) !== stampOf(this.run)) this.news.push(whatChanged(this.run, now));
+    if (!isNews || stampOf(now) === stampOf(this.run)) return;
+    const lead = this.news.length > 0 ? "" : "This run changed while you were reading. ";
+    this.news.push(lead + whatChanged(this.run, now));
   }
 
   /** @param {Run} run as the page showed it @param {Decision} decision */

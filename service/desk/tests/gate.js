@@ -12,15 +12,18 @@ export const SOURCE = resolve(import.meta.dirname, "../../..");
 const PROGRAM = resolve(SOURCE, process.env.HOLDGATE_BUILD ?? "build", "bin/holdgate");
 
 export function findProgram(...names) {
-  const path = [...process.env.PATH.split(delimiter), "/usr/sbin"]
-    .flatMap((folder) => names.map((name) => join(folder, name)))
+  const folders = [...process.env.PATH.split(delimiter), "/usr/sbin"];
+  const path = names
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find(existsSync);
   if (!path) throw new Error(`there is no ${names[0]} on PATH`);
   return path;
 }
 
+/** The headless shell is preferred: the whole browser draws its own windows even when unseen. */
 export function launchBrowser() {
-  const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
+  const names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  const executablePath = findProgram(...names);
   return chromium.launch({ executablePath, args: ["--disable-gpu"] });
 }
 

@@ -66,6 +66,7 @@ test("150 runs of three causes are cleared in a dozen actions, and the deferred 
     ".run-row",
     /archive\.encrypted export\.zip!\/rows\.csv.*no oracle export\.zip/,
   );
+  await reader.poses("queue");
   await reader.assertAccessible();
 
   await decideGroup("notes", "Accept", "the site's builds", /^Accept 50 runs.*No oracle/);
