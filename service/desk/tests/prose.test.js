@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Gate, launchBrowser } from "./gate.js";
-import { Reader } from "./reader.js";
+import { PATIENCE_MS, Reader } from "./reader.js";
 
 const SEED = Number(process.env.HOLDGATE_SEED ?? 1);
 const ROUNDS = Number(process.env.HOLDGATE_ROUNDS ?? 240);
@@ -107,13 +107,14 @@ class Scene {
 
   /** She looks up until there is a run to decide on, reading any news first. */
   async settles() {
-    for (; ; await sleep(20)) {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
       const seen = await this.page.evaluate(look);
       if (seen.isBusy) continue;
       if (seen.isOpen) return seen;
       if (seen.hasNews) await this.reader.presses("Alt+o");
       else await this.opensOldest();
     }
+    throw new Error(`no run can be decided. The page says:\n${await this.page.innerText("body")}`);
   }
 
   async opensOldest() {
