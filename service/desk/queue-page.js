@@ -11,7 +11,9 @@ import { AWAITING, isReviewer, lookOf } from "./runs.js";
 import { Selection } from "./selection.js";
 import { blank, folded, notice, when } from "./widgets.js";
 
-const ROWS_AT_FIRST = 15;
+/** The groups share these, so that one large cause does not push the others off the screen. */
+const ROWS_AT_FIRST = 11;
+const FEWEST_ROWS = 3;
 
 /** By the address's `deferred`. @type {Record<string, [label: string, (run: Summary) => boolean]>} */
 const VIEWS = {
@@ -105,6 +107,7 @@ function draw(element, selection, view) {
     .filter((runs) => runs.length > 0);
   const rows = findVisible(element, ".rows").map((list) => list.childElementCount);
   const [focused] = findVisible(element, "li:focus-within > [data-row]");
+  const share = Math.max(Math.floor(ROWS_AT_FIRST / groups.length), FEWEST_ROWS);
   selection.keepOnly(groups.flat());
   fill(
     element,
@@ -113,7 +116,7 @@ function draw(element, selection, view) {
       notice(
         `These are the oldest ${digits(queue.runs.length)}. More will follow as they are decided.`,
       ),
-    groups.map((runs, index) => group(runs, selection, Math.max(rows[index] ?? 0, ROWS_AT_FIRST))),
+    groups.map((runs, index) => group(runs, selection, Math.max(rows[index] ?? 0, share))),
     groups.length === 0 && nothing(view),
   );
   findVisible(element, `[data-row="${focused?.dataset.row}"]`)[0]?.focus({ preventScroll: true });
