@@ -55,6 +55,10 @@ enum option_id {
     OPTION_UNDER,
     OPTION_PLUGIN,
     OPTION_ALL,
+    OPTION_AS,
+    OPTION_SECTION,
+    OPTION_LINE,
+    OPTION_EXIT_CODE,
     OPTION_REPORT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
@@ -65,19 +69,26 @@ enum option_id {
     OPTION_TLS_KEY,
     OPTION_SIGNING_KEY,
     OPTION_WORKERS,
+    OPTION_WORK,
     OPTION_QUEUE,
     OPTION_MAX_UPLOAD,
     OPTION_CLIENT_TIMEOUT,
     OPTION_DRAIN,
     OPTION_GC_EVERY,
+    OPTION_IDENTITIES,
     OPTION_WEBHOOK,
     OPTION_WEBHOOK_SECRET,
     OPTION_ROLE,
     OPTION_PROJECT,
     OPTION_EXPIRES,
     OPTION_SESSIONS,
+    OPTION_MAX_JOBS,
+    OPTION_MAX_QUEUED,
+    OPTION_MAX_STORED,
     OPTION_SERVER,
     OPTION_STORE,
+    OPTION_LEDGER,
+    OPTION_BLOBS,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_HELP,
@@ -95,6 +106,8 @@ struct arguments {
     struct texts operands;
     struct texts reports; /* each FORMAT=FILE */
     const char *store;
+    const char *ledger;
+    const char *blobs;
     const char *server;
     const char *role;
     const char *project;
@@ -113,7 +126,12 @@ struct arguments {
     const char *wrapper;
     const char *plugin;
     const char *head;
-    const char *max_size;
+    int64_t max_jobs; /* for these three, -1 is not given and 0 is none */
+    int64_t max_queued;
+    int64_t max_bytes;
+    const char *form;
+    int64_t section;
+    int64_t line;
     int64_t timeout_ms;
     bool is_pilot;
     bool refuses;
@@ -123,6 +141,7 @@ struct arguments {
     bool wants_sessions;
     bool wants_waivers;
     bool wants_all;
+    bool wants_exit_code;
     bool wants_json;
     bool is_quiet;
     bool wants_help;

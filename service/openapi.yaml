@@ -55,6 +55,17 @@ paths:
                   engine: {enum: [ready, loading, no_signatures]}
         "503": {$ref: "#/components/responses/Busy"}
         default: {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether this node could take a run now
+      description: It fails on a full disk or store, and without the database or the bucket.
+      x-roles: []
+      security: []
+      responses:
+        "200": {description: "It could. The body is that of /healthz."}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
       operationId: metrics
@@ -101,6 +112,59 @@ paths:
       x-roles: [submitter, runner, reviewer, admin]
       responses:
         "200": {description: Signed out., content: {application/json: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in:
+    get:
+      operationId: issuers
+      summary: The OpenID Connect issuers through which people can sign in
+      x-roles: []
+      security: []
+      responses:
+        "200":
+          description: Their names.
+          content:
+            application/json:
+              schema: {required: [issuers], properties: {issuers: {type: array, items: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: beginSignIn
+      summary: Begin to sign in through an issuer, with a cookie of ten minutes
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [issuer], additionalProperties: false, properties: {issuer: {type: string}}}
+      responses:
+        "200":
+          description: Where the browser is to go. The issuer sends it back to `/`.
+          content: {application/json: {schema: {required: [url]}}}
+        "503": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/finish:
+    post:
+      operationId: finishSignIn
+      summary: Trade that cookie, and the query that the issuer sent back, for a choice of projects
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [code, state]
+              additionalProperties: false
+              properties: {code: {type: string}, state: {type: string}, iss: {type: string}}
+      responses:
+        "200":
+          description: The person's projects. Each `token` opens one session at `/v1/session`, within five minutes.
+          content:
+            application/json:
+              schema:
+                required: [name, choices]
+                properties: {choices: {type: array, minItems: 1, items: {required: [project, role, token]}}}
+        "503": {$ref: "#/components/responses/Busy"}
         default: {$ref: "#/components/responses/Error"}
   /v1/policies:
     get:
@@ -208,7 +272,10 @@ paths:
       parameters:
         - {name: path, in: query, required: true, description: "As findings print it, such as `a.zip!/b.txt`. An input is `/in/NAME`, also before its job has run.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes to read: 64 KiB by default, and 8 MiB of a picture.", schema: {type: integer, minimum: 1, maximum: 8388608}}
-        - {name: as, in: query, description: "`picture` gives a raster picture's bytes in base64.", schema: {enum: [text, picture], default: text}}
+        - {name: as, in: query, description: "`text` is plain `cat`, and `document` is `cat --as text`. `view` gives the same lines as JSON objects, one to a line of `text`, with their pictures. `picture` gives a raster picture's bytes in base64.", schema: {enum: [text, picture, document, view], default: text}}
+        - {name: section, in: query, description: "The page, sheet, table or cell of a view to start at.", schema: {type: integer, minimum: 1}}
+        - {name: line, in: query, description: "The line or row to start at.", schema: {type: integer, minimum: 1}}
+        - {name: offset, in: query, description: "The byte to start at, for `text` without a `line`.", schema: {type: integer, minimum: 1}}
       responses:
         "200":
           description: As `holdgate cat --json`.
@@ -225,10 +292,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:
       operationId: diff
-      summary: What has changed since another run, by file and by line
+      summary: What has changed since another run, by file and by line, inside archives too
       x-roles: [reviewer, admin]
       parameters:
-        - {name: against, in: query, description: "The old run. By default, the last released one of this policy.", schema: {type: string}}
+        - {name: against, in: query, description: "The old run. By default, the last earlier one of this policy that was released.", schema: {type: string}}
         - {name: limit, in: query, description: "Bytes of patches in all: 256 KiB by default.", schema: {type: integer, minimum: 1, maximum: 8388608}}
       responses:
         "200":
@@ -236,8 +303,24 @@ paths:
           content:
             application/json:
               schema:
-                required: [before, after, changes, unchanged, cut]
-                properties: {changes: {type: array, items: {required: [path, aspects, before, after, patch, notes]}}}
+                required: [before, after, highlights, changes, unchanged, cut]
+                properties:
+                  highlights:
+                    description: What to look at first, in the order of `kind`.
+                    type: array
+                    items:
+                      required: [kind, path, text, line]
+                      properties: {kind: {enum: [finding, install_script, executable, dependency, not_compared]}}
+                  changes:
+                    description: One for each artifact that differs.
+                    type: array
+                    items:
+                      required: [path, aspects, before, after, patch, notes, lines_added, lines_removed, cut, archive, members_unchanged, members]
+                      properties:
+                        members:
+                          description: A change for each member that differs, at every depth.
+                          type: array
+                          items: {required: [path, aspects, before, after, patch, notes]}
         "429": {$ref: "#/components/responses/Busy"}
         "404": {$ref: "#/components/responses/Error"}
         "409": {$ref: "#/components/responses/Error"}
@@ -339,6 +422,23 @@ paths:
               required: [reason]
               additionalProperties: false
               properties: {reason: {type: string}, version: *version, actor: *actor}
+      responses: *deciding
+  /v1/runs/{run}/expire:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      operationId: expire
+      summary: Delete the bytes of a run that has ended, and keep its records
+      description: The expiry is recorded at once, and the bytes go with the collection that it starts.
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/records"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [reason]
+              additionalProperties: false
+              properties: {reason: {type: string}}
       responses: *deciding
   /v1/runs/{run}/cancel:
     parameters: [{$ref: "#/components/parameters/run"}]
@@ -451,12 +551,12 @@ webhooks:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: From `holdgate token create`.}
+    token: {type: http, scheme: bearer, description: "From `holdgate token create`, or a CI's identity token that `--identities` admits."}
     session:
       type: apiKey
       in: cookie
       name: holdgate_7420
-      description: The name ends with the service's port. With it, anything but GET needs an Origin header.
+      description: The name ends with the port of the service's URL. With it, anything but GET needs an Origin header.
   parameters:
     run: {name: run, in: path, required: true, description: "A run's id or its start, an attempt's id, or `last`.", schema: {type: string}}
     records: {name: records, in: query, description: "Adds `records`, the raw form that `holdgate --server` reads.", schema: {type: boolean}}
@@ -485,7 +585,9 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
         purpose: {type: string}
         model: {type: string}
-        origin: {properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}}
+        origin:
+          description: An identity token that names a repository or commit replaces all of it.
+          properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}
         artifacts: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         inputs: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         findings:
@@ -519,7 +621,7 @@ components:
       description: The caller.
       content: {application/json: {schema: {required: [name, project, role, expires_at]}}}
     Busy:
-      description: The error `busy`. It is 429 if there is no room, and 503 if the service is stopping.
+      description: The error `busy`. It is 429 if there is no room, and 503 if the service is stopping or an issuer cannot be asked.
       x-report: error
       headers: {Retry-After: {description: Seconds., schema: {type: integer}}}
       content: {application/json: {}}
@@ -531,7 +633,7 @@ components:
         |---|---|
         | 400 | `usage`, `input`, `policy` |
         | 401 | `unauthorized`: no token, or one that is unknown, expired or revoked |
-        | 403 | `forbidden`: the role, one's own run, the Host or the Origin |
+        | 403 | `forbidden`: the role, an identity that no rule admits, one's own run, the Host or the Origin |
         | 404 | `not_found` |
         | 409 | `refused`, `conflict`, `cancelled`: the run's state does not allow it |
         | 413 | `too_large` |

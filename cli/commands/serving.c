@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "report/json.h"
+#include "service/identity/actor.h"
 #include "store/ledger/tokens.h"
 
 #include <string.h>
@@ -15,12 +16,20 @@ bool command_serve(struct invocation *call, struct error *err)
     settings->signatures = call->gate.signatures;
     settings->wants_json = call->arguments.wants_json;
     settings->is_quiet = call->arguments.is_quiet;
-    if (!store_location_for(call, &settings->store, err) || !settings_check(settings, err)) {
+    struct store_address address;
+    if (!store_address_for(call, &address, err) || !settings_check(settings, err)) {
         return false;
     }
+    settings->store = address.folder;
     char *argv[] = {pool_text(call->pool, "holdgate-serve"),
                     codec_dump(call->pool, &settings_codec, settings), NULL};
     return become_helper(call->pool, argv[0], argv, err);
+}
+
+bool command_worker(struct invocation *call, struct error *err)
+{
+    call->arguments.service.is_worker_only = true;
+    return command_serve(call, err);
 }
 
 static json_t *report_token(const struct token *token)
@@ -94,6 +103,9 @@ bool command_token_list(struct invocation *call, struct error *err)
                      call->arguments.wants_sessions ? TOKEN_SESSION : TOKEN_LASTING, &tokens,
                      err)) {
         return false;
+    }
+    LIST_EACH(token, &tokens) {
+        token->name = token_actor(token);
     }
     if (call->arguments.wants_json) {
         json_t *array = json_array();

@@ -7,6 +7,7 @@
 #include "quarantine/gate.h"
 #include "quarantine/policy/policy.h"
 #include "verifiers/client/inspector.h"
+#include "verifiers/client/reader_client.h"
 
 struct evaluation {
     const struct gate *gate;
@@ -22,7 +23,8 @@ struct evaluation {
     struct texts skipped;        /* the names of verifiers */
 
     struct inspector inspector;
-    const struct ledger *cache; /* of earlier runs' results; NULL to reuse none */
+    struct reader_client reader; /* see masking.h */
+    const struct ledger *cache;  /* of earlier runs' results; NULL to reuse none */
     struct cache_entries to_cache;
     struct member_index to_index;
     const struct texts *debug_wrapper; /* see oracles/client.h */

@@ -24,7 +24,7 @@ export function hasStatus(error, ...statuses) {
 export const connection = new EventTarget();
 
 /** @param {string} method @param {string} path @param {object} [body] */
-async function call(method, path, body) {
+export async function call(method, path, body) {
   const headers = body && { "Content-Type": "application/json" };
   const options = { method, headers, body: JSON.stringify(body) };
   const response = await fetch(`/v1/${path}`, { ...options, cache: "no-store" }).catch(() => null);
@@ -70,12 +70,9 @@ export const getLogs = (run) => call("GET", `${runPath(run.attempt_id)}/logs`);
 /** @type {(run: Run) => Promise<Boundary>} */
 export const getBoundary = (run) => call("GET", `${runPath(run.attempt_id)}/boundary`);
 
-/** @type {(run: Run, against: string | null) => Promise<Diff>} */
-export const getDiff = (run, against) =>
-  call(
-    "GET",
-    `${runPath(run.attempt_id)}/diff${against ? `?${new URLSearchParams({ against })}` : ""}`,
-  );
+/** @type {(run: Run, query: Record<string, string>) => Promise<Diff>} */
+export const getDiff = (run, query) =>
+  call("GET", `${runPath(run.attempt_id)}/diff?${new URLSearchParams(query)}`.replace(/\?$/, ""));
 
 /** @type {(run: {attempt_id: string}, action: string, body: object) => Promise<Run>} */
 export const act = (run, action, body) =>

@@ -11,7 +11,8 @@
  * @typedef {{text: string | null, truncated: boolean, problem?: string}} Log
  * @typedef {{stdout: Log, stderr: Log}} Logs
  * @typedef {{request_sha256: string, boundary: {topic: string, lines: string[]}[]}} Boundary
- * @typedef {{before: string, changes: Change[], unchanged: number, cut: boolean}} Diff
+ * @typedef {{kind: string, path: string | null, text: string, line: number | null}} Highlight
+ * @typedef {{before: string, highlights: Highlight[], changes: Change[], unchanged: number, cut: boolean}} Diff
  */
 
 /**
@@ -54,7 +55,7 @@
  * @property {boolean} executable
  * @property {string | null} target
  * @property {boolean} purged
- * @property {Record<"repository" | "commit" | "pipeline", string | null>} [provenance]
+ * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} [provenance]
  * @property {{state: string, until: string | null}} [retention]
  */
 
@@ -143,13 +144,29 @@
 
 /**
  * @typedef {object} Preview
- * @property {"text" | "binary" | "archive" | "link" | "picture"} kind
+ * @property {"text" | "binary" | "archive" | "link" | "picture" | "view"} kind
  * @property {string} text
  * @property {number} size
  * @property {number} shown
  * @property {number} masked
  * @property {string[]} notes
  * @property {boolean} cut
+ * @property {string | null} view
+ * @property {string[]} sections
+ * @property {number} offset
+ * @property {number} line
+ * @property {number} next_section
+ * @property {number} next_line
+ */
+
+/**
+ * @typedef {object} ViewLine
+ * @property {string} kind
+ * @property {number} number
+ * @property {number} depth
+ * @property {string[]} cells
+ * @property {string[]} styles
+ * @property {string} [picture]
  */
 
 /**
@@ -160,6 +177,11 @@
  * @property {Artifact | null} after
  * @property {string | null} patch
  * @property {string[]} notes
+ * @property {number} lines_added
+ * @property {number} lines_removed
+ * @property {boolean} archive
+ * @property {number} members_unchanged
+ * @property {Change[]} [members] of an artifact
  */
 
 /** @typedef {{parts: string[], query: URLSearchParams}} Route */

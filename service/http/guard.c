@@ -1,6 +1,8 @@
 #include "service/http/guard.h"
 
 #include "base/text/text.h"
+#include "service/identity/actor.h"
+#include "service/identity/pipeline.h"
 #include "service/routes.h"
 
 #include <string.h>
@@ -76,6 +78,10 @@ static bool identify(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_UNAUTHORIZED, "this needs a token");
         return error_advise(err, "send the header Authorization: Bearer TOKEN");
     }
+    if (pipeline_token_is(bearer)) {
+        /* It cannot be revoked, and may well expire during an upload, so it is checked once. */
+        return exchange->caller.name || pipeline_token_admit(exchange, bearer, err);
+    }
     if (!tokens_find(exchange->gate.store->ledger, &exchange->pool, bearer ? bearer : cookie,
                      &token, err)) {
         return false;
@@ -91,6 +97,7 @@ static bool identify(struct exchange *exchange, struct error *err)
         return error_set(err, ERROR_FORBIDDEN,
                          "a change made with a session needs an Origin header");
     }
+    token.name = token_actor(&token);
     exchange->caller = token;
     exchange->gate.caller =
         (struct caller){token.name, token.project, .is_client = true, token.role};
@@ -121,6 +128,19 @@ static bool check_query(struct exchange *exchange, struct error *err)
     return exchange_flag(exchange, "records", &(bool){false}, err);
 }
 
+/* A project gets no more connections than it leaves free, so there is always room for another. */
+static bool take_share(struct exchange *exchange, struct error *err)
+{
+    struct service *service = exchange->service;
+    const char *project = exchange->gate.caller.project;
+    exchange->share = share_of(&service->shares, project);
+    if (++exchange->share->requests <= MOST_CONNECTIONS - service->requests) {
+        return true;
+    }
+    reply_header(exchange, "Connection", "close");
+    return error_set(err, ERROR_BUSY, "the project %s has too many requests under way", project);
+}
+
 bool guard_readmit(struct exchange *exchange, struct error *err)
 {
     return identify(exchange, err);
@@ -130,7 +150,8 @@ bool guard_admit(struct exchange *exchange, struct error *err)
 {
     struct service *service = exchange->service;
     exchange->gate =
-        (struct gate){&exchange->pool, .store_location = service->stores.location, .echo_fd = -1};
+        (struct gate){&exchange->pool, .store_location = service->stores.address.folder,
+                      .policies = service->settings.policies, .echo_fd = -1};
     if (service->phase == PHASE_CLOSING) {
         return error_set(err, ERROR_BUSY, "the service is stopping");
     }
@@ -140,7 +161,7 @@ bool guard_admit(struct exchange *exchange, struct error *err)
     }
     /* A link to the desk may pick up a query on its way. */
     return exchange->route->audience == PUBLIC ||
-           (identify(exchange, err) &&
+           (identify(exchange, err) && take_share(exchange, err) &&
             permission_check_role(&exchange->gate.caller, exchange->route->audience, err) &&
             check_query(exchange, err));
 }

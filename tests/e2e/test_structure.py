@@ -12,6 +12,8 @@ LAYERS = ["base", "store", "runner", "verifiers", "oracles", "quarantine", "repo
 
 def includes(folder):
     for path in (SOURCE / folder).rglob("*.[ch]"):
+        if "node_modules" in path.parts:
+            continue
         for name in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE):
             yield path, name
 
@@ -24,8 +26,9 @@ def test_no_include_points_the_wrong_way():
 
 
 def test_only_the_store_speaks_sql():
-    users = {layer for layer in LAYERS for _, name in includes(layer)
-             if name in ("sqlite3.h", "store/ledger/sqlite/sql.h")}
+    viewer = SOURCE / "verifiers/view/sqlite.c"  # of held databases
+    users = {layer for layer in LAYERS for path, name in includes(layer)
+             if name in ("sqlite3.h", "store/ledger/sqlite/sql.h") and path != viewer}
     assert users == {"store"}
 
 
@@ -55,6 +58,12 @@ def test_a_shipped_oracle_exports_one_symbol():
         symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", plugin], text=True)
         exported = re.findall(r" (?!_|lprof)(\w+)$", symbols, re.MULTILINE)
         assert exported == ["holdgate_oracle_descriptor"], plugin
+
+
+def test_only_the_service_links_the_jose_library():
+    programs = [*BUILD.glob("bin/*"), *BUILD.glob("libexec/holdgate/*")]
+    assert [program.name for program in programs if b"libcjose" in subprocess.run(
+        ["ldd", program], capture_output=True).stdout] == ["holdgate-serve"]
 
 
 def test_holdgate_itself_links_no_reader_of_held_bytes_and_loads_no_plugin():

@@ -5,6 +5,8 @@
 #include "base/text/text.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define ROLE "the reader"
 #define LARGEST_PIECE (4 * MIB)
@@ -62,6 +64,15 @@ static bool pass_on(const char *text, const struct text_sink *sink, struct error
     return sink->write(sink->context, buffer_text(&inert), inert.size, err);
 }
 
+static struct texts escape_all(struct pool *pool, const struct texts *texts)
+{
+    struct texts inert = {0};
+    LIST_EACH(text, texts) {
+        LIST_ADD(pool, &inert, text_escape(pool, *text));
+    }
+    return inert;
+}
+
 static bool conclude(struct pool *pool, const struct read_piece *last, struct preview *out,
                      struct error *err)
 {
@@ -69,10 +80,9 @@ static bool conclude(struct pool *pool, const struct read_piece *last, struct pr
         return error_set(err, ERROR_INPUT, "%s", last->problem);
     }
     *out = last->preview;
-    out->notes = (struct texts){0};
-    LIST_EACH(note, &last->preview.notes) {
-        LIST_ADD(pool, &out->notes, text_escape(pool, *note));
-    }
+    out->notes = escape_all(pool, &last->preview.notes);
+    out->sections = escape_all(pool, &last->preview.sections);
+    out->view = out->view ? text_escape(pool, out->view) : NULL;
     return true;
 }
 
@@ -93,10 +103,32 @@ static bool exchange(struct reader_client *client, const struct read_request *re
         if (!piece.text) {
             return conclude(client->pool, &piece, out, err);
         }
-        if (!pass_on(piece.text, sink, err)) {
+        if (sink && !pass_on(piece.text, sink, err)) {
             return false;
         }
     }
+}
+
+static bool ask(struct reader_client *client, const struct read_request *request,
+                const struct attached_fds *file, const struct text_sink *sink, struct preview *out,
+                struct error *err)
+{
+    bool ok = (client->helper.pid > 0 || start(client, err)) &&
+              exchange(client, request, file, sink, out, err);
+    if (!ok) {
+        helper_stop(&client->helper);
+    }
+    return ok;
+}
+
+bool reader_client_mask(struct reader_client *client, char *bytes, size_t size, struct error *err)
+{
+    CLEANUP(attached_fds_close) struct attached_fds file = {{memfd_create("log", MFD_CLOEXEC)}, 1};
+    struct read_request request = {"", (int64_t)size, .only_masks = true};
+    return (fd_write_all(file.fds[0], bytes, size) || error_errno(err, "cannot copy a log")) &&
+           ask(client, &request, &file, NULL, &(struct preview){0}, err) &&
+           (pread(file.fds[0], bytes, size, 0) == request.size ||
+            error_errno(err, "cannot copy a log"));
 }
 
 bool reader_client_read(struct reader_client *client, const struct digest *blob,
@@ -108,13 +140,6 @@ bool reader_client_read(struct reader_client *client, const struct digest *blob,
     if (client->timeout_ms <= 0) {
         return error_set(err, ERROR_SYSTEM, ROLE " did not finish before its deadline");
     }
-    if (!blobs_open(&blobs, blob, &file.fds[0], err)) {
-        return false;
-    }
-    bool ok = (client->helper.pid > 0 || start(client, err)) &&
-              exchange(client, request, &file, sink, out, err);
-    if (!ok) {
-        helper_stop(&client->helper);
-    }
-    return ok;
+    return blobs_open(&blobs, blob, &file.fds[0], err) &&
+           ask(client, request, &file, sink, out, err);
 }

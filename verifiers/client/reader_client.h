@@ -33,3 +33,5 @@ void reader_client_close(struct reader_client *client);
 bool reader_client_read(struct reader_client *client, const struct digest *blob,
                         const struct read_request *request, const struct text_sink *sink,
                         struct preview *out, struct error *err);
+/* Overwrites the secrets in bytes that are not stored yet. */
+bool reader_client_mask(struct reader_client *client, char *bytes, size_t size, struct error *err);

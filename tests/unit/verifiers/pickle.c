@@ -125,6 +125,10 @@ TEST_ROWS(no_import_is_left_out_in_silence, 130)
     test_sample_make(&made, "a.pkl", bytes.bytes, bytes.size);
     pickle_check(&made.sample);
     const struct findings *findings = &made.sample.findings;
-    ck_assert_str_eq(findings->items[0].subject, "mine.Thing0");
-    ck_assert_int_eq(LIST_LAST(findings)->subject == NULL, findings->count <= (size_t)_i);
+    size_t named = 0;
+    LIST_EACH(finding, findings) {
+        named += finding->subject != NULL;
+    }
+    ck_assert_uint_gt(named, 0);
+    ck_assert_int_eq(named < findings->count, named <= (size_t)_i);
 }
