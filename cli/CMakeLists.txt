@@ -1,7 +1,7 @@
-holdgate_sources(sources . commands devkit)
+holdgate_sources(sources . commands devkit mcp)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(cli STATIC ${sources})
-target_link_libraries(cli PUBLIC report service-settings)
+target_link_libraries(cli PUBLIC report service-hosted service-settings)
 
 add_executable(holdgate main.c)
 target_link_libraries(holdgate PRIVATE cli)
@@ -10,7 +10,7 @@ holdgate_program(holdgate bin)
 # A program of its own, so that holdgate need not load libcurl.
 holdgate_sources(sources client)
 add_executable(holdgate-remote ${sources})
-target_link_libraries(holdgate-remote PRIVATE cli service-hosted)
+target_link_libraries(holdgate-remote PRIVATE cli)
 holdgate_use(holdgate-remote libcurl)
 holdgate_program(holdgate-remote ${HOLDGATE_HELPER_DIR})
 

@@ -114,6 +114,12 @@ const struct command commands[] = {
      command_worker, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_DRAIN, OPTION_GC_EVERY}, false,
      "It needs the same policies as the nodes that serve, and a --store folder of its own.\n",
      "holdgate worker --policies policies --ledger postgresql://db/holdgate --blobs s3://quarantine/holdgate\n"},
+    {"mcp", "--policies DIR", "offer jobs to a model, as an MCP server on standard input and output",
+     command_mcp, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_RELEASE_TO, OPTION_SERVER}, false,
+     "The model names a policy, and can neither decide on a run nor read held files. With --release-to,\n"
+     "each run that it reads from stays there, in a folder of its own.\n",
+     "holdgate mcp --policies policies\n"
+     "holdgate mcp --server https://gate.example.com\n"},
     {"project list", "", "list the projects, with what each uses and may use",
      command_project_list, 0, 0, {0}, true, "",
      "holdgate project list\n"},

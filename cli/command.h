@@ -32,7 +32,7 @@ command_fn command_keygen, command_attest, command_verify;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
 command_fn command_serve, command_token_create, command_token_list, command_token_revoke;
-command_fn command_worker, command_project_list, command_project_set;
+command_fn command_mcp, command_worker, command_project_list, command_project_set;
 command_fn command_audit, command_gc, command_expire, command_migrate;
 command_fn command_explain, command_doctor;
 

@@ -137,7 +137,7 @@ static bool take_command_name(struct pool *pool, struct texts *words, const char
 }
 
 static bool carry_out(struct invocation *call, const struct command *command,
-                      const struct texts *words, executor *execute, struct error *err)
+                      const struct texts *words, struct error *err)
 {
     struct error first_one_matters;
     /* Nothing in such a call can be trusted, not even a --report. */
@@ -156,11 +156,10 @@ static bool carry_out(struct invocation *call, const struct command *command,
         progress_line_enable();
     }
     return reports_prepare(call, err) && choose_server(&call->arguments, command, err) &&
-           execute(call, command, err);
+           call->execute(call, command, err);
 }
 
-static bool dispatch(struct invocation *call, struct texts words, executor *execute,
-                     struct error *err)
+static bool dispatch(struct invocation *call, struct texts words, struct error *err)
 {
     const char *name = NULL;
     bool asks_for_help = false;
@@ -181,7 +180,7 @@ static bool dispatch(struct invocation *call, struct texts words, executor *exec
         help_print_command(command);
         return true;
     }
-    return command && carry_out(call, command, &words, execute, err);
+    return command && carry_out(call, command, &words, err);
 }
 
 /* Looked for apart from the parser, so that the parser's own errors come as JSON too. */
@@ -214,7 +213,7 @@ static enum exit_code report_failure(const struct invocation *call, const struct
 int dispatch_main(int argc, char **argv, executor *execute)
 {
     AUTO_POOL pool = {0};
-    struct invocation call = {&pool, argv};
+    struct invocation call = {&pool, argv, execute};
     struct texts words = {(const char **)argv + 1, (size_t)MAX(argc - 1, 0)};
     struct error err;
     environment_prepare(USUAL_OPEN_FILES);
@@ -222,8 +221,7 @@ int dispatch_main(int argc, char **argv, executor *execute)
         help_print_overview();
         return EXIT_WRONG_CALL;
     }
-    enum exit_code code = dispatch(&call, words, execute, &err)
-                              ? call.exit_code
-                              : report_failure(&call, &words, &err);
+    enum exit_code code =
+        dispatch(&call, words, &err) ? call.exit_code : report_failure(&call, &words, &err);
     return (int)(print_finish() ? code : EXIT_BROKEN);
 }

@@ -3,6 +3,4 @@
 
 #include "cli/command.h"
 
-typedef bool executor(struct invocation *call, const struct command *command, struct error *err);
-
 int dispatch_main(int argc, char **argv, executor *execute);

@@ -13,9 +13,15 @@ enum exit_code {
     EXIT_BROKEN = 70,
 };
 
+struct invocation;
+struct command;
+/* Opens the store or the way to the service, and runs the command. */
+typedef bool executor(struct invocation *call, const struct command *command, struct error *err);
+
 struct invocation {
     struct pool *pool;
     char **argv;
+    executor *execute;
     struct arguments arguments;
     const struct operations *operations;
     struct gate gate;          /* under --server it has no store */

@@ -9,10 +9,19 @@
 #include "report/attest/envelope.h"
 #include "report/attest/statement.h"
 #include "report/json.h"
+#include "service/hosted/delivery.h"
+#include "service/hosted/policy_folder.h"
 
 static bool make(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
-    return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err);
+    const char *folder = call->arguments.service.policies;
+    struct order order = call->arguments.order;
+    if (folder) {
+        return policy_folder_find(call->pool, folder, DEFAULT_PROJECT, order.policy_path,
+                                  &order.policy_path, err) &&
+               delivery_see_through(&call->gate, &order, is_job, out, err);
+    }
+    return (is_job ? gate_run : gate_submit)(&call->gate, &order, out, err);
 }
 
 static bool retry(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -81,6 +90,12 @@ static bool rollback(struct invocation *call, const char *name, struct run *out,
 static bool list(struct invocation *call, struct run_page *out, struct error *err)
 {
     return gate_list(&call->gate, call->pool, &call->arguments.filter, out, err);
+}
+
+static bool policies(struct invocation *call, struct texts *out, UNUSED struct error *err)
+{
+    *out = policy_folder_names(call->pool, call->arguments.service.policies, DEFAULT_PROJECT);
+    return true;
 }
 
 static bool boundary(struct invocation *call, const char *name, struct boundary *out,
@@ -180,6 +195,7 @@ const struct operations local_operations = {
     .reverify = reverify,
     .rollback = rollback,
     .list = list,
+    .policies = policies,
     .boundary = boundary,
     .diff = diff,
     .warnings = warnings,

@@ -31,6 +31,8 @@ struct operations {
                      struct recall *out_recall, struct error *err);
 
     bool (*list)(struct invocation *call, struct run_page *out, struct error *err);
+    /* The names that `make` takes, from a service or under --policies. */
+    bool (*policies)(struct invocation *call, struct texts *out, struct error *err);
     bool (*boundary)(struct invocation *call, const char *name, struct boundary *out,
                      struct error *err);
     bool (*diff)(struct invocation *call, const char *before, const char *after,

@@ -148,15 +148,28 @@ static bool diff(struct invocation *call, const char *before, const char *after,
            comparison_from_report(call->pool, request.reply, out, err);
 }
 
-static struct texts warnings(const struct invocation *call, UNUSED const struct run *run)
+static struct texts texts_at(const struct invocation *call, const json_t *object, const char *key)
 {
-    const json_t *list = json_object_get(call->remote->report, "warnings");
+    const json_t *list = json_object_get(object, key);
     struct texts texts = {0};
     for (size_t i = 0; json_is_string(json_array_get(list, i)); i++) {
         LIST_ADD(call->pool, &texts,
                  pool_text(call->pool, json_string_value(json_array_get(list, i))));
     }
     return texts;
+}
+
+static bool policies(struct invocation *call, struct texts *out, struct error *err)
+{
+    AUTO_CALL request = {"/v1/policies"};
+    bool ok = client_call(&call->remote->client, &request, err);
+    *out = texts_at(call, request.reply, "policies");
+    return ok;
+}
+
+static struct texts warnings(const struct invocation *call, UNUSED const struct run *run)
+{
+    return texts_at(call, call->remote->report, "warnings");
 }
 
 static const char *address(const struct invocation *call)
@@ -229,6 +242,7 @@ const struct operations remote_operations = {
     .reverify = reverify,
     .rollback = rollback,
     .list = remote_list,
+    .policies = policies,
     .boundary = boundary,
     .diff = diff,
     .warnings = warnings,

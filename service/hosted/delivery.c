@@ -225,15 +225,27 @@ static bool check_inputs_apart(const struct attempt *attempt, const struct artif
     return true;
 }
 
+static bool check_sent(const struct attempt *attempt, struct error *err)
+{
+    return attempt->run->request.route != ROUTE_LOCAL_RUN ||
+           !policy_folder_grants_unasked(&attempt->evaluation.policy) ||
+           check_inputs_apart(attempt, &attempt->evaluation.callers_inputs, err);
+}
+
+static bool load_policy(struct attempt *attempt, const struct order *order, bool is_job,
+                        struct error *err)
+{
+    struct evaluation *evaluation = &attempt->evaluation;
+    return check_parameters(evaluation->pool, &order->parameters, err) &&
+           bundle_load(evaluation, order->policy_path, &order->parameters, err) &&
+           policy_folder_check_safe(&evaluation->policy, evaluation->bundle.name, err) &&
+           check_fits_policy(attempt, is_job, err);
+}
+
 static bool join_queue(struct attempt *attempt, UNUSED const struct order *order, struct run *out,
                        struct error *err)
 {
-    bool is_job = attempt->run->request.route == ROUTE_LOCAL_RUN;
-    if (is_job && policy_folder_grants_unasked(&attempt->evaluation.policy) &&
-        !check_inputs_apart(attempt, &attempt->evaluation.callers_inputs, err)) {
-        return false;
-    }
-    return pipeline_enqueue(attempt, out, err);
+    return check_sent(attempt, err) && pipeline_enqueue(attempt, out, err);
 }
 
 static bool stage_texts(struct delivery *delivery, struct upload_manifest *upload_manifest,
@@ -276,16 +288,31 @@ bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_m
     }
     bool ok = check_fits_kind(upload_manifest, acceptance->is_job, err) &&
               check_description(upload_manifest, err) &&
-              check_parameters(attempt->evaluation.pool, &order.parameters, err) &&
               stage_texts(delivery, upload_manifest, err) &&
               claim_all(delivery, &upload_manifest->manifest.artifacts, err) &&
               claim_all(delivery, &upload_manifest->manifest.inputs, err) &&
               claim_receipt(delivery, &upload_manifest->manifest.receipt, err) &&
-              bundle_load(&attempt->evaluation, order.policy_path, &order.parameters, err) &&
-              policy_folder_check_safe(&attempt->evaluation.policy, attempt->evaluation.bundle.name,
-                                       err) &&
-              check_fits_policy(attempt, acceptance->is_job, err) &&
+              load_policy(attempt, &order, acceptance->is_job, err) &&
               order_admit(attempt, &order, acceptance->is_job, join_queue, &acceptance->run, err);
     acceptance->is_repeat = !attempt_is_recorded(attempt);
     return ok;
+}
+
+static bool go_ahead(struct attempt *attempt, UNUSED const struct order *order, struct run *out,
+                     struct error *err)
+{
+    return check_sent(attempt, err) && pipeline_proceed(attempt, false, out, err);
+}
+
+bool delivery_see_through(const struct gate *gate, const struct order *order, bool is_job,
+                          struct run *out, struct error *err)
+{
+    AUTO_ATTEMPT attempt = {0};
+    return check_description(
+               &(struct upload_manifest){.purpose = order->purpose, .from = order->from}, err) &&
+           attempt_open(&attempt, gate, NULL, 1, err) &&
+           load_policy(&attempt, order, is_job, err) &&
+           order_admit(&attempt, order, is_job, go_ahead, out, err) &&
+           (attempt_is_recorded(&attempt) ||
+            gate_wait(gate, out->request.attempt_id, (struct wait_options){NO_DEADLINE}, out, err));
 }

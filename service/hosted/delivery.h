@@ -46,3 +46,7 @@ struct acceptance {
 /* When this returns, the run is on record and will be seen through, whatever becomes of us. */
 bool delivery_accept(struct delivery *delivery, struct upload_manifest *upload_manifest,
                      struct acceptance *acceptance, struct error *err);
+
+/* As gate_run and gate_submit, by the rules for a client's order. */
+bool delivery_see_through(const struct gate *gate, const struct order *order, bool is_job,
+                          struct run *out, struct error *err);
