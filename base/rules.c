@@ -3,8 +3,8 @@
 #include <string.h>
 
 const char *const family_names[] = {
-    "path",   "link", "entry",    "archive", "type",   "malware", "active",
-    "secret", "yara", "contract", "check",   "oracle", NULL,
+    "path",   "link", "entry",    "archive", "type",    "malware", "active",
+    "secret", "yara", "contract", "check",   "network", "oracle",  NULL,
 };
 
 enum {
@@ -233,6 +233,10 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_CHECK_INCOMPLETE] = {"check.incomplete", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
         "the check could not get through everything that it was given",
         "fix the cause that the message names, and try again"},
+
+    [RULE_NETWORK_REFUSED] = {"network.refused", VERDICT_FAIL, TRAIT_NO_WAIVER,
+        "the broker refused this request of the job's (a NOTE under `on_refusal: note`)",
+        "stop the job from making it, allow it in job.network, or give its rule `on_refusal: note`"},
 };
 // clang-format on
 

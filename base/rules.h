@@ -16,6 +16,7 @@ enum family {
     FAMILY_YARA, /* only where the policy has rules */
     FAMILY_CONTRACT,
     FAMILY_CHECK,
+    FAMILY_NETWORK,
     FAMILY_ORACLE,
 };
 
@@ -95,6 +96,7 @@ enum rule_id {
     RULE_CHECK_NO_ACCOUNT,
     RULE_CHECK_SKIPPED,
     RULE_CHECK_INCOMPLETE,
+    RULE_NETWORK_REFUSED,
     RULE_COUNT,
 };
 

@@ -42,3 +42,11 @@ holdgate_plugin(json-schema ${HOLDGATE_ORACLE_DIR} libpcre2-8 gmp)
 
 # Built like an oracle, but a part of `holdgate init`, so it lives among the helper programs.
 holdgate_plugin(suggest ${HOLDGATE_HELPER_DIR} jansson)
+
+# The broker checks a request's body with the json-schema oracle's validator.
+holdgate_sources(sources body_schema plugins/json-schema)
+list(FILTER sources EXCLUDE REGEX /json_schema.c$)
+add_library(body-schema STATIC ${sources})
+target_link_libraries(body-schema PUBLIC oracle-support m)
+holdgate_use(body-schema gmp)
+target_link_libraries(holdgate-broker PRIVATE body-schema)

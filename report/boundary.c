@@ -2,8 +2,7 @@
 
 #include "base/text/units.h"
 #include "runner/limits.h"
-
-#include <inttypes.h>
+#include "runner/network/describe.h"
 
 static const struct field topic_fields[] = {
     FIELD(struct boundary_topic, topic),
@@ -51,8 +50,10 @@ static struct texts describe_files(struct pool *pool, const struct request *requ
                                    size_format(input->size).text, input->sha256.hex));
     }
     LIST_EACH(download, &job->fetch) {
+        const char *secret = download->credential.secret;
         LIST_ADD(pool, &lines,
-                 pool_format(pool, "%s, pinned to %.12s", download->url, download->sha256.hex));
+                 pool_format(pool, "%s, pinned to %.12s%s%s", download->url, download->sha256.hex,
+                             secret ? ", sending " : "", secret ? secret : ""));
     }
     LIST_EACH(mount, &job->mounts) {
         LIST_ADD(pool, &lines, pool_format(pool, "%s, mounted read-only and not frozen", *mount));
@@ -64,14 +65,7 @@ static struct texts describe_network(struct pool *pool, const struct job_policy 
 {
     struct texts lines = {0};
     LIST_EACH(rule, &job->network) {
-        const char *ports =
-            rule->port != 0 ? pool_format(pool, "%" PRId64, rule->port) : "80 and 443";
-        LIST_ADD(pool, &lines,
-                 pool_format(pool, "%s, port %s, %s%s%s", rule->host, ports,
-                             rule->methods.count > 0 ? texts_join(pool, &rule->methods, " ")
-                                                     : "any method",
-                             rule->addresses.count > 0 ? ", even at " : "",
-                             texts_join(pool, &rule->addresses, " ")));
+        LIST_ADD(pool, &lines, rule_describe(pool, rule));
     }
     return lines;
 }

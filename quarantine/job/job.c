@@ -6,6 +6,7 @@
 #include "oracles/client.h"
 #include "quarantine/job/credentials.h"
 #include "quarantine/job/image.h"
+#include "quarantine/job/network.h"
 #include "quarantine/job/secrets.h"
 #include "quarantine/verify/masking.h"
 #include "quarantine/verify/verify.h"
@@ -26,14 +27,8 @@ static bool gather_inputs(struct execution *self, struct error *err)
     struct attempt *attempt = self->attempt;
     struct artifacts inputs;
     struct read_only_view view;
-    LIST_EACH(download, &self->policy->fetch) {
-        if (!lease_pin(attempt->evaluation.gate->store->ledger, download->sha256.hex, err) ||
-            !fetch_pinned(attempt->evaluation.pool, &attempt->evaluation.blobs, download->url,
-                          &download->sha256, &self->job.limits, err)) {
-            return false;
-        }
-    }
-    if (!evaluation_inputs(&attempt->evaluation, &inputs, err) ||
+    if (!network_fetch(&attempt->evaluation, &self->secrets, &self->job, err) ||
+        !evaluation_inputs(&attempt->evaluation, &inputs, err) ||
         !read_only_view_make(attempt->evaluation.pool, &attempt->evaluation.blobs, &inputs, &view,
                              err)) {
         return false;
@@ -78,7 +73,7 @@ static bool check_required_controls(const struct execution *self, struct error *
 static bool open_network(struct execution *self, struct error *err)
 {
     AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(self->sandbox);
-    return broker_start(&self->broker, &self->policy->network, listener_fd, err);
+    return broker_serve(&self->broker, listener_fd, err);
 }
 
 /* Credentials come late, so that none is issued for a job that a cheaper step would stop. */
@@ -89,7 +84,12 @@ static bool prepare(struct execution *self, struct error *err)
            evaluation_mounts(&attempt->evaluation, &self->policy->mounts, &self->job.mounts, err) &&
            (!self->policy->image.path ||
             image_provide(&attempt->evaluation, &self->job.image_root, err)) &&
-           gather_inputs(self, err) && gather_secrets(self, err) &&
+           (network_fetch_needs_secrets(self->policy)
+                ? gather_secrets(self, err) && gather_inputs(self, err)
+                : gather_inputs(self, err) && gather_secrets(self, err)) &&
+           (!self->job.wants_proxy ||
+            network_open(&attempt->evaluation, &self->policy->network, &self->secrets, &self->job,
+                         &self->broker, err)) &&
            sandbox_prepare(attempt->evaluation.pool, &self->job, &self->sandbox, err) &&
            check_required_controls(self, err) &&
            (!self->job.wants_proxy || open_network(self, err));
@@ -120,7 +120,8 @@ static bool run_to_end(struct execution *self, struct error *err)
         interrupt_clear(); /* its output is still kept and inspected */
     }
     if (self->job.wants_proxy) {
-        broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor, receipt);
+        broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor,
+                      &receipt->network, &receipt->cleanup_failures);
     }
     for (size_t i = 0; i < COUNT_OF(result.logs); i++) {
         mask_log(&attempt->evaluation, result.logs[i].bytes, result.logs[i].size);

@@ -95,7 +95,9 @@ static void examine_broker(struct doctor *exam, struct sandbox *sandbox)
     AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(sandbox);
     struct broker broker = {0};
     struct error err;
-    bool ok = broker_start(&broker, &(struct network_rules){0}, listener_fd, &err);
+    bool ok = broker_start(&broker, exam->evaluation->pool, &(struct network_rules){0},
+                           &(struct pairs){0}, &err) &&
+              broker_serve(&broker, listener_fd, &err);
     find(exam, "broker", ok ? HEALTH_OK : HEALTH_MISSING, ok ? "it starts, confined" : err.message,
          ok ? NULL : "Install Holdgate again.");
     broker_stop(&broker);

@@ -2,9 +2,9 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "quarantine/policy/network_keys.h"
 #include "quarantine/policy/policy.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 
 #define AT(member) offsetof(struct limits, member)
@@ -76,68 +76,11 @@ static const struct key download_keys[] = {
     {"url", read_text, offsetof(struct download, url), .is_required = true},
     {"sha256", read_digest, offsetof(struct download, sha256), .is_required = true},
     {"name", read_plain_path, offsetof(struct download, name)},
+    {"credential", read_section, offsetof(struct download, credential), &credential_section},
     {0},
 };
 static const struct section download_section = {sizeof(struct download), download_keys, NULL,
                                                 finish_download};
-
-static bool is_address(const char *text)
-{
-    struct in6_addr address;
-    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1;
-}
-
-static bool finish_rule(struct reader *reader, const struct value *value, void *object)
-{
-    static const char host_characters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
-    const struct network_rule *rule = object;
-    const char *name = rule->host + (text_starts_with(rule->host, "*.") ? 2 : 0);
-    if (!is_address(rule->host) && (!name[0] || name[strspn(name, host_characters)])) {
-        return reader_fail(
-            reader, value,
-            "host must be a name, *.name or an address, with no scheme or port, not \"%s\"",
-            rule->host);
-    }
-    LIST_EACH(address, &rule->addresses) {
-        if (!is_address(*address)) {
-            return reader_fail(reader, value, "\"%s\" is not an IPv4 or IPv6 address", *address);
-        }
-    }
-    if (value_get(value, "methods") && rule->methods.count == 0) {
-        return reader_fail(reader, value,
-                           "methods is empty; leave it out to allow any, or remove the rule");
-    }
-    return rule->port <= UINT16_MAX || reader_fail(reader, value, "port can be at most 65535");
-}
-
-/* A duration from the job's start, or a date. */
-static bool read_expiry(struct reader *reader, const struct key *key, const struct value *value,
-                        void *member)
-{
-    struct network_rule *rule = member;
-    return value->text && strchr(value->text, '-')
-               ? read_date(reader, key, value, &rule->expires_at)
-               : read_duration(reader, key, value, &rule->expires_after_ms);
-}
-
-static const char *const methods[] = {"GET",    "HEAD",    "POST",    "PUT", "PATCH",
-                                      "DELETE", "OPTIONS", "CONNECT", NULL};
-
-#define AT(member) offsetof(struct network_rule, member)
-static const struct key rule_keys[] = {
-    {"host", read_text, AT(host), .is_required = true},
-    {"port", read_count, AT(port)},
-    {"methods", read_choices, AT(methods), .choices = methods},
-    {"addresses", read_texts, AT(addresses)},
-    {"max_requests", read_count, AT(max_requests)},
-    {"max_bytes", read_size, AT(max_bytes)},
-    {"expires", read_expiry},
-    {0},
-};
-#undef AT
-static const struct section rule_section = {sizeof(struct network_rule), rule_keys, "host",
-                                            finish_rule};
 
 static const char *const controls[] = {
     "namespaces", "seccomp", "filesystem", "network", "wall",       "cpu", "memory",
@@ -155,10 +98,34 @@ static const struct key job_keys[] = {
     {"env", read_variables, AT(environment)},
     {"secrets", read_sections, AT(secrets), &secret_section},
     {"fetch", read_sections, AT(fetch), &download_section},
-    {"network", read_sections, AT(network), &rule_section},
+    {"network", read_network_rules, AT(network), &network_rule_section},
     {"limits", read_section, AT(limits), &limits_section},
     {"require", read_choices, AT(require), .choices = controls},
     {0},
 };
 #undef AT
-const struct section job_section = {sizeof(struct job_policy), job_keys};
+
+static bool check_declared(struct reader *reader, const struct value *value,
+                           const struct job_policy *job, const struct credential *credential)
+{
+    bool is_declared = !credential->secret;
+    LIST_EACH(secret, &job->secrets) {
+        is_declared |= text_equal(secret->name, credential->secret);
+    }
+    /* It is not quoted, in case it is a value where a name belongs. */
+    return is_declared || reader_fail(reader, value, "a credential must name one of job.secrets");
+}
+
+static bool finish_job(struct reader *reader, const struct value *value, void *object)
+{
+    const struct job_policy *job = object;
+    bool ok = true;
+    LIST_EACH(rule, &job->network) {
+        ok = ok && check_declared(reader, value_get(value, "network"), job, &rule->credential);
+    }
+    LIST_EACH(download, &job->fetch) {
+        ok = ok && check_declared(reader, value_get(value, "fetch"), job, &download->credential);
+    }
+    return ok;
+}
+const struct section job_section = {sizeof(struct job_policy), job_keys, NULL, finish_job};

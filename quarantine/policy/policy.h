@@ -17,6 +17,7 @@ struct download {
     const char *url;
     struct digest sha256;
     const char *name; /* under /in */
+    struct credential credential;
 };
 
 struct image {

@@ -2,6 +2,7 @@
 
 #include "base/data/map.h"
 #include "base/text/text.h"
+#include "runner/network/describe.h"
 
 /* A worker's failure is a finding of every verifier. An advisory oracle's block nothing. */
 static struct findings gather_findings(struct pool *pool, const struct run *run)
@@ -9,6 +10,7 @@ static struct findings gather_findings(struct pool *pool, const struct run *run)
     static const enum verdict order[] = {VERDICT_FAIL, VERDICT_UNKNOWN, VERDICT_NOTE};
     struct findings all = {0};
     struct map seen = {0};
+    network_events_find(pool, &run->receipt.network, &all);
     LIST_EACH(verification, &run->verifications) {
         for (size_t i = 0;
              verification->round == run_round(run) && i < verification->findings.count; i++) {

@@ -30,6 +30,10 @@ bool bundle_read_round(struct pool *pool, const struct blobs *blobs, const struc
 /* Fills the policy and the bundle from the run's newest. */
 bool bundle_restore(struct evaluation *evaluation, struct error *err);
 
+/* A copy of the rules for the broker, with the stored texts of the files that they name. */
+bool bundle_fill_rules(struct evaluation *evaluation, const struct network_rules *allowed,
+                       struct network_rules *out, struct error *err);
+
 struct texts shipped_oracles(struct pool *pool);
 /* Adds a shipped oracle, or a plugin by its path, to the policy's plugins, and asks what it is. */
 bool bundle_describe_plugin(struct evaluation *evaluation, const char *use, struct answer *out,

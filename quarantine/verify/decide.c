@@ -42,7 +42,7 @@ static const char *find_breach(struct pool *pool, const struct run *run)
         }
     }
     LIST_EACH(event, &run->receipt.network) {
-        if (!event->allowed) {
+        if (!event->allowed && !event->tolerated) {
             return pool_format(pool, "the job was refused a request to %s: %s", event->host,
                                event->reason);
         }

@@ -246,6 +246,46 @@ static bool stage_scripts(struct gatherer *gatherer, const struct texts *command
     return true;
 }
 
+static bool stage_network_files(struct gatherer *gatherer, const struct network_rules *allowed)
+{
+    bool ok = true;
+    LIST_EACH(rule, allowed) {
+        ok = ok && (!rule->ca.file || stage_file(gatherer, rule->ca.file)) &&
+             (!rule->body_schema.file || stage_file(gatherer, rule->body_schema.file));
+    }
+    return ok;
+}
+
+static bool read_pinned(struct evaluation *evaluation, struct pinned_text *pinned,
+                        struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    if (!pinned->file) {
+        return true;
+    }
+    const struct artifact *file =
+        artifacts_find(&evaluation->bundle.files, path_normalize(evaluation->pool, pinned->file));
+    if (!file || !artifact_has_bytes(file)) {
+        return error_set(err, ERROR_POLICY, "%s is not a file", pinned->file);
+    }
+    bool ok = blobs_read(&evaluation->blobs, &file->sha256, &text, err);
+    pinned->text = pool_text(evaluation->pool, buffer_text(&text));
+    return ok;
+}
+
+bool bundle_fill_rules(struct evaluation *evaluation, const struct network_rules *allowed,
+                       struct network_rules *out, struct error *err)
+{
+    bool ok = true;
+    *out = (struct network_rules){0};
+    LIST_EACH(rule, allowed) {
+        LIST_ADD(evaluation->pool, out, *rule);
+        ok = ok && read_pinned(evaluation, &LIST_LAST(out)->ca, err) &&
+             read_pinned(evaluation, &LIST_LAST(out)->body_schema, err);
+    }
+    return ok;
+}
+
 bool bundle_is_script(const struct stored_policy *policy, const struct texts *command, size_t index)
 {
     AUTO_POOL pool = {0};
@@ -283,7 +323,7 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
         ok = ok && stage_scripts(&gatherer, &secret->issue) &&
              stage_scripts(&gatherer, &secret->revoke);
     }
-    if (!ok) {
+    if (!ok || !stage_network_files(&gatherer, &evaluation->policy.job.network)) {
         return path && error_wrap(err, "%s", path);
     }
     if (!bundle_gather_yara(evaluation, path, err)) {

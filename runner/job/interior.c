@@ -79,7 +79,7 @@ static bool mount_scratch(const struct limits *limits, struct error *err)
            error_errno(err, "cannot mount the job's scratch space");
 }
 
-static bool furnish(int proc_fd, struct error *err)
+static bool furnish(const struct job *job, int proc_fd, struct error *err)
 {
     AUTO_CLOSE int terminals =
         new_mount("devpts", (struct pair){"ptmxmode", "666"}, (struct pair){"max", "64"});
@@ -87,6 +87,9 @@ static bool furnish(int proc_fd, struct error *err)
               rootfs_place(terminals, "/dev/pts") && folder_make(AT_FDCWD, "/etc", 0755);
     for (size_t i = 0; i < COUNT_OF(made_up_files); i++) {
         const struct pair *file = &made_up_files[i];
+        ok = ok && file_create(AT_FDCWD, file->key, 0644, file->value, strlen(file->value));
+    }
+    LIST_EACH(file, &job->files) {
         ok = ok && file_create(AT_FDCWD, file->key, 0644, file->value, strlen(file->value));
     }
     for (size_t i = 0; i < COUNT_OF(device_links); i++) {
@@ -103,8 +106,9 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
         return error_errno(err, "cannot mount /proc");
     }
     ready_fds[READY_PROC] = proc_fd;
-    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(proc_fd, err) ||
-        !rootfs_attach(&plan->view, err) || !rootfs_seal(err)) {
+    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) ||
+        !furnish(plan->job, proc_fd, err) || !rootfs_attach(&plan->view, err) ||
+        !rootfs_seal(err)) {
         return false;
     }
     ready_fds[READY_OUTPUT] = folder_open(AT_FDCWD, "/out");

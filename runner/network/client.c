@@ -13,26 +13,57 @@
 #define BROKER_TIMEOUT_MS (10 * SECOND_MS)
 #define LARGEST_LOG (256 * MIB)
 
-bool broker_start(struct broker *out, const struct network_rules *allowed, int listener_fd,
-                  struct error *err)
+static char **inherit(struct pool *pool, const char *spaced_names)
+{
+    struct pairs environment = {0};
+    for (char *rest = pool_text(pool, spaced_names); rest;) {
+        const char *name = strsep(&rest, " ");
+        if (getenv(name)) {
+            pairs_set(pool, &environment, name, getenv(name));
+        }
+    }
+    return pairs_to_environ(pool, &environment);
+}
+
+bool broker_start(struct broker *out, struct pool *pool, const struct network_rules *allowed,
+                  const struct pairs *secrets, struct error *err)
 {
     AUTO_CLOSE int log_fd = memfd_create("network log", MFD_CLOEXEC);
     AUTO_HELPER helper = {0};
+    struct broker_setup setup = {*allowed};
+    struct broker_ready ready;
+    LIST_EACH(secret, secrets) {
+        if (rules_use_secret(allowed, secret->key)) {
+            LIST_ADD(pool, &setup.secrets, *secret);
+        }
+    }
     if (log_fd < 0) {
         return error_errno(err, "cannot make the network broker's log");
     }
-    if (!helper_start(&helper, "holdgate-broker", NULL, err)) {
+    if (!helper_start(&helper, "holdgate-broker", inherit(pool, "SSL_CERT_FILE"), err)) {
         return error_wrap(err, "the network broker is down");
     }
     helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_TIMEOUT_MS;
-    if (!helper_ask(&helper, "the network broker", &broker_setup_codec,
-                    &(struct broker_setup){*allowed},
-                    &(struct attached_fds){{listener_fd, log_fd}, 2}, err)) {
+    if (!helper_ask(&helper, "the network broker", &broker_setup_codec, &setup, NULL, err) ||
+        !channel_receive(&helper.channel, pool, &broker_ready_codec, &ready, NULL, err)) {
         return false;
     }
-    *out = (struct broker){helper, fd_take(&log_fd)};
+    *out = (struct broker){helper, fd_take(&log_fd), *allowed, ready.certificate};
     helper.pid = 0;
     return true;
+}
+
+bool broker_serve(struct broker *broker, int listener_fd, struct error *err)
+{
+    broker->helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_TIMEOUT_MS;
+    bool ok = helper_ask(&broker->helper, "the network broker", &helper_report_codec,
+                         &(struct helper_report){0},
+                         &(struct attached_fds){{listener_fd, broker->log_fd}, 2}, err);
+    if (!ok) {
+        helper_stop(&broker->helper);
+        fd_close(&broker->log_fd);
+    }
+    return ok;
 }
 
 static const char *redact(struct pool *pool, const struct redactor *redactor, const char *text)
@@ -55,6 +86,7 @@ static bool read_log(int log_fd, struct pool *pool, const struct redactor *redac
             /* The job chose these, and a name is a way to carry a secret out. */
             entry.event.method = redact(pool, redactor, entry.event.method);
             entry.event.host = redact(pool, redactor, entry.event.host);
+            entry.event.path = entry.event.path ? redact(pool, redactor, entry.event.path) : NULL;
             entry.event.reason = entry.event.reason || !entry.event.allowed
                                      ? redact(pool, redactor, entry.event.reason)
                                      : NULL;
@@ -68,19 +100,18 @@ static bool read_log(int log_fd, struct pool *pool, const struct redactor *redac
 }
 
 void broker_finish(struct broker *broker, struct pool *pool, const struct redactor *redactor,
-                   struct receipt *receipt)
+                   struct network_events *events, struct texts *failures)
 {
     struct error err;
     broker->helper.channel.is_interruptible = false;
     broker->helper.channel.deadline_ms = clock_monotonic_ms() + BROKER_TIMEOUT_MS;
     if (!helper_ask(&broker->helper, "the network broker", &helper_report_codec,
                     &(struct helper_report){0}, NULL, &err)) {
-        LIST_ADD(pool, &receipt->cleanup_failures, redact(pool, redactor, err.message));
+        LIST_ADD(pool, failures, redact(pool, redactor, err.message));
     }
     helper_stop(&broker->helper);
-    if (!read_log(broker->log_fd, pool, redactor, &receipt->network)) {
-        LIST_ADD(pool, &receipt->cleanup_failures,
-                 "the network broker's log could not be read to its end");
+    if (!read_log(broker->log_fd, pool, redactor, events)) {
+        LIST_ADD(pool, failures, "the network broker's log could not be read to its end");
     }
     fd_close(&broker->log_fd);
 }
@@ -91,20 +122,6 @@ void broker_stop(struct broker *broker)
         helper_stop(&broker->helper);
         fd_close(&broker->log_fd);
     }
-}
-
-/* The fetcher goes out as the caller would: through the same proxy, trusting the same roots. */
-static char **fetch_environment(struct pool *pool)
-{
-    static const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY",
-                                        "no_proxy",   "NO_PROXY",    "SSL_CERT_FILE"};
-    struct pairs environment = {0};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (getenv(names[i])) {
-            pairs_set(pool, &environment, names[i], getenv(names[i]));
-        }
-    }
-    return pairs_to_environ(pool, &environment);
 }
 
 static bool download(struct pool *pool, const struct blobs *blobs,
@@ -118,7 +135,10 @@ static bool download(struct pool *pool, const struct blobs *blobs,
     if (fd < 0 || unlinkat(blobs->workspace->fd, "download", 0) != 0) {
         return error_errno(err, "cannot make a file for it");
     }
-    if (!helper_start(&fetcher, "holdgate-fetch", fetch_environment(pool), err)) {
+    /* The fetcher goes out as the caller would: through the same proxy, trusting the same roots. */
+    char **environment =
+        inherit(pool, "http_proxy https_proxy HTTPS_PROXY no_proxy NO_PROXY SSL_CERT_FILE");
+    if (!helper_start(&fetcher, "holdgate-fetch", environment, err)) {
         return false;
     }
     fetcher.channel.deadline_ms = clock_monotonic_ms() + timeout_ms;
@@ -132,9 +152,10 @@ static bool download(struct pool *pool, const struct blobs *blobs,
 }
 
 bool fetch_pinned(struct pool *pool, const struct blobs *blobs, const char *url,
-                  const struct digest *pinned, const struct limits *limits, struct error *err)
+                  const char *credential_header, const struct digest *pinned,
+                  const struct limits *limits, struct error *err)
 {
-    struct fetch_request request = {url, MAX(limits->disk_bytes, 2 * GIB)};
+    struct fetch_request request = {url, MAX(limits->disk_bytes, 2 * GIB), credential_header};
     struct digest found;
     if (blobs_copy(blobs, pinned, -1, err)) {
         return true;

@@ -39,7 +39,8 @@ static bool parse_authority(struct pool *pool, const char *authority, struct htt
            out->port > 0 && out->port <= UINT16_MAX;
 }
 
-static const char *parse_request_line(struct pool *pool, char *line, struct http_request *out)
+static const char *parse_request_line(struct pool *pool, char *line, bool is_inside,
+                                      struct http_request *out)
 {
     static const char scheme[] = "http://";
     const char *method = strsep(&line, " ");
@@ -51,6 +52,13 @@ static const char *parse_request_line(struct pool *pool, char *line, struct http
     out->method = method;
     out->version = line;
     out->is_tunnel = text_equal(method, "CONNECT");
+    if (!out->is_tunnel && target[0] == '/') {
+        out->path = target;
+        return NULL;
+    }
+    if (is_inside) {
+        return "a request inside a tunnel takes a path";
+    }
     if (!out->is_tunnel) {
         if (strncasecmp(target, scheme, strlen(scheme)) != 0) {
             return "a proxy takes an http:// URL, or CONNECT";
@@ -97,18 +105,38 @@ static bool has_stray_controls(const char *line)
     return false;
 }
 
-const char *http_request_parse(struct pool *pool, const char *head, struct http_request *out)
+const char *http_request_header(const struct http_request *request, const char *name)
+{
+    LIST_EACH(header, &request->headers) {
+        if (text_is_one_of(header->key, name)) {
+            return header->value;
+        }
+    }
+    return NULL;
+}
+
+/* For a request whose first line has only a path. */
+static const char *find_host(struct pool *pool, const struct http_request *tunnel,
+                             struct http_request *out)
+{
+    const char *authority = tunnel ? tunnel->authority : http_request_header(out, "Host");
+    return authority && parse_authority(pool, authority, out) ? NULL
+                                                              : "the host or port is malformed";
+}
+
+const char *http_request_parse(struct pool *pool, const char *head,
+                               const struct http_request *tunnel, struct http_request *out)
 {
     *out = (struct http_request){.method = "", .host = ""};
     bool has_length = false;
     for (const char *at = head, *end = NULL; (end = strstr(at, "\r\n")); at = end + 2) {
         char *line = pool_bytes(pool, at, (size_t)(end - at));
         if (line[0] == '\0' && at != head) {
-            return NULL;
+            return out->authority ? NULL : find_host(pool, tunnel, out);
         }
         const char *problem = has_stray_controls(line) ? "it holds control characters"
-                              : at == head             ? parse_request_line(pool, line, out)
-                                                       : parse_header(pool, line, out, &has_length);
+                              : at == head ? parse_request_line(pool, line, tunnel != NULL, out)
+                                           : parse_header(pool, line, out, &has_length);
         if (problem) {
             return problem;
         }
@@ -116,15 +144,75 @@ const char *http_request_parse(struct pool *pool, const char *head, struct http_
     return "its head is incomplete";
 }
 
+static bool is_json_type(const char *value)
+{
+    AUTO_POOL pool = {0};
+    char *rest = pool_text(&pool, value);
+    const char *type = strsep(&rest, ";");
+    return (text_is_one_of(type, "application/json") ||
+            (text_starts_with(type, "application/") && text_ends_with(type, "+json") &&
+             is_made_of(strchr(type, '/') + 1, LETTERS DIGITS ".+-"))) &&
+           (!rest || text_is_one_of(rest + strspn(rest, " "), "charset=utf-8"));
+}
+
+bool http_request_is_json(const struct http_request *request)
+{
+    LIST_EACH(header, &request->headers) {
+        if (text_is_one_of(header->key, "Content-Type") && !is_json_type(header->value)) {
+            return false;
+        }
+    }
+    return http_request_header(request, "Content-Type") &&
+           !http_request_header(request, "Content-Encoding");
+}
+
+bool http_header_is_proxys(const char *name)
+{
+    return text_is_one_of(name, "Host Connection Keep-Alive Upgrade TE Proxy-Connection "
+                                "Proxy-Authorization X-HTTP-Method X-HTTP-Method-Override "
+                                "X-Method-Override");
+}
+
+/* A proxy may merge empty segments, and Windows drops the dots and spaces that end a name. */
+static bool has_plain_segments(const char *path)
+{
+    for (const char *at = path; *at && at[1]; at += 1 + strcspn(at + 1, "/")) {
+        if (strspn(at + 1, ". ") == strcspn(at + 1, "/")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool http_path_normalize(struct pool *pool, const char *target, struct http_path *out)
+{
+    AUTO_BUFFER split = {0};
+    AUTO_BUFFER joined = {0};
+    for (const char *at = target; *at && *at != '?'; at++) {
+        bool is_escape = *at == '%';
+        if (is_escape && (hex_digit_value(at[1]) < 0 || hex_digit_value(at[2]) < 0)) {
+            return false;
+        }
+        int byte = is_escape ? hex_digit_value(at[1]) * 16 + hex_digit_value(at[2]) : (uint8_t)*at;
+        /* Each of these ends a path or a segment somewhere, or is decoded a second time. */
+        if (byte < ' ' || strchr("\x7f\\;?#%", byte)) {
+            return false;
+        }
+        buffer_add_char(&split, (char)byte);
+        buffer_add_text(&joined, is_escape && byte == '/' ? "%2F" : split.bytes + split.size - 1);
+        at += is_escape ? 2 : 0;
+    }
+    *out = (struct http_path){pool_text(pool, buffer_text(&split)),
+                              pool_text(pool, buffer_text(&joined))};
+    return out->split[0] == '/' && text_is_utf8(out->split) && has_plain_segments(out->split);
+}
+
 void http_request_write(const struct http_request *request, struct buffer *out)
 {
-    static const char dropped[] =
-        "Host Connection Keep-Alive Upgrade TE Proxy-Connection Proxy-Authorization "
-        "X-HTTP-Method X-HTTP-Method-Override X-Method-Override";
     buffer_format(out, "%s %s %s\r\nHost: %s\r\nConnection: close\r\n", request->method,
                   request->path, request->version, request->authority);
     LIST_EACH(header, &request->headers) {
-        if (!text_is_one_of(header->key, dropped)) {
+        if (!http_header_is_proxys(header->key)) {
             buffer_format(out, "%s: %s\r\n", header->key, header->value);
         }
     }
@@ -173,12 +261,15 @@ static void take_framing(struct http_body *body, char byte)
     }
 }
 
-size_t http_body_take(struct http_body *body, const char *bytes, size_t size)
+size_t http_body_take(struct http_body *body, const char *bytes, size_t size, struct buffer *data)
 {
     size_t taken = 0;
     while (taken < size && body->phase < BODY_DONE) {
         if (body->phase == BODY_DATA) {
             int64_t part = MIN(body->left, (int64_t)(size - taken));
+            if (data) {
+                buffer_add(data, bytes + taken, (size_t)part);
+            }
             taken += (size_t)part;
             body->left -= part;
             body->phase = body->left > 0 ? BODY_DATA : body->is_chunked ? BODY_DATA_END : BODY_DONE;

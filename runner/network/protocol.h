@@ -4,9 +4,15 @@
 #include "runner/network/rule.h"
 #include "store/records/receipt.h"
 
-/* Comes with the listening socket, and then the file to which the broker appends its log. */
+/* The broker's first message. A later, empty one brings its listening socket and its log file. */
 struct broker_setup {
     struct network_rules rules;
+    struct pairs secrets; /* those that the rules name */
+};
+
+/* Follows its first report, if that was good. */
+struct broker_ready {
+    const char *certificate; /* of its authority, in PEM; NULL if no rule ends TLS */
 };
 
 /* One line of that log. A later line with the same number replaces an earlier one. */
@@ -19,8 +25,10 @@ struct log_entry {
 struct fetch_request {
     const char *url;
     int64_t max_bytes;
+    const char *credential_header; /* for the URL's own origin alone; may be NULL */
 };
 
 extern const struct codec broker_setup_codec;
+extern const struct codec broker_ready_codec;
 extern const struct codec log_entry_codec;
 extern const struct codec fetch_request_codec;

@@ -100,7 +100,7 @@ export function receiptRecord(run) {
     [
       "Network",
       lines(network, (event) => [
-        `${event.method} ${event.host}:${event.port}${event.allowed ? "" : `, refused: ${event.reason}`}`,
+        `${event.method} ${event.host}:${event.port}${event.path ?? ""}${event.allowed ? "" : `, refused: ${event.reason}`}`,
         !event.allowed,
       ]),
     ],

@@ -89,7 +89,7 @@
  * @property {{syscall: string, count: number, forbidden: boolean}[]} denials
  * @property {Pairs} controls
  * @property {number} redactions
- * @property {{method: string, host: string, port: number, allowed: boolean, reason: string | null}[]} network
+ * @property {{method: string, host: string, port: number, path: string | null, allowed: boolean, reason: string | null}[]} network
  * @property {{secret: string, action: string, succeeded: boolean}[]} credentials
  * @property {string[]} cleanup_failures
  */

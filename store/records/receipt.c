@@ -34,6 +34,8 @@ static const struct field network_event_fields[] = {
     FIELD(struct network_event, address),    FIELD(struct network_event, allowed),
     FIELD(struct network_event, was_sent),   FIELD(struct network_event, reason),
     FIELD(struct network_event, bytes_sent), FIELD(struct network_event, bytes_received),
+    FIELD(struct network_event, path),       FIELD(struct network_event, rule),
+    FIELD(struct network_event, credential), FIELD(struct network_event, tolerated),
 };
 const struct codec network_event_codec = CODEC(struct network_event, network_event_fields);
 

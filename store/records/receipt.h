@@ -52,6 +52,10 @@ struct network_event {
     const char *reason;  /* why it was refused, cut short or could not be reached */
     int64_t bytes_sent;
     int64_t bytes_received;
+    const char *path;       /* without its query; NULL for a tunnel */
+    const char *rule;       /* the id of the one that decided */
+    const char *credential; /* the name of the secret that was sent with it */
+    bool tolerated;         /* it was refused, and that does not fail the run */
 };
 
 struct credential_event {

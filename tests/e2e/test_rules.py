@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from databases import write_bundle
 from harness import BUILD, SOURCE
+from jobs import Mock, run
 from test_worker import imitate, replace_worker, replying
 from test_yara import SLOW, with_rules
 
@@ -62,6 +63,11 @@ def unconfined(gate):
     return gate.scan("d")
 
 
+def refused(gate):
+    with Mock() as mock:
+        return run(gate, f"curl -s {mock.url}", network=[mock.rule(methods="POST")])
+
+
 # These follow from the policy, the signatures or the machine, rather than from a file.
 WAYS = {
     "type.declared": scanned(outputs=[{"path": "a.txt", "type": "image/png"}]),
@@ -86,6 +92,7 @@ WAYS = {
     "check.no_account": silent,
     "check.skipped": lambda gate: gate.submit("--skip", "malware", "d"),
     "check.incomplete": scanned(outputs=[{"path": "a.txt", "type": "application/x-unheard-of"}]),
+    "network.refused": refused,
 }
 
 

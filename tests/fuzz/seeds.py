@@ -25,6 +25,13 @@ PATTERNS = {
     "json": ["*.json", "*.ipynb"],
     "policy": ["*policy.yaml", "*policy.json"],
 }
+MESSAGES = {
+    "http": [b"POST /a%2fb/c?d HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\n"
+             b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
+             b"GET http://a:8/b HTTP/1.0\r\n\r\n", b"/a/%2e./b%2Fc"],
+    "http_reply": [b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 200 OK\r\nSeen: s3cr3t\r\n"
+                   b"Transfer-Encoding: chunked\r\n\r\n<s3cr3t>"],
+}
 
 
 def files() -> Iterator[Path]:
@@ -59,6 +66,10 @@ def main(folder: Path) -> None:
             if any(map(path.match, patterns)):
                 (folder / target).mkdir(parents=True, exist_ok=True)
                 (folder / target / str(number)).write_bytes(path.read_bytes())
+    for target, messages in MESSAGES.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, message in enumerate(messages):
+            (folder / target / str(number)).write_bytes(message)
     write_tables(folder)
 
 

@@ -4,6 +4,8 @@
 #include "runner/helper.h"
 #include "runner/network/broker/connection.h"
 
+#include <curl/curl.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -19,6 +21,7 @@ enum {
 
 struct server {
     struct accounts accounts;
+    struct authority authority;
     int listener_fd;
     int stop_fd; /* Holdgate's channel: its next message, or its end, means stop */
     pthread_mutex_t accepting;
@@ -45,7 +48,9 @@ static void *serve_clients(void *context)
 {
     struct server *server = context;
     for (int fd = -1; (fd = next_client(server)) >= 0; fd_close(&fd)) {
-        connection_serve(&server->accounts, fd, server->stop_fd);
+        /* TLS writes in small records, which must not wait for one another. */
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        connection_serve(&server->accounts, &server->authority, fd, server->stop_fd);
     }
     return NULL;
 }
@@ -71,24 +76,38 @@ static void await_stop(const struct server *server, const pthread_t *threads, si
     }
 }
 
+static bool prepare(struct server *server, const struct channel *channel, struct pool *pool,
+                    const char **out_certificate, struct error *err)
+{
+    struct broker_setup *setup = POOL_NEW(pool, struct broker_setup);
+    return channel_receive(channel, pool, &broker_setup_codec, setup, NULL, err) &&
+           confine_for_network(err) && accounts_open(&server->accounts, pool, setup, err) &&
+           (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||
+            error_set(err, ERROR_SYSTEM, "the broker cannot start libcurl")) &&
+           (!rules_have_tls(&setup->rules, TLS_INSPECT) ||
+            authority_make(&server->authority, pool, out_certificate, err));
+}
+
 int main(void)
 {
     struct channel channel = helper_attach();
     struct pool pool = {0};
-    struct broker_setup setup;
+    struct server server = {.stop_fd = channel.fd, .accepting = PTHREAD_MUTEX_INITIALIZER};
+    struct broker_ready ready = {0};
     struct attached_fds fds = {{-1, -1}};
     struct error err;
     signal(SIGPIPE, SIG_IGN);
-    if (!channel_receive(&channel, &pool, &broker_setup_codec, &setup, &fds, &err) ||
-        !confine_for_network(&err)) {
-        helper_report(&channel, false, &err);
+    bool ok = prepare(&server, &channel, &pool, &ready.certificate, &err);
+    helper_report(&channel, ok, &err);
+    if (!ok || !channel_send(&channel, &broker_ready_codec, &ready, NULL, &err) ||
+        !channel_receive(&channel, &pool, &helper_report_codec, &(struct helper_report){0}, &fds,
+                         &err)) {
         _exit(EXIT_FAILURE);
     }
 
-    struct server server = {
-        .listener_fd = fds.fds[0], .stop_fd = channel.fd, .accepting = PTHREAD_MUTEX_INITIALIZER};
     pthread_t threads[MOST_CONNECTIONS];
-    accounts_open(&server.accounts, &pool, &setup.rules, fds.fds[1]);
+    server.listener_fd = fds.fds[0];
+    accounts_begin(&server.accounts, fds.fds[1]);
     size_t count = start_threads(&server, threads);
     helper_report(&channel, count > 0 || error_set(&err, ERROR_SYSTEM, "it cannot start a thread"),
                   &err);

@@ -105,7 +105,7 @@ TEST_ROWS(a_head_with_two_readings_is_refused, COUNT_OF(malformed_heads))
 {
     AUTO_POOL pool = {0};
     struct http_request request;
-    ck_assert_ptr_nonnull(http_request_parse(&pool, malformed_heads[_i], &request));
+    ck_assert_ptr_nonnull(http_request_parse(&pool, malformed_heads[_i], NULL, &request));
 }
 
 TEST(the_server_is_asked_for_the_host_that_was_checked)
@@ -114,7 +114,7 @@ TEST(the_server_is_asked_for_the_host_that_was_checked)
     AUTO_BUFFER out = {0};
     struct http_request request;
     ck_assert_ptr_null(http_request_parse(
-        &pool, "GET http://a.example?q HTTP/1.1\r\nHost: b.example\r\nAccept: */*\r\n\r\n",
+        &pool, "GET http://a.example?q HTTP/1.1\r\nHost: b.example\r\nAccept: */*\r\n\r\n", NULL,
         &request));
     http_request_write(&request, &out);
     ck_assert_str_eq(
@@ -127,7 +127,7 @@ TEST(an_old_client_keeps_its_version)
     AUTO_POOL pool = {0};
     AUTO_BUFFER out = {0};
     struct http_request request;
-    ck_assert_ptr_null(http_request_parse(&pool, "GET http://a/ HTTP/1.0\r\n\r\n", &request));
+    ck_assert_ptr_null(http_request_parse(&pool, "GET http://a/ HTTP/1.0\r\n\r\n", NULL, &request));
     http_request_write(&request, &out);
     ck_assert_str_eq(out.bytes, "GET / HTTP/1.0\r\nHost: a\r\nConnection: close\r\n\r\n");
 }
@@ -136,9 +136,31 @@ TEST(a_second_request_is_no_part_of_a_body)
 {
     static const char chunked[] = "3;x\r\nabc\r\n0\r\n\r\nDELETE /";
     struct http_body body = http_body_begin(&(struct http_request){.is_chunked = true});
-    ck_assert_uint_eq(http_body_take(&body, chunked, strlen(chunked)),
+    ck_assert_uint_eq(http_body_take(&body, chunked, strlen(chunked), NULL),
                       strlen(chunked) - strlen("DELETE /"));
 
     body = http_body_begin(&(struct http_request){.body_size = 2});
-    ck_assert_uint_eq(http_body_take(&body, "abDELETE /", 10), 2);
+    ck_assert_uint_eq(http_body_take(&body, "abDELETE /", 10, NULL), 2);
+}
+
+static const struct {
+    const char *target;
+    bool is_allowed;
+} targets[] = {
+    {"/v1/a/b?c=/../", true}, {"/v%31/caf%C3%A9/", true},
+    {"/v1/a%2fb", true},      {"/a.json", true},
+    {"/v1", false},           {"/v1%2fa", false},
+    {"/a%2fb.json", false},   {"/v1/./a", false},
+    {"/v1/..", false},        {"/v1/.%2E/a", false},
+    {"/v1/..%20/a", false},   {"/v1/..;/a", false},
+    {"/v1/..%5ca", false},    {"/v1/%252e", false},
+    {"/v1/%c0%ae", false},    {"/v1//a", false},
+    {"/v1/%", false},         {"/a%00.json", false},
+    {"/a#.json", false},      {"/a?.json", false},
+};
+
+TEST_ROWS(a_path_must_be_allowed_however_a_server_reads_it, COUNT_OF(targets))
+{
+    struct network_rule rule = {.paths = {(const char *[]){"/v1/**", "/*.json"}, 2}};
+    ck_assert_int_eq(!rule_refuses_path(&rule, targets[_i].target), targets[_i].is_allowed);
 }
