@@ -10,9 +10,6 @@ static json_t *encode_filesystem(const struct job_policy *job)
                      job->copy_inputs);
 }
 
-static const struct field rule_fields[] = {FIELD(struct network_rule, host)};
-static const struct codec network_rule_codec = CODEC(struct network_rule, rule_fields);
-
 static json_t *encode_network(const struct job_policy *job)
 {
     json_t *array = json_array();
