@@ -135,11 +135,12 @@ def test_four_clients_call_with_a_token_that_the_job_never_holds(gate, api):
 
 def test_an_issued_token_is_redacted_however_the_server_repeats_it(gate, api):
     gate.env["SOURCE"] = gate.env.pop("TOKEN")
-    report = assert_never_held(gate, call(gate, api, f"""exec > a.txt
+    script = f"""exec > a.txt
         curl -si -r 0-9 {api.url}/echo | grep -e Seen -e '<'
         curl -s --compressed {api.url}/echo/gzip; curl -si {api.url}/echo/drip | tail -1; echo
-        {STATUS} {api.url}/echo/unknown; cat a.txt >&2""",
-        secrets=[{"name": "TOKEN", "issue": ["printenv", "SOURCE"]}],
+        {STATUS} {api.url}/echo/unknown; cat a.txt >&2"""
+    report = assert_never_held(gate, call(
+        gate, api, script, secrets=[{"name": "TOKEN", "issue": ["printenv", "SOURCE"]}],
         credential={"secret": "TOKEN", "header": "X-Key"}))
     assert report["logs"]["stderr"]["text"].split() == [
         "Seen:", "[redacted:TOKEN]", "<[redacted:TOKEN]>", "<[redacted:TOKEN]>" * 2, "502"]
@@ -234,8 +235,8 @@ def test_npm_installs_under_a_get_only_rule(gate, api):
     path, packed = "/tiny/-/tiny-1.0.0.tgz", package("tiny")
     version = {"name": "tiny", "version": "1.0.0",
                "dist": {"tarball": api.url + path, "shasum": hashlib.sha1(packed).hexdigest()}}
-    api.files = {path: packed, "/tiny": json.dumps(
-        {"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}).encode()}
+    listing = {"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}
+    api.files = {path: packed, "/tiny": json.dumps(listing).encode()}
     report = assert_never_held(gate, call(
         gate, api, f"npm install --no-update-notifier --fetch-retries 0 --registry {api.url} tiny",
         methods="GET", on_refusal="note"))

@@ -83,10 +83,12 @@ SSL *authority_pose_as(const struct authority *authority, const char *host)
     AUTO_POOL pool = {0};
     struct address address;
     int length = (int)strlen(host) - text_ends_with(host, ".");
+    /* Through a proxy, npm checks a host that is an address against the name localhost. */
     const struct pair extensions[] = {
-        {"subjectAltName", address_parse(host, &address)
-                               ? pool_format(&pool, "IP:%s", address_format(&address).text)
-                               : pool_format(&pool, "DNS:%.*s", length, host)},
+        {"subjectAltName",
+         address_parse(host, &address)
+             ? pool_format(&pool, "IP:%s,DNS:localhost", address_format(&address).text)
+             : pool_format(&pool, "DNS:%.*s", length, host)},
         {"keyUsage", "critical,digitalSignature"},
         {"extendedKeyUsage", "serverAuth"},
         {"authorityKeyIdentifier", "keyid"},
