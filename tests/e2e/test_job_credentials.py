@@ -237,8 +237,9 @@ def test_npm_installs_under_a_get_only_rule(gate, api):
                "dist": {"tarball": api.url + path, "shasum": hashlib.sha1(packed).hexdigest()}}
     listing = {"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}
     api.files = {path: packed, "/tiny": json.dumps(listing).encode()}
+    options = "--audit --no-update-notifier --fetch-retries 0"
     report = assert_never_held(gate, call(
-        gate, api, f"npm install --no-update-notifier --fetch-retries 0 --registry {api.url} tiny",
+        gate, api, f"npm install {options} --registry {api.url} tiny",
         methods="GET", on_refusal="note"))
     assert "node_modules/tiny/package.json" in [each["path"] for each in report["artifacts"]]
     assert ("GET", path) in [(each["method"], each["path"])
