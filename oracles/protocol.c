@@ -25,10 +25,13 @@ static const struct field setting_fields[] = {
     FIELD(struct oracle_setting, predecessors),
     FIELD(struct oracle_setting, deleted),
     FIELD(struct oracle_setting, deleted_path),
-    FIELD(struct oracle_setting, image_root),
     STRUCT_FIELD(struct oracle_setting, limits, limits_codec),
     FIELD(struct oracle_setting, mounts),
     FIELD(struct oracle_setting, environment),
+    FIELD(struct oracle_setting, image_root),
+    FIELD(struct oracle_setting, image_environment),
+    LIST_FIELD(struct oracle_setting, network, network_rule_codec),
+    FIELD(struct oracle_setting, credentials),
 };
 const struct codec oracle_setting_codec = CODEC(struct oracle_setting, setting_fields);
 
@@ -61,6 +64,7 @@ static const struct field answer_fields[] = {
     FIELD(struct answer, wants_last_release),
     FIELD(struct answer, log),
     FIELD(struct answer, attachments),
+    LIST_FIELD(struct answer, network, network_event_codec),
 };
 const struct codec answer_codec = CODEC(struct answer, answer_fields);
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/data/value.h"
+#include "runner/network/rule.h"
 #include "store/records/receipt.h"
 #include "store/records/request.h"
 
@@ -33,10 +34,15 @@ struct oracle_setting {
     struct texts predecessors; /* for each artifact, its path in the last release or ""; or empty */
     struct texts deleted;
     const char *deleted_path; /* of a file that lists them, each ended by a NUL */
-    const char *image_root;   /* for the programs that it runs */
     struct limits limits;
     struct texts mounts;
     struct pairs environment;
+
+    /* For the programs that it runs. */
+    const char *image_root;
+    struct pairs image_environment;
+    struct network_rules network;
+    struct pairs credentials; /* which only the broker is told */
 };
 
 enum question_kind {
@@ -75,6 +81,7 @@ struct answer {
     /* The host's word, and not the plugin's. */
     const char *log;
     struct texts attachments; /* names in attachments_folder, until the next question */
+    struct network_events network;
 };
 
 extern const struct codec oracle_setting_codec;

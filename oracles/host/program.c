@@ -8,6 +8,7 @@
 #include "oracles/host/requests.h"
 #include "runner/helper.h"
 #include "runner/job/job.h"
+#include "runner/network/client.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,12 +37,14 @@ static struct job describe(const struct host_service *service, const struct host
         .environment = oracle_environment(pool, setting, "/in"),
         .limits = setting->limits,
         .image_root = setting->image_root,
+        .image_environment = setting->image_environment,
+        .wants_proxy = setting->network.count > 0,
         .mounts = setting->mounts,
         .also_seen = oracle_folders(pool, setting),
         .inputs_path = setting->inputs.path,
         .copy_from = setting->files.path,
         .inputs_to_copy = setting->files.contents,
-        .redactor = redactor_new(pool, &(struct pairs){0}),
+        .redactor = redactor_new(pool, &setting->credentials),
         .echo_fd = -1,
     };
     job.limits.wall_ms = MAX(clock_ms_until(service->deadline_ms), 1);
@@ -143,14 +146,56 @@ static void observe(struct host_service *service, const struct receipt *receipt)
 }
 
 /* An image or a network has no stand-in, so then the lack of a sandbox is the call's failure. */
-static int64_t explain_no_sandbox(struct host_service *service, const struct error *err)
+static int64_t explain_no_sandbox(struct host_service *service, const struct job *job,
+                                  const struct error *err)
 {
     if (err->code == ERROR_INPUT) {
         return ENOENT;
     }
     pairs_set(service->pool, &service->observed.evidence, "confinement",
               pool_format(service->pool, "weaker: %s", err->message));
-    return service->setting->image_root ? EOPNOTSUPP : ENOSYS;
+    return job->image_root || job->wants_proxy ? EOPNOTSUPP : ENOSYS;
+}
+
+static int64_t explain_no_network(struct host_service *service, const char *problem)
+{
+    pairs_set(service->pool, &service->observed.evidence, "network",
+              pool_text(service->pool, problem));
+    return ENETDOWN;
+}
+
+/* Returns 0 or an errno. */
+static int64_t prepare(struct host_service *service, struct job *job, struct broker *broker,
+                       struct sandbox **out)
+{
+    const struct oracle_setting *setting = service->setting;
+    struct error err;
+    if (job->wants_proxy) {
+        if (!broker_start(broker, service->pool, &setting->network, &setting->credentials, &err)) {
+            return explain_no_network(service, err.message);
+        }
+        broker_equip(broker, service->pool, &job->environment, &job->files);
+    }
+    if (!sandbox_prepare(service->pool, job, out, &err)) {
+        return explain_no_sandbox(service, job, &err);
+    }
+    AUTO_CLOSE int listener_fd = job->wants_proxy ? sandbox_take_proxy_fd(*out) : -1;
+    return !job->wants_proxy || broker_serve(broker, listener_fd, &err)
+               ? 0
+               : explain_no_network(service, err.message);
+}
+
+/* A result counts only with the whole log of the requests that led to it. */
+static int64_t log_requests(struct host_service *service, const struct job *job,
+                            struct broker *broker)
+{
+    struct network_events events = {0};
+    struct texts failures = {0};
+    broker_finish(broker, service->pool, job->redactor, &events, &failures);
+    LIST_EACH(event, &events) {
+        LIST_ADD(service->pool, &service->observed.network, *event);
+    }
+    return failures.count == 0 ? 0 : explain_no_network(service, failures.items[0]);
 }
 
 struct host_reply program_run(struct host_service *service, const struct host_request *request,
@@ -158,15 +203,17 @@ struct host_reply program_run(struct host_service *service, const struct host_re
 {
     struct job job = describe(service, request);
     AUTO_SANDBOX *sandbox = NULL;
+    CLEANUP(broker_stop) struct broker broker = {0};
     CLEANUP(job_result_free) struct job_result result = {0};
-    struct error err;
-    if (!sandbox_prepare(service->pool, &job, &sandbox, &err)) {
-        return (struct host_reply){explain_no_sandbox(service, &err)};
+    int64_t errnum = prepare(service, &job, &broker, &sandbox);
+    if (errnum != 0) {
+        return (struct host_reply){errnum};
     }
     sandbox_run(sandbox, service->cancel_fd, &result);
     observe(service, &result.receipt);
-    if (result.receipt.end == END_SETUP_FAILED) {
-        return (struct host_reply){ENOEXEC};
+    errnum = job.wants_proxy ? log_requests(service, &job, &broker) : 0;
+    if (errnum != 0 || result.receipt.end == END_SETUP_FAILED) {
+        return (struct host_reply){errnum != 0 ? errnum : ENOEXEC};
     }
     bool ok = keep(service, &request->keep, sandbox_output_fd(sandbox)) &&
               pass_streams(&result, out_streams);

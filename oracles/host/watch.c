@@ -174,6 +174,7 @@ struct answer watch_call(struct pool *pool, struct watched call, struct host_ser
     struct answer answer = interpret(pool, &watch, buffer_text(&log));
     answer.log = pool_text(pool, log.bytes);
     answer.attachments = service->observed.attachments;
+    answer.network = service->observed.network;
     LIST_EACH(fact, &service->observed.evidence) {
         pairs_set(pool, &answer.evidence, fact->key, fact->value);
     }

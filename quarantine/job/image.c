@@ -3,7 +3,6 @@
 #include "base/os/clock.h"
 #include "base/os/fd.h"
 #include "base/text/path.h"
-#include "runner/image/protocol.h"
 #include "store/node/images.h"
 
 #include <errno.h>
@@ -206,23 +205,32 @@ static bool start_as_docker_would(struct pool *pool, const struct image_settings
     return true;
 }
 
+bool image_open(struct evaluation *evaluation, const struct image *image, const char **out_root,
+                struct image_settings *out_settings, struct error *err)
+{
+    struct source source = {evaluation, &image->sha256, evaluation_path(evaluation, image->path),
+                            .fd = -1};
+    const char *folder = NULL;
+    if (!evaluation->gate->store) {
+        return error_set(err, ERROR_USAGE,
+                         "an image is unpacked in a store, and this command has none");
+    }
+    bool ok = lease_pin(evaluation->gate->store->ledger, image->sha256.hex, err) &&
+              open_source(&source, err) && bring_into_cache(&source, &folder, err) &&
+              read_settings(evaluation->pool, folder, out_settings, err);
+    fd_close(&source.fd);
+    *out_root = ok ? path_join(evaluation->pool, folder, IMAGE_ROOT) : NULL;
+    return ok;
+}
+
 bool image_provide(struct evaluation *evaluation, const struct image *image, struct job *job,
                    struct error *err)
 {
-    struct pool *pool = evaluation->pool;
-    struct source source = {evaluation, &image->sha256, evaluation_path(evaluation, image->path),
-                            .fd = -1};
     struct image_settings settings = {0};
-    const char *folder = NULL;
-    bool ok = lease_pin(evaluation->gate->store->ledger, image->sha256.hex, err) &&
-              open_source(&source, err) && bring_into_cache(&source, &folder, err) &&
-              read_settings(pool, folder, &settings, err);
-    fd_close(&source.fd);
-    if (!ok) {
+    if (!image_open(evaluation, image, &job->image_root, &settings, err)) {
         return false;
     }
-    job->image_root = path_join(pool, folder, IMAGE_ROOT);
     job->image_environment = settings.environment;
     return (job->command.count > 0 && !image->uses_entrypoint) ||
-           start_as_docker_would(pool, &settings, job, err);
+           start_as_docker_would(evaluation->pool, &settings, job, err);
 }

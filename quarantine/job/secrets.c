@@ -59,24 +59,27 @@ static bool check_request(const struct evaluation *evaluation, const struct reda
     return ok;
 }
 
+bool secret_from_environment(struct pool *pool, const char *name, struct pairs *secrets,
+                             struct error *err)
+{
+    const char *value = getenv(name);
+    if (!value || !*value) {
+        return error_set(err, ERROR_INPUT,
+                         "the policy declares the secret %s, which is not set in the environment",
+                         name);
+    }
+    pairs_set(pool, secrets, name, value);
+    return secret_check_value(name, value, err);
+}
+
 bool secrets_from_environment(struct evaluation *evaluation, struct pairs *secrets,
                               struct error *err)
 {
     LIST_EACH(secret, &evaluation->policy.job.secrets) {
-        const char *value = getenv(secret->name);
-        if (secret->issue.count > 0) {
-            continue;
-        }
-        if (!value || !*value) {
-            return error_set(
-                err, ERROR_INPUT,
-                "the policy declares the secret %s, which is not set in the environment",
-                secret->name);
-        }
-        if (!secret_check_value(secret->name, value, err)) {
+        if (secret->issue.count == 0 &&
+            !secret_from_environment(evaluation->pool, secret->name, secrets, err)) {
             return false;
         }
-        pairs_set(evaluation->pool, secrets, secret->name, value);
     }
     return secrets->count == 0 ||
            check_request(evaluation, redactor_new(evaluation->pool, secrets), err);

@@ -3,6 +3,8 @@
 
 #include "quarantine/verify/evaluation.h"
 
+bool secret_from_environment(struct pool *pool, const char *name, struct pairs *secrets,
+                             struct error *err);
 /* Adds those that have no `issue` command. Fails if the request itself would store one of them. */
 bool secrets_from_environment(struct evaluation *evaluation, struct pairs *secrets,
                               struct error *err);

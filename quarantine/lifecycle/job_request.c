@@ -70,7 +70,7 @@ static bool lower_limits(struct pool *pool, const struct pairs *given, struct li
         LIST_ADD(pool, &map.children, (struct value){VALUE_STRING, limit->key, limit->value});
     }
     if (!section_read(&(struct reader){pool, err}, &limits_section, &map, limits)) {
-        return error_set(err, ERROR_USAGE, "--limit%s", strchr(err->message, ':'));
+        return error_blame(err, ERROR_USAGE) || error_wrap(err, "--limit");
     }
     for (enum limit limit = LIMIT_WALL; limit <= LIMIT_OPEN_FILES; limit++) {
         if (limit_value(limit, limits) > limit_value(limit, &most)) {

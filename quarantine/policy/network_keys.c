@@ -11,6 +11,10 @@
 static bool finish_credential(struct reader *reader, const struct value *value, void *object)
 {
     struct credential *credential = object;
+    if (!is_variable_name(credential->secret)) {
+        return reader_fail(reader, value,
+                           "a secret is given by the name of its variable, never by its value");
+    }
     if (!credential->scheme) {
         credential->scheme = credential->user ? "Basic" : credential->header ? NULL : "Bearer";
     }

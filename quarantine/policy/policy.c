@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "quarantine/policy/job_keys.h"
+#include "quarantine/policy/network_keys.h"
 #include "quarantine/policy/publisher_keys.h"
 #include "quarantine/policy/yaml.h"
 
@@ -50,6 +51,7 @@ static const struct key oracle_keys[] = {
     {"mounts", read_texts, AT(mounts)},
     {"env", read_variables, AT(environment)},
     {"image", read_oracle_image, 0, &image_section},
+    {"network", read_network_rules, AT(network), &network_rule_section},
     {"advisory", read_bool, AT(advisory)},
     {0},
 };
@@ -358,7 +360,12 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
     for (size_t i = 0; i < policy->outputs.count; i++) {
         struct oracle_uses *uses = &policy->outputs.items[i].oracles;
         for (size_t j = 0; j < uses->count; j++) {
-            uses->items[j].entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
+            struct oracle_use *use = &uses->items[j];
+            use->entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
+            if (use->has_jobs_image && !policy->job.image.path) {
+                return reader_fail(reader, &(struct value){.line = use->line},
+                                   "`image: job` needs a job.image");
+            }
         }
     }
     return publishers_check_secrets(reader, value, policy);

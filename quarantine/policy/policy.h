@@ -69,8 +69,9 @@ struct oracle_use {
     struct limits limits;
     struct texts mounts;
     struct pairs environment;
-    struct image image; /* for the programs that it runs */
+    struct image image; /* this and the next two are for the programs that it runs */
     bool has_jobs_image;
+    struct network_rules network;
     bool advisory;
     int64_t line;
     const char *entry; /* "outputs[0].oracles[1]" */

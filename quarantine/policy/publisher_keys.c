@@ -56,15 +56,30 @@ bool read_publishers(struct reader *reader, const struct key *key, const struct 
     return true;
 }
 
+static bool is_used_before_release(const struct policy *policy, const char *name)
+{
+    bool is_used = false;
+    LIST_EACH(secret, &policy->job.secrets) {
+        is_used |= text_equal(secret->name, name);
+    }
+    LIST_EACH(output, &policy->outputs) {
+        LIST_EACH(use, &output->oracles) {
+            is_used |= rules_use_secret(&use->network, name);
+        }
+    }
+    return is_used;
+}
+
 bool publishers_check_secrets(struct reader *reader, const struct value *value,
                               const struct policy *policy)
 {
     LIST_EACH(publisher, &policy->destinations) {
-        LIST_EACH(secret, &policy->job.secrets) {
-            if (texts_have(&publisher->secrets, secret->name)) {
-                return reader_fail(reader, value_get(value, "destinations"),
-                                   "%s is a secret of the destination %s, so a job cannot have it",
-                                   secret->name, publisher->name);
+        LIST_EACH(name, &publisher->secrets) {
+            if (is_used_before_release(policy, *name)) {
+                return reader_fail(
+                    reader, value_get(value, "destinations"),
+                    "%s is a secret of the destination %s, so no job or oracle can have it", *name,
+                    publisher->name);
             }
         }
     }

@@ -331,7 +331,8 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
     }
     LIST_EACH(output, &evaluation->policy.outputs) {
         LIST_EACH(use, &output->oracles) {
-            ok = ok && gather_oracle(&gatherer, use);
+            ok = ok && gather_oracle(&gatherer, use) &&
+                 stage_network_files(&gatherer, &use->network);
         }
     }
     LIST_EACH(secret, &evaluation->policy.job.secrets) {

@@ -6,13 +6,14 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "oracles/client.h"
-#include "quarantine/job/image.h"
 #include "quarantine/verify/attachments.h"
 #include "quarantine/verify/masking.h"
 #include "quarantine/verify/showing.h"
 #include "quarantine/verify/verify.h"
 #include "runner/limits.h"
+#include "runner/network/describe.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define DEFAULT_ORACLE_WALL_MS (5 * MINUTE_MS)
@@ -147,6 +148,7 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
         .paths = *subjects,
         .also_covers = answer->also_covers,
         .attachments = attachments,
+        .network = answer->network,
         .log = mask_text(evaluation, answer->log),
     };
     LIST_EACH(pair, &verification.evidence) {
@@ -188,14 +190,11 @@ static bool start_hosts(struct panel *self, size_t question_count, struct error 
     struct evaluation *evaluation = self->evaluation;
     struct oracle_setting *setting = &self->setting;
     const struct oracle_use *use = self->use;
-    const struct image *image = use->has_jobs_image ? &evaluation->policy.job.image : &use->image;
     size_t wanted = evaluation->debug_wrapper ? 1 : MIN(question_count, parallel_thread_count());
     setting->limits = limits_with_defaults(use->limits, DEFAULT_ORACLE_WALL_MS);
-    bool ok = (!image->path || image_provide(evaluation, image, &setting->image_root, err)) &&
-              (!needs_of(evaluation, use).wants_last_release ||
+    bool ok = (!needs_of(evaluation, use).wants_last_release ||
                showing_add_last_release(evaluation, setting, err)) &&
               complete_setting(evaluation, use, setting, err);
-    self->checker = (struct checker){.sha256 = *plugin_of(evaluation, use)};
     self->checker.config_sha256 = ok ? config_digest(setting) : (struct digest){0};
     for (; ok && self->count < wanted; self->count++) {
         ok = start_host(evaluation, use, setting, &self->hosts[self->count], err);
@@ -203,6 +202,18 @@ static bool start_hosts(struct panel *self, size_t question_count, struct error 
             ok ? attachments_folder(evaluation->pool, setting) : NULL;
     }
     return ok;
+}
+
+/* That the oracle was refused something says nothing against the artifacts. */
+static void note_refusals(struct pool *pool, struct answer *answer)
+{
+    struct findings refusals = {0};
+    network_events_find(pool, &answer->network, &refusals);
+    LIST_EACH(finding, &refusals) {
+        finding->verdict = finding->verdict == VERDICT_FAIL ? VERDICT_UNKNOWN : finding->verdict;
+        answer->verdict = verdict_worst(answer->verdict, finding->verdict);
+        LIST_ADD(pool, &answer->findings, *finding);
+    }
 }
 
 static bool take_answer(struct panel *self, size_t host, struct error *err)
@@ -225,6 +236,7 @@ static bool take_answer(struct panel *self, size_t host, struct error *err)
         pairs_set(evaluation->pool, &answer.evidence, "last_release",
                   self->setting.last_release_id);
     }
+    note_refusals(evaluation->pool, &answer);
     record(evaluation, self->use, self->checker, subjects, &answer, attachments);
     /* Lost in a crash, a FAIL would become an UNKNOWN, which a reviewer can accept. */
     bool is_first_failure = answer.verdict == VERDICT_FAIL && !self->has_failed;
@@ -233,11 +245,29 @@ static bool take_answer(struct panel *self, size_t host, struct error *err)
            self->observer->on_failure(self->observer->context, err);
 }
 
+/* For want of its image or a credential, which verifying again may find in place. */
+static bool skip(struct panel *self, const struct texts *subjects, struct error *err)
+{
+    struct pool *pool = self->evaluation->pool;
+    struct answer answer = {.verdict = VERDICT_UNKNOWN};
+    if (err->code == ERROR_CANCELLED || err->errnum == ENOTCONN) {
+        return false;
+    }
+    findings_add(pool, &answer.findings, RULE_CHECK_INCOMPLETE, NULL,
+                 pool_format(pool, "the oracle was not asked: %s", err->message));
+    record(self->evaluation, self->use, self->checker, subjects, &answer, (struct artifacts){0});
+    return true;
+}
+
 /* Question i goes to host i modulo their number, so the answers are recorded in order. */
 static bool consult(struct panel *self, const struct texts *subjects, struct error *err)
 {
     size_t step = self->use->scope == SCOPE_ALL ? subjects->count : 1;
     size_t count = subjects->count / step;
+    self->checker.sha256 = *plugin_of(self->evaluation, self->use);
+    if (!showing_add_sandbox(self->evaluation, self->use, &self->setting, err)) {
+        return skip(self, subjects, err);
+    }
     bool ok = start_hosts(self, count, err);
     PROGRESS_SCOPE;
     for (size_t i = 0; ok && i < count + self->count; i++) {

@@ -4,7 +4,10 @@
 #include "base/os/fd.h"
 #include "base/text/path.h"
 #include "oracles/client.h"
+#include "quarantine/job/image.h"
+#include "quarantine/job/secrets.h"
 #include "quarantine/release/last_release.h"
+#include "quarantine/verify/bundle.h"
 #include "verifiers/compare/pairing.h"
 
 #include <string.h>
@@ -114,4 +117,22 @@ bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setti
     }
     pair_up(evaluation->pool, setting);
     return true;
+}
+
+bool showing_add_sandbox(struct evaluation *evaluation, const struct oracle_use *use,
+                         struct oracle_setting *setting, struct error *err)
+{
+    const struct image *image = use->has_jobs_image ? &evaluation->policy.job.image : &use->image;
+    struct image_settings settings = {0};
+    if (image->path && !image_open(evaluation, image, &setting->image_root, &settings, err)) {
+        return false;
+    }
+    setting->image_environment = settings.environment;
+    LIST_EACH(rule, &use->network) {
+        const char *name = rule->credential.secret;
+        if (name && !secret_from_environment(evaluation->pool, name, &setting->credentials, err)) {
+            return false;
+        }
+    }
+    return bundle_fill_rules(evaluation, &use->network, &setting->network, err);
 }

@@ -9,3 +9,6 @@ bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out, 
 /* Adds the last release of the policy, if there is one and its bytes are kept. */
 bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setting *setting,
                               struct error *err);
+/* Adds the image and the network that its programs have. */
+bool showing_add_sandbox(struct evaluation *evaluation, const struct oracle_use *use,
+                         struct oracle_setting *setting, struct error *err);

@@ -31,6 +31,7 @@ static const struct field verification_fields[] = {
     FIELD(struct verification, also_covers),
     FIELD(struct verification, log),
     LIST_FIELD(struct verification, attachments, artifact_codec),
+    LIST_FIELD(struct verification, network, network_event_codec),
 };
 const struct codec verification_codec = CODEC(struct verification, verification_fields);
 

@@ -1,6 +1,7 @@
 /* A verification is one check's verdict, with its evidence. */
 #pragma once
 
+#include "store/records/receipt.h"
 #include "store/records/request.h"
 
 enum check_kind {
@@ -40,6 +41,7 @@ struct verification {
     struct texts also_covers;
     const char *log;
     struct artifacts attachments;
+    struct network_events network; /* what its programs asked of the broker */
 };
 
 struct verifications {
