@@ -157,7 +157,7 @@ static bool put_parts(struct s3 *s3, struct pool *pool, const struct s3_object *
                &(const char *){NULL}, err);
 }
 
-static bool put_large(struct s3 *s3, const struct s3_object *object, struct error *err)
+static bool upload_in_parts(struct s3 *s3, const struct s3_object *object, struct error *err)
 {
     AUTO_POOL pool = {0};
     const char *id = NULL;
@@ -172,6 +172,16 @@ static bool put_large(struct s3 *s3, const struct s3_object *object, struct erro
     struct s3_request abandon = {"DELETE", object->key, upload};
     s3_perform(s3, &pool, &(struct s3_requests){&abandon, 1}, &(struct error){0});
     return false;
+}
+
+/*
+ * A server may forget an upload that it has completed, so that call cannot be repeated when its
+ * answer is lost. An object under the key proves nothing: it may be the damaged one.
+ */
+static bool put_large(struct s3 *s3, const struct s3_object *object, struct error *err)
+{
+    return upload_in_parts(s3, object, err) ||
+           (err->errnum == EAGAIN && upload_in_parts(s3, object, err));
 }
 
 bool s3_put(struct s3 *s3, const struct s3_objects *objects, struct error *err)

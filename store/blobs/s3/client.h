@@ -34,7 +34,8 @@ struct s3_objects {
 
 /*
  * These fail with an errnum of ENOTCONN for a server that is out of reach or refuses us, ENOENT for
- * an object that is not there, and EBADMSG for one that has other bytes than its digest says.
+ * an object that is not there, EBADMSG for one that has other bytes than its digest says, and
+ * EAGAIN for an upload that the server has forgotten.
  */
 bool s3_put(struct s3 *s3, const struct s3_objects *objects, struct error *err);
 /* If it fails, none of the files can be trusted. */

@@ -182,7 +182,7 @@ static bool check_reply(const struct batch *batch, struct transfer *transfer, CU
                      result != CURLE_OK ? curl_easy_strerror(result)
                                         : pool_format(batch->pool, "it answered %ld%s%s", status,
                                                       code ? " " : "", code ? code : ""));
-        err->errnum = is_missing ? ENOENT : ENOTCONN;
+        err->errnum = is_missing ? ENOENT : text_equal(code, "NoSuchUpload") ? EAGAIN : ENOTCONN;
         return false;
     }
     struct digest found = hasher_finish(&transfer->hasher);
@@ -204,6 +204,9 @@ static void finish(struct batch *batch, const CURLMsg *message)
     struct s3_request *request = transfer->request;
     struct curl_header *etag = NULL;
     request->is_done = !batch->is_hopeless && check_reply(batch, transfer, message->data.result);
+    /* What is not there will not be after a pause, and an audit may meet thousands of those. */
+    batch->is_hopeless |=
+        !request->is_done && (batch->err->errnum == ENOENT || batch->err->errnum == EAGAIN);
     request->reply = pool_text(batch->pool, buffer_text(&transfer->reply));
     if (curl_easy_header(transfer->curl, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK) {
         request->etag = pool_text(batch->pool, etag->value);
