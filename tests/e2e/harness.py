@@ -64,6 +64,7 @@ class Gate:
         self.prefix, self.folder, self.user = prefix, folder, user
         self.program = prefix / "bin/holdgate"
         self.store = folder / "store"
+        self.shared = None  # the SharedStore, unless it has an embedded one
         self.wrapper = []  # a command to run Holdgate under
         self.started = []
         self.env = {

@@ -4,13 +4,16 @@ import contextlib
 import copy
 import http.client
 import json
+import os
+import signal
 import socket
 import subprocess
 import urllib.parse
 from typing import NamedTuple
 
 from conftest import open_folder
-from harness import ACCEPT, PATIENCE, Gate, wait_for
+from harness import ACCEPT, PATIENCE, Gate, descendants, wait_for
+from servers import free_ports
 
 ROLES = ["submitter", "runner", "reviewer", "admin"]
 BOUNDARY = "boundary-7d1c"
@@ -71,6 +74,12 @@ class Caller:
         self.service, self.token, self.token_id = service, token, token_id
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
+    def at(self, service):
+        """The same caller, at another node."""
+        caller = copy.copy(self)
+        caller.service = service
+        return caller
+
     def request(self, method, route, body=None, headers=(), **query):
         """A dict goes as JSON, and a list of bytes as that many chunks."""
         target = f"{route}?{urllib.parse.urlencode(query, doseq=True)}" if query else route
@@ -129,9 +138,10 @@ class Caller:
 
 
 class Service:
-    def __init__(self, gate, *options):
-        self.gate, self.options = gate, options
-        self.address = ("127.0.0.1", 0)
+    def __init__(self, gate, *options, command="serve"):
+        self.gate, self.command, self.options = gate, command, options
+        # Nodes come back on their ports, and with --url a greeting does not name the port.
+        self.address = ("127.0.0.1", free_ports(1)[0] if gate.shared else 0)
         self.log_path = gate.write("service.log")
         self.nobody = Caller(self)
         self.callers = {}
@@ -156,16 +166,18 @@ class Service:
 
     def start(self):
         """After the first time, on the same port."""
+        listen = ["--listen", "{}:{}".format(*self.address)] if self.command == "serve" else []
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
-                [self.gate.program, "serve", "--json", "--policies", "policies", "--listen",
-                 "{}:{}".format(*self.address), *self.options], cwd=self.gate.folder,
+                [*self.gate.wrapper, self.gate.program, self.command, "--json", "--policies",
+                 "policies", *listen, *self.options], cwd=self.gate.folder,
                 env=self.gate.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log)
         self.gate.started.append(self.process)
         greeting = json.loads(self.process.stdout.readline())
         assert "error" not in greeting, greeting
         self.url, self.link = greeting["url"], greeting["sign_in"]
-        self.address = ("127.0.0.1", urllib.parse.urlsplit(self.url).port)
+        if not self.address[1]:
+            self.address = ("127.0.0.1", urllib.parse.urlsplit(self.url).port)
 
     def stop(self):
         self.process.terminate()
@@ -174,6 +186,20 @@ class Service:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """As a paused virtual machine is: the service, its workers and their jobs."""
+        def signal_all(number):
+            for pid in [self.process.pid, *descendants(self.process.pid)]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        signal_all(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            signal_all(signal.SIGCONT)
 
     def connect(self):
         return socket.create_connection(self.address, PATIENCE)

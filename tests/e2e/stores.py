@@ -29,6 +29,10 @@ def blob(gate, content):
     return gate.store / "blobs" / digest[:2] / digest
 
 
+def has_blob(gate, content):
+    return bool(gate.shared.keys(content.encode())) if gate.shared else blob(gate, content).exists()
+
+
 def assert_sound(gate, *options):
     report = gate.json("audit", *options)
     assert report["faults"] == []
