@@ -46,3 +46,7 @@ if(HOLDGATE_FUZZ)
     target_sources(fuzz-json PRIVATE ${sources})
     holdgate_use(fuzz-json gmp)
 endif()
+
+# For bench/cluster.
+add_executable(bench-replay ../bench/replay.c)
+target_link_libraries(bench-replay PRIVATE store store-shared)
