@@ -17,9 +17,8 @@ def pytest_generate_tests(metafunc):
     """See the marks in setup.cfg."""
     marks = {mark.name for mark in metafunc.definition.iter_markers()}
     wants_all = os.environ.get("HOLDGATE_BACKENDS") == "all"
-    if "backend" not in metafunc.fixturenames or "embedded_only" in marks:
-        return
-    if "both_backends" in marks or (wants_all and "any_backend" in marks):
+    is_wanted = "both_backends" in marks or (wants_all and "any_backend" in marks)
+    if is_wanted and "backend" in metafunc.fixturenames:
         metafunc.parametrize("backend", ["embedded", "shared"], indirect=True)
 
 

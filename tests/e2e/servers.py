@@ -234,7 +234,7 @@ class Node(Server):
 
     def __init__(self, command: Sequence[object], env: Mapping[str, str]) -> None:
         def greeting() -> list[str]:
-            return re.findall(r'^\{"format".*"sign_in".*\}$', (self.folder / "log").read_text(), re.M)
+            return re.findall(r'^\{.*"sign_in".*\}$', (self.folder / "log").read_text(), re.M)
 
         super().__init__()
         self.launch([*command, "--json", "--store", "store", "--drain", "5s"],

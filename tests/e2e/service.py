@@ -240,9 +240,9 @@ class Service:
 
 
 @contextlib.contextmanager
-def shared_service(installed):
+def shared_service(installed, backend=lambda gate: gate):
     """One for several tests, with a key to sign with."""
     with contextlib.closing(Gate(installed, open_folder(), None)) as gate:
-        gate.json("keygen")
+        backend(gate).json("keygen")
         with Service(gate, "--key", "holdgate.key") as service:
             yield service

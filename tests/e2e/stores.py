@@ -1,6 +1,7 @@
 """Filling a store, and looking inside it."""
 
 import contextlib
+import os
 import sqlite3
 
 from harness import BUILD, sha256
@@ -25,18 +26,44 @@ def submit_text(gate, text, *options):
 
 
 def blob(gate, content):
+    """Of a shared store, the node's own copy."""
     digest = sha256(content.encode())
-    return gate.store / "blobs" / digest[:2] / digest
+    return gate.store / ("cache/blobs" if gate.shared else "blobs") / digest[:2] / digest
 
 
 def has_blob(gate, content):
     return bool(gate.shared.keys(content.encode())) if gate.shared else blob(gate, content).exists()
 
 
+def lose_blob(gate, content):
+    blob(gate, content).unlink()
+    if gate.shared:
+        gate.shared.s3.request("DELETE", *gate.shared.keys(content.encode()))
+
+
 def assert_sound(gate, *options):
     report = gate.json("audit", *options)
     assert report["faults"] == []
     return report
+
+
+def store_name(gate):
+    """As messages give it."""
+    return (f"postgresql://127.0.0.1:{gate.shared.postgres.port}/postgres" if gate.shared
+            else str(gate.store))
+
+
+def place(gate, folder):
+    """As a release to one of the gate's folders is recorded."""
+    return f"file://{os.uname().nodename}" * bool(gate.shared) + str(gate.folder / folder)
+
+
+def change_ledger(gate, script):
+    if gate.shared:
+        gate.shared.sql(script)
+    else:
+        with ledger(gate) as db:
+            db.executescript(script)
 
 
 def ledger(gate):

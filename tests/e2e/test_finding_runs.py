@@ -1,15 +1,15 @@
 """Finding runs by what they hold, and what a row of the list says about each."""
 
 import gzip
-import sqlite3
-from contextlib import closing
 
 import pytest
 from harness import sha256
 from service import EXEMPT
 
 from corpus.forge import packages, tar, zips
+from stores import change_ledger, place
 
+pytestmark = pytest.mark.both_backends
 LOGGER = b"a class of the logger"
 SEALED = b"Salted__" + bytes(range(99))
 
@@ -66,16 +66,15 @@ def test_a_result_says_who_accepted_it_and_where_it_went(gate):
     gate.report("review", run, "accept", "--reason", "read it")
     gate.report("release", run, "--to", "out")
     [row] = gate.json("list", "--contains", "notes.txt")["runs"]
-    assert (row["accepted_by"], row["released"]) == ("ida", [str(gate.folder / "out")])
+    assert (row["accepted_by"], row["released"]) == ("ida", [place(gate, "out")])
     text = gate.call("list", "--contains", "notes.txt").stdout
     assert "app.tgz!/notes.txt" in text and "ida" in text and str(gate.folder / "out") in text
 
 
 def test_runs_without_an_index_are_counted_until_they_are_verified_again(gate):
     run = submit(gate, "a", "app.tgz", bundle())
-    with closing(sqlite3.connect(gate.store / "ledger.db")) as ledger, ledger:
-        ledger.executescript("DELETE FROM members; DELETE FROM containers;"
-                             "INSERT INTO unindexed SELECT attempt_id FROM runs")
+    change_ledger(gate, "DELETE FROM members; DELETE FROM containers;"
+                        "INSERT INTO unindexed SELECT attempt_id FROM runs")
     assert "1 run were not searched" in gate.call("list", "--contains", "notes.txt").stdout
     gate.report("reverify", run)
     page = gate.json("list", "--contains", "notes.txt")

@@ -7,14 +7,16 @@ import pytest
 from harness import ACCEPT, MARKER, rules, wait_for
 from jobs import Mock
 from service import EXEMPT, QUICK, shared_service
+from stores import place
 
+pytestmark = pytest.mark.any_backend
 TOKEN = "npm_" + "rdZya8Kf4ZggqVzpPFUTrz2GlNyhRx7WZAci"
 CAT = "cat /in/last/*"
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 
@@ -27,6 +29,7 @@ def printed(report):
 
 
 @pytest.mark.parametrize("is_remote", [False, True], ids=["local", "remote"])
+@pytest.mark.both_backends
 def test_output_comes_while_the_job_runs_and_once(service, is_remote):
     gate = service.caller().cli if is_remote else service.gate
     script = (f"printf 'one\\n{TOKEN[:9]}'; sleep 0.7; echo {TOKEN[9:]}; echo two >&2; "
@@ -61,7 +64,7 @@ def test_a_chain_is_on_record_and_recall_follows_it(gate):
 
     recall = gate.json("rollback", first, "--reason", "wrong")["built_on_it"]
     assert [(run["run_id"], run["released"]) for run in recall] == [
-        (third, [str(gate.folder / "out")]), (second["run_id"], [])]
+        (third, [place(gate, "out")]), (second["run_id"], [])]
     assert "was withdrawn" in gate.refusal("release", third, "--to", "again", code=4)
     assert "was withdrawn" in gate.refusal("run", "--from", f"x={third}", "--", "true")
     gate.json("rollback", "--from", first, "--reason", "built on a wrong run")

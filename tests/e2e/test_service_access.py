@@ -13,6 +13,7 @@ from service import (EXEMPT, FORM, QUICK, ROLES, Caller, Service, file, form, or
                      shared_service)
 from stores import blob
 
+pytestmark = pytest.mark.any_backend
 SPEC_TEXT = (SOURCE / "service/openapi.yaml").read_bytes()
 SPEC = yaml.safe_load(SPEC_TEXT)
 REPORT = json.loads((SOURCE / "schemas/report.schema.json").read_text())
@@ -28,8 +29,8 @@ BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": 
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 
@@ -251,7 +252,8 @@ def test_a_retry_is_its_makers_and_needs_the_policy_as_installed(service):
     maker.act(run, "retry").json(202)
     report = maker.wait(run)
     assert report["state"] == "blocked"
-    assert "fleeting.json has changed" in report["recovery"]["evidence"]
+    change = "differs" if service.gate.shared else "has changed"
+    assert f"fleeting.json {change}" in report["recovery"]["evidence"]
 
     local = service.gate.run("exit 1")
     namesake = service.caller("runner", name=local["authority"]["actor"])
@@ -300,6 +302,7 @@ def test_a_whole_run_comes_in_one_download(service):
     assert (service.gate.folder / "hollow/a.txt").read_bytes() == b""
 
 
+@pytest.mark.both_backends
 @pytest.mark.parametrize("ending", ["?", ""], ids=["changed", "cut short"])
 @pytest.mark.parametrize("size", [10, 1_000_000])
 def test_a_damaged_blob_never_arrives_whole(service, size, ending):
@@ -311,6 +314,9 @@ def test_a_damaged_blob_never_arrives_whole(service, size, ending):
     blob(service.gate, content).write_text(content[:-1] + ending)
     with pytest.raises((http.client.IncompleteRead, ConnectionError)):
         admin.get(f"/v1/runs/{run}/download", path="a.txt")
+    if service.gate.shared:  # where that was only the node's copy, which it has now dropped
+        assert admin.get(f"/v1/runs/{run}/download", path="a.txt").body == content.encode()
+        blob(service.gate, content).write_text(content[:-1] + ending)
     assert admin.cli.call("release", run, "--to", "damaged").returncode == 70
     assert not (service.gate.folder / "damaged").exists()
     assert service.events("blob_damaged")[-1]["sha256"] == sha256(content.encode())

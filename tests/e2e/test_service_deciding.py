@@ -4,6 +4,8 @@ import pytest
 from harness import PATIENCE
 from service import EXEMPT, Service, file
 
+pytestmark = pytest.mark.both_backends
+
 
 @pytest.fixture
 def service(gate):

@@ -15,8 +15,11 @@ import pytest
 from harness import PATIENCE, descendants, wait_for
 from jobs import LINGER, Handler, Mock, needs, processes_of
 from service import EXEMPT, FORM, QUICK, Service, file, form, read_reply
-from stores import assert_sound, blob
+from stores import assert_sound, has_blob, lose_blob
 
+pytestmark = pytest.mark.any_backend
+# On a shared store, what a dead service had is free only once its leases have lapsed.
+BRIEF_LEASE = {"HOLDGATE_LEASE": "2s"}
 SERVE = ["serve", "--policies", "policies", "--listen", "127.0.0.1:0"]
 
 
@@ -33,7 +36,9 @@ def states(report):
     return [step["state"] for step in report["history"]]
 
 
+@pytest.mark.both_backends
 def test_accepted_work_survives_a_kill(gate):
+    gate.env |= BRIEF_LEASE
     with Service(gate, "--workers", "2") as service:
         admin = service.caller()
         pausing = {"use": "command", "with": {"run": ["sh", "-c", f"{LINGER}; true"]}}
@@ -66,7 +71,7 @@ def test_a_queued_run_ends_even_if_its_stored_policy_is_lost(gate):
         blocker = admin.send_job(LINGER)
         await_sleepers(service)
         runs = [admin.send(policy="held"), admin.send_job("true", policy="held")]
-        blob(gate, (gate.folder / "policies/default/held.json").read_text()).unlink()
+        lose_blob(gate, (gate.folder / "policies/default/held.json").read_text())
         admin.act(blocker, "cancel").json()
         submitted, job = map(admin.wait, runs)
         assert (submitted["state"], job["state"]) == ("succeeded_unverified", "blocked")
@@ -145,6 +150,7 @@ def test_slow_and_idle_clients_are_dropped_and_a_long_poll_is_not(gate):
         assert read_reply(polling).json()["state"] == "manual"
 
 
+@pytest.mark.both_backends
 def test_a_drain_finishes_the_work_in_hand_and_keeps_the_queue(gate):
     with Service(gate, "--workers", "1") as service:
         admin, body = service.caller(), form(file(b"in flight"))
@@ -178,6 +184,7 @@ def test_a_drain_answers_those_who_are_waiting(gate):
 
 
 def test_a_drain_has_a_limit(gate):
+    gate.env |= BRIEF_LEASE
     with Service(gate, "--drain", "1ms") as service:
         job = service.caller().send_job(LINGER)
         await_sleepers(service)
@@ -186,14 +193,15 @@ def test_a_drain_has_a_limit(gate):
     assert gate.report("wait", job)["state"] == "unknown"
 
 
+@pytest.mark.both_backends
 def test_expired_bytes_are_collected_on_schedule(gate):
     with Service(gate, "--gc-every", "200ms") as service:
         admin = service.caller()
         service.install("brief", retention="1ms", **QUICK, **EXEMPT)
         kept, brief = admin.submit(file(b"kept")), admin.submit(file(b"brief"), policy="brief")
-        wait_for(lambda: not blob(gate, "brief").exists(), "the collection")
+        wait_for(lambda: not has_blob(gate, "brief"), "the collection")
         assert "expired" in admin.act(brief, "release").error(409)
-        assert admin.act(kept, "release").status == 200 and blob(gate, "kept").exists()
+        assert admin.act(kept, "release").status == 200 and has_blob(gate, "kept")
     assert_sound(gate)
 
 
@@ -233,6 +241,7 @@ class Receiver(Handler):
 
 @pytest.mark.parametrize("spell", [bytes, lambda key: b"whsec_" + base64.b64encode(key)])
 def test_the_webhook_gets_every_change_signed_and_in_order(gate, spell):
+    gate.env |= BRIEF_LEASE
     def delivered():
         return list({json.loads(body)["id"]: json.loads(body)
                      for status, _, body in mock.requests if status == 204}.values())

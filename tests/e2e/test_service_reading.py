@@ -7,12 +7,13 @@ import pytest
 from harness import wait_for
 from service import file, shared_service
 
+pytestmark = pytest.mark.both_backends
 GIF = b"GIF89a\1\0\1\0\0\0\0;" + bytes(range(256)) * 400
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 

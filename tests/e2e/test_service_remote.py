@@ -15,7 +15,9 @@ import pytest
 from harness import ACCEPT, MARKER, PATIENCE, rules, sha256, wait_for
 from jobs import LINGER, Handler, Mock
 from service import EXEMPT, QUICK, file, shared_service
+from stores import store_name
 
+pytestmark = pytest.mark.any_backend
 # What differs between any two runs: ids, times, what was measured, and what was reused.
 CHANCE = re.compile(r"\b[0-9a-f]{16}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\d.]+ ?(?:m?s|[KM]iB)\b"
                     r"|(?<=for a reviewer: ).*")
@@ -23,8 +25,8 @@ MEASURED = re.compile(r"_ms$|_bytes$|^(project|version|peak_.*|reused.*)$")
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 
@@ -167,7 +169,7 @@ def test_one_run_reads_the_same_from_both_sides(service):
             local, remote = (side.call(*form, *words) for side in (gate, admin.cli))
             assert remote.returncode == local.returncode
             for theirs, ours in ((remote.stdout, local.stdout), (remote.stderr, local.stderr)):
-                assert theirs == ours.replace(str(gate.store), "the project default")
+                assert theirs == ours.replace(store_name(gate), "the project default")
 
 
 @pytest.mark.parametrize("kind", ["json", "sarif", "junit", "markdown"])

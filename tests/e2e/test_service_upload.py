@@ -10,6 +10,7 @@ from harness import sha256, wait_for
 from jobs import needs
 from service import BOUNDARY, FORM, file, form, order, read_reply, shared_service
 
+pytestmark = pytest.mark.any_backend
 NEAR_BOUNDARY = f"\r\n--{BOUNDARY[:-1]}".encode()
 AWKWARD = [
     b"", b"\r", b"\n", b"\r\n", b"-", b"--", b"\r\n--", b"\n\na\r\r", b"\r\n\r\n--\r\n-", b"\0\r\0",
@@ -19,8 +20,8 @@ AWKWARD = [
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 
@@ -94,7 +95,9 @@ def test_plain_curl_is_enough(service):
 def unchanged(service):
     """A caller, whose requests must leave no run, blob or workspace."""
     def contents():
-        return service.caller().runs(), sorted((service.gate.store / "blobs").rglob("*"))
+        gate = service.gate
+        return service.caller().runs(), (
+            gate.shared.keys() if gate.shared else sorted((gate.store / "blobs").rglob("*")))
 
     wait_for(lambda: service.metrics()["queue_depth"] == 0 and not service.workspaces())
     before = contents()

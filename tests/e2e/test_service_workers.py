@@ -9,6 +9,7 @@ from harness import MARKER, descendants, rules, wait_for
 from jobs import LINGER
 from service import Service, file
 
+pytestmark = pytest.mark.any_backend
 LOADER = "holdgate-inspec"  # as the kernel shortens it
 NEW_MARKER = MARKER[::-1]
 
