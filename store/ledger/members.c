@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "store/ledger/search.h"
 #include "store/ledger/sql.h"
 
 static const struct field member_fields[] = {FIELD(struct indexed_member, path),
@@ -15,10 +16,12 @@ static bool insert_members(const struct ledger *ledger, const char *container,
     LIST_EACH(member, members) {
         AUTO_POOL pool = {0};
         const char *path = text_to_utf8(&pool, member->path ? member->path : "");
-        ok = ok &&
-             sql_change(ledger,
-                        "INSERT INTO members VALUES (" NUMBER("$1") ", $2, $3, " NAME_KEY("$4") ")",
-                        VALUES(container, path, member->sha256.hex, path_base(path)), err);
+        ok =
+            ok &&
+            sql_change(
+                ledger, "INSERT INTO members VALUES (" NUMBER("$1") ", $2, $3, " NAME_KEY("$4") ")",
+                VALUES(container, path, member->sha256.hex, search_fold(&pool, path_base(path))),
+                err);
     }
     return ok;
 }

@@ -13,14 +13,20 @@ enum {
     DIGEST_LENGTH = 64
 };
 
+char *search_fold(struct pool *pool, const char *text)
+{
+    char *folded = pool_text(pool, text);
+    for (char *at = folded; *at; at++) {
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+    }
+    return folded;
+}
+
 static char *trim_and_lower(struct pool *pool, const char *typed)
 {
-    char *text = pool_text(pool, typed + strspn(typed, " \t\r\n"));
+    char *text = search_fold(pool, typed + strspn(typed, " \t\r\n"));
     for (size_t size = strlen(text); size > 0 && isspace((uint8_t)text[size - 1]);) {
         text[--size] = '\0';
-    }
-    for (char *at = text; *at; at++) {
-        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
     }
     return text;
 }

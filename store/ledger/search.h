@@ -13,3 +13,5 @@ struct search {
 
 /* A line of sha256sum, in either of its forms, stands for its digest. */
 struct search search_parse(struct pool *pool, const char *typed);
+/* Only ASCII letters change, as with lower() of a column in either database. */
+char *search_fold(struct pool *pool, const char *text);

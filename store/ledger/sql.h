@@ -4,6 +4,7 @@
  * One text serves SQLite and PostgreSQL. Values are $1, $2, ..., and always text or NULL, so a
  * number needs a CAST. Each driver supplies what its database lacks of: ->> on text, instr,
  * json_each of an object, json_group_array, now_ms(), ledger_bytes() and is_leased(name).
+ * lower() is only for columns: of a value, it would go by the database's locale. See search_fold.
  */
 #pragma once
 
@@ -103,9 +104,9 @@ bool sql_structs(const struct ledger *ledger, struct pool *pool, const char *sql
 // clang-format off
 #define RUN_OF(attempt) "substr(" attempt ", 1, instr(" attempt ", '.') - 1)"
 /* A base name as it is indexed. PostgreSQL limits the size of an index's keys. */
-#define NAME_KEY(name) "lower(substr(" name ", 1, 200))"
-#define ARTIFACT_NAME NAME_KEY("substr(body ->> 'path', 1 + length(rtrim(body ->> 'path'," \
-    " replace(body ->> 'path', '/', ''))))")
+#define NAME_KEY(name) "substr(" name ", 1, 200)"
+#define ARTIFACT_NAME "lower(" NAME_KEY("substr(body ->> 'path', 1 + length(rtrim(body ->> 'path'," \
+    " replace(body ->> 'path', '/', ''))))") ")"
 /* Lists the artifacts of the attempts that meet a condition. */
 #define ADD_WITHDRAWN(condition) \
     "INSERT INTO withdrawn SELECT body ->> 'sha256', attempt_id FROM artifacts" \

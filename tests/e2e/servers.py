@@ -97,8 +97,9 @@ class Postgres(Server):
             self.identity = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
             for path in (self.folder, self.folder / "password"):
                 os.chown(path, user.pw_uid, user.pw_gid)
-        subprocess.run([self.programs / "initdb", "--no-sync", "--username=holdgate", "--no-locale",
-                        "--encoding=UTF8", "--auth=md5", "--pwfile=password", "data"], check=True,
+        # Like most real ones, and unlike SQLite, this locale knows the cases of all letters.
+        subprocess.run([self.programs / "initdb", "--no-sync", "--username=holdgate", "--auth=md5",
+                        "--locale=C.UTF-8", "--pwfile=password", "data"], check=True,
                        cwd=self.folder, stdout=subprocess.DEVNULL, **self.identity)
         self.start()
 

@@ -60,6 +60,15 @@ def test_a_label_is_taken_exactly(gate):
     assert found(gate, "--search", "N=1") == [("1", ["label n=1"])]
 
 
+def test_names_and_labels_beyond_ascii_are_found_as_they_are_spelt(gate):
+    submit(gate, "a", "ÉTÉ.tgz", gzip.compress(tar.of({"Übung.txt": b"a"})))
+    gate.submit("--label", "place=ÖL", gate.write("b.txt", "b"))
+    for option, word in [("--contains", "ÉtÉ.TGZ"), ("--contains", "Übung.txt"),
+                         ("--search", "ÉTÉ.tgz"), ("--search", "Übung.txt"), ("--search", "ÖL"),
+                         ("--label", "place=ÖL")]:
+        assert len(gate.runs(option, word)) == 1, word
+
+
 def test_a_result_says_who_accepted_it_and_where_it_went(gate):
     run = submit(gate, "a", "app.tgz", bundle())
     gate.env["HOLDGATE_ACTOR"] = "ida"
