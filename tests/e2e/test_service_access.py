@@ -179,6 +179,7 @@ def test_another_projects_run_cannot_be_named_in_any_way(service):
         outsider.get(f"/v1/runs/{'f' * 16}").error(404)
 
 
+@pytest.mark.both_backends
 def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     insider, outsider = service.caller(), service.caller("admin", "other")
     older = outsider.submit(file(b"older"))
@@ -196,6 +197,7 @@ def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     assert "released" in outsider.get(f"/v1/runs/{own}/diff").error(404)
 
 
+@pytest.mark.both_backends
 def test_another_project_shares_no_key_no_bytes_and_no_policy(service):
     insider, outsider = service.caller(), service.caller("admin", "other")
     run = insider.submit(file(b"ours"), key="shared")
@@ -260,6 +262,7 @@ def test_a_retry_is_its_makers_and_needs_the_policy_as_installed(service):
     assert "only whoever sent" in namesake.act(local["run_id"], "retry").error(403)
 
 
+@pytest.mark.both_backends
 def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
     submitter, reviewer = service.caller("submitter"), service.caller("reviewer")
     content, name = b"<p>words that are held</p>", "<é>;.txt"
@@ -286,6 +289,7 @@ def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
     assert "rolled_back" in download().error(409)
 
 
+@pytest.mark.both_backends
 def test_a_whole_run_comes_in_one_download(service):
     submitter = service.caller("submitter")
     run = submitter.submit(*(file(content, name) for name, content in (
@@ -346,6 +350,7 @@ def test_nothing_that_a_client_says_is_passed_over(service):
         assert '"z"' in admin.upload(order(**fields)).error(400)
 
 
+@pytest.mark.both_backends
 def test_a_list_takes_a_policy_and_a_run_by_the_names_that_other_routes_take(service):
     admin = service.caller()
     service.install("listed", **QUICK)
@@ -462,6 +467,7 @@ def test_the_link_signs_in_once_and_the_cookie_is_guarded(service):
     assert browser.get("/v1/session").status == 401
 
 
+@pytest.mark.both_backends
 def test_a_session_has_its_tokens_rights_and_ends_with_it(service):
     owner = service.caller("submitter", name="leaving")
     browser, _ = sign_in(service, owner.token)

@@ -76,6 +76,27 @@ def test_a_job_that_ends_during_an_outage_is_recorded_after_it(node, database_pr
     assert_sound(node)
 
 
+def test_a_job_outlives_an_outage_in_which_its_lease_lapses(node, database_proxy):
+    with Service(node) as busy:
+        admin = busy.caller()
+        job = admin.send_job(f"{LINGER}; echo made > a")
+        sleeper, = await_sleepers(busy)
+        with Service(add_node(node, "idle")) as idle:
+            admin = admin.at(idle)
+            admin.submit()
+            with busy.frozen():  # so that it is the last to be back
+                database_proxy.is_down = True
+                await_readiness(idle, 503)
+                node.shared.sql("UPDATE leases SET expires_at = now_ms();"
+                                "UPDATE queue SET not_before = 0")
+                database_proxy.is_down = False
+                await_readiness(idle, 200)
+                assert admin.wait(admin.send())["state"] == "manual"
+                assert admin.show(job)["state"] == "running"
+            os.kill(sleeper, signal.SIGKILL)
+            assert admin.wait(job)["state"] == "manual"
+
+
 DISK_FULL_IN_THIRD_ROUND = """
 CREATE FUNCTION be_full() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
     IF (SELECT count(*) FROM rounds) = 3 THEN RAISE disk_full; END IF; RETURN NULL; END$$;

@@ -95,7 +95,7 @@ def test_a_project_with_no_room_is_told_so_until_an_admin_frees_some(gate):
         expiry = retention(admin.cli.json("expire", run, "--reason", "to make room"))
         assert (expiry["deleted_by"], expiry["reason"]) == ("admin", "to make room")
         wait_for(lambda: not has_blob(gate, old), "the collection")
-        assert "expired" in admin.act(run, "release").error(409)
+        assert "deleted by admin" in admin.act(run, "release").error(409)
         admin.submit(new)
     assert_sound(gate)
 

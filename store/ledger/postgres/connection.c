@@ -2,6 +2,7 @@
  * Connections to PostgreSQL. They are in libpq's pipeline mode, so that a transaction's writes cost
  * no round trip each while it holds the lock that all nodes wait for.
  */
+#include "base/os/clock.h"
 #include "base/text/text.h"
 #include "store/ledger/postgres/server.h"
 
@@ -137,6 +138,26 @@ void connection_close(struct connection *connection)
     }
 }
 
+/* Holders could not renew in an outage, so the first node back must not find their runs free. */
+static bool connect_anew(struct server *server, struct connection **out, struct error *err)
+{
+    struct connection *connection = NULL;
+    bool ok = connection_open(server, &connection, err);
+    pthread_mutex_lock(&server->lock);
+    bool was_away = server->is_away && server->heard_at_ms != 0;
+    int64_t away_ms = clock_monotonic_ms() - server->heard_at_ms;
+    pthread_mutex_unlock(&server->lock);
+    ok = ok && (!was_away || leases_forgive(server, connection, away_ms, err));
+    pthread_mutex_lock(&server->lock);
+    server->is_away = !ok;
+    pthread_mutex_unlock(&server->lock);
+    if (!ok) {
+        connection_close(connection);
+    }
+    *out = ok ? connection : NULL;
+    return ok;
+}
+
 bool connection_take(struct server *server, bool is_urgent, struct connection **out,
                      struct error *err)
 {
@@ -148,7 +169,7 @@ bool connection_take(struct server *server, bool is_urgent, struct connection **
     server->idle = *out ? (*out)->next_idle : NULL;
     server->open_count += !*out;
     pthread_mutex_unlock(&server->lock);
-    if (!*out && !connection_open(server, out, err)) {
+    if (!*out && !connect_anew(server, out, err)) {
         connection_give_back(server, NULL);
     }
     return *out != NULL;
@@ -161,6 +182,7 @@ void connection_give_back(struct server *server, struct connection *connection)
     if (connection) {
         connection->next_idle = server->idle;
         server->idle = connection;
+        server->heard_at_ms = connection->is_broken ? server->heard_at_ms : clock_monotonic_ms();
     } else {
         server->open_count--;
     }

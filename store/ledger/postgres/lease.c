@@ -64,6 +64,22 @@ static bool renew(struct server *server, json_t *holders)
     return ok;
 }
 
+bool leases_forgive(const struct server *server, struct connection *connection, int64_t away_ms,
+                    struct error *err)
+{
+    // clang-format off
+    static const char sql[] =
+        "UPDATE leases SET expires_at = now_ms() + " NUMBER("$1") " WHERE (name, sharer) IN"
+        " (SELECT name, sharer FROM leases WHERE expires_at - now_ms()"
+        "  BETWEEN -" NUMBER("$2") " AND " NUMBER("$3") " FOR UPDATE SKIP LOCKED)";
+    // clang-format on
+    return connection_send(server, connection, sql,
+                           VALUES(sql_integer(server->lease_ms).text, sql_integer(away_ms).text,
+                                  sql_integer(MIN(away_ms, LONGEST_BEAT_MS)).text),
+                           err) &&
+           connection_receive(server, connection, NULL, NULL, err);
+}
+
 static void beat(struct server *server)
 {
     AUTO_JSON *holders = json_object();

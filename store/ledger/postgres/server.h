@@ -29,6 +29,8 @@ struct server {
     pthread_cond_t has_idle;
     struct connection *idle;
     size_t open_count;
+    int64_t heard_at_ms; /* when a connection last worked; 0 if none has */
+    bool is_away;        /* a connection has been refused, and none made since */
     bool has_schema;
     bool has_renewer;
     struct pool pool;
@@ -77,5 +79,9 @@ bool postgres_open(struct ledger *ledger, const struct store_address *address,
 bool postgres_prepare_schema(const struct ledger *ledger, struct error *err);
 bool postgres_check_schema(const struct ledger *ledger, struct pool *pool, struct texts *faults,
                            struct error *err);
+
+/* Renews everybody's leases that lapsed while the database was away, or are about to. */
+bool leases_forgive(const struct server *server, struct connection *connection, int64_t away_ms,
+                    struct error *err);
 
 extern const struct lease_driver timed_leases;
