@@ -191,8 +191,9 @@ void connection_give_back(struct server *server, struct connection *connection)
         server->idle = lost->next_idle;
         server->open_count--;
         connection_close(lost);
+        pthread_cond_signal(&server->has_idle);
     }
-    pthread_cond_broadcast(&server->has_idle);
+    pthread_cond_signal(&server->has_idle); /* a thousand requests may be waiting for this one */
     pthread_mutex_unlock(&server->lock);
 }
 
