@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 TOOLS = Path(__file__).resolve().parents[2] / "build/tools/bin"
+MEMORY = Path("/dev/shm")
 PATIENCE = 120
 BUCKET = "quarantine"
 REGION = "us-east-1"
@@ -47,8 +48,11 @@ class Server:
 
     stop_signal = signal.SIGKILL
 
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix=f"holdgate-{type(self).__name__.lower()}-"))
+    def __init__(self, on_disk: bool) -> None:
+        # On a disk, making and removing the tables of each test takes as long as the test.
+        in_memory = not on_disk and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4 << 30
+        self.folder = Path(tempfile.mkdtemp(prefix=f"holdgate-{type(self).__name__.lower()}-",
+                                            dir=MEMORY if in_memory else None))
         self.process: subprocess.Popen[bytes] | None = None
 
     def launch(self, command: Sequence[object], is_ready: Callable[[], bool],
@@ -82,12 +86,12 @@ class Server:
 class Postgres(Server):
     stop_signal = signal.SIGQUIT  # with no checkpoint, so the next start recovers as from a crash
 
-    def __init__(self, flushes: bool = False) -> None:
+    def __init__(self, on_disk: bool = False) -> None:
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         if not found:
             raise NotInstalled("PostgreSQL is not installed; Debian's package is postgresql")
-        super().__init__()
-        self.programs, self.flushes = found[-1].parent, flushes
+        super().__init__(on_disk)
+        self.programs, self.flushes = found[-1].parent, on_disk
         self.port, = free_ports(1)
         self.password = secrets.token_hex(12)
         self.identity: dict[str, Any] = {}
@@ -135,12 +139,12 @@ class S3(Server):
 
     program_name = ""
 
-    def __init__(self) -> None:
+    def __init__(self, on_disk: bool) -> None:
         self.program = TOOLS / self.program_name
         if not self.program.exists():
             raise NotInstalled(f"{self.program_name} is not installed; scripts/peer-tools does "
                                "that, with micromamba")
-        super().__init__()
+        super().__init__(on_disk)
         self.port, *self.other_ports = free_ports(8)
         self.key_id, self.secret = f"AK{secrets.token_hex(8).upper()}", secrets.token_hex(20)
 
@@ -199,8 +203,8 @@ class S3(Server):
 class Minio(S3):
     program_name = "minio"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, on_disk: bool = False) -> None:
+        super().__init__(on_disk)
         self.launch(
             [self.program, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", "data"],
             self.can_store,
@@ -212,8 +216,8 @@ class Minio(S3):
 class Seaweed(S3):
     program_name = "weed"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, on_disk: bool = False) -> None:
+        super().__init__(on_disk)
         (self.folder / "s3.json").write_text(json.dumps({"identities": [{
             "name": "holdgate", "actions": ["Admin", "Read", "Write", "List"],
             "credentials": [{"accessKey": self.key_id, "secretKey": self.secret}]}]}))
@@ -237,7 +241,7 @@ class Node(Server):
         def greeting() -> list[str]:
             return re.findall(r'^\{.*"sign_in".*\}$', (self.folder / "log").read_text(), re.M)
 
-        super().__init__()
+        super().__init__(on_disk=True)
         self.launch([*command, "--json", "--store", "store", "--drain", "5s"],
                     lambda: bool(greeting()), env)
         self.url, self.link = map(json.loads(greeting()[0]).get, ["url", "sign_in"])

@@ -6,6 +6,7 @@ HOLDGATE_CHAOS_RUNS sets how many, and HOLDGATE_SEED picks another order.
 import collections
 import contextlib
 import http.client
+import json
 import os
 import random
 import time
@@ -19,7 +20,6 @@ from proxies import S3_FAULTS
 from servers import Postgres
 from service import EXEMPT, QUICK, Service, file, order
 from shared import SharedStore, add_node
-from stores import assert_sound
 from test_service_life import states
 
 RUNS = int(os.environ.get("HOLDGATE_CHAOS_RUNS", 60))
@@ -200,7 +200,8 @@ def test_nothing_is_lost_repeated_or_damaged(gate, minio, s3_proxy):
         assert set(gate.shared.sql("SELECT run_id, state FROM runs")) == {
             "{run_id}|{state}".format(**report) for report in reports}
         assert gate.shared.sql("SELECT * FROM intruders; SELECT * FROM queue") == []
-        assert assert_sound(gate)["attempts"] == RUNS
         print(dict(sorted(cluster.tally.items())))
+        audit = json.loads(gate.start("audit", "--json").communicate(timeout=PATIENCE + RUNS)[0])
+        assert (audit["faults"], audit["attempts"]) == ([], RUNS)
         assert cluster.tally["files manual"] and cluster.tally["job manual"]
         assert cluster.tally["taken from a frozen node"]
