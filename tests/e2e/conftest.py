@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, ORDINARY_USER, Gate
 from proxies import DatabaseProxy, S3Proxy
 from servers import Minio, NotInstalled, Postgres, Seaweed
-from shared import SharedStore
+from shared import SharedStore, do_without
 
 
 def pytest_generate_tests(metafunc):
@@ -44,7 +44,7 @@ def running(kind):
     try:
         server = kind()
     except NotInstalled as reason:
-        (pytest.fail if os.environ.get("HOLDGATE_NEEDS_SERVERS") else pytest.skip)(str(reason))
+        do_without(str(reason))
     with contextlib.closing(server):
         yield server
 

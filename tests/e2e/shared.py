@@ -1,12 +1,18 @@
 """A shared store for one test, its nodes, and ways to look inside it."""
 
 import copy
+import os
 import shutil
 import subprocess
 
 import pytest
 from harness import Gate, sha256
 from servers import BUCKET
+
+
+def do_without(reason):
+    """Skips the test, but not in CI."""
+    (pytest.fail if os.environ.get("HOLDGATE_NEEDS_SERVERS") else pytest.skip)(reason)
 
 
 class SharedStore:
@@ -52,7 +58,7 @@ def add_node(gate, name, host=None):
 def wrap(gate, *options):
     gate.wrapper = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/", *map(str, options)]
     if not shutil.which("bwrap") or subprocess.run([*gate.wrapper, "true"]).returncode != 0:
-        pytest.skip(f"bwrap cannot do {options[0]} here")
+        do_without(f"bwrap cannot do {options[0]} here")
 
 
 def empty_cache(gate):

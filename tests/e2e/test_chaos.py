@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import running
 from harness import PATIENCE, sha256, wait_for
-from jobs import Mock, needs
+from jobs import Mock
 from proxies import S3_FAULTS
 from servers import Postgres
 from service import EXEMPT, QUICK, Service, file, order
@@ -172,7 +172,6 @@ class Cluster:
 
 
 def test_nothing_is_lost_repeated_or_damaged(gate, minio, s3_proxy):
-    needs("curl")
     with contextlib.ExitStack() as stack:
         SharedStore(stack.enter_context(running(Postgres)), minio).join(gate)
         mock = stack.enter_context(Mock())

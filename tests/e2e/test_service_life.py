@@ -241,11 +241,11 @@ class Receiver(Handler):
 
 @pytest.mark.parametrize("spell", [bytes, lambda key: b"whsec_" + base64.b64encode(key)])
 def test_the_webhook_gets_every_change_signed_and_in_order(gate, spell):
-    gate.env |= BRIEF_LEASE
     def delivered():
         return list({json.loads(body)["id"]: json.loads(body)
                      for status, _, body in mock.requests if status == 204}.values())
 
+    gate.env |= BRIEF_LEASE
     key = b"sixteen bytes or more"
     gate.write("secret", spell(key) + b"\n")
     with Mock() as mock, \
