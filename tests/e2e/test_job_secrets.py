@@ -208,7 +208,7 @@ def test_a_failed_revoke_is_the_first_thing_to_do(gate):
 
 
 def test_tokens_and_keys_that_are_printed_are_masked_before_they_are_stored(gate):
-    token = "ghp_" + "Zq7" * 10 + "4fT9xB"
+    token = "ghp_" + "Zq7mW2xLp9Rt4Kv8" + "Nc3Hd6Yb1Gs5Jf4fT9xB"
     key = subprocess.check_output(["openssl", "genpkey", "-algorithm", "RSA"], text=True,
                                   stderr=subprocess.DEVNULL)
     gate.write("in/leak", f"before {token} after"[::-1] + "\n")

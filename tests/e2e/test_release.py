@@ -107,7 +107,7 @@ def test_a_mount_point_is_refused_before_anything_is_recorded(gate):
     assert gate.runs() == []
 
 
-@pytest.mark.parametrize("url", ["s3://bucket/x", "https://example.org/up", "file:///tmp/x"])
+@pytest.mark.parametrize("url", ["gs://bucket/x", "https://example.org/up", "file:///tmp/x"])
 def test_a_url_is_not_taken_for_a_folder(gate, verified, url):
     before = set(os.listdir(gate.folder))
     assert "is a URL" in gate.refusal("release", "last", "--to", url)
