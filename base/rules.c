@@ -3,8 +3,8 @@
 #include <string.h>
 
 const char *const family_names[] = {
-    "path",   "link", "entry",    "archive", "type",   "malware", "active",
-    "secret", "yara", "contract", "check",   "oracle", NULL,
+    "path",   "link", "entry",    "archive", "type",    "malware", "active",
+    "secret", "yara", "contract", "check",   "network", "oracle",  NULL,
 };
 
 enum {
@@ -224,6 +224,9 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_CHECK_BAD_REPLY] = {"check.bad_reply", VERDICT_UNKNOWN, UNANSWERED,
         "the checker's answer made no sense",
         "an oracle must return HOLDGATE_PASS, HOLDGATE_FAIL or HOLDGATE_UNKNOWN"},
+    [RULE_CHECK_ATTACHMENT] = {"check.attachment", VERDICT_UNKNOWN, UNANSWERED,
+        "a file that an oracle attached did not pass the verifiers, so it was not kept",
+        "attach something else, or waive the finding that is named, by the attachment's name"},
     [RULE_CHECK_UNCONFINED] = {"check.unconfined", VERDICT_UNKNOWN, UNANSWERED,
         "the checker could not be confined, so it was shown nothing",
         "use a kernel with Landlock (Linux 5.13 or later), or allow user namespaces"},
@@ -236,6 +239,10 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_CHECK_INCOMPLETE] = {"check.incomplete", VERDICT_UNKNOWN, TRAIT_NO_WAIVER,
         "the check could not get through everything that it was given",
         "fix the cause that the message names, and try again"},
+
+    [RULE_NETWORK_REFUSED] = {"network.refused", VERDICT_FAIL, TRAIT_NO_WAIVER,
+        "the broker refused this request of the job's (a NOTE under `on_refusal: note`)",
+        "stop the job from making it, allow it in job.network, or give its rule `on_refusal: note`"},
 };
 // clang-format on
 

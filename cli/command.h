@@ -23,7 +23,8 @@ extern const struct command commands[];
 
 struct option_set command_options(const struct command *command);
 
-command_fn command_run, command_submit, command_scan, command_retry, command_release;
+command_fn command_run, command_submit, command_scan, command_retry, command_release,
+    command_settle;
 command_fn command_list, command_show, command_logs, command_wait, command_cancel;
 command_fn command_reverify, command_rollback, command_waivers;
 command_fn command_cat, command_diff;
@@ -32,7 +33,7 @@ command_fn command_keygen, command_attest, command_verify;
 command_fn command_init, command_oracle_list, command_oracle_new, command_oracle_test,
     command_oracle_replay;
 command_fn command_serve, command_token_create, command_token_list, command_token_revoke;
-command_fn command_worker, command_project_list, command_project_set;
+command_fn command_mcp, command_worker, command_project_list, command_project_set;
 command_fn command_audit, command_gc, command_expire, command_migrate;
 command_fn command_explain, command_doctor;
 

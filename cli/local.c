@@ -3,21 +3,33 @@
 
 #include "base/text/text.h"
 #include "quarantine/maintenance/gc.h"
+#include "quarantine/release/publish.h"
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
 #include "quarantine/review/warnings.h"
 #include "report/attest/envelope.h"
 #include "report/attest/statement.h"
 #include "report/json.h"
+#include "service/hosted/delivery.h"
+#include "service/hosted/policy_folder.h"
 
 static bool make(struct invocation *call, bool is_job, struct run *out, struct error *err)
 {
-    return (is_job ? gate_run : gate_submit)(&call->gate, &call->arguments.order, out, err);
+    const char *folder = call->arguments.service.policies;
+    struct order order = call->arguments.order;
+    if (folder) {
+        return policy_folder_find(call->pool, folder, DEFAULT_PROJECT, order.policy_path,
+                                  &order.policy_path, err) &&
+               delivery_see_through(&call->gate, &order, is_job, out, err);
+    }
+    return (is_job ? gate_run : gate_submit)(&call->gate, &order, out, err) &&
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool retry(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err);
+    return gate_retry(&call->gate, name, call->arguments.is_reconciled, out, err) &&
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool load(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -31,9 +43,26 @@ static bool await(struct invocation *call, const char *name, struct run *out, st
                      arguments_wait_options(&call->arguments), out, err);
 }
 
+static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
+                    struct error *err)
+{
+    return gate_publish(&call->gate, name, target, call->arguments.order.destination.may_replace,
+                        out, err);
+}
+
+static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    const char *const *words = call->arguments.operands.items;
+    return gate_settle(&call->gate, name, words[1], words[2], call->arguments.reason, out, err);
+}
+
 static bool release(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
+    const char *path = call->arguments.order.destination.path;
     struct run released;
+    if (text_starts_with(path, S3_SCHEME)) {
+        return publish(call, name, path, out, err);
+    }
     if (!gate_release(&call->gate, name, &call->arguments.order.destination, &released, err)) {
         return false;
     }
@@ -56,7 +85,8 @@ static bool review(struct invocation *call, const char *name, struct run *out, s
 {
     struct review decision;
     return review_from_arguments(&call->arguments, &decision, err) &&
-           gate_review(&call->gate, name, &decision, out, err);
+           gate_review(&call->gate, name, &decision, out, err) &&
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -68,7 +98,8 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
-    return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err);
+    return gate_reverify(&call->gate, name, call->arguments.order.policy_path, out, err) &&
+           gate_publish_automatically(&call->gate, out, err);
 }
 
 static bool rollback(struct invocation *call, const char *name, struct run *out,
@@ -81,6 +112,12 @@ static bool rollback(struct invocation *call, const char *name, struct run *out,
 static bool list(struct invocation *call, struct run_page *out, struct error *err)
 {
     return gate_list(&call->gate, call->pool, &call->arguments.filter, out, err);
+}
+
+static bool policies(struct invocation *call, struct texts *out, UNUSED struct error *err)
+{
+    *out = policy_folder_names(call->pool, call->arguments.service.policies, DEFAULT_PROJECT);
+    return true;
 }
 
 static bool boundary(struct invocation *call, const char *name, struct boundary *out,
@@ -173,6 +210,8 @@ const struct operations local_operations = {
     .load = load,
     .wait = await,
     .release = release,
+    .publish = publish,
+    .settle = settle,
     .cancel = cancel,
     .expire = expire,
     .review = review,
@@ -180,6 +219,7 @@ const struct operations local_operations = {
     .reverify = reverify,
     .rollback = rollback,
     .list = list,
+    .policies = policies,
     .boundary = boundary,
     .diff = diff,
     .warnings = warnings,

@@ -2,8 +2,7 @@
 
 #include "base/text/units.h"
 #include "runner/limits.h"
-
-#include <inttypes.h>
+#include "runner/network/describe.h"
 
 static const struct field topic_fields[] = {
     FIELD(struct boundary_topic, topic),
@@ -25,12 +24,18 @@ static struct texts one_line(struct pool *pool, const char *line)
     return lines;
 }
 
-static struct texts describe_command(struct pool *pool, const struct request *request)
+static struct texts describe_command(struct pool *pool, const struct request *request,
+                                     const struct job_policy *job)
 {
     AUTO_JSON *words = json_from_texts(&request->command);
     AUTO_BUFFER command = {0};
     json_write(words, JSON_STYLE_COMPACT, &command);
     struct texts lines = one_line(pool, command.bytes);
+    if (job->image.path && (request->command.count == 0 || job->image.uses_entrypoint)) {
+        LIST_ADD(pool, &lines,
+                 request->command.count == 0 ? "so the image's ENTRYPOINT and CMD"
+                                             : "as arguments to the image's ENTRYPOINT");
+    }
     if (digest_is_set(&request->program)) {
         LIST_ADD(
             pool, &lines,
@@ -70,8 +75,10 @@ static struct texts describe_files(struct pool *pool, const struct request *requ
                  pool_format(pool, "/in/%s is classified as %s", class->key, class->value));
     }
     LIST_EACH(download, &job->fetch) {
+        const char *secret = download->credential.secret;
         LIST_ADD(pool, &lines,
-                 pool_format(pool, "%s, pinned to %.12s", download->url, download->sha256.hex));
+                 pool_format(pool, "%s, pinned to %.12s%s%s", download->url, download->sha256.hex,
+                             secret ? ", sending " : "", secret ? secret : ""));
     }
     LIST_EACH(mount, &job->mounts) {
         LIST_ADD(pool, &lines, pool_format(pool, "%s, mounted read-only and not frozen", *mount));
@@ -83,14 +90,7 @@ static struct texts describe_network(struct pool *pool, const struct job_policy 
 {
     struct texts lines = {0};
     LIST_EACH(rule, &job->network) {
-        const char *ports =
-            rule->port != 0 ? pool_format(pool, "%" PRId64, rule->port) : "80 and 443";
-        LIST_ADD(pool, &lines,
-                 pool_format(pool, "%s, port %s, %s%s%s", rule->host, ports,
-                             rule->methods.count > 0 ? texts_join(pool, &rule->methods, " ")
-                                                     : "any method",
-                             rule->addresses.count > 0 ? ", even at " : "",
-                             texts_join(pool, &rule->addresses, " ")));
+        LIST_ADD(pool, &lines, rule_describe(pool, rule));
     }
     return lines;
 }
@@ -173,7 +173,7 @@ struct boundary boundary_of(struct pool *pool, const struct request *request,
     const struct boundary_topic topics[] = {
         {"request",
          one_line(pool, pool_format(pool, "%s, by %s", request->sha256.hex, request->actor))},
-        {"command", describe_command(pool, request)},
+        {"command", describe_command(pool, request, &policy->job)},
         {"variables", describe_variables(pool, request, &policy->job)},
         {"runtime", one_line(pool, runtime)},
         {"files", describe_files(pool, request, &policy->job)},

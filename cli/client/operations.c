@@ -1,6 +1,7 @@
 #include "cli/client/remote.h"
 
 #include "base/text/text.h"
+#include "quarantine/release/publish.h"
 
 #include <inttypes.h>
 
@@ -113,12 +114,39 @@ static bool reverify(struct invocation *call, const char *name, struct run *out,
         json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out, err);
 }
 
+/* The service reaches its destinations, but not the folders that clients have released to. */
 static bool rollback(struct invocation *call, const char *name, struct run *out,
-                     UNUSED struct recall *out_recall, struct error *err)
+                     struct recall *out_recall, struct error *err)
 {
-    return decide_on(call, name, "/rollback",
-                     json_pack("{s:o}", "reason", json_from_text(call->arguments.reason)), out,
-                     err);
+    bool removes = call->arguments.removes;
+    if (!decide_on(call, name, "/rollback",
+                   json_pack("{s:o, s:o*}", "reason", json_from_text(call->arguments.reason),
+                             "remove", removes ? json_true() : NULL),
+                   out, err)) {
+        return false;
+    }
+    if (removes) {
+        out_recall->kept = recall_folders(call->pool, out);
+        recall_add_publications(call->pool, out, out_recall);
+    }
+    return true;
+}
+
+static bool publish(struct invocation *call, const char *name, const char *target, struct run *out,
+                    struct error *err)
+{
+    return remote_ask(call->remote, name, "/publish",
+                      json_pack("{s:o}", "destination", json_from_text(target)), out, err);
+}
+
+static bool settle(struct invocation *call, const char *name, struct run *out, struct error *err)
+{
+    const char *const *words = call->arguments.operands.items;
+    return remote_ask(call->remote, name, "/settle",
+                      json_pack("{s:o, s:o, s:o}", "destination", json_from_text(words[1]),
+                                "decision", json_from_text(words[2]), "reason",
+                                json_from_text(call->arguments.reason)),
+                      out, err);
 }
 
 static bool boundary(struct invocation *call, const char *name, struct boundary *out,
@@ -148,15 +176,28 @@ static bool diff(struct invocation *call, const char *before, const char *after,
            comparison_from_report(call->pool, request.reply, out, err);
 }
 
-static struct texts warnings(const struct invocation *call, UNUSED const struct run *run)
+static struct texts texts_at(const struct invocation *call, const json_t *object, const char *key)
 {
-    const json_t *list = json_object_get(call->remote->report, "warnings");
+    const json_t *list = json_object_get(object, key);
     struct texts texts = {0};
     for (size_t i = 0; json_is_string(json_array_get(list, i)); i++) {
         LIST_ADD(call->pool, &texts,
                  pool_text(call->pool, json_string_value(json_array_get(list, i))));
     }
     return texts;
+}
+
+static bool policies(struct invocation *call, struct texts *out, struct error *err)
+{
+    AUTO_CALL request = {"/v1/policies"};
+    bool ok = client_call(&call->remote->client, &request, err);
+    *out = texts_at(call, request.reply, "policies");
+    return ok;
+}
+
+static struct texts warnings(const struct invocation *call, UNUSED const struct run *run)
+{
+    return texts_at(call, call->remote->report, "warnings");
 }
 
 static const char *address(const struct invocation *call)
@@ -222,6 +263,8 @@ const struct operations remote_operations = {
     .load = load,
     .wait = remote_wait,
     .release = remote_release,
+    .publish = publish,
+    .settle = settle,
     .cancel = cancel,
     .expire = expire,
     .review = review,
@@ -229,6 +272,7 @@ const struct operations remote_operations = {
     .reverify = reverify,
     .rollback = rollback,
     .list = remote_list,
+    .policies = policies,
     .boundary = boundary,
     .diff = diff,
     .warnings = warnings,

@@ -7,6 +7,7 @@
 #include "oracles/client.h"
 #include "quarantine/job/credentials.h"
 #include "quarantine/job/image.h"
+#include "quarantine/job/network.h"
 #include "quarantine/job/secrets.h"
 #include "quarantine/job/streaming.h"
 #include "quarantine/verify/masking.h"
@@ -29,14 +30,8 @@ static bool gather_inputs(struct execution *self, struct error *err)
     struct attempt *attempt = self->attempt;
     struct artifacts inputs;
     struct read_only_view view;
-    LIST_EACH(download, &self->policy->fetch) {
-        if (!lease_pin(attempt->evaluation.gate->store->ledger, download->sha256.hex, err) ||
-            !fetch_pinned(attempt->evaluation.pool, &attempt->evaluation.blobs, download->url,
-                          &download->sha256, &self->job.limits, err)) {
-            return false;
-        }
-    }
-    if (!evaluation_inputs(&attempt->evaluation, &inputs, err) ||
+    if (!network_fetch(&attempt->evaluation, &self->secrets, &self->job, err) ||
+        !evaluation_inputs(&attempt->evaluation, &inputs, err) ||
         !read_only_view_make(attempt->evaluation.pool, &attempt->evaluation.blobs, &inputs, &view,
                              err)) {
         return false;
@@ -70,7 +65,7 @@ static bool check_required_controls(const struct execution *self, struct error *
     struct pairs controls = sandbox_controls(self->sandbox);
     self->attempt->run->receipt.controls = controls;
     LIST_EACH(name, &self->policy->require) {
-        if (!text_equal(pairs_get(&controls, *name), "enforced")) {
+        if (!text_equal(*name, "runtime") && !text_equal(pairs_get(&controls, *name), "enforced")) {
             error_record(err, ERROR_SYSTEM,
                          "the policy requires the %s limit to be enforced, and without a cgroup it "
                          "is weaker",
@@ -79,6 +74,28 @@ static bool check_required_controls(const struct execution *self, struct error *
         }
     }
     return true;
+}
+
+static bool check_required_runtime(const struct job_policy *policy, struct error *err)
+{
+    if (!texts_have(&policy->require, "runtime") || (policy->image.path && !policy->mounts.count)) {
+        return true;
+    }
+    error_record(err, ERROR_SYSTEM, "the policy requires a pinned runtime, and %s not pinned",
+                 policy->image.path ? "mounts are" : "the host's own is");
+    return error_advise(err, "make a new run, with a job.image and no job.mounts");
+}
+
+/* A blocked run names a program only if that was the trouble, which no retry would mend. */
+static bool open_sandbox(struct execution *self, struct error *err)
+{
+    if (sandbox_prepare(self->attempt->evaluation.pool, &self->job, &self->sandbox, err)) {
+        return true;
+    }
+    if (err->code == ERROR_INPUT) {
+        self->attempt->run->receipt.program = self->job.command.items[0];
+    }
+    return false;
 }
 
 static bool check_program(const struct execution *self, struct error *err)
@@ -97,19 +114,25 @@ static bool check_program(const struct execution *self, struct error *err)
 static bool open_network(struct execution *self, struct error *err)
 {
     AUTO_CLOSE int listener_fd = sandbox_take_proxy_fd(self->sandbox);
-    return broker_start(&self->broker, &self->policy->network, listener_fd, err);
+    return broker_serve(&self->broker, listener_fd, err);
 }
 
 /* Credentials come late, so that none is issued for a job that a cheaper step would stop. */
 static bool prepare(struct execution *self, struct error *err)
 {
     struct attempt *attempt = self->attempt;
-    return secrets_from_environment(&attempt->evaluation, &self->secrets, err) &&
+    return check_required_runtime(self->policy, err) &&
+           secrets_from_environment(&attempt->evaluation, &self->secrets, err) &&
            evaluation_mounts(&attempt->evaluation, &self->policy->mounts, &self->job.mounts, err) &&
            (!self->policy->image.path ||
-            image_provide(&attempt->evaluation, &self->job.image_root, err)) &&
-           gather_inputs(self, err) && gather_secrets(self, err) &&
-           sandbox_prepare(attempt->evaluation.pool, &self->job, &self->sandbox, err) &&
+            image_provide(&attempt->evaluation, &self->policy->image, &self->job, err)) &&
+           (network_fetch_needs_secrets(self->policy)
+                ? gather_secrets(self, err) && gather_inputs(self, err)
+                : gather_inputs(self, err) && gather_secrets(self, err)) &&
+           (!self->job.wants_proxy ||
+            network_open(&attempt->evaluation, &self->policy->network, &self->secrets, &self->job,
+                         &self->broker, err)) &&
+           open_sandbox(self, err) &&
            check_required_controls(self, err) && check_program(self, err) &&
            (!self->job.wants_proxy || open_network(self, err));
 }
@@ -139,7 +162,8 @@ static bool run_to_end(struct execution *self, struct error *err)
         interrupt_clear(); /* its output is still kept and inspected */
     }
     if (self->job.wants_proxy) {
-        broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor, receipt);
+        broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor,
+                      &receipt->network, &receipt->cleanup_failures);
     }
     for (size_t i = 0; i < COUNT_OF(result.logs); i++) {
         mask_log(&attempt->evaluation, result.logs[i].bytes, result.logs[i].size);
@@ -213,6 +237,7 @@ bool job_execute(struct attempt *attempt, struct error *err)
                 .command = request->command,
                 .limits = request->limits,
                 .stdout_artifact = attempt->evaluation.policy.job.stdout_artifact,
+                .tolerated_calls = attempt->evaluation.policy.job.tolerate,
                 .wants_proxy = request->has_network,
                 .echo_fd = attempt->evaluation.gate->echo_fd,
                 .stdin_path = request->stdin_name

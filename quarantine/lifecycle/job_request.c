@@ -20,7 +20,7 @@ static bool choose_command(struct evaluation *evaluation, const struct order *or
     const struct texts *fixed = &evaluation->policy.job.command;
     struct request *request = &evaluation->run.request;
     request->command = fixed->count > 0 ? *fixed : order->command;
-    if (request->command.count == 0) {
+    if (request->command.count == 0 && !digest_is_set(&request->image)) {
         error_record(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "put it after --, or in the policy as job.command");
     }
@@ -70,7 +70,7 @@ static bool lower_limits(struct pool *pool, const struct pairs *given, struct li
         LIST_ADD(pool, &map.children, (struct value){VALUE_STRING, limit->key, limit->value});
     }
     if (!section_read(&(struct reader){pool, err}, &limits_section, &map, limits)) {
-        return error_set(err, ERROR_USAGE, "--limit%s", strchr(err->message, ':'));
+        return error_blame(err, ERROR_USAGE) || error_wrap(err, "--limit");
     }
     for (enum limit limit = LIMIT_WALL; limit <= LIMIT_OPEN_FILES; limit++) {
         if (limit_value(limit, limits) > limit_value(limit, &most)) {
@@ -143,7 +143,10 @@ void job_request_bind_program(struct evaluation *evaluation)
     struct request *request = &evaluation->run.request;
     struct texts mounts = {0};
     request->program = (struct digest){0};
-    if (evaluation->policy.approval != APPROVAL_REQUIRED || request->route != ROUTE_LOCAL_RUN) {
+    bool image_starts_it =
+        request->command.count == 0 || evaluation->policy.job.image.uses_entrypoint;
+    if (evaluation->policy.approval != APPROVAL_REQUIRED || request->route != ROUTE_LOCAL_RUN ||
+        image_starts_it) {
         return;
     }
     evaluation_mounts(evaluation, &evaluation->policy.job.mounts, &mounts, &(struct error){0});

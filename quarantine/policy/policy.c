@@ -3,6 +3,8 @@
 
 #include "base/text/text.h"
 #include "quarantine/policy/job_keys.h"
+#include "quarantine/policy/network_keys.h"
+#include "quarantine/policy/publisher_keys.h"
 #include "quarantine/policy/yaml.h"
 
 #include <string.h>
@@ -23,11 +25,20 @@ static bool finish_oracle(UNUSED struct reader *reader, const struct value *valu
     use->line = value->line;
     use->with.kind = VALUE_MAP;
     use->with.key = NULL;
-    /* A call for each file would read the whole list of sums each time. */
-    if (text_equal(use->use, "checksum") && !value_get(value, "scope")) {
+    /* A call for each file would read the whole list of sums each time, or miss a file that has
+     * gone. */
+    if (text_is_one_of(use->use, "checksum change") && !value_get(value, "scope")) {
         use->scope = SCOPE_ALL;
     }
     return true;
+}
+
+static bool read_oracle_image(struct reader *reader, const struct key *key,
+                              const struct value *value, void *member)
+{
+    struct oracle_use *use = member;
+    use->has_jobs_image = text_equal(value->text, "job");
+    return use->has_jobs_image || read_section(reader, key, value, &use->image);
 }
 
 #define AT(member) offsetof(struct oracle_use, member)
@@ -39,6 +50,8 @@ static const struct key oracle_keys[] = {
     {"limits", read_section, AT(limits), &limits_section},
     {"mounts", read_texts, AT(mounts)},
     {"env", read_variables, AT(environment)},
+    {"image", read_oracle_image, 0, &image_section},
+    {"network", read_network_rules, AT(network), &network_rule_section},
     {"advisory", read_bool, AT(advisory)},
     {0},
 };
@@ -347,10 +360,15 @@ static bool finish_policy(struct reader *reader, const struct value *value, void
     for (size_t i = 0; i < policy->outputs.count; i++) {
         struct oracle_uses *uses = &policy->outputs.items[i].oracles;
         for (size_t j = 0; j < uses->count; j++) {
-            uses->items[j].entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
+            struct oracle_use *use = &uses->items[j];
+            use->entry = pool_format(reader->pool, "outputs[%zu].oracles[%zu]", i, j);
+            if (use->has_jobs_image && !policy->job.image.path) {
+                return reader_fail(reader, &(struct value){.line = use->line},
+                                   "`image: job` needs a job.image");
+            }
         }
     }
-    return true;
+    return publishers_check_secrets(reader, value, policy);
 }
 
 #define AT(member) offsetof(struct policy, member)
@@ -363,6 +381,7 @@ static const struct key policy_keys[] = {
     {"outputs", read_sections, AT(outputs), &output_section},
     {"checks", read_section, AT(checks), &checks_section},
     {"waivers", read_waivers, AT(waivers), &waiver_section},
+    {"destinations", read_publishers, AT(destinations)},
     {"approval", read_choice, AT(approval),
      .choices = (const char *const[]){"none", "required", "side_effects", NULL}},
     {"reviewer", read_choice, AT(reviewer),
@@ -370,6 +389,7 @@ static const struct key policy_keys[] = {
     {"approval_expires", read_duration, AT(approval_expires_ms)},
     {"start_within", read_duration, AT(start_within_ms)},
     {"release_within", read_duration, AT(release_within_ms)},
+    {"release_evidence", read_plain_path, AT(evidence_folder)},
     {"retention", read_duration, AT(retention_ms)},
     {0},
 };

@@ -17,11 +17,13 @@ struct download {
     const char *url;
     struct digest sha256;
     const char *name; /* under /in */
+    struct credential credential;
 };
 
 struct image {
     const char *path;
     struct digest sha256;
+    bool uses_entrypoint; /* even with a command */
 };
 
 /* What one request may vary. */
@@ -51,6 +53,7 @@ struct job_policy {
     struct network_rules network;
     struct limits limits;
     struct texts require;
+    struct texts tolerate; /* forbidden system calls */
 };
 
 enum scope {
@@ -66,6 +69,9 @@ struct oracle_use {
     struct limits limits;
     struct texts mounts;
     struct pairs environment;
+    struct image image; /* this and the next two are for the programs that it runs */
+    bool has_jobs_image;
+    struct network_rules network;
     bool advisory;
     int64_t line;
     const char *entry; /* "outputs[0].oracles[1]" */
@@ -128,6 +134,27 @@ struct checks {
     int64_t deadline_ms;
 };
 
+#define S3_SCHEME "s3://"
+#define USUAL_PUBLISH_MS (30 * MINUTE_MS)
+
+/* One of the `destinations`. */
+struct publisher {
+    const char *name;
+    struct texts publish;
+    struct texts check;
+    struct texts withdraw;
+    const char *bucket; /* instead of the commands */
+    struct texts secrets;
+    struct pairs environment;
+    int64_t timeout_ms;
+    bool is_automatic;
+    bool has_our_environment; /* only for an address on the command line */
+};
+
+struct publishers {
+    LIST_OF(struct publisher);
+};
+
 enum reviewer {
     REVIEWER_ANYONE,
     REVIEWER_OTHER, /* than the run's own actor */
@@ -149,11 +176,13 @@ struct policy {
     struct outputs outputs;
     struct checks checks;
     struct waivers waivers;
+    struct publishers destinations;
     enum reviewer reviewer;
     enum approval_need approval;
     int64_t approval_expires_ms;
     int64_t start_within_ms;
     int64_t release_within_ms;
+    const char *evidence_folder;
     int64_t retention_ms;
 };
 

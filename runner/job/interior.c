@@ -79,7 +79,7 @@ static bool mount_scratch(const struct limits *limits, struct error *err)
            error_errno(err, "cannot mount the job's scratch space");
 }
 
-static bool furnish(int proc_fd, struct error *err)
+static bool furnish(const struct job *job, int proc_fd, struct error *err)
 {
     AUTO_CLOSE int terminals =
         new_mount("devpts", (struct pair){"ptmxmode", "666"}, (struct pair){"max", "64"});
@@ -89,10 +89,26 @@ static bool furnish(int proc_fd, struct error *err)
         const struct pair *file = &made_up_files[i];
         ok = ok && file_create(AT_FDCWD, file->key, 0644, file->value, strlen(file->value));
     }
+    LIST_EACH(file, &job->files) {
+        ok = ok && file_create(AT_FDCWD, file->key, 0644, file->value, strlen(file->value));
+    }
     for (size_t i = 0; i < COUNT_OF(device_links); i++) {
         ok = ok && symlink(device_links[i].value, device_links[i].key) == 0;
     }
     return ok || error_errno(err, "cannot set up /proc, /dev and /etc");
+}
+
+/*
+ * Debian's launcher gives up without this folder, and the host's has API keys. Chromium's own
+ * sandbox needs namespaces, which a job may not make.
+ */
+static bool configure_chromium(const struct job *job, struct error *err)
+{
+    static const char flags[] = "CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n";
+    return job->image_root ||
+           (folder_make(AT_FDCWD, "/etc/chromium.d", 0755) &&
+            file_create(AT_FDCWD, "/etc/chromium.d/holdgate", 0644, flags, strlen(flags))) ||
+           error_errno(err, "cannot set up /etc/chromium.d");
 }
 
 static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err)
@@ -103,8 +119,9 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
         return error_errno(err, "cannot mount /proc");
     }
     ready_fds[READY_PROC] = proc_fd;
-    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(proc_fd, err) ||
-        !rootfs_attach(&plan->view, err) || !rootfs_seal(err)) {
+    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(plan->job, proc_fd, err) ||
+        !configure_chromium(plan->job, err) || !rootfs_attach(&plan->view, err) ||
+        !rootfs_seal(err)) {
         return false;
     }
     ready_fds[READY_OUTPUT] = folder_open(AT_FDCWD, "/out");
@@ -114,7 +131,7 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
 
 static bool copy_inputs(const struct job *job, struct error *err)
 {
-    return copy_tree("/in", &job->inputs_to_copy, err) ||
+    return copy_tree(job->copy_from ? job->copy_from : "/in", &job->inputs_to_copy, err) ||
            error_advise(err, "with copy_inputs, the inputs must fit the disk and files limits");
 }
 

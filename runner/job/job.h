@@ -17,11 +17,17 @@ struct job {
     const char *name; /* unique on this host, for its cgroups */
     struct texts command;
     struct pairs environment; /* on top of a clean one */
+    struct pairs files;       /* texts to put directly in /etc, by their whole paths */
     struct limits limits;
-    const char *image_root; /* NULL for the host's own runtime */
-    struct texts mounts;    /* absolute */
+    const char *image_root;         /* NULL for the host's own runtime */
+    struct pairs image_environment; /* under the proxy's variables and `environment` */
+    const char *folder;             /* to start in; NULL for /out */
+    struct texts tolerated_calls;   /* denied as ever, but not held against the job */
+    struct texts mounts;            /* absolute */
     const char *inputs_path;
-    struct artifacts inputs_to_copy; /* from /in to /out */
+    struct texts also_seen; /* read-only at their own paths, like mounts, but not on PATH */
+    const char *copy_from;  /* one of those, or NULL for /in */
+    struct artifacts inputs_to_copy; /* from there to /out */
     const char *stdin_path;          /* in the sandbox; may be NULL */
     const char *stdout_artifact;     /* may be NULL */
     bool wants_proxy;

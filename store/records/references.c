@@ -1,5 +1,7 @@
 #include "store/records/references.h"
 
+#include "store/records/publication.h"
+
 static void add(struct pool *pool, struct references *references, struct reference reference)
 {
     if (digest_is_set(&reference.sha256)) {
@@ -21,8 +23,11 @@ static void add_policy(struct pool *pool, struct references *references, const s
                        const struct stored_policy *policy)
 {
     add(pool, references, (struct reference){policy->text, "policy", policy->name});
-    if (run->expiry.time == 0) {
+    /* A destination's script must still be able to withdraw what it has published. */
+    if (run->expiry.time == 0 || run_publications(pool, run).count > 0) {
         add_files(pool, references, "policy file", &policy->files);
+    }
+    if (run->expiry.time == 0) {
         add_files(pool, references, "plugin", &policy->plugins);
     }
 }
@@ -48,5 +53,8 @@ struct references run_references(struct pool *pool, const struct run *run)
     add(pool, &all, (struct reference){run->receipt.stdout_log.sha256, "log", "stdout"});
     add(pool, &all, (struct reference){run->receipt.stderr_log.sha256, "log", "stderr"});
     add_files(pool, &all, "artifact", &run->artifacts);
+    LIST_EACH(verification, &run->verifications) {
+        add_files(pool, &all, "attachment", &verification->attachments);
+    }
     return all;
 }

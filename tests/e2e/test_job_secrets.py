@@ -208,14 +208,14 @@ def test_a_failed_revoke_is_the_first_thing_to_do(gate):
 
 
 def test_tokens_and_keys_that_are_printed_are_masked_before_they_are_stored(gate):
-    token = "ghp_" + "Zq7" * 10 + "4fT9xB"
+    token = "ghp_" + "Zq7mW2xLp9Rt4Kv8" + "Nc3Hd6Yb1Gs5Jf4fT9xB"
     key = subprocess.check_output(["openssl", "genpkey", "-algorithm", "RSA"], text=True,
                                   stderr=subprocess.DEVNULL)
     gate.write("in/leak", f"before {token} after"[::-1] + "\n")
     gate.write("in/key", "".join(line[::-1] + "\n" for line in key.splitlines()))
     script = "rev {0}/leak; rev {0}/key >&2"
     failing = (script + "; rev {0}/leak >&2; false").format("$HOLDGATE_IN/in")
-    oracle = {"use": "command", "with": {"run": ["sh", "-c", failing]}}
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", failing], "fail_exit": 1}}
     policy = gate.policy(outputs=[{"path": "a", "oracles": [oracle]}])
     report = gate.run(script.format("/in/in") + "; echo a > a", "--input", "in", *policy)
     assert report["state"] == "artifact_rejected"

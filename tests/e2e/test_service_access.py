@@ -13,6 +13,7 @@ from service import (EXEMPT, FORM, QUICK, ROLES, Caller, Service, file, form, or
                      shared_service)
 from stores import blob
 
+pytestmark = pytest.mark.any_backend
 SPEC_TEXT = (SOURCE / "service/openapi.yaml").read_bytes()
 SPEC = yaml.safe_load(SPEC_TEXT)
 REPORT = json.loads((SOURCE / "schemas/report.schema.json").read_text())
@@ -28,8 +29,8 @@ BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": 
 
 
 @pytest.fixture(scope="module")
-def service(installed):
-    with shared_service(installed) as shared:
+def service(installed, backend):
+    with shared_service(installed, backend) as shared:
         yield shared
 
 
@@ -178,6 +179,7 @@ def test_another_projects_run_cannot_be_named_in_any_way(service):
         outsider.get(f"/v1/runs/{'f' * 16}").error(404)
 
 
+@pytest.mark.both_backends
 def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     insider, outsider = service.caller(), service.caller("admin", "other")
     older = outsider.submit(file(b"older"))
@@ -186,8 +188,10 @@ def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     own = outsider.submit(file(b"own"))
     digest = sha256(b"hidden")
     for query in [{}, {"q": run}, {"q": f"{run}.1"}, {"q": "hidden"}, {"q": digest[:8]},
-                  {"digest": digest}, {"label": "hidden=yes"}, {"released": "true"}]:
+                  {"digest": digest}, {"label": "hidden=yes"}, {"released": "true"},
+                  {"run_id": run}]:
         assert run in insider.runs(**query) and run not in outsider.runs(**query)
+    assert outsider.runs(run_id=older) == [older]
     assert outsider.runs(before=own, limit=1) == [older]
     assert outsider.get("/v1/runs", before=run).status == 404
     assert outsider.get(f"/v1/runs/{own}/diff", against=older).json()["changes"]
@@ -195,6 +199,7 @@ def test_another_projects_run_is_in_no_list_and_no_comparison(service):
     assert "released" in outsider.get(f"/v1/runs/{own}/diff").error(404)
 
 
+@pytest.mark.both_backends
 def test_another_project_shares_no_key_no_bytes_and_no_policy(service):
     insider, outsider = service.caller(), service.caller("admin", "other")
     run = insider.submit(file(b"ours"), key="shared")
@@ -251,13 +256,15 @@ def test_a_retry_is_its_makers_and_needs_the_policy_as_installed(service):
     maker.act(run, "retry").json(202)
     report = maker.wait(run)
     assert report["state"] == "blocked"
-    assert "fleeting.json has changed" in report["recovery"]["evidence"]
+    change = "differs" if service.gate.shared else "has changed"
+    assert f"fleeting.json {change}" in report["recovery"]["evidence"]
 
     local = service.gate.run("exit 1")
     namesake = service.caller("runner", name=local["authority"]["actor"])
     assert "only whoever sent" in namesake.act(local["run_id"], "retry").error(403)
 
 
+@pytest.mark.both_backends
 def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
     submitter, reviewer = service.caller("submitter"), service.caller("reviewer")
     content, name = b"<p>words that are held</p>", "<é>;.txt"
@@ -284,6 +291,7 @@ def test_bytes_go_out_only_between_a_release_and_a_rollback(service):
     assert "rolled_back" in download().error(409)
 
 
+@pytest.mark.both_backends
 def test_a_whole_run_comes_in_one_download(service):
     submitter = service.caller("submitter")
     run = submitter.submit(*(file(content, name) for name, content in (
@@ -300,6 +308,7 @@ def test_a_whole_run_comes_in_one_download(service):
     assert (service.gate.folder / "hollow/a.txt").read_bytes() == b""
 
 
+@pytest.mark.both_backends
 @pytest.mark.parametrize("ending", ["?", ""], ids=["changed", "cut short"])
 @pytest.mark.parametrize("size", [10, 1_000_000])
 def test_a_damaged_blob_never_arrives_whole(service, size, ending):
@@ -311,6 +320,9 @@ def test_a_damaged_blob_never_arrives_whole(service, size, ending):
     blob(service.gate, content).write_text(content[:-1] + ending)
     with pytest.raises((http.client.IncompleteRead, ConnectionError)):
         admin.get(f"/v1/runs/{run}/download", path="a.txt")
+    if service.gate.shared:  # where that was only the node's copy, which it has now dropped
+        assert admin.get(f"/v1/runs/{run}/download", path="a.txt").body == content.encode()
+        blob(service.gate, content).write_text(content[:-1] + ending)
     assert admin.cli.call("release", run, "--to", "damaged").returncode == 70
     assert not (service.gate.folder / "damaged").exists()
     assert service.events("blob_damaged")[-1]["sha256"] == sha256(content.encode())
@@ -340,6 +352,7 @@ def test_nothing_that_a_client_says_is_passed_over(service):
         assert '"z"' in admin.upload(order(**fields)).error(400)
 
 
+@pytest.mark.both_backends
 def test_a_list_takes_a_policy_and_a_run_by_the_names_that_other_routes_take(service):
     admin = service.caller()
     service.install("listed", **QUICK)
@@ -456,6 +469,7 @@ def test_the_link_signs_in_once_and_the_cookie_is_guarded(service):
     assert browser.get("/v1/session").status == 401
 
 
+@pytest.mark.both_backends
 def test_a_session_has_its_tokens_rights_and_ends_with_it(service):
     owner = service.caller("submitter", name="leaving")
     browser, _ = sign_in(service, owner.token)
