@@ -589,18 +589,18 @@ components:
         command: {type: array, items: {type: string}}
         parameters: {type: object, additionalProperties: {type: string}, description: "No value may start with `/` or have a `..` part."}
         labels: {type: object, additionalProperties: {type: string}}
-        files: {type: object, additionalProperties: {type: string}, description: "Small inputs, as text by name."}
+        purpose: {type: string}
+        model: {type: string}
+        origin:
+          description: An identity token that names a repository or commit replaces all of it.
+          properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}
         from: {type: object, additionalProperties: {type: string}, description: "Runs, by the name of the input folder that they fill."}
         classifications: {type: object, additionalProperties: {type: string}, description: "Of inputs, by name."}
         stdin: {type: string, description: The name of the input that is the job's standard input.}
         environment: {type: object, additionalProperties: {type: string}}
         limits: {type: object, additionalProperties: {type: string}, description: "As in a policy, and only lower."}
         start_within_ms: {type: integer, minimum: 0}
-        purpose: {type: string}
-        model: {type: string}
-        origin:
-          description: An identity token that names a repository or commit replaces all of it.
-          properties: {repository: {type: string}, commit: {type: string}, pipeline: {type: string}}
+        files: {type: object, additionalProperties: {type: string}, description: "Small inputs, as text by name."}
         artifacts: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         inputs: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         findings:

@@ -7,6 +7,7 @@ import pytest
 from databases import write_bundle
 from harness import BUILD, SOURCE
 from jobs import Mock, run
+from test_oracle_sandbox import attacher, judged
 from test_worker import imitate, replace_worker, replying
 from test_yara import SLOW, with_rules
 
@@ -90,6 +91,7 @@ WAYS = {
     "check.crashed": misbehaving({"how": "exit", "target": "0"}),
     "check.timeout": timed_out,
     "check.bad_reply": misbehaving({"how": "return", "target": "1"}),
+    "check.attachment": lambda gate: judged(gate, attacher(gate, "cp /bin/sh a.txt", "a.txt"))[0],
     "check.unconfined": unconfined,
     "check.no_account": silent,
     "check.skipped": lambda gate: gate.submit("--skip", "malware", "d"),

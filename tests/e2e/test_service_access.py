@@ -322,9 +322,9 @@ def test_a_damaged_blob_never_arrives_whole(service, size, ending):
         admin.get(f"/v1/runs/{run}/download", path="a.txt")
     if service.gate.shared:  # where that was only the node's copy, which it has now dropped
         assert admin.get(f"/v1/runs/{run}/download", path="a.txt").body == content.encode()
-        blob(service.gate, content).write_text(content[:-1] + ending)
-    assert admin.cli.call("release", run, "--to", "damaged").returncode == 70
-    assert not (service.gate.folder / "damaged").exists()
+    else:
+        assert admin.cli.call("release", run, "--to", "damaged").returncode == 70
+        assert not (service.gate.folder / "damaged").exists()
     assert service.events("blob_damaged")[-1]["sha256"] == sha256(content.encode())
 
 

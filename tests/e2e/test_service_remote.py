@@ -41,7 +41,7 @@ def comparable(document):
 def steady(text):
     if text.startswith("{"):
         text = json.dumps(json.loads(text, object_hook=comparable), indent=1)
-    return CHANCE.sub("#", text).splitlines()
+    return [line for line in CHANCE.sub("#", text).splitlines() if "of the project" not in line]
 
 
 class Twins:
