@@ -5,6 +5,7 @@ option(HOLDGATE_TESTS "Build the tests" ON)
 option(HOLDGATE_WERROR "Treat warnings as errors" OFF)
 option(HOLDGATE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(HOLDGATE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(HOLDGATE_CLIENT_ONLY "Need only the libraries of the target client" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Layout.cmake)

@@ -7,9 +7,13 @@ inputs:
     description: The files or folders to gate, one to a line
     required: true
   policy:
-    description: The policy. With one the files are submitted, and without one only scanned
+    description: The policy. With one the files are submitted, and without one only scanned. With a server, the name of one of its policies
+  server:
+    description: The URL of a Holdgate service to submit to, with the job's identity token
+  audience:
+    description: What that token is addressed to, if not the server's URL
   release-to:
-    description: The folder that gets the files if they may be released. It needs a policy
+    description: The folder that gets the files if they may be released. It needs a policy or a server
   arguments:
     description: More arguments for holdgate, one to a line, such as --set=version=1.4.0
   signatures:
@@ -45,6 +49,7 @@ runs:
       id: keys
       shell: bash
       env:
+        INPUT_SERVER: ${{ inputs.server }}
         INPUT_SIGNATURE_MIRROR: ${{ inputs.signature-mirror }}
       run: '"$GITHUB_ACTION_PATH/packaging/github/keys"'
 
@@ -55,7 +60,13 @@ runs:
         path: ${{ runner.temp }}/holdgate/package
         key: ${{ steps.keys.outputs.package }}
 
+    - name: Install the client
+      if: inputs.server != ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/github/client" "$RUNNER_TEMP/holdgate/package"'
+
     - name: Install Holdgate
+      if: inputs.server == ''
       shell: bash
       run: '"$GITHUB_ACTION_PATH/packaging/github/install" "$RUNNER_TEMP/holdgate/package"'
 
@@ -69,7 +80,7 @@ runs:
 
     - name: Restore the signatures
       id: signatures
-      if: inputs.signatures == ''
+      if: inputs.server == '' && inputs.signatures == ''
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/holdgate/signatures
@@ -78,7 +89,7 @@ runs:
 
     - name: Update the signatures
       id: update
-      if: inputs.signatures == '' && steps.signatures.outputs.cache-hit != 'true'
+      if: inputs.server == '' && inputs.signatures == '' && steps.signatures.outputs.cache-hit != 'true'
       shell: bash
       env:
         INPUT_SIGNATURE_MIRROR: ${{ inputs.signature-mirror }}
@@ -97,6 +108,8 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_POLICY: ${{ inputs.policy }}
+        INPUT_SERVER: ${{ inputs.server }}
+        INPUT_AUDIENCE: ${{ inputs.audience }}
         INPUT_RELEASE_TO: ${{ inputs.release-to }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         HOLDGATE_SIGNATURES: ${{ inputs.signatures || format('{0}/holdgate/signatures', runner.temp) }}

@@ -14,6 +14,9 @@ target_link_libraries(holdgate-remote PRIVATE cli)
 holdgate_use(holdgate-remote libcurl)
 holdgate_program(holdgate-remote ${HOLDGATE_HELPER_DIR})
 
+# All that --server needs.
+add_custom_target(client DEPENDS holdgate holdgate-remote)
+
 # The same program with libpq and libcurl, which holdgate becomes for a shared store.
 add_executable(holdgate-shared main.c)
 target_link_libraries(holdgate-shared PRIVATE cli store-shared)

@@ -2,7 +2,9 @@
 
 #define CHECKING \
     OPTION_POLICY, OPTION_SET, OPTION_SIGNATURES, OPTION_SKIP, OPTION_ALL, OPTION_REPORT
-#define RELEASING OPTION_RELEASE_TO, OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE
+#define SIGNING OPTION_SIGNING_KEY, OPTION_SIGNER
+#define RELEASING \
+    OPTION_RELEASE_TO, OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE, OPTION_ATTEST, SIGNING
 #define AWAITING OPTION_REVIEWED, OPTION_TIMEOUT
 #define RECORDING                                                                           \
     OPTION_INPUT, OPTION_FROM, OPTION_CLASSIFY, OPTION_LABEL, OPTION_PURPOSE, OPTION_MODEL, \
@@ -61,7 +63,7 @@ const struct command commands[] = {
      "holdgate diff last\n"
      "holdgate diff 3fa9 last --json\n"},
     {"review", "[RUN...] accept|reject|defer", "decide on runs that are succeeded_unverified",
-     command_review, 1, ANY, {OPTION_REASON, OPTION_PILOT, IN_BULK, OPTION_SERVER}, true,
+     command_review, 1, ANY, {OPTION_REASON, OPTION_PILOT, IN_BULK, SIGNING, OPTION_SERVER}, true,
      "Accepting makes it releasable, as `manual`. What was UNKNOWN stays UNKNOWN in the record.\n",
      "holdgate review last accept --reason 'compared with the ledger'\n"},
     {"approve", "RUN", "show what a frozen job may do, and approve or refuse it",
@@ -72,7 +74,7 @@ const struct command commands[] = {
      command_start, 1, 1, {OPTION_SIGNATURES, OPTION_ALL, RELEASING, OPTION_REPORT}, true, "",
      "holdgate start last --release-to publish\n"},
     {"release", "RUN --to DIR", "copy a verified run's artifacts out of quarantine",
-     command_release, 1, 1, {OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE, OPTION_SERVER}, true,
+     command_release, 1, 1, {OPTION_TO, OPTION_PUBLISH, OPTION_REPLACE, OPTION_ATTEST, SIGNING, OPTION_SERVER}, true,
      "The folder appears whole or not at all. Releasing twice is harmless.\n",
      "holdgate release last --to publish\n"
      "holdgate release last --publish npm\n"},
@@ -81,7 +83,7 @@ const struct command commands[] = {
      "Until it is settled, by this or by the destination's check, it is not tried again.\n",
      "holdgate settle last npm absent --reason 'the registry does not list it'\n"},
     {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
-     command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK, OPTION_SERVER}, true,
+     command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK, SIGNING, OPTION_SERVER}, true,
      "The old verifications stay. However many runs there are, the engine is loaded once.\n",
      "holdgate reverify last --policy stricter.yaml\n"
      "holdgate reverify --rule malware.stale\n"
@@ -108,15 +110,16 @@ const struct command commands[] = {
      "After an attempt that may have changed a remote system, it needs --reconciled.\n",
      "holdgate retry last\n"},
     {"serve", "--policies DIR", "take runs over HTTP, and offer a review desk in the browser",
-     command_serve, 0, 0, {OPTION_POLICIES, OPTION_LISTEN, OPTION_URL, OPTION_TLS_CERT, OPTION_TLS_KEY, OPTION_SIGNING_KEY,
+     command_serve, 0, 0, {OPTION_POLICIES, OPTION_LISTEN, OPTION_URL, OPTION_TLS_CERT, OPTION_TLS_KEY, SIGNING,
      OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_QUEUE, OPTION_MAX_UPLOAD, OPTION_CLIENT_TIMEOUT, OPTION_DRAIN,
-     OPTION_GC_EVERY, OPTION_IDENTITIES, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
+     OPTION_GC_EVERY, OPTION_RECHECK_EVERY, OPTION_IDENTITIES, OPTION_WEBHOOK, OPTION_WEBHOOK_SECRET}, false,
      "It prints a link that signs you in once, unless --quiet. While it runs, other commands on the\n"
      "same store borrow its loaded signatures.\n",
      "holdgate serve --policies policies\n"
      "holdgate serve --policies policies --listen 0.0.0.0:443 --url https://gate.example.com --tls-cert chain.pem --tls-key key.pem\n"},
     {"worker", "--policies DIR", "work the queue of a shared store, and answer no requests",
-     command_worker, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_DRAIN, OPTION_GC_EVERY}, false,
+     command_worker, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_WORKERS, OPTION_WORK, OPTION_DRAIN, OPTION_GC_EVERY, OPTION_RECHECK_EVERY,
+     SIGNING}, false,
      "It needs the same policies as the nodes that serve, and a --store folder of its own.\n",
      "holdgate worker --policies policies --ledger postgresql://db/holdgate --blobs s3://quarantine/holdgate\n"},
     {"mcp", "--policies DIR", "offer jobs to a model, as an MCP server on standard input and output",
@@ -150,7 +153,7 @@ const struct command commands[] = {
      "holdgate keygen\n"
      "holdgate keygen release --type p256\n"},
     {"attest", "RUN --key FILE", "print a signed statement of a run's files and its result",
-     command_attest, 1, 1, {OPTION_KEY, OPTION_PREDICATE, OPTION_SERVER}, true,
+     command_attest, 1, 1, {SIGNING, OPTION_PREDICATE, OPTION_SERVER}, true,
      "The output is an in-toto statement in a DSSE envelope. A run that may not be released is\n"
      "attested as just that, and gets no provenance.\n",
      "holdgate attest last --key holdgate.key > attestation.json\n"

@@ -12,7 +12,7 @@ struct command {
     command_fn *run;
     size_t min_operands;
     size_t max_operands;
-    enum option_id options[32]; /* besides those that every command takes */
+    enum option_id options[40]; /* besides those that every command takes */
     bool needs_store;
     const char *details;
     const char *examples;

@@ -2,6 +2,8 @@
 
 #include "base/os/environment.h"
 #include "base/text/text.h"
+#include "cli/attaching.h"
+#include "cli/ci_streams.h"
 #include "cli/print.h"
 #include "cli/progress_line.h"
 #include "cli/reports.h"
@@ -152,10 +154,12 @@ static bool carry_out(struct invocation *call, const struct command *command,
         help_print_command(command);
         return true;
     }
+    ci_streams_expect(call->arguments.wants_json, text_is_one_of(command->name, "cat logs diff"));
     if (!call->arguments.is_quiet) {
         progress_line_enable();
     }
     return reports_prepare(call, err) && choose_server(&call->arguments, command, err) &&
+           (!command_options(command).has[OPTION_ATTEST] || attaching_check(call, err)) &&
            call->execute(call, command, err);
 }
 
@@ -198,6 +202,7 @@ static enum exit_code report_failure(const struct invocation *call, const struct
                                      const struct error *err)
 {
     if (call->gate.pool ? call->arguments.wants_json : mentions_json(words)) {
+        ci_streams_expect(true, false);
         print_json(report_error(err));
     }
     print_error(err);
@@ -217,6 +222,7 @@ int dispatch_main(int argc, char **argv, executor *execute)
     struct texts words = {(const char **)argv + 1, (size_t)MAX(argc - 1, 0)};
     struct error err;
     environment_prepare(USUAL_OPEN_FILES);
+    ci_streams_open();
     if (words.count == 0) {
         help_print_overview();
         return EXIT_WRONG_CALL;

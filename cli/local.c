@@ -7,8 +7,7 @@
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
 #include "quarantine/review/warnings.h"
-#include "report/attest/envelope.h"
-#include "report/attest/statement.h"
+#include "report/attest/attester.h"
 #include "report/json.h"
 #include "service/hosted/delivery.h"
 #include "service/hosted/policy_folder.h"
@@ -175,16 +174,13 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_KEY key = {0};
-    AUTO_BUFFER statement = {0};
     struct run run;
-    int predicate = 0;
-    if (!arguments->key) {
-        return error_set(err, ERROR_USAGE, "attest needs --key FILE");
+    if (!key_load_for_signing(arguments->key, arguments->signer, &key, err) ||
+        !load(call, name, &run, err)) {
+        return false;
     }
-    return choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) &&
-           key_load(arguments->key, KEY_PRIVATE, &key, err) && load(call, name, &run, err) &&
-           statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err) &&
-           envelope_seal(&key, &statement, out, err);
+    key.quotes_signer = true;
+    return attest_run(&call->gate, &key, &run, arguments->predicate, out, err);
 }
 
 static bool cat(struct invocation *call, const char *name, const char *path,

@@ -2,6 +2,7 @@
 #include "cli/dispatch.h"
 #include "cli/operations.h"
 #include "cli/reports.h"
+#include "report/attest/attester.h"
 
 #include <unistd.h>
 
@@ -29,6 +30,7 @@ static bool execute(struct invocation *call, const struct command *command, stru
             arguments->signatures ? arguments->signatures : environment_get("HOLDGATE_SIGNATURES"),
         .caller = {local_actor(call->pool), .origin = local_origin(call->pool)},
         .echo_fd = arguments->is_quiet ? -1 : STDERR_FILENO,
+        .attester = attester_for(arguments->key, arguments->signer, arguments->predicate),
     };
     if (store) {
         gate_recover(&call->gate);

@@ -80,6 +80,8 @@ enum option_id {
     OPTION_TLS_CERT,
     OPTION_TLS_KEY,
     OPTION_SIGNING_KEY,
+    OPTION_SIGNER,
+    OPTION_ATTEST,
     OPTION_WORKERS,
     OPTION_WORK,
     OPTION_QUEUE,
@@ -87,6 +89,7 @@ enum option_id {
     OPTION_CLIENT_TIMEOUT,
     OPTION_DRAIN,
     OPTION_GC_EVERY,
+    OPTION_RECHECK_EVERY,
     OPTION_IDENTITIES,
     OPTION_WEBHOOK,
     OPTION_WEBHOOK_SECRET,
@@ -131,6 +134,7 @@ struct arguments {
     bool waits_for_review;
     const char *reason;
     const char *key;
+    const char *signer;
     const char *key_type;
     const char *predicate;
     const char *attestation;

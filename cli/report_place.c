@@ -48,8 +48,7 @@ static bool is_same_file(const struct stat *one, const struct stat *other)
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
-/* Our own output or error, or -1. Opening that anew would wipe a log that it is appended to. */
-static int own_stream_at(const char *path)
+int report_place_stream(const char *path)
 {
     struct stat named;
     struct stat own;
@@ -125,7 +124,7 @@ static bool check_place(const struct invocation *call, const char *path, struct 
 
 bool report_place_clear(const struct invocation *call, const char *path, struct error *err)
 {
-    return own_stream_at(path) >= 0 ||
+    return report_place_stream(path) >= 0 ||
            (check_place(call, path, err) &&
             (truncate(path, 0) == 0 || errno == ENOENT || errno == EINVAL ||
              error_errno(err, "cannot write the report %s", path)));
@@ -133,7 +132,5 @@ bool report_place_clear(const struct invocation *call, const char *path, struct 
 
 int report_place_open(const char *path)
 {
-    int own = own_stream_at(path);
-    return own >= 0 ? dup(own)
-                    : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
 }

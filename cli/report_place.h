@@ -11,3 +11,5 @@ const char *report_place_name(struct pool *pool, const char *path);
 bool report_place_clear(const struct invocation *call, const char *path, struct error *err);
 /* A descriptor to write the report to, or -1 with errno set. */
 int report_place_open(const char *path);
+/* Our own output or error, or -1. Opening that anew would wipe a log that it is appended to. */
+int report_place_stream(const char *path);

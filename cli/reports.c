@@ -1,5 +1,6 @@
 #include "cli/reports.h"
 
+#include "base/os/ci_log.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "cli/operations.h"
@@ -81,8 +82,12 @@ static bool write_report(const struct invocation *call, const char *text, struct
     report_option.format->write(
         &(struct report_subject){call->pool, run, document, call->arguments.order.paths}, &report);
     fflush(stdout);
-    AUTO_CLOSE int fd = report_place_open(report_option.path);
-    return (fd >= 0 && fd_write_all(fd, report.bytes, report.size)) ||
+    int own = report_place_stream(report_option.path);
+    AUTO_CLOSE int file = own >= 0 ? -1 : report_place_open(report_option.path);
+    int fd = MAX(own, file);
+    bool is_json = text_is_one_of(report_option.format->name, "json sarif");
+    return (fd >= 0 && ci_log_write(fd, report.bytes, report.size,
+                                    is_json ? SPELL_AS_JSON : SPELL_AS_MARKUP)) ||
            error_errno(err, "cannot write the report %s", report_option.path);
 }
 

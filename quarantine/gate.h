@@ -23,6 +23,17 @@ struct caller {
     int64_t shown_version;
 };
 
+struct gate;
+
+/* Signs for a release. Attestations are made above this layer, so a front end supplies it. */
+struct attester {
+    bool (*attest)(const struct gate *gate, const struct run *run, const char *predicate,
+                   struct buffer *out, struct error *err);
+    const char *key_path;
+    const char *signer;
+    const char *predicate; /* for an address that the caller names; NULL for no attestation */
+};
+
 struct gate {
     struct pool *pool;
     struct store *store;        /* NULL for gate_scan */
@@ -33,6 +44,7 @@ struct gate {
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
         *inspector; /* if set, it is used for every run, and so loads the engine once */
+    struct attester attester;
 };
 
 /* These find only the runs that the caller may see. For `name`, see ledger_find. */

@@ -23,5 +23,5 @@ holdgate_use(holdgate-serve libmicrohttpd libcurl cjose)
 holdgate_program(holdgate-serve ${HOLDGATE_HELPER_DIR})
 
 add_executable(holdgate-worker worker/main.c work/task.c)
-target_link_libraries(holdgate-worker PRIVATE quarantine store-shared)
+target_link_libraries(holdgate-worker PRIVATE report store-shared)
 holdgate_program(holdgate-worker ${HOLDGATE_HELPER_DIR})

@@ -194,9 +194,11 @@ static bool start(struct main_loop *main_loop, struct error *err)
 {
     struct service *service = main_loop->service;
     const char *key_path = service->settings.signing_key;
+    const char *signer = service->settings.signer;
     bool listens = !service->settings.is_worker_only;
     if (!check_policies(service, err) ||
-        (key_path && !key_load(key_path, KEY_PRIVATE, &service->signing_key, err)) ||
+        ((key_path || signer) &&
+         !key_load_for_signing(key_path, signer, &service->signing_key, err)) ||
         !claim_store(service, &main_loop->store, err) ||
         !events_newest(main_loop->store->ledger, &main_loop->newest_event, err) ||
         (listens && !listener_open(&service->pool, &service->settings, &service->listener, err)) ||

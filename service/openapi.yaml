@@ -550,8 +550,12 @@ webhooks:
         content:
           application/json:
             schema:
-              required: [type, id, run_id, attempt_id, project, policy, actor, labels, state, reason, time, url]
-              properties: {type: {const: run.state_changed}, id: {type: integer, description: It only rises.}}
+              required: [type, id, run_id, attempt_id, project, policy, actor, labels, state, reason, time, released, alarm, url]
+              properties:
+                type: {const: run.state_changed}
+                id: {type: integer, description: It only rises.}
+                released: {type: array, items: {type: string}, description: Where the run had gone by then.}
+                alarm: {type: boolean, description: A run that was released is now rejected.}
       responses:
         2XX: {description: "Delivered. After anything else it is sent again, and later ones wait."}
 

@@ -51,6 +51,7 @@ struct service {
     atomic_int requests;
     atomic_llong replies[6]; /* by the first digit of their status */
     atomic_llong webhook_failures;
+    atomic_llong rechecks[2]; /* by whether they were finished */
 };
 
 /* Signalled when this attempt or the phase may have changed. Few others share it, so that the end

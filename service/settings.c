@@ -15,6 +15,7 @@ static const struct field settings_fields[] = {
     FIELD(struct settings, tls_certificate),
     FIELD(struct settings, tls_key),
     FIELD(struct settings, signing_key),
+    FIELD(struct settings, signer),
     FIELD(struct settings, identities),
     FIELD(struct settings, webhook),
     FIELD(struct settings, webhook_secret),
@@ -25,6 +26,7 @@ static const struct field settings_fields[] = {
     FIELD(struct settings, client_timeout_ms),
     FIELD(struct settings, drain_ms),
     FIELD(struct settings, gc_every_ms),
+    FIELD(struct settings, recheck_every_ms),
     FIELD(struct settings, is_worker_only),
     FIELD(struct settings, wants_json),
     FIELD(struct settings, is_quiet),
@@ -39,6 +41,7 @@ struct settings settings_default(void)
         .client_timeout_ms = 30 * SECOND_MS,
         .drain_ms = MINUTE_MS,
         .gc_every_ms = HOUR_MS,
+        .recheck_every_ms = 30 * SECOND_MS,
     };
 }
 

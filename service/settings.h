@@ -14,6 +14,7 @@ struct settings {
     const char *tls_certificate;
     const char *tls_key;
     const char *signing_key;
+    const char *signer;
     const char *identities;
     const char *webhook;
     const char *webhook_secret;
@@ -24,6 +25,7 @@ struct settings {
     int64_t client_timeout_ms;
     int64_t drain_ms;
     int64_t gc_every_ms;
+    int64_t recheck_every_ms;
     bool is_worker_only; /* it answers no requests */
     bool wants_json;
     bool is_quiet;

@@ -1,7 +1,12 @@
 # The client, which holdgate links. It parses no held bytes.
 holdgate_sources(sources . client)
-add_library(verifiers STATIC ${sources} reader/member_path.c reader/protocol.c)
+add_library(verifiers STATIC ${sources} reader/member_path.c reader/protocol.c
+    compare/change.c compare/pairing.c compare/protocol.c)
 target_link_libraries(verifiers PUBLIC runner store)
+if(HOLDGATE_CLIENT_ONLY)
+    target_compile_definitions(verifiers PRIVATE HOLDGATE_DEFAULT_SIGNATURES="/var/lib/clamav")
+    return()
+endif()
 
 # Everything that reads untrusted bytes. Only the inspection worker and the tests link this.
 find_package(BZip2 REQUIRED)
@@ -31,7 +36,6 @@ add_executable(holdgate-read reader/main.c)
 target_link_libraries(holdgate-read PRIVATE reader)
 holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
 
-target_sources(verifiers PRIVATE compare/change.c compare/pairing.c compare/protocol.c)
 target_sources(checks PRIVATE compare/line_diff.c)
 add_executable(holdgate-compare
     compare/contents.c compare/lines.c compare/main.c compare/notable.c compare/walk.c reader/mask.c)

@@ -5,6 +5,7 @@
 #include "base/os/fd.h"
 #include "base/os/interrupt.h"
 #include "base/text/text.h"
+#include "runner/hook.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 /* A service that has answered is worth waiting for. One that never has may be a slip of the pen. */
 #define FIRST_TIMEOUT_MS (3 * SECOND_MS)
 #define TIMEOUT_MS (10 * MINUTE_MS)
+#define RENEW_AFTER_MS MINUTE_MS
 #define LARGEST_REPLY (2 * GIB)
 enum {
     CONNECT_SECONDS = 15,
@@ -35,22 +37,39 @@ static int on_progress(UNUSED void *context, UNUSED curl_off_t to_get, UNUSED cu
     return !interrupt_check(&(struct error){0});
 }
 
+/* An identity token expires within minutes, so its command is run again for a later call. */
+static bool renew_token(struct client *client, struct error *err)
+{
+    const char *command = environment_get("HOLDGATE_TOKEN_COMMAND");
+    const char *token = environment_get("HOLDGATE_TOKEN");
+    bool is_fetched = command && !token;
+    struct hook hook = {
+        {(const char *[]){"/bin/sh", "-c", command}, 3}, ".", .timeout_ms = MINUTE_MS};
+    if (client->token && clock_ms_until(client->renew_at_ms) > 0) {
+        return true;
+    }
+    if (is_fetched && !hook_run(client->pool, &hook, &token, err)) {
+        return error_wrap(err, "HOLDGATE_TOKEN_COMMAND");
+    }
+    /* A secret that was pasted into a CI system often ends with a line break. */
+    client->token = token ? pool_bytes(client->pool, token, strcspn(token, "\r\n")) : "";
+    client->renew_at_ms = is_fetched ? clock_monotonic_ms() + RENEW_AFTER_MS : NO_DEADLINE;
+    if (!*client->token || !is_header_value(client->token)) {
+        error_record(err, ERROR_USAGE, "%s no token",
+                     is_fetched ? "HOLDGATE_TOKEN_COMMAND printed" : "HOLDGATE_TOKEN holds");
+        return error_advise(err, "the service's operator makes one with `holdgate token create`");
+    }
+    return true;
+}
+
 bool client_open(struct client *client, struct pool *pool, const char *url, struct error *err)
 {
-    const char *token = environment_get("HOLDGATE_TOKEN");
     if (!text_starts_with(url, "https://") && !text_starts_with(url, "http://")) {
         return error_set(err, ERROR_USAGE, "--server takes an http or https URL, not \"%s\"", url);
     }
-    /* A secret that was pasted into a CI system often ends with a line break. */
-    token = token ? pool_bytes(pool, token, strcspn(token, "\r\n")) : "";
-    if (!*token || !is_header_value(token)) {
-        error_record(err, ERROR_USAGE, "HOLDGATE_TOKEN holds no token");
-        return error_advise(err, "the service's operator makes one with `holdgate token create`");
-    }
     url = pool_bytes(pool, url, strlen(url) - text_ends_with(url, "/"));
-    *client =
-        (struct client){pool, must_have(curl_easy_init()), url, token, .deadline_ms = NO_DEADLINE};
-    return true;
+    *client = (struct client){pool, must_have(curl_easy_init()), url, .deadline_ms = NO_DEADLINE};
+    return renew_token(client, err);
 }
 
 void client_close(struct client *client)
@@ -271,7 +290,7 @@ bool client_call(struct client *client, struct call *call, struct error *err)
     int64_t failing_since_ms = 0;
     for (int tries = 0;; tries++) {
         struct transfer transfer = {client, call, .err = err};
-        bool ok = try_once(&transfer);
+        bool ok = renew_token(client, err) && try_once(&transfer);
         buffer_free(&transfer.reply);
         failing_since_ms = tries == 0 ? clock_monotonic_ms() : failing_since_ms;
         int64_t deadline_ms =

@@ -10,6 +10,7 @@ struct client {
     CURL *curl;
     const char *url; /* with no final slash */
     const char *token;
+    int64_t renew_at_ms;
     bool is_quiet;
     bool has_been_answered;
     int64_t deadline_ms; /* no call is tried again after this, or waited for much longer */

@@ -15,6 +15,7 @@ static bool check_options(const struct arguments *arguments, struct error *err)
          "only the service's policies say what is checked"},
         {arguments->signatures != NULL, "--signatures", "the service uses its own"},
         {arguments->key != NULL, "--key", "the service signs with its own"},
+        {arguments->signer != NULL, "--signer", "the service signs with its own"},
         {arguments->order.is_draft, "--draft",
          "the service starts a job by itself, once it has any approval that it needs"},
     };

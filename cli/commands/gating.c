@@ -1,6 +1,7 @@
 /* The commands that move artifacts through the gate. */
 #include "cli/command.h"
 
+#include "cli/attaching.h"
 #include "cli/operations.h"
 #include "cli/text_report.h"
 #include "cli/waiting.h"
@@ -21,7 +22,7 @@ static bool release_everywhere(struct invocation *call, const char *name, struct
 {
     const struct release_target *target = &call->arguments.order.destination;
     name = pool_text(call->pool, name);
-    bool ok = !target->path || call->operations->release(call, name, run, err);
+    bool ok = !target->path || release_with_attestation(call, name, run, err);
     LIST_EACH(destination, &target->publish) {
         ok = ok && call->operations->publish(call, name, *destination, run, err);
     }

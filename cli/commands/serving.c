@@ -14,6 +14,8 @@ bool command_serve(struct invocation *call, struct error *err)
 {
     struct settings *settings = &call->arguments.service;
     settings->signatures = call->gate.signatures;
+    settings->signing_key = call->arguments.key;
+    settings->signer = call->arguments.signer;
     settings->wants_json = call->arguments.wants_json;
     settings->is_quiet = call->arguments.is_quiet;
     struct store_address address;

@@ -149,6 +149,7 @@ struct publisher {
     int64_t timeout_ms;
     bool is_automatic;
     bool has_our_environment; /* only for an address on the command line */
+    const char *attestation;  /* the predicate of the one that goes with the files, or NULL */
 };
 
 struct publishers {

@@ -11,6 +11,11 @@ static bool finish_publisher(struct reader *reader, const struct value *value, v
                                "a secret is given by the name of its variable, never by its value");
         }
     }
+    if (publisher->attestation &&
+        !text_is_one_of(publisher->attestation, "holdgate slsa-provenance slsa-vsa")) {
+        return reader_fail(reader, value_get(value, "attestation"),
+                           "attestation takes holdgate, slsa-provenance or slsa-vsa");
+    }
     if (!publisher->bucket) {
         return publisher->publish.count > 0 ||
                reader_fail(reader, value, "a destination needs publish or to");
@@ -22,15 +27,11 @@ static bool finish_publisher(struct reader *reader, const struct value *value, v
 
 #define AT(member) offsetof(struct publisher, member)
 static const struct key publisher_keys[] = {
-    {"publish", read_texts, AT(publish)},
-    {"check", read_texts, AT(check)},
-    {"withdraw", read_texts, AT(withdraw)},
-    {"to", read_text, AT(bucket)},
-    {"secrets", read_texts, AT(secrets)},
-    {"env", read_variables, AT(environment)},
-    {"timeout", read_duration, AT(timeout_ms)},
-    {"automatic", read_bool, AT(is_automatic)},
-    {0},
+    {"publish", read_texts, AT(publish)},       {"check", read_texts, AT(check)},
+    {"withdraw", read_texts, AT(withdraw)},     {"to", read_text, AT(bucket)},
+    {"secrets", read_texts, AT(secrets)},       {"env", read_variables, AT(environment)},
+    {"timeout", read_duration, AT(timeout_ms)}, {"attestation", read_text, AT(attestation)},
+    {"automatic", read_bool, AT(is_automatic)}, {0},
 };
 #undef AT
 static const struct section publisher_section = {sizeof(struct publisher), publisher_keys, NULL,

@@ -131,6 +131,29 @@ static bool write_manifest(struct publishing *self, const char *home, const stru
            error_errno(err, "cannot write %s", path);
 }
 
+/* What is being withdrawn needs none. */
+static bool write_attestation(struct publishing *self, const char *home, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    const struct gate *gate = self->evaluation->gate;
+    const struct run *run = &self->evaluation->run;
+    const char *path = path_join(gate->pool, home, "attestation.intoto.jsonl");
+    const char *predicate = self->publisher.has_our_environment ? gate->attester.predicate
+                                                                : self->publisher.attestation;
+    if (!predicate || !state_is_releasable(run_state(run))) {
+        return true;
+    }
+    if (!gate->attester.attest) {
+        return error_set(err, ERROR_SYSTEM,
+                         "the destination %s takes an attestation, and no --key was given",
+                         self->publisher.name);
+    }
+    pairs_set(gate->pool, &self->environment, "HOLDGATE_ATTESTATION", path);
+    return gate->attester.attest(gate, run, predicate, &text, err) &&
+           (file_create(AT_FDCWD, path, 0444, text.bytes, text.size) ||
+            error_errno(err, "cannot write %s", path));
+}
+
 bool publishing_prepare(struct evaluation *evaluation, struct publisher publisher,
                         const char *address, struct publishing *out, struct error *err)
 {
@@ -158,7 +181,7 @@ bool publishing_prepare(struct evaluation *evaluation, struct publisher publishe
         pairs_set(pool, &out->environment, variable->key, variable->value);
     }
     return find_secrets(out, err) && write_manifest(out, home, &files, err) &&
-           lay_out(out, &files, err);
+           write_attestation(out, home, err) && lay_out(out, &files, err);
 }
 
 /* It goes into the record, which every member of the project reads. */

@@ -9,7 +9,7 @@
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"
 
-static bool check_may_reverify(const struct gate *gate, const struct run *run, struct error *err)
+bool reverify_check_allowed(const struct gate *gate, const struct run *run, struct error *err)
 {
     enum state state = run_state(run);
     bool has_verdict = state_is_releasable(state) || state == STATE_SUCCEEDED_UNVERIFIED ||
@@ -24,11 +24,16 @@ static bool check_may_reverify(const struct gate *gate, const struct run *run, s
     return ledger_check_newest(gate->store->ledger, run, err) && run_check_bytes_kept(run, err);
 }
 
-static bool check_same_intake(struct attempt *attempt, const char *path, const struct policy *first,
-                              struct error *err)
+bool reverify_use_policy(struct evaluation *evaluation, const char *path, struct error *err)
 {
-    const char *difference = intake_difference(
-        attempt->evaluation.pool, &attempt->evaluation.policy, first, &attempt->run->artifacts);
+    struct policy first;
+    if (!bundle_read_round(evaluation->pool, &evaluation->blobs, &evaluation->run, 0, &first,
+                           err) ||
+        !bundle_replace(evaluation, path, err)) {
+        return false;
+    }
+    const char *difference = intake_difference(evaluation->pool, &evaluation->policy, &first,
+                                               &evaluation->run.artifacts);
     if (difference) {
         error_record(err, ERROR_USAGE, "%s %s, which can only be applied as files are taken in",
                      path, difference);
@@ -37,18 +42,11 @@ static bool check_same_intake(struct attempt *attempt, const char *path, const s
     return true;
 }
 
-/* Without a path, the newest round's policy stays in force. */
+/* Without a path, the newest round's policy stays. Another can let a run out as a review can. */
 static bool choose_policy(struct attempt *attempt, const char *path, struct error *err)
 {
-    struct policy first;
-    /* Another policy can let a run out as a review can. */
-    if (path && (!review_check_actor(attempt->evaluation.gate, attempt->run, err) ||
-                 !bundle_read_round(attempt->evaluation.pool, &attempt->evaluation.blobs,
-                                    attempt->run, 0, &first, err))) {
-        return false;
-    }
-    return !path || (bundle_replace(&attempt->evaluation, path, err) &&
-                     check_same_intake(attempt, path, &first, err));
+    return !path || (review_check_actor(attempt->evaluation.gate, attempt->run, err) &&
+                     reverify_use_policy(&attempt->evaluation, path, err));
 }
 
 /* Whatever cuts it short, what it has found counts, and the earlier round no longer does. */
@@ -69,10 +67,10 @@ bool gate_reverify(const struct gate *gate, const char *name, const char *policy
 {
     AUTO_ATTEMPT attempt = {0};
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
-        !gate_load(gate, gate->pool, name, out, err) || !check_may_reverify(gate, out, err) ||
+        !gate_load(gate, gate->pool, name, out, err) || !reverify_check_allowed(gate, out, err) ||
         !attempt_resume(&attempt, gate, out->request.attempt_id, err) ||
-        !check_may_reverify(gate, attempt.run, err) || !choose_policy(&attempt, policy_path, err) ||
-        !attempt_fetch(&attempt, err)) {
+        !reverify_check_allowed(gate, attempt.run, err) ||
+        !choose_policy(&attempt, policy_path, err) || !attempt_fetch(&attempt, err)) {
         return false;
     }
     attempt.evaluation.skipped = (struct texts){0};

@@ -3,6 +3,7 @@
 #include "base/data/pool.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
+#include "report/attest/signer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,7 +134,7 @@ bool key_load(const char *path, enum key_half half, struct key *out, struct erro
         error_record(err, ERROR_INPUT, "%s holds no %s key in OpenSSL's PEM form", path,
                      half == KEY_PRIVATE ? "private" : "public");
         return error_advise(err, "of a pair from `holdgate keygen`, attest takes NAME.key and "
-                                 "verify takes NAME.pub");
+                                 "verify takes NAME.pub, as does a --signer");
     }
     if (!identify(&key)) {
         key_free(&key);
@@ -144,9 +145,23 @@ bool key_load(const char *path, enum key_half half, struct key *out, struct erro
     return true;
 }
 
+bool key_load_for_signing(const char *path, const char *signer, struct key *out, struct error *err)
+{
+    if (!path) {
+        return error_set(err, ERROR_USAGE, "%s needs --key FILE%s", signer ? "--signer" : "attest",
+                         signer ? ", with the public key" : "");
+    }
+    bool ok = key_load(path, signer ? KEY_PUBLIC : KEY_PRIVATE, out, err);
+    out->signer = signer;
+    return ok;
+}
+
 bool key_sign(const struct key *key, const struct buffer *message, struct buffer *out,
               struct error *err)
 {
+    if (key->signer) {
+        return signer_sign(key, message, out, err);
+    }
     EVP_MD_CTX *context = must_have(EVP_MD_CTX_new());
     size_t size = (size_t)EVP_PKEY_get_size(key->material);
     uint8_t *signature = buffer_extend(out, size);

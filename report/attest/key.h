@@ -22,6 +22,8 @@ extern const char *const key_type_names[];
 struct key {
     enum key_type type;
     EVP_PKEY *material;
+    const char *signer; /* the shell command that signs, where we have only the public half */
+    bool quotes_signer; /* in errors. What it says may be secret, and is for no client */
 };
 
 #define AUTO_KEY CLEANUP(key_free) struct key
@@ -34,6 +36,8 @@ bool key_save(const struct key *key, const char *private_path, const char *publi
               struct error *err);
 /* Never asks for a passphrase: an encrypted key is an error. */
 bool key_load(const char *path, enum key_half half, struct key *out, struct error *err);
+/* The private half, or with a `signer` the public one. */
+bool key_load_for_signing(const char *path, const char *signer, struct key *out, struct error *err);
 
 /* `out` must be empty. */
 bool key_sign(const struct key *key, const struct buffer *message, struct buffer *out,

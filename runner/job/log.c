@@ -1,5 +1,6 @@
 #include "runner/job/log.h"
 
+#include "base/os/ci_log.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
 
@@ -55,7 +56,7 @@ static void echo(struct log *log, bool is_last)
         if (is_last && log->echoed == log->kept->size && safe.bytes[safe.size - 1] != '\n') {
             buffer_add_char(&safe, '\n');
         }
-        fd_write_all(log->echo_fd, safe.bytes, safe.size);
+        ci_log_write(log->echo_fd, safe.bytes, safe.size, SPELL_AS_TEXT);
     }
 }
 

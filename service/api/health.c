@@ -5,6 +5,7 @@
 #include "service/work/engines.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/queue.h"
+#include "store/ledger/rechecks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -84,10 +85,12 @@ static bool add_runs(struct exchange *exchange, struct buffer *out, struct error
 {
     struct run_counts counts;
     int64_t depth = 0;
+    int64_t alarms = 0;
     double unreviewed = 0;
     double unapproved = 0;
     if (!queue_count(exchange->gate.store->ledger, NULL, &depth, err) ||
         !ledger_count(exchange->gate.store->ledger, &counts, err) ||
+        !rechecks_count_alarms(exchange->gate.store->ledger, &alarms, err) ||
         !age_of_oldest(exchange, STATE_SUCCEEDED_UNVERIFIED, &unreviewed, err) ||
         !age_of_oldest(exchange, STATE_AWAITING_APPROVAL, &unapproved, err)) {
         return false;
@@ -98,6 +101,8 @@ static bool add_runs(struct exchange *exchange, struct buffer *out, struct error
               "Age of the oldest run that waits for a reviewer; 0 if none does.");
     add_gauge(out, "oldest_unapproved_seconds", unapproved,
               "Age of the oldest job that waits for approval; 0 if none does.");
+    add_gauge(out, "released_rejected", (double)alarms,
+              "Runs that were released, no longer pass, and have not been withdrawn.");
     describe(out, "runs", "gauge", "Runs in the store, by state.");
     for (enum state state = 0; state < STATE_COUNT; state++) {
         buffer_format(out, "holdgate_runs{state=\"%s\"} %" PRId64 "\n", state_names[state],
@@ -124,6 +129,11 @@ static void add_service(struct service *service, struct buffer *out)
              "Posts to the webhook that failed, and will be tried again.");
     buffer_format(out, "holdgate_webhook_failures_total %lld\n",
                   (long long)service->webhook_failures);
+    describe(out, "rechecks_total", "counter", "Looks that this node took at released runs.");
+    for (size_t i = 0; i < COUNT_OF(service->rechecks); i++) {
+        buffer_format(out, "holdgate_rechecks_total{result=\"%s\"} %lld\n",
+                      i ? "finished" : "postponed", (long long)service->rechecks[i]);
+    }
     describe(out, "http_replies_total", "counter", "Replies, by the class of their status.");
     for (size_t digit = 2; digit < COUNT_OF(service->replies); digit++) {
         buffer_format(out, "holdgate_http_replies_total{status=\"%zuxx\"} %lld\n", digit,

@@ -1,7 +1,7 @@
 /* Letting a run's files out: the release, and an attestation. */
 #include "base/text/text.h"
 #include "quarantine/release/release.h"
-#include "report/attest/envelope.h"
+#include "report/attest/attester.h"
 #include "report/attest/statement.h"
 #include "service/routes.h"
 #include "store/ledger/ledger.h"
@@ -31,14 +31,12 @@ bool api_attest(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct attestation_config, predicate)};
     const struct key *key = &exchange->service->signing_key;
-    AUTO_BUFFER statement = {0};
     struct attestation_config config;
     struct run run;
     json_t *envelope = NULL;
-    int predicate = 0;
     if (!exchange_read_body(exchange, &(struct codec)CODEC(struct attestation_config, fields),
                             &config, err) ||
-        !choose_word("predicate", config.predicate, predicate_names, &predicate, err) ||
+        !choose_word("predicate", config.predicate, predicate_names, &(int){0}, err) ||
         !gate_load(&exchange->gate, &exchange->pool, exchange->operand, &run, err)) {
         return false;
     }
@@ -46,6 +44,8 @@ bool api_attest(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_CONFLICT, "this service has no key to sign with");
         return error_advise(err, "its operator gives it one with --key");
     }
-    return statement_write(&exchange->gate, &run, (enum predicate)predicate, &statement, err) &&
-           envelope_seal(key, &statement, &envelope, err) && reply_json(exchange, envelope);
+    return (!key->signer ||
+            exchange_acquire_slot(exchange, &exchange->service->helper_turns, SECOND_MS, err)) &&
+           attest_run(&exchange->gate, key, &run, config.predicate, &envelope, err) &&
+           reply_json(exchange, envelope);
 }

@@ -46,6 +46,22 @@ function group(runs, selection, rows) {
   );
 }
 
+/** @param {Selection} selection @param {number} rows */
+function alarms(selection, rows) {
+  const [, tone, picture] = lookOf(queue.alarms[0].state);
+  return h(
+    "section.card.group.alarms",
+    h(
+      "header",
+      selection.box(queue.alarms, "Select all that no longer pass"),
+      h(`span.dot.${tone}`, icon(picture)),
+      h("h2", "Released, and no longer passing"),
+      h("span.muted", count(queue.alarms.length, "run")),
+    ),
+    folded(h("ul.rows"), queue.alarms, (run) => runRow(run, selection, { isGrouped: false }), rows),
+  );
+}
+
 function tally() {
   const jobs = queue.runs.filter((run) => run.state === AWAITING).length;
   const held = queue.runs.length - jobs;
@@ -108,7 +124,8 @@ function draw(element, selection, view) {
   const rows = findVisible(element, ".rows").map((list) => list.childElementCount);
   const [focused] = findVisible(element, "li:focus-within > [data-row]");
   const share = Math.max(Math.floor(ROWS_AT_FIRST / groups.length), FEWEST_ROWS);
-  selection.keepOnly(groups.flat());
+  const alarmRows = element.querySelector(".alarms") ? (rows.shift() ?? 0) : 0;
+  selection.keepOnly([...queue.alarms, ...groups.flat()]);
   fill(
     element,
     heading(groups.flat(), selection.session, view),
@@ -116,8 +133,9 @@ function draw(element, selection, view) {
       notice(
         `These are the oldest ${digits(queue.runs.length)}. More will follow as they are decided.`,
       ),
+    queue.alarms.length > 0 && alarms(selection, Math.max(alarmRows, ROWS_AT_FIRST)),
     groups.map((runs, index) => group(runs, selection, Math.max(rows[index] ?? 0, share))),
-    groups.length === 0 && nothing(view),
+    groups.length + queue.alarms.length === 0 && nothing(view),
   );
   findVisible(element, `[data-row="${focused?.dataset.row}"]`)[0]?.focus({ preventScroll: true });
 }

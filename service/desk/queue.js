@@ -15,6 +15,11 @@ class Queue extends EventTarget {
   groups = [];
   /** @type {Summary[]} */
   runs = [];
+  /**
+   * Rejected after their release, and not yet withdrawn.
+   * @type {Summary[]}
+   */
+  alarms = [];
   isCut = false;
   /** The run last opened, where the queue's page puts the focus. */
   lastOpened = "";
@@ -27,12 +32,17 @@ class Queue extends EventTarget {
 
   async load() {
     const turn = ++this.#loads;
-    const lists = await Promise.all(
-      [HELD, AWAITING].map((state) => listRuns({ state, order: "oldest", limit: MOST_OF_A_STATE })),
-    );
+    const limit = MOST_OF_A_STATE;
+    const [alarms, ...lists] = await Promise.all([
+      listRuns({ state: "artifact_rejected", released: "true", limit }),
+      ...[HELD, AWAITING].map((state) => listRuns({ state, order: "oldest", limit })),
+    ]);
     if (turn !== this.#loads && this.runs.length > 0) return;
     this.isCut = lists.some((list) => list.next);
-    this.#take(lists.flatMap((list) => list.runs));
+    this.#take(
+      lists.flatMap((list) => list.runs),
+      alarms.runs,
+    );
   }
 
   /** Puts the group with the oldest run first again. */
@@ -52,11 +62,11 @@ class Queue extends EventTarget {
   }
 
   clear() {
-    this.#take([]);
+    this.#take([], []);
   }
 
-  /** @param {Summary[]} runs */
-  #take(runs) {
+  /** @param {Summary[]} runs @param {Summary[]} alarms */
+  #take(runs, alarms) {
     runs.sort((a, b) => a.created_at.localeCompare(b.created_at));
     const groups = groupBy(runs, keyOfGroup);
     for (const [first] of groups) {
@@ -65,7 +75,8 @@ class Queue extends EventTarget {
     }
     const placeOf = (/** @type {Summary[]} */ [first]) => this.#places.get(keyOfGroup(first)) ?? 0;
     groups.sort((a, b) => placeOf(a) - placeOf(b));
-    if (JSON.stringify(groups) === JSON.stringify(this.groups)) return;
+    if (JSON.stringify([groups, alarms]) === JSON.stringify([this.groups, this.alarms])) return;
+    this.alarms = alarms;
     this.groups = groups;
     this.runs = groups.flat();
     this.dispatchEvent(new Event("change"));

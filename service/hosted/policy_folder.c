@@ -103,8 +103,8 @@ bool policy_folder_check_safe(const struct policy *policy, const char *name, str
     return error_advise(err, "fix the command with job.command, or set `approval: required`");
 }
 
-static bool survey_one(struct pool *pool, const char *path, const char *override,
-                       struct policy_folder_survey *survey, struct error *err)
+static bool survey_one(struct pool *pool, const char *project, const char *path,
+                       const char *override, struct policy_folder_survey *survey, struct error *err)
 {
     struct policy policy;
     struct error fault;
@@ -112,11 +112,12 @@ static bool survey_one(struct pool *pool, const char *path, const char *override
         LIST_ADD(pool, &survey->faults, pool_text(pool, fault.message));
         return true;
     }
+    struct installed_policy installed = {project, path, .yara = policy.checks.yara};
     if (!policy.checks.is_off[FAMILY_MALWARE]) {
-        texts_add_once(pool, &survey->signatures,
-                       policy_signatures(pool, &policy, path_parent(pool, path), override));
+        installed.signatures = policy_signatures(pool, &policy, path_parent(pool, path), override);
+        texts_add_once(pool, &survey->signatures, installed.signatures);
     }
-    survey->count++;
+    LIST_ADD(pool, survey, installed);
     return policy_folder_check_safe(&policy, path, err);
 }
 
@@ -129,7 +130,7 @@ bool policy_folder_survey(struct pool *pool, const char *folder, const char *ove
     LIST_EACH(project, &projects) {
         struct pairs policies = policies_of(pool, folder, *project);
         LIST_EACH(policy, &policies) {
-            ok &= survey_one(pool, policy->value, override, out, err);
+            ok &= survey_one(pool, *project, policy->value, override, out, err);
         }
     }
     return ok;

@@ -15,10 +15,17 @@ bool policy_folder_grants_unasked(const struct policy *policy);
 /* ERROR_POLICY if it would hand secrets or the network to any command that a client sends. */
 bool policy_folder_check_safe(const struct policy *policy, const char *name, struct error *err);
 
+struct installed_policy {
+    const char *project;
+    const char *path;
+    const char *signatures; /* NULL if it scans for no malware */
+    struct texts yara;
+};
+
 struct policy_folder_survey {
+    LIST_OF(struct installed_policy);
     struct texts signatures; /* the folders that the policies scan with, each once */
     struct texts faults;     /* why a file that looks like a policy is none */
-    size_t count;
 };
 
 /* Reads every policy. Fails for an unsafe one, but surveys the rest. `override` may be NULL. */

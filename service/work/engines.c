@@ -18,6 +18,7 @@ struct resident {
     bool scans_malware;
     enum readiness readiness;
     int64_t built_at;
+    struct digest identity; /* of the signatures' contents, once they are loaded */
     int64_t replace_at_ms;
     bool is_retired;
 };
@@ -79,6 +80,7 @@ static void note_loaded(struct resident *resident, const struct signature_info *
     AUTO_POOL pool = {0};
     resident->readiness = READINESS_READY;
     resident->built_at = info->built_at;
+    resident->identity = info->problem ? (struct digest){0} : info->identity;
     if (info->problem) {
         note_failure(resident, pool_format(&pool, "%s: %s", info->folder, info->problem));
     } else if (resident->scans_malware) {
@@ -189,4 +191,25 @@ struct engines_status engines_status(struct engines *engines)
     pthread_mutex_unlock(&engines->lock);
     status.built_at = status.built_at == INT64_MAX ? 0 : status.built_at;
     return status;
+}
+
+bool engines_identities(struct engines *engines, struct pool *pool, struct pairs *out)
+{
+    pthread_mutex_lock(&engines->lock);
+    size_t settled = 0;
+    LIST_EACH(folder, &engines->folders) {
+        struct digest fingerprint = signatures_fingerprint(*folder);
+        LIST_EACH(resident, &engines->residents) {
+            if (*folder && !resident->is_retired && resident->readiness != READINESS_LOADING &&
+                digest_equal(&resident->fingerprint, &fingerprint)) {
+                pairs_set(pool, out, pool_text(pool, *folder),
+                          pool_text(pool, resident->identity.hex));
+                settled++;
+            }
+        }
+        settled += *folder == NULL;
+    }
+    bool is_whole = settled == engines->folders.count;
+    pthread_mutex_unlock(&engines->lock);
+    return is_whole;
 }

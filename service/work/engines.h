@@ -27,3 +27,6 @@ struct engines_status {
 };
 
 struct engines_status engines_status(struct engines *engines);
+/* What each folder holds, as a digest that is the same on every node; empty where it cannot be
+ * loaded. False while any is still loading. */
+bool engines_identities(struct engines *engines, struct pool *pool, struct pairs *out);

@@ -1,6 +1,6 @@
 #include "service/work/task.h"
 
-static const char *const kind_names[] = {"work",    "reverify", "publish",     "recall",
+static const char *const kind_names[] = {"work",    "reverify", "recheck",     "publish", "recall",
                                          "recover", "collect",  "try_sandbox", NULL};
 
 static const struct field caller_fields[] = {
@@ -25,6 +25,9 @@ static const struct field task_fields[] = {
     FIELD(struct task, store),
     FIELD(struct task, policies),
     FIELD(struct task, signatures),
+    FIELD(struct task, signatures_sha256),
+    FIELD(struct task, signing_key),
+    FIELD(struct task, signer),
 };
 const struct codec task_codec = CODEC(struct task, task_fields);
 

@@ -9,6 +9,7 @@
 enum task_kind {
     TASK_WORK, /* on the queue. It answers twice if it claims an attempt: at once, and when done */
     TASK_REVERIFY,
+    TASK_RECHECK,
     TASK_PUBLISH,
     TASK_RECALL,
     TASK_RECOVER,
@@ -26,6 +27,9 @@ struct task {
     const char *store;
     const char *policies;
     const char *signatures;
+    const char *signatures_sha256; /* see gate_recheck */
+    const char *signing_key;
+    const char *signer;
 };
 
 struct task_result {

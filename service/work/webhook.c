@@ -88,6 +88,10 @@ static bool post(const struct webhook *webhook, const struct event *event, struc
     AUTO_JSON *document = report_struct(&event_codec, event);
     json_object_set_new(document, "type", json_string("run.state_changed"));
     json_object_set_new(
+        document, "alarm",
+        json_boolean(event->released.count > 0 &&
+                     text_equal(event->state, state_names[STATE_ARTIFACT_REJECTED])));
+    json_object_set_new(
         document, "url",
         json_sprintf("%s/#/runs/%s", webhook->service->listener.url, event->run_id));
     AUTO_BUFFER body = {0};

@@ -6,6 +6,7 @@
 #include "runner/helper.h"
 #include "service/log.h"
 #include "service/work/engines.h"
+#include "service/work/rechecker.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -41,6 +42,8 @@ static bool ask(const struct service *service, struct helper *worker, struct poo
     task.store = service->stores.address.folder;
     task.policies = service->settings.policies;
     task.signatures = service->settings.signatures;
+    task.signing_key = service->settings.signing_key;
+    task.signer = service->settings.signer;
     /* Jobs take their declared secrets from our environment, and the worker the store's address. */
     if (worker->pid == 0 && !helper_start(worker, "holdgate-worker", environ, err)) {
         return false;
@@ -197,7 +200,8 @@ bool workers_start(struct service *service, struct error *err)
     struct dispatcher *dispatcher = POOL_NEW(&service->pool, struct dispatcher);
     *dispatcher = (struct dispatcher){service, PTHREAD_MUTEX_INITIALIZER, choose_work(service)};
     bool takes_any = dispatcher->takes.jobs || dispatcher->takes.checks;
-    bool ok = service_spawn(keep_store_tidy, service, err);
+    bool ok = service_spawn(keep_store_tidy, service, err) &&
+              (!dispatcher->takes.checks || rechecker_start(service, err));
     for (int64_t i = 0; ok && takes_any && i < service->settings.workers; i++) {
         ok = service_spawn(work_through_queue, dispatcher, err);
     }

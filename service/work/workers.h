@@ -8,5 +8,5 @@
 bool worker_run_task(struct service *service, struct pool *pool, struct task task,
                      const char **out_summary, struct error *err);
 
-/* Starts the threads that work through the queue, and the one that tidies the store. */
+/* Starts the threads that work through the queue, and those of the upkeep. */
 bool workers_start(struct service *service, struct error *err);

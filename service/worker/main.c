@@ -6,7 +6,9 @@
 #include "quarantine/maintenance/doctor.h"
 #include "quarantine/maintenance/gc.h"
 #include "quarantine/release/publish.h"
+#include "quarantine/review/recheck.h"
 #include "quarantine/review/reverify.h"
+#include "report/attest/attester.h"
 #include "runner/helper.h"
 #include "service/work/task.h"
 #include "store/blobs/blobs.h"
@@ -56,6 +58,8 @@ static bool carry_out(const struct gate *gate, const struct channel *channel,
         return work(gate, channel, task->takes, out_summary, err);
     case TASK_REVERIFY:
         return gate_reverify(gate, task->attempt_id, task->policy_path, &(struct run){0}, err);
+    case TASK_RECHECK:
+        return gate_recheck(gate, task->attempt_id, task->signatures_sha256, out_summary, err);
     case TASK_PUBLISH:
         return gate_publish(gate, task->attempt_id, task->target, false, &(struct run){0}, err);
     case TASK_RECALL:
@@ -93,6 +97,7 @@ static bool attend(const struct channel *channel, struct store **store)
     if (ok) {
         struct gate gate = {&pool,         *store,      task.store,   task.signatures,
                             task.policies, task.caller, .echo_fd = -1};
+        gate.attester = attester_for(task.signing_key, task.signer, NULL);
         ok = carry_out(&gate, channel, &task, &result.summary, &err);
         store_release_idle(*store);
     }

@@ -3,10 +3,10 @@
 #include "store/ledger/sql.h"
 
 static const struct field event_fields[] = {
-    FIELD(struct event, id),      FIELD(struct event, run_id), FIELD(struct event, attempt_id),
-    FIELD(struct event, project), FIELD(struct event, policy), FIELD(struct event, actor),
-    FIELD(struct event, labels),  FIELD(struct event, state),  FIELD(struct event, reason),
-    FIELD(struct event, time),
+    FIELD(struct event, id),      FIELD(struct event, run_id),   FIELD(struct event, attempt_id),
+    FIELD(struct event, project), FIELD(struct event, policy),   FIELD(struct event, actor),
+    FIELD(struct event, labels),  FIELD(struct event, state),    FIELD(struct event, reason),
+    FIELD(struct event, time),    FIELD(struct event, released),
 };
 const struct codec event_codec = CODEC(struct event, event_fields);
 
@@ -20,7 +20,8 @@ bool events_after(const struct ledger *ledger, struct pool *pool, int64_t id, st
 {
     // clang-format off
     static const char sql[] =
-        "SELECT body, t.seq AS id, run_id, t.attempt_id, project, policy, actor, labels"
+        "SELECT body, t.seq AS id, run_id, t.attempt_id, project, policy, actor, labels,"
+        " (SELECT json_group_array(DISTINCT place) FROM " PLACES " WHERE placed < t.seq) AS released"
         " FROM (SELECT * FROM transitions WHERE seq > " NUMBER("$1") " ORDER BY seq LIMIT 100) t"
         " CROSS JOIN runs WHERE run_id = " RUN_OF("t.attempt_id") " ORDER BY t.seq";
     // clang-format on

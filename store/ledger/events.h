@@ -15,6 +15,7 @@ struct event {
     const char *state;
     const char *reason;
     const char *time;
+    struct texts released; /* where the run had gone by then */
 };
 
 struct events {

@@ -19,13 +19,6 @@
     "CASE WHEN state IN ('succeeded_unverified', 'awaiting_approval') THEN " \
     NEWEST("CASE body ->> 'action' WHEN 'defer' THEN body END", "outcomes", \
            " AND (state = 'awaiting_approval' OR " NUMBER("body ->> 'round'") " > 0)") " END"
-/* As run_destinations has them. */
-#define PLACES \
-    "(SELECT coalesce(body ->> 'destination', (body ->> 'target') || '" PERHAPS "') AS place" \
-    " FROM outcomes o WHERE attempt_id = runs.attempt_id AND (body ->> 'destination' IS NOT NULL" \
-    " OR (body ->> 'action' IN ('publish', 'publish_unknown') AND NOT EXISTS (SELECT 1 FROM outcomes" \
-    " WHERE attempt_id = o.attempt_id AND seq > o.seq AND body ->> 'action' != 'recall_failed'" \
-    " AND body ->> 'target' = o.body ->> 'target')))) places"
 #define RELATIVES(wanted, given) \
     "run_id IN (WITH RECURSIVE kin (id) AS (SELECT " wanted " FROM parents WHERE " given " = ?" \
     " UNION SELECT " wanted " FROM kin JOIN parents ON " given " = id) SELECT id FROM kin)"

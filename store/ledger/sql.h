@@ -117,6 +117,13 @@ bool sql_structs(const struct ledger *ledger, struct pool *pool, const char *sql
     body " ->> 'run_id', " attempt_id ", coalesce(" body " ->> 'project', '" DEFAULT_PROJECT "'), " \
     body " ->> 'idempotency_key', " body " ->> 'created_at', " body " ->> 'actor', " \
     body " ->> 'policy' ->> 'name', " body " ->> 'labels'"
+/* Where a row of `runs` was released to, as run_destinations has it. */
+#define PLACES \
+    "(SELECT coalesce(body ->> 'destination', (body ->> 'target') || '" PERHAPS "') AS place," \
+    " seq AS placed FROM outcomes o WHERE attempt_id = runs.attempt_id AND (body ->> 'destination' IS NOT NULL" \
+    " OR (body ->> 'action' IN ('publish', 'publish_unknown') AND NOT EXISTS (SELECT 1 FROM outcomes" \
+    " WHERE attempt_id = o.attempt_id AND seq > o.seq AND body ->> 'action' != 'recall_failed'" \
+    " AND body ->> 'target' = o.body ->> 'target')))) places"
 /* How many attempts in the queue the project `p` has at work. */
 #define AT_WORK(condition) \
     "(SELECT count(*) FROM queue WHERE project = p.name AND claims > 0" condition \
