@@ -46,7 +46,7 @@ def test_held_text_gives_no_commands_and_data_stays_whole(gate):
         log = step(gate, script)
         assert ORDINARY in log and r"##vso\x5be]" in log and not COMMAND.search(log), script
     for script in [scan, f"{scan} | tee copy", "holdgate show '##vso[a]'", f"{scan} --json",
-                   *(f"{scan} --report {form}=-" for form in ("sarif", "junit", "markdown", "html"))]:
+                   *(f"{scan} --report {form}=-" for form in "sarif junit markdown html".split())]:
         log = step(gate, script)
         assert "vso" in log and not COMMAND.search(log), script
     assert json.loads(step(gate, f"{scan} --json"))["findings"][0]["path"] == [NAME]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import rules, sha256, wait_for
-from jobs import Mock
+from jobs import LINGER, Mock
 from service import EXEMPT, Service, file
 from shared import add_node
 from test_service_life import BRIEF_LEASE, Receiver
@@ -102,6 +102,18 @@ def test_new_yara_rules_apply_with_their_waivers_and_it_can_be_turned_off(gate):
         gate.write("policies/default/rules/broken.yar", "rule {")
         wait_for(lambda: service.events("recheck_postponed"), "a look with broken rules")
         assert service.caller().show(waived)["state"] == "manual"
+
+
+def test_no_look_begins_while_new_runs_have_every_worker(gate):
+    with Service(gate, *OFTEN, "--workers", "1") as service:
+        run = service.caller().submit()
+        job = service.caller().send_job(LINGER)
+        wait_for(lambda: service.metrics()["workers_busy"] == 1, "the job")
+        service.caller().act(run, "release").json()
+        service.caller().show(job, wait="1s")
+        assert looks(service) == 0
+        service.caller().act(job, "cancel").json()
+        wait_for(lambda: looks(service) == 1, "the look")
 
 
 def test_nodes_share_the_looks_and_a_restart_repeats_none(node):
