@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "cli/print.h"
 #include "cli/selection.h"
+#include "quarantine/release/publish.h"
 #include "report/json.h"
 
 static bool has_filter(const struct arguments *arguments)
@@ -101,6 +102,10 @@ static bool apply_to(const struct invocation *call, const struct chosen_run *cho
         (call->arguments.is_dry_run || task->act(&one, chosen->attempt_id, &run, err))) {
         line.state = run_state(&run);
         line.reason = LIST_LAST(&run.history)->reason;
+        if (!call->arguments.is_dry_run && !publish_check_automatic(&run, err)) {
+            line.error = err->message;
+            tally->failures++;
+        }
     } else if (err->code == ERROR_CANCELLED || err->code == ERROR_POLICY) {
         return false;
     } else {

@@ -78,7 +78,8 @@ const struct command commands[] = {
      "holdgate release last --publish npm\n"},
     {"settle", "RUN DESTINATION published|absent", "say how a publication ended, where nobody knows",
      command_settle, 3, 3, {OPTION_REASON, OPTION_SERVER}, true,
-     "Until it is settled, by this or by the destination's check, it is not tried again.\n",
+     "Until it is settled, by this or by the destination's check, it is not tried again.\n"
+     "After a rollback, `absent` also says that a publication was removed by hand.\n",
      "holdgate settle last npm absent --reason 'the registry does not list it'\n"},
     {"reverify", "[RUN...]", "check runs again, with today's signatures or another policy",
      command_reverify, 0, ANY, {OPTION_POLICY, OPTION_SIGNATURES, OPTION_RELEASED, OPTION_ALL, IN_BULK, OPTION_SERVER}, true,

@@ -4,6 +4,7 @@
 #include "base/os/install.h"
 #include "base/text/path.h"
 #include "cli/operations.h"
+#include "quarantine/release/publish.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,6 +26,11 @@ enum exit_code exit_code_for_state(enum state state)
         return EXIT_UNVERIFIED;
     }
     return !state_has_ended(state) || state == STATE_BLOCKED ? EXIT_UNFINISHED : EXIT_JOB_FAILED;
+}
+
+enum exit_code exit_code_after_publishing(const struct run *run, enum exit_code usual)
+{
+    return publish_check_automatic(run, &(struct error){0}) ? usual : EXIT_BROKEN;
 }
 
 bool fail_by_state(struct invocation *call, const char *name, const struct error *err)

@@ -38,6 +38,8 @@ bool wants_text(const struct invocation *call);
 enum exit_code exit_code_for_state(enum state state);
 /* For a failure: what a run's state does not allow exits by that state, though never with 0. */
 bool fail_by_state(struct invocation *call, const char *name, const struct error *err);
+/* `usual`, unless an automatic destination was not reached. The run's warnings say which. */
+enum exit_code exit_code_after_publishing(const struct run *run, enum exit_code usual);
 /* Replaces this process. */
 bool become_helper(struct pool *pool, const char *program, char **argv, struct error *err);
 /* The store that the options, the environment or the default name. */

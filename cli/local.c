@@ -20,7 +20,8 @@ static bool make(struct invocation *call, bool is_job, struct run *out, struct e
     if (folder) {
         return policy_folder_find(call->pool, folder, DEFAULT_PROJECT, order.policy_path,
                                   &order.policy_path, err) &&
-               delivery_see_through(&call->gate, &order, is_job, out, err);
+               delivery_see_through(&call->gate, &order, is_job, out, err) &&
+               gate_publish_automatically(&call->gate, out, err);
     }
     return (is_job ? gate_run : gate_submit)(&call->gate, &order, out, err) &&
            gate_publish_automatically(&call->gate, out, err);

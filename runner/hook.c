@@ -3,6 +3,7 @@
 #include "base/os/channel.h"
 #include "base/os/clock.h"
 #include "base/os/fd.h"
+#include "base/os/interrupt.h"
 #include "runner/helper.h"
 #include "runner/reaper.h"
 
@@ -53,8 +54,9 @@ static void kill_group(void *leader)
     kill(-*(pid_t *)leader, SIGKILL);
 }
 
-static bool wait_until(pid_t pid, int64_t deadline_ms, int *out_status)
+static bool wait_in_time(const struct hook *hook, pid_t pid, int *out_status)
 {
+    int64_t deadline_ms = clock_monotonic_ms() + hook->timeout_ms;
     /* Any part of an issuer that outlived us could hand out a credential after its revocation. */
     CLEANUP(reaper_stop) UNUSED struct reaper reaper = reaper_start(kill_group, &pid);
     while (waitpid(pid, out_status, WNOHANG) == 0) {
@@ -62,6 +64,9 @@ static bool wait_until(pid_t pid, int64_t deadline_ms, int *out_status)
             kill_group(&pid);
             TEMP_FAILURE_RETRY(waitpid(pid, out_status, 0));
             return false;
+        }
+        if (hook->is_interruptible && !interrupt_check(&(struct error){0})) {
+            kill_group(&pid);
         }
         poll(NULL, 0, LOOK_INTERVAL_MS);
     }
@@ -89,8 +94,7 @@ bool hook_start_and_wait(struct pool *pool, const struct hook *hook, struct hook
     if (pid == 0) {
         become_hook(pool, hook, streams.fds);
     }
-    out->has_timed_out =
-        !wait_until(pid, clock_monotonic_ms() + hook->timeout_ms, &out->wait_status);
+    out->has_timed_out = !wait_in_time(hook, pid, &out->wait_status);
     out->is_cut = read_end(streams.fds[0], &out->streams[0]);
     read_end(streams.fds[1], &out->streams[1]);
     return true;

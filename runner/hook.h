@@ -11,6 +11,7 @@ struct hook {
     struct pairs environment; /* on top of ours */
     int64_t timeout_ms;
     bool has_only_its_environment;
+    bool is_interruptible; /* see interrupt.h */
 };
 
 enum {

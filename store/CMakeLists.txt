@@ -9,8 +9,15 @@ target_link_libraries(store PUBLIC records)
 # The schema uses the ->> operator.
 holdgate_use(store sqlite3>=3.38)
 
+# The S3 client is apart too, for holdgate-s3.
+holdgate_sources(sources blobs/s3)
+list(FILTER sources EXCLUDE REGEX /bucket.c$)
+add_library(s3 STATIC ${sources})
+target_link_libraries(s3 PUBLIC base)
+holdgate_use(s3 libcurl expat)
+
 # Objects and no archive, since only a weak reference leads to them.
-holdgate_sources(sources shared ledger/postgres blobs/s3)
-add_library(store-shared OBJECT ${sources})
-target_link_libraries(store-shared PUBLIC store)
-holdgate_use(store-shared libpq>=14 libcurl expat)
+holdgate_sources(sources shared ledger/postgres)
+add_library(store-shared OBJECT ${sources} blobs/s3/bucket.c)
+target_link_libraries(store-shared PUBLIC store s3)
+holdgate_use(store-shared libpq>=14)

@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "cli/client/transfer.h"
 #include "cli/following.h"
+#include "quarantine/release/publisher.h"
 #include "quarantine/release/release.h"
 
 #include <inttypes.h>
@@ -33,7 +34,8 @@ static bool await(struct remote *remote, struct wait_options wait, struct run *r
     struct pool *pool = remote->client.pool;
     remote->client.deadline_ms = wait.deadline_ms;
     while (wait_goes_on(wait, run_state(run),
-                        state_is_active(run_state(run)) || run_awaits_service(run))) {
+                        state_is_active(run_state(run)) || run_awaits_service(run) ||
+                            remote->has_more_to_come)) {
         AUTO_CALL call = {client_run_path(&remote->client, run->request.attempt_id, "")};
         int64_t wait_ms = MIN(LONG_POLL_MS, clock_ms_until(wait.deadline_ms));
         pairs_set(pool, &call.query, "wait", pool_format(pool, "%" PRId64 "ms", wait_ms));
@@ -47,15 +49,56 @@ static bool await(struct remote *remote, struct wait_options wait, struct run *r
     return true;
 }
 
+bool remote_await_publishing(struct remote *remote, struct run *run, struct error *err)
+{
+    return !remote->has_more_to_come || await(remote, (struct wait_options){NO_DEADLINE}, run, err);
+}
+
 static json_t *describe_place(struct pool *pool, const char *folder)
 {
     struct utsname machine = {0};
     char here[PATH_MAX];
     uname(&machine);
-    folder = path_normalize(pool, path_join(pool, getcwd(here, sizeof(here)) ? here : "", folder));
+    folder =
+        text_starts_with(folder, S3_SCHEME)
+            ? folder
+            : path_normalize(pool, path_join(pool, getcwd(here, sizeof(here)) ? here : "", folder));
     return json_pack("{s:s*, s:o}", "host",
                      text_is_name(machine.nodename, "-_.") ? machine.nodename : NULL, "folder",
                      json_from_text(folder));
+}
+
+/* With this machine's credentials. To the service it is a folder here, so it is recorded as one:
+ * before the files come, and only once the bucket has been found ready for them. */
+static bool release_to_bucket(struct invocation *call, struct run *run, struct error *err)
+{
+    const struct release_target *target = &call->arguments.order.destination;
+    struct remote *remote = call->remote;
+    AUTO_EVALUATION here = {0};
+    struct publisher publisher;
+    struct publishing publishing;
+    if (!publisher_for_bucket(call->pool, target->path, target->may_replace, &publisher, err) ||
+        !evaluation_open(&here, &call->gate, err)) {
+        return false;
+    }
+    AUTO_CALL request = {client_run_path(&remote->client, run->request.attempt_id, "/release"),
+                         .body = describe_place(call->pool, publisher.name), .may_repeat = true};
+    here.run = *run;
+    if ((state_is_releasable(run_state(run)) &&
+         !(publishing_prepare(&here, publisher, NULL, &publishing, err) &&
+           publishing_probe(&publishing, err))) ||
+        !remote_call_for_run(remote, &request, run, err)) {
+        return false;
+    }
+    here.run = *run;
+    if (!transfer_fetch(&remote->client, &here.blobs, run, err) ||
+        !publishing_prepare(&here, publisher, NULL, &publishing, err) ||
+        !publishing_copy_files(&publishing, err)) {
+        return false;
+    }
+    struct publisher_result result = publishing_run(&publishing, &publisher.publish);
+    return result.exit_code == 0 ||
+           error_set(err, ERROR_SYSTEM, "cannot publish to %s: %s", publisher.name, result.problem);
 }
 
 bool remote_release(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -64,6 +107,9 @@ bool remote_release(struct invocation *call, const char *name, struct run *out, 
     const struct release_target *target = &call->arguments.order.destination;
     if (!remote_ask(remote, name, "", NULL, out, err)) {
         return false;
+    }
+    if (text_starts_with(target->path, S3_SCHEME)) {
+        return release_to_bucket(call, out, err);
     }
     AUTO_CALL request = {client_run_path(&remote->client, out->request.attempt_id, "/release"),
                          .body = describe_place(call->pool, target->path), .may_repeat = true};

@@ -35,6 +35,8 @@ bool remote_call_for_run(struct remote *remote, struct call *request, struct run
         !is_whole(&run)) {
         return remote_misunderstood(remote, err);
     }
+    remote->has_more_to_come =
+        json_is_true(json_object_get(json_object_get(request->reply, "records"), "more_to_come"));
     json_object_del(request->reply, "records");
     json_decref(remote->report);
     remote->report = json_incref(request->reply);
@@ -95,7 +97,8 @@ static bool review(struct invocation *call, const char *name, struct run *out, s
                      json_pack("{s:s, s:o, s:b}", "decision", *LIST_LAST(&call->arguments.operands),
                                "reason", json_from_text(decision.reason), "pilot",
                                decision.is_pilot),
-                     out, err);
+                     out, err) &&
+           remote_await_publishing(call->remote, out, err);
 }
 
 static bool approve(struct invocation *call, const char *name, struct run *out, struct error *err)
@@ -110,8 +113,10 @@ static bool approve(struct invocation *call, const char *name, struct run *out, 
 static bool reverify(struct invocation *call, const char *name, struct run *out, struct error *err)
 {
     return decide_on(
-        call, name, "/reverify",
-        json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out, err);
+               call, name, "/reverify",
+               json_pack("{s:o}", "policy", json_from_text(call->arguments.order.policy_path)), out,
+               err) &&
+           remote_await_publishing(call->remote, out, err);
 }
 
 /* The service reaches its destinations, but not the folders that clients have released to. */

@@ -9,8 +9,9 @@ struct remote {
     struct client client;
     struct workspace workspace; /* made when it is first needed */
     struct blobs blobs;
-    json_t *report;       /* of the run that the service last told of */
-    struct pool run_pool; /* of that run alone, since a long wait brings thousands */
+    json_t *report;        /* of the run that the service last told of */
+    bool has_more_to_come; /* that run is yet to be published */
+    struct pool run_pool;  /* of that run alone, since a long wait brings thousands */
 };
 
 extern const struct operations remote_operations;
@@ -26,4 +27,6 @@ bool remote_misunderstood(const struct remote *remote, struct error *err);
 /* Those of the operations that have files of their own. */
 bool remote_make(struct invocation *call, bool is_job, struct run *out, struct error *err);
 run_operation remote_retry, remote_wait, remote_release;
+/* After a decision that may have made the run due at its automatic destinations. */
+bool remote_await_publishing(struct remote *remote, struct run *run, struct error *err);
 bool remote_list(struct invocation *call, struct run_page *out, struct error *err);

@@ -32,6 +32,7 @@ bool command_review(struct invocation *call, struct error *err)
         return false;
     }
     show_run(call, &run);
+    call->exit_code = exit_code_after_publishing(&run, EXIT_DONE);
     return true;
 }
 

@@ -1,13 +1,14 @@
 /* The commands that move artifacts through the gate. */
 #include "cli/command.h"
 
+#include "base/text/text.h"
 #include "cli/operations.h"
 #include "cli/text_report.h"
 #include "cli/waiting.h"
+#include "quarantine/policy/policy.h"
 #include "quarantine/release/publish.h"
 #include "quarantine/release/release.h"
 #include "quarantine/verify/decide.h"
-#include "store/records/publication.h"
 
 static enum exit_code exit_code_after_wait(const struct invocation *call, const struct run *run)
 {
@@ -28,30 +29,21 @@ static bool release_everywhere(struct invocation *call, const char *name, struct
     return ok;
 }
 
-/* An automatic destination that was not reached must not pass for one that was. */
-static bool has_missed_a_destination(const struct invocation *call, const struct run *run)
-{
-    struct publications all = run_publications(call->pool, run);
-    bool has_missed = false;
-    LIST_EACH(publication, &all) {
-        has_missed |= publication->state != PUBLICATION_THERE;
-    }
-    return has_missed && state_is_releasable(run_state(run));
-}
-
 static bool release_and_show(struct invocation *call, struct run *run, struct error *err)
 {
     if (state_is_releasable(run_state(run)) &&
         !release_everywhere(call, run->request.attempt_id, run, err)) {
+        /* A publication's error says for itself how far it got. */
+        const struct release_target *target = &call->arguments.order.destination;
+        bool is_elsewhere = target->publish.count > 0 || text_starts_with(target->path, S3_SCHEME);
         /* 64 would say that nothing was recorded. */
         call->exit_code =
             err->code == ERROR_INPUT || err->code == ERROR_USAGE ? EXIT_BROKEN : EXIT_DONE;
-        return error_wrap(err, "run %s is %s, but was not released", run->request.run_id,
-                          state_names[run_state(run)]);
+        return error_wrap(err, "run %s is %s%s", run->request.run_id, state_names[run_state(run)],
+                          is_elsewhere ? "" : ", but was not released");
     }
     show_run(call, run);
-    call->exit_code =
-        has_missed_a_destination(call, run) ? EXIT_BROKEN : exit_code_after_wait(call, run);
+    call->exit_code = exit_code_after_publishing(run, exit_code_after_wait(call, run));
     return true;
 }
 
@@ -136,6 +128,9 @@ bool command_release(struct invocation *call, struct error *err)
     if (!call->arguments.order.destination.path &&
         call->arguments.order.destination.publish.count == 0) {
         return error_set(err, ERROR_USAGE, "release needs --to DIR or --publish NAME");
+    }
+    if (!call->arguments.order.destination.path && call->arguments.order.destination.may_replace) {
+        return error_set(err, ERROR_USAGE, "--replace needs --to");
     }
     /* "last" must mean one run for all of them. */
     if (!call->operations->load(call, name, &run, err) ||

@@ -25,7 +25,7 @@ bool command_reverify(struct invocation *call, struct error *err)
         return fail_by_state(call, names->items[0], err);
     }
     show_run(call, &run);
-    call->exit_code = exit_code_for_state(run_state(&run));
+    call->exit_code = exit_code_after_publishing(&run, exit_code_for_state(run_state(&run)));
     return true;
 }
 

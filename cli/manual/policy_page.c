@@ -111,9 +111,11 @@ static void write_keys(const struct page *page, json_t *map, const char *place)
     }
     json_object_foreach(json_object_get(map, "properties"), key, schema) {
         json_t *inner = find(page, schema, "properties");
-        if (inner) {
-            buffer_format(page->out, ".SS Under %s%s\n", place, key);
-            write_keys(page, inner, pool_format(page->pool, "%s%s.", place, key));
+        json_t *named = find(page, json_object_get(schema, "additionalProperties"), "properties");
+        if (inner || named) {
+            const char *path = pool_format(page->pool, "%s%s%s", place, key, inner ? "" : ".NAME");
+            buffer_format(page->out, ".SS Under %s\n", path);
+            write_keys(page, inner ? inner : named, pool_format(page->pool, "%s.", path));
         }
     }
 }

@@ -190,7 +190,8 @@ static bool append(struct attempt *attempt, const struct step *step, struct erro
     } else if (step->kind == STEP_ENTER && now != step->state && now != STATE_CANCEL_REQUESTED) {
         run_add_transition(evaluation->pool, run, step->state, step->reason);
     }
-    bool is_to_publish = run->request.project && publish_is_due(&evaluation->policy, run);
+    bool is_to_publish =
+        publish_is_for_service(evaluation->gate, run) && publish_is_due(&evaluation->policy, run);
     return ledger_append(ledger, attempt->lease, run, err) &&
            cache_put(ledger, &evaluation->to_cache, err) &&
            members_put(ledger, attempt_id, &evaluation->to_index, err) &&

@@ -60,6 +60,18 @@ void gate_recover(const struct gate *gate)
     }
 }
 
+/* A run that is being published has not come to rest. */
+static bool look(const struct gate *gate, struct pool *pool, const char *name,
+                 struct run_status *status, struct error *err)
+{
+    if (!gate_status(gate, pool, name, status, err)) {
+        return false;
+    }
+    status->is_under_way |= state_is_releasable(status->state) &&
+                            lease_is_held(gate->store->ledger, status->attempt_id);
+    return true;
+}
+
 /* Recovers the run if its owner has gone, and updates `status`. */
 static bool look_again(const struct gate *gate, struct run_status *status, struct error *err)
 {
@@ -70,7 +82,7 @@ static bool look_again(const struct gate *gate, struct run_status *status, struc
     if (status->is_under_way && !lease_is_held(gate->store->ledger, attempt_id)) {
         gate_recover(&passing);
     }
-    bool ok = gate_status(gate, &pool, attempt_id, status, err);
+    bool ok = look(gate, &pool, attempt_id, status, err);
     status->attempt_id = attempt_id;
     return ok;
 }
@@ -86,7 +98,7 @@ bool gate_wait(const struct gate *gate, const char *name, struct wait_options wa
                struct error *err)
 {
     struct run_status status;
-    bool ok = gate_status(gate, gate->pool, name, &status, err);
+    bool ok = look(gate, gate->pool, name, &status, err);
     while (ok && wait_goes_on(wait, status.state, status.is_under_way)) {
         int interval_ms = status.is_under_way ? LOOK_INTERVAL_MS : PEOPLE_INTERVAL_MS;
         poll(NULL, 0, MIN(interval_ms, clock_ms_until(wait.deadline_ms)));

@@ -11,6 +11,7 @@
 #include "quarantine/verify/decide.h"
 #include "quarantine/verify/verify.h"
 #include "store/ledger/ledger.h"
+#include "store/records/publication.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -146,7 +147,7 @@ static bool work_once(const struct gate *gate, struct claim *claim, bool follows
                   : attempt_recover(&attempt, err);
     /* One that is to be published has stayed in the queue, so that a crash cannot skip that. */
     if (ok && (state_has_ended(state) || publish_is_due(&attempt.evaluation.policy, attempt.run))) {
-        as_maker.caller.actor = "policy";
+        as_maker.caller.actor = POLICY_ACTOR;
         ok = publish_automatically(&attempt, err) && attempt_save(&attempt, err);
     }
     *out = *attempt.run;

@@ -144,6 +144,7 @@ struct publisher {
     struct texts check;
     struct texts withdraw;
     const char *bucket; /* instead of the commands */
+    bool may_replace;   /* what that bucket holds */
     struct texts secrets;
     struct pairs environment;
     int64_t timeout_ms;

@@ -1,6 +1,21 @@
 #include "quarantine/policy/publisher_keys.h"
 
+#include "base/text/path.h"
 #include "base/text/text.h"
+
+#include <string.h>
+
+/* A URL's reader would fold ".." away, and so leave the prefix. */
+bool is_bucket_address(const char *text)
+{
+    AUTO_POOL pool = {0};
+    char *rest =
+        pool_text(&pool, text_starts_with(text, S3_SCHEME) ? text + strlen(S3_SCHEME) : "");
+    if (text_ends_with(rest, "/")) {
+        rest[strlen(rest) - 1] = '\0';
+    }
+    return path_is_plain(rest) && text_is_utf8(rest) && text_is_name(strsep(&rest, "/"), "-_.");
+}
 
 static bool finish_publisher(struct reader *reader, const struct value *value, void *object)
 {
@@ -12,25 +27,22 @@ static bool finish_publisher(struct reader *reader, const struct value *value, v
         }
     }
     if (!publisher->bucket) {
-        return publisher->publish.count > 0 ||
-               reader_fail(reader, value, "a destination needs publish or to");
+        return (publisher->publish.count > 0 ||
+                reader_fail(reader, value, "a destination needs publish or to")) &&
+               (!publisher->may_replace || reader_fail(reader, value, "replace goes only with to"));
     }
-    return (text_starts_with(publisher->bucket, S3_SCHEME) &&
+    return (is_bucket_address(publisher->bucket) &&
             publisher->publish.count + publisher->check.count + publisher->withdraw.count == 0) ||
            reader_fail(reader, value, "to takes s3://BUCKET/PREFIX, and no commands beside it");
 }
 
 #define AT(member) offsetof(struct publisher, member)
 static const struct key publisher_keys[] = {
-    {"publish", read_texts, AT(publish)},
-    {"check", read_texts, AT(check)},
-    {"withdraw", read_texts, AT(withdraw)},
-    {"to", read_text, AT(bucket)},
-    {"secrets", read_texts, AT(secrets)},
-    {"env", read_variables, AT(environment)},
-    {"timeout", read_duration, AT(timeout_ms)},
-    {"automatic", read_bool, AT(is_automatic)},
-    {0},
+    {"publish", read_texts, AT(publish)},       {"check", read_texts, AT(check)},
+    {"withdraw", read_texts, AT(withdraw)},     {"to", read_text, AT(bucket)},
+    {"replace", read_bool, AT(may_replace)},    {"secrets", read_texts, AT(secrets)},
+    {"env", read_variables, AT(environment)},   {"timeout", read_duration, AT(timeout_ms)},
+    {"automatic", read_bool, AT(is_automatic)}, {0},
 };
 #undef AT
 static const struct section publisher_section = {sizeof(struct publisher), publisher_keys, NULL,

@@ -56,7 +56,8 @@ bool destination_examine(const struct gate *gate, const struct release_target *t
     if (is_url(target->path)) {
         error_record(err, ERROR_USAGE, "cannot release to %s: it is a URL, not a folder",
                      target->path);
-        return error_advise(err, "release to a folder, and upload that");
+        return error_advise(err,
+                            "name a folder, an s3:// address, or a destination with --publish");
     }
     const char *path = resolve(pool, target->path);
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, path);

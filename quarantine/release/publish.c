@@ -1,6 +1,7 @@
 #include "quarantine/release/publish.h"
 
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/permission.h"
 #include "quarantine/release/publisher.h"
@@ -8,8 +9,10 @@
 #include "quarantine/verify/bundle.h"
 #include "store/records/publication.h"
 
+#include <poll.h>
+
 enum {
-    CHECK_SAYS_ABSENT = 1
+    TURN_INTERVAL_MS = 100
 };
 
 static bool append(const struct gate *gate, const struct lease *lease, struct run *run,
@@ -61,6 +64,7 @@ static bool fail_as_unknown(const struct run *run, const char *target, const cha
         run->request.run_id, target);
 }
 
+/* Settles a publication whose end is unknown. */
 static bool check(struct attempt *attempt, const struct publishing *publishing, struct error *err)
 {
     const struct publisher *publisher = &publishing->publisher;
@@ -69,7 +73,9 @@ static bool check(struct attempt *attempt, const struct publishing *publishing, 
     }
     struct publisher_result result = publishing_run(publishing, &publisher->check);
     if (result.exit_code == CHECK_SAYS_ABSENT) {
-        return record(attempt,
+        /* A bucket without the whole may hold a part, which a recall must not forget. */
+        return publisher->bucket ||
+               record(attempt,
                       (struct outcome){ACTION_PUBLISH_FAILED, .target = publisher->name,
                                        .reason = "its check found that it had not arrived"},
                       err);
@@ -84,7 +90,9 @@ static bool send_out(struct attempt *attempt, const struct publishing *publishin
                      struct error *err)
 {
     const char *target = publishing->publisher.name;
-    if (!record(attempt,
+    struct publication before = run_publication(attempt->run, target);
+    if (!interrupt_check(err) ||
+        !record(attempt,
                 (struct outcome){ACTION_PUBLISH, .reason = "it was begun", .target = target},
                 err)) {
         return false;
@@ -93,12 +101,32 @@ static bool send_out(struct attempt *attempt, const struct publishing *publishin
     if (result.exit_code == 0) {
         return record_arrival(attempt, target, result.address, "published", err);
     }
-    enum action action = result.exit_code < 0 ? ACTION_PUBLISH_UNKNOWN : ACTION_PUBLISH_FAILED;
+    /* This failure says nothing of what an earlier try has left there. */
+    bool is_unknown = result.exit_code < 0 || publication_may_be_there(&before);
+    enum action action = is_unknown ? ACTION_PUBLISH_UNKNOWN : ACTION_PUBLISH_FAILED;
     return record(attempt, (struct outcome){action, .reason = result.problem, .target = target},
                   err) &&
-           (result.exit_code < 0
+           (is_unknown
                 ? fail_as_unknown(attempt->run, target, result.problem, err)
                 : error_set(err, ERROR_SYSTEM, "cannot publish to %s: %s", target, result.problem));
+}
+
+/* An address on the command line is like a folder, which may have lost the release since. */
+static bool send_again(struct attempt *attempt, struct publishing *publishing, struct error *err)
+{
+    return publishing_run(publishing, &publishing->publisher.check).exit_code == 0 ||
+           (publishing_probe(publishing, err) && publishing_copy_files(publishing, err) &&
+            send_out(attempt, publishing, err));
+}
+
+static bool send_once(struct attempt *attempt, struct publishing *publishing, struct error *err)
+{
+    const char *target = publishing->publisher.name;
+    return publishing_copy_files(publishing, err) &&
+           (run_publication(attempt->run, target).state != PUBLICATION_UNKNOWN ||
+            check(attempt, publishing, err)) &&
+           (run_publication(attempt->run, target).state == PUBLICATION_THERE ||
+            send_out(attempt, publishing, err));
 }
 
 static bool publish(struct attempt *attempt, struct publisher publisher, struct error *err)
@@ -109,20 +137,11 @@ static bool publish(struct attempt *attempt, struct publisher publisher, struct 
     if (!release_check_allowed(attempt->evaluation.gate, run, err)) {
         return false;
     }
-    /* A bucket can tell for itself, and may have lost the release since. */
     if (before.state == PUBLICATION_THERE && !publisher.has_our_environment) {
         return true;
     }
     if (!publishing_prepare(&attempt->evaluation, publisher, before.address, &publishing, err) ||
-        (before.state == PUBLICATION_UNKNOWN && !check(attempt, &publishing, err))) {
-        return false;
-    }
-    bool is_found = before.state == PUBLICATION_UNKNOWN &&
-                    run_publication(run, publisher.name).state == PUBLICATION_THERE;
-    if (before.state == PUBLICATION_THERE) {
-        is_found = publishing_run(&publishing, &publisher.check).exit_code == 0;
-    }
-    if (!is_found && !send_out(attempt, &publishing, err)) {
+        !(before.state == PUBLICATION_THERE ? send_again : send_once)(attempt, &publishing, err)) {
         return false;
     }
     if (run_state(run) == STATE_ROLLED_BACK) {
@@ -137,16 +156,18 @@ static bool find_publisher(const struct attempt *attempt, const char *target, bo
                            struct publisher *out, struct error *err)
 {
     const struct evaluation *evaluation = &attempt->evaluation;
-    /* An address of a client's choosing must never get the service's credentials. */
-    if (text_starts_with(target, S3_SCHEME) && !evaluation->gate->caller.is_client) {
-        *out = publisher_for_bucket(evaluation->pool, target, may_replace);
-        return true;
+    if (!text_starts_with(target, S3_SCHEME)) {
+        return publisher_find(evaluation->pool, &evaluation->policy, attempt->run->request.run_id,
+                              target, out, err);
     }
-    return publisher_find(evaluation->pool, &evaluation->policy, attempt->run->request.run_id,
-                          target, out, err);
+    /* An address of a client's choosing must never get the service's credentials. */
+    return evaluation->gate->caller.is_client
+               ? error_set(err, ERROR_USAGE,
+                           "the service reaches only the destinations that a policy names")
+               : publisher_for_bucket(evaluation->pool, target, may_replace, out, err);
 }
 
-/* Two pipelines may publish one run to two places at once, and the second can wait. */
+/* Two pipelines may publish one run to two places at once. The second waits, or its client does. */
 static bool take_up(struct attempt *attempt, const struct gate *gate, const char *name,
                     struct error *err)
 {
@@ -154,9 +175,20 @@ static bool take_up(struct attempt *attempt, const struct gate *gate, const char
     if (!gate_status(gate, gate->pool, name, &status, err)) {
         return false;
     }
-    return attempt_resume(attempt, gate, status.attempt_id, err) ||
-           (err->code == ERROR_REFUSED && !state_is_active(status.state) &&
-            error_blame(err, ERROR_BUSY));
+    while (!attempt_resume(attempt, gate, status.attempt_id, err)) {
+        if (err->code != ERROR_REFUSED || state_is_active(status.state)) {
+            return false;
+        }
+        if (gate->caller.is_client) {
+            return error_blame(err, ERROR_BUSY);
+        }
+        attempt_close(attempt);
+        poll(NULL, 0, TURN_INTERVAL_MS);
+        if (!interrupt_check(err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool gate_publish(const struct gate *gate, const char *name, const char *target, bool may_replace,
@@ -205,7 +237,7 @@ bool publish_automatically(struct attempt *attempt, struct error *err)
         }
         struct outcome failure = {ACTION_PUBLISH_FAILED, .target = listed->name,
                                   .reason = pool_text(attempt->evaluation.pool, err->message)};
-        if (error_is_outage(err) ||
+        if (error_is_outage(err) || err->code == ERROR_CANCELLED ||
             (!run_publication(run, listed->name).reason && !record(attempt, failure, err))) {
             return false;
         }
@@ -213,11 +245,32 @@ bool publish_automatically(struct attempt *attempt, struct error *err)
     return true;
 }
 
+bool publish_is_for_service(const struct gate *gate, const struct run *run)
+{
+    return run->request.project || gate->caller.is_client;
+}
+
+bool publish_check_automatic(const struct run *run, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct publications all = run_publications(&pool, run);
+    LIST_EACH(publication, &all) {
+        if (publication->was_automatic && publication->state != PUBLICATION_THERE &&
+            state_is_releasable(run_state(run))) {
+            return error_set(err, ERROR_SYSTEM, "it has not been seen to reach %s: %s",
+                             publication->target, publication->reason);
+        }
+    }
+    return true;
+}
+
 bool gate_publish_automatically(const struct gate *gate, struct run *run, struct error *err)
 {
+    struct gate as_policy = *gate;
+    as_policy.caller.actor = POLICY_ACTOR;
     AUTO_ATTEMPT attempt = {0};
     struct policy policy;
-    if (run->request.project || !state_is_releasable(run_state(run))) {
+    if (publish_is_for_service(gate, run) || !state_is_releasable(run_state(run))) {
         return true;
     }
     if (!bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err)) {
@@ -226,7 +279,7 @@ bool gate_publish_automatically(const struct gate *gate, struct run *run, struct
     if (!publish_is_due(&policy, run)) {
         return true;
     }
-    bool ok = take_up(&attempt, gate, run->request.attempt_id, err) &&
+    bool ok = take_up(&attempt, &as_policy, run->request.attempt_id, err) &&
               publish_automatically(&attempt, err);
     *run = ok ? *attempt.run : *run;
     return ok;
@@ -248,38 +301,43 @@ bool gate_settle(const struct gate *gate, const char *name, const char *target, 
         !take_up(&attempt, gate, name, err)) {
         return false;
     }
-    if (run_publication(attempt.run, target).state != PUBLICATION_UNKNOWN) {
+    enum publication_state state = run_publication(attempt.run, target).state;
+    /* Not every destination has a command to withdraw with. */
+    bool is_removed_by_hand =
+        state == PUBLICATION_THERE && !is_there && run_state(attempt.run) == STATE_ROLLED_BACK;
+    enum action absence = is_removed_by_hand ? ACTION_RECALL : ACTION_PUBLISH_FAILED;
+    if (state != PUBLICATION_UNKNOWN && !is_removed_by_hand) {
         return error_set(err, ERROR_CONFLICT,
                          "run %s has no publication to %s whose end is unknown",
                          attempt.run->request.run_id, target);
     }
-    bool ok =
-        is_there
-            ? record_arrival(&attempt, target, NULL, reason, err)
-            : record(&attempt,
-                     (struct outcome){ACTION_PUBLISH_FAILED, .reason = reason, .target = target},
-                     err);
+    bool ok = is_there ? record_arrival(&attempt, target, NULL, reason, err)
+                       : record(&attempt,
+                                (struct outcome){absence, .reason = reason, .target = target}, err);
     *out = *attempt.run;
     return ok;
 }
 
-/* A later policy may have dropped the destination, so it is looked for back through the rounds. */
+/* A later round's policy may have dropped the destination, or given its name to another place. */
 static bool prepare_recall(struct attempt *attempt, const struct publication *publication,
                            struct publishing *out, struct error *err)
 {
     struct evaluation *evaluation = &attempt->evaluation;
+    struct run *run = attempt->run;
     struct publisher publisher;
-    for (int64_t round = run_round(attempt->run); round > 0; round--) {
-        evaluation->bundle = attempt->run->rounds.items[round - 1].policy;
-        if (bundle_read_round(evaluation->pool, &evaluation->blobs, attempt->run, round,
-                              &evaluation->policy, err) &&
-            find_publisher(attempt, publication->target, false, &publisher, err)) {
-            return (publisher.withdraw.count > 0 ||
-                    error_set(err, ERROR_POLICY, "it has no withdraw command")) &&
-                   publishing_prepare(evaluation, publisher, publication->address, out, err);
-        }
+    size_t rounds = run->rounds.count;
+    run->rounds.count = (size_t)publication->round;
+    evaluation->bundle.files = run_policy(run)->files;
+    bool ok =
+        bundle_read_stored(evaluation->pool, &evaluation->blobs, run, &evaluation->policy, err) &&
+        find_publisher(attempt, publication->target, false, &publisher, err) &&
+        publishing_prepare(evaluation, publisher, publication->address, out, err);
+    run->rounds.count = rounds;
+    /* Bytes that have expired, or are damaged, must not hold a recall up. */
+    if (ok && !publisher.bucket) {
+        publishing_copy_files(out, &(struct error){0});
     }
-    return false;
+    return ok;
 }
 
 static bool recall(struct attempt *attempt, const struct publication *publication,
@@ -292,19 +350,18 @@ static bool recall(struct attempt *attempt, const struct publication *publicatio
         return record(attempt, outcome, err);
     }
     /* What never arrived cannot be withdrawn, and another run's release may be there instead. */
-    if (publication->state == PUBLICATION_UNKNOWN && check(attempt, &publishing, err) &&
+    if (publication->state == PUBLICATION_UNKNOWN && !publishing.publisher.bucket &&
+        check(attempt, &publishing, err) &&
         run_publication(attempt->run, publication->target).state == PUBLICATION_ABSENT) {
         return true;
     }
-    struct publisher_result result = publishing_run(&publishing, &publishing.publisher.withdraw);
+    struct publisher_result result =
+        publishing.publisher.withdraw.count > 0
+            ? publishing_run(&publishing, &publishing.publisher.withdraw)
+            : (struct publisher_result){1, .problem = "it has no withdraw command"};
     outcome.action = result.exit_code == 0 ? ACTION_RECALL : ACTION_RECALL_FAILED;
     outcome.reason = result.exit_code == 0 ? "withdrawn" : result.problem;
     return record(attempt, outcome, err);
-}
-
-static bool may_be_there(const struct publication *publication)
-{
-    return publication->state == PUBLICATION_THERE || publication->state == PUBLICATION_UNKNOWN;
 }
 
 bool gate_recall_publications(const struct gate *gate, const char *name, struct run *out,
@@ -319,7 +376,7 @@ bool gate_recall_publications(const struct gate *gate, const char *name, struct 
               error_set(err, ERROR_CONFLICT, "run %s has not been withdrawn",
                         attempt.run->request.run_id);
     LIST_EACH(publication, &all) {
-        ok = ok && (!may_be_there(publication) || recall(&attempt, publication, err));
+        ok = ok && (!publication_may_be_there(publication) || recall(&attempt, publication, err));
     }
     *out = *attempt.run;
     return ok;
@@ -330,7 +387,7 @@ void recall_add_publications(struct pool *pool, const struct run *run, struct re
     struct publications all = run_publications(pool, run);
     LIST_EACH(publication, &all) {
         const char *place = publication->address ? publication->address : publication->target;
-        if (may_be_there(publication)) {
+        if (publication_may_be_there(publication)) {
             LIST_ADD(pool, &recall->kept, pool_format(pool, "%s: %s", place, publication->reason));
         } else if (publication->state == PUBLICATION_RECALLED) {
             LIST_ADD(pool, &recall->removed, place);

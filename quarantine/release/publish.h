@@ -16,10 +16,15 @@ bool gate_publish(const struct gate *gate, const char *name, const char *target,
 bool publish_is_due(const struct policy *policy, const struct run *run);
 /* Tries each of those. One that fails is on record, and is no error. */
 bool publish_automatically(struct attempt *attempt, struct error *err);
-/* The same, for a run that no service looks after. `run` is updated. */
+/* Whether that is left to the service, through its queue. */
+bool publish_is_for_service(const struct gate *gate, const struct run *run);
+/* Fails if the run stands, and one that was tried has not been reached. */
+bool publish_check_automatic(const struct run *run, struct error *err);
+/* As publish_automatically, for a run that no service looks after. `run` is updated. */
 bool gate_publish_automatically(const struct gate *gate, struct run *run, struct error *err);
 
-/* A person's word on a publication whose end is unknown: "published" or "absent". */
+/* A person's word on a publication whose end is unknown: "published" or "absent". The second also
+ * ends the recall of one that was removed by hand. */
 bool gate_settle(const struct gate *gate, const char *name, const char *target, const char *word,
                  const char *reason, struct run *out, struct error *err);
 

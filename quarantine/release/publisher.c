@@ -8,20 +8,24 @@
 #include "base/text/redactor.h"
 #include "base/text/text.h"
 #include "quarantine/job/secrets.h"
+#include "quarantine/policy/publisher_keys.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/masking.h"
 #include "runner/helper.h"
 #include "runner/hook.h"
+#include "store/records/publication.h"
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #define RUN_MARK "${run}"
 enum {
-    LONGEST_LINE = 1000
+    LONGEST_LINE = 1000,
+    SHELL_SAYS_KILLED = 128, /* plus the signal that ended a command of its own */
 };
 
 static struct texts bucket_command(struct pool *pool, const char *verb, const char *address)
@@ -33,23 +37,39 @@ static struct texts bucket_command(struct pool *pool, const char *verb, const ch
     return command;
 }
 
-static void add_bucket_commands(struct pool *pool, const char *address, bool may_replace,
-                                struct publisher *publisher)
+static void add_bucket_commands(struct pool *pool, const char *address, struct publisher *publisher)
 {
-    publisher->publish = bucket_command(pool, may_replace ? "replace" : "publish", address);
+    publisher->bucket = address;
+    publisher->publish =
+        bucket_command(pool, publisher->may_replace ? "replace" : "publish", address);
     publisher->check = bucket_command(pool, "check", address);
     publisher->withdraw = bucket_command(pool, "withdraw", address);
 }
 
-struct publisher publisher_for_bucket(struct pool *pool, const char *address, bool may_replace)
+bool publisher_for_bucket(struct pool *pool, const char *address, bool may_replace,
+                          struct publisher *out, struct error *err)
 {
-    char *name = pool_text(pool, address);
-    for (size_t size = strlen(name); size > strlen(S3_SCHEME) && name[size - 1] == '/';) {
-        name[--size] = '\0';
+    if (!is_bucket_address(address)) {
+        return error_set(
+            err, ERROR_USAGE,
+            "cannot release to %s: it is not s3://BUCKET/PREFIX, with a plain path as its prefix",
+            address);
     }
-    struct publisher publisher = {name, .timeout_ms = DAY_MS, .has_our_environment = true};
-    add_bucket_commands(pool, name, may_replace, &publisher);
-    return publisher;
+    const char *name = pool_bytes(pool, address, strlen(address) - text_ends_with(address, "/"));
+    *out = (struct publisher){name, .may_replace = may_replace, .timeout_ms = DAY_MS,
+                              .has_our_environment = true};
+    add_bucket_commands(pool, name, out);
+    return true;
+}
+
+/* Gives `text` with each `word` in it, which is not empty, changed. */
+static char *with_each(struct pool *pool, const char *text, const char *word, const char *instead)
+{
+    AUTO_BUFFER changed = {0};
+    for (const char *at; (at = strstr(text, word)); text = at + strlen(word)) {
+        buffer_format(&changed, "%.*s%s", (int)(at - text), text, instead);
+    }
+    return pool_format(pool, "%s%s", buffer_text(&changed), text);
 }
 
 bool publisher_find(struct pool *pool, const struct policy *policy, const char *run_id,
@@ -57,16 +77,12 @@ bool publisher_find(struct pool *pool, const struct policy *policy, const char *
 {
     struct texts known = {0};
     LIST_EACH(publisher, &policy->destinations) {
-        const char *to = publisher->bucket;
-        const char *mark = to ? strstr(to, RUN_MARK) : NULL;
         LIST_ADD(pool, &known, publisher->name);
         if (text_equal(publisher->name, name)) {
             *out = *publisher;
-            to = mark ? pool_format(pool, "%.*s%s%s", (int)(mark - to), to, run_id,
-                                    mark + strlen(RUN_MARK))
-                      : to;
-            if (to) {
-                add_bucket_commands(pool, to, false, out);
+            if (publisher->bucket) {
+                add_bucket_commands(pool, with_each(pool, publisher->bucket, RUN_MARK, run_id),
+                                    out);
             }
             return true;
         }
@@ -101,8 +117,6 @@ static int protect(const char *path, const struct stat *status, int kind, UNUSED
     return kind == FTW_SL ? 0 : chmod(path, status->st_mode & 0555);
 }
 
-/* Copies, hashed on the way, so that no command can touch the store's own. Expired bytes are left
- * out. */
 static bool lay_out(struct publishing *self, const struct artifacts *files, struct error *err)
 {
     struct evaluation *evaluation = self->evaluation;
@@ -111,11 +125,21 @@ static bool lay_out(struct publishing *self, const struct artifacts *files, stru
         return false;
     }
     AUTO_CLOSE int fd = folder_open(AT_FDCWD, folder);
+    if (!blobs_lay_out(&evaluation->blobs, files, fd, LAYOUT_COPY, err)) {
+        return false;
+    }
+    if (nftw(folder, protect, 16, FTW_PHYS | FTW_DEPTH) != 0) {
+        return error_errno(err, "cannot protect %s", folder);
+    }
     pairs_set(evaluation->pool, &self->environment, "HOLDGATE_OUT", folder);
-    return evaluation->run.expiry.time != 0 ||
-           (blobs_lay_out(&evaluation->blobs, files, fd, LAYOUT_COPY, err) &&
-            (nftw(folder, protect, 16, FTW_PHYS | FTW_DEPTH) == 0 ||
-             error_errno(err, "cannot protect %s", folder)));
+    return true;
+}
+
+/* Copies, hashed on the way, so that no command can touch the store's own. */
+bool publishing_copy_files(struct publishing *publishing, struct error *err)
+{
+    return run_check_bytes_kept(&publishing->evaluation->run, err) &&
+           lay_out(publishing, &publishing->files, err);
 }
 
 static bool write_manifest(struct publishing *self, const char *home, const struct artifacts *files,
@@ -137,7 +161,7 @@ bool publishing_prepare(struct evaluation *evaluation, struct publisher publishe
     struct pool *pool = evaluation->pool;
     struct artifacts files = run_released_files(pool, &evaluation->run);
     const char *home = NULL;
-    *out = (struct publishing){evaluation, publisher};
+    *out = (struct publishing){evaluation, publisher, .files = files};
     if (!workspace_make_folder(&evaluation->workspace, pool, "home", &home, err)) {
         return false;
     }
@@ -158,7 +182,7 @@ bool publishing_prepare(struct evaluation *evaluation, struct publisher publishe
         pairs_set(pool, &out->environment, variable->key, variable->value);
     }
     return find_secrets(out, err) && write_manifest(out, home, &files, err) &&
-           lay_out(out, &files, err);
+           lay_out(out, &(struct artifacts){0}, err);
 }
 
 /* It goes into the record, which every member of the project reads. */
@@ -166,6 +190,8 @@ static const char *last_line(const struct publishing *self, const struct buffer 
 {
     struct pool *pool = self->evaluation->pool;
     char *text = redactor_apply(redactor_new(pool, &self->secrets), pool, buffer_text(output));
+    /* Where the store is, is none of their business, and the workspace will be gone. */
+    text = with_each(pool, text, self->evaluation->workspace.path, "...");
     size_t end = strlen(text);
     mask_log(self->evaluation, text, end);
     while (end > 0 && strchr(" \t\r\n", text[end - 1])) {
@@ -183,10 +209,12 @@ struct publisher_result publishing_run(const struct publishing *publishing,
 {
     struct evaluation *evaluation = publishing->evaluation;
     struct pool *pool = evaluation->pool;
-    struct hook hook = {.folder = evaluation->bundle.folder,
-                        publishing->environment,
-                        publishing->publisher.timeout_ms,
-                        !publishing->publisher.has_our_environment};
+    struct hook hook = {
+        .folder = publishing->publisher.has_our_environment ? "." : evaluation->bundle.folder,
+        publishing->environment,
+        publishing->publisher.timeout_ms,
+        !publishing->publisher.has_our_environment,
+        .is_interruptible = true};
     CLEANUP(hook_result_free) struct hook_result ended = {0};
     struct error err;
     if (!bundle_stored_command(evaluation, &evaluation->bundle, command, &hook.command, &err) ||
@@ -199,9 +227,23 @@ struct publisher_result publishing_run(const struct publishing *publishing,
     }
     const char *said =
         ended.streams[1].size > 0 ? last_line(publishing, &ended.streams[1]) : printed;
-    bool has_exited = !ended.has_timed_out && WIFEXITED(ended.wait_status);
-    return (struct publisher_result){has_exited ? WEXITSTATUS(ended.wait_status) : -1,
+    int code =
+        !ended.has_timed_out && WIFEXITED(ended.wait_status) ? WEXITSTATUS(ended.wait_status) : -1;
+    bool is_unknown = code == PUBLISH_SAYS_UNKNOWN ||
+                      (code > SHELL_SAYS_KILLED && code <= SHELL_SAYS_KILLED + SIGRTMAX);
+    return (struct publisher_result){is_unknown ? -1 : code,
                                      .problem = pool_format(pool, "its command %s%s%s",
                                                             hook_describe_end(pool, &hook, &ended),
                                                             said ? ": " : "", said ? said : "")};
+}
+
+bool publishing_probe(const struct publishing *publishing, struct error *err)
+{
+    const struct publisher *publisher = &publishing->publisher;
+    struct texts command =
+        bucket_command(publishing->evaluation->pool,
+                       publisher->may_replace ? "may-replace" : "may-publish", publisher->bucket);
+    struct publisher_result result = publishing_run(publishing, &command);
+    return result.exit_code == 0 || error_set(err, ERROR_SYSTEM, "cannot publish to %s: %s",
+                                              publisher->name, result.problem);
 }

@@ -9,6 +9,7 @@
 #include "quarantine/lifecycle/chain.h"
 #include "quarantine/policy/policy.h"
 #include "quarantine/release/destination.h"
+#include "quarantine/release/publisher.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/pending_releases.h"
 
@@ -21,7 +22,7 @@ bool release_check_target(const struct gate *gate, const struct release_target *
 {
     struct destination destination;
     if (target->path && text_starts_with(target->path, S3_SCHEME)) {
-        return true;
+        return publisher_for_bucket(gate->pool, target->path, false, &(struct publisher){0}, err);
     }
     if (!target->path) {
         return !target->may_replace || error_set(err, ERROR_USAGE, "--replace needs --release-to");

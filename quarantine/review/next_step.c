@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "quarantine/job/credentials.h"
+#include "store/records/publication.h"
 
 static const struct field recovery_fields[] = {
     FIELD(struct recovery, owner),         FIELD(struct recovery, evidence),
@@ -152,7 +153,7 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
                                "reverify"};
     }
     if (state == STATE_ARTIFACT_REJECTED && was_released) {
-        bool is_out_of_reach = run->request.project != NULL;
+        bool is_out_of_reach = run->request.project && run_publications(pool, run).count == 0;
         return (struct advice){"operator", "withdraw it: it was released before this was found",
                                "rollback",
                                is_out_of_reach ? " --reason TEXT" : " --reason TEXT --remove"};

@@ -129,7 +129,7 @@ static bool check_was_seen(const struct run *run, int64_t round, struct error *e
 static bool queue_if_to_publish(const struct gate *gate, const struct run *run, struct error *err)
 {
     struct policy policy;
-    return !run->request.project || !state_is_releasable(run_state(run)) ||
+    return !publish_is_for_service(gate, run) || !state_is_releasable(run_state(run)) ||
            (bundle_read_stored(gate->pool, &(struct blobs){gate->store}, run, &policy, err) &&
             (!publish_is_due(&policy, run) || queue_add(gate->store->ledger, run, err)));
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define HANG_UP_SEEN_MS 200
+#define QUEUE_SEEN_MS (SECOND_MS / 5)
 
 static bool read_labels(struct exchange *exchange, struct pairs *out, struct error *err)
 {
@@ -129,7 +130,11 @@ bool await_run(struct exchange *exchange, const char *name, struct wait_options 
         }
         waits = wait_goes_on(wait, status.state, status.is_under_way) &&
                 service->phase != PHASE_CLOSING;
-        if (waits && !await_change(exchange, notifier, count, wait.deadline_ms, err)) {
+        /* A run that has been published leaves the queue with no record, so no other node hears. */
+        int64_t until_ms = state_has_ended(status.state) && status.is_under_way
+                               ? MIN(wait.deadline_ms, clock_monotonic_ms() + QUEUE_SEEN_MS)
+                               : wait.deadline_ms;
+        if (waits && !await_change(exchange, notifier, count, until_ms, err)) {
             return false;
         }
     }

@@ -242,11 +242,27 @@ bool reply_json(struct exchange *exchange, json_t *document)
     return reply_header(exchange, "Content-Type", "application/json");
 }
 
+/* Its state does not show that it waits to be published, or has been since `run` was read. */
+static bool has_more_to_come(struct ledger *ledger, const struct run *run)
+{
+    AUTO_POOL pool = {0};
+    struct run now = *run;
+    struct run_status status;
+    struct error ask_again;
+    return state_is_releasable(run_state(run)) &&
+           (!ledger_status(ledger, run->request.attempt_id, &status, &ask_again) ||
+            status.is_under_way || !ledger_refresh_history(ledger, &pool, &now, &ask_again) ||
+            now.outcomes.count != run->outcomes.count);
+}
+
 bool reply_run(struct exchange *exchange, const struct run *run)
 {
     json_t *report = report_run(&exchange->gate, run);
     if (text_equal(exchange_parameter(exchange, "records"), "true")) {
-        json_object_set_new(report, "records", codec_encode(&run_codec, run));
+        json_t *records = codec_encode(&run_codec, run);
+        json_object_set_new(records, "more_to_come",
+                            json_boolean(has_more_to_come(exchange->gate.store->ledger, run)));
+        json_object_set_new(report, "records", records);
     }
     return reply_json(exchange, report);
 }

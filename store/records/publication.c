@@ -29,9 +29,17 @@ struct publication run_publication(const struct run *run, const char *target)
                                                                         : after[outcome->action];
             publication.address = outcome->destination ? outcome->destination : publication.address;
             publication.reason = outcome->reason;
+            publication.round =
+                outcome->action == ACTION_PUBLISH ? outcome->round : publication.round;
+            publication.was_automatic |= text_equal(outcome->actor, POLICY_ACTOR);
         }
     }
     return publication;
+}
+
+bool publication_may_be_there(const struct publication *publication)
+{
+    return publication->state == PUBLICATION_THERE || publication->state == PUBLICATION_UNKNOWN;
 }
 
 struct publications run_publications(struct pool *pool, const struct run *run)

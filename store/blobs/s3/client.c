@@ -38,6 +38,7 @@ bool s3_open(struct s3 *s3, const char *address, int64_t stall_ms, struct error 
     const char *endpoint = first_variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", NULL);
     s3->name = without_end_slashes(pool, address);
     s3->region = first_variable("AWS_REGION", "AWS_DEFAULT_REGION", "us-east-1");
+    s3->subject = pool_format(pool, "the blobs in %s", s3->name);
     s3->stall_ms = stall_ms;
     char *prefix =
         pool_text(pool, text_starts_with(s3->name, SCHEME) ? s3->name + strlen(SCHEME) : "");
@@ -123,8 +124,7 @@ static bool ask(struct s3 *s3, struct pool *pool, struct s3_request *request, co
     }
     struct texts found = s3_xml_texts(pool, request->reply, wanted);
     if (found.count == 0) {
-        error_record(err, ERROR_SYSTEM, "cannot use the blobs in %s: a reply has no %s", s3->name,
-                     wanted);
+        error_record(err, ERROR_SYSTEM, "cannot use %s: a reply has no %s", s3->subject, wanted);
         err->errnum = ENOTCONN;
         return false;
     }
@@ -206,6 +206,19 @@ bool s3_get(struct s3 *s3, const struct s3_objects *objects, struct error *err)
     struct s3_requests requests = {0};
     LIST_EACH(object, objects) {
         LIST_ADD(&pool, &requests, (struct s3_request){"GET", object->key, .object = object});
+    }
+    return s3_perform(s3, &pool, &requests, err);
+}
+
+bool s3_look(struct s3 *s3, struct s3_objects *objects, struct error *err)
+{
+    AUTO_POOL pool = {0};
+    struct s3_requests requests = {0};
+    LIST_EACH(object, objects) {
+        object->sha256 = (struct digest){0};
+        LIST_ADD(
+            &pool, &requests,
+            (struct s3_request){"GET", object->key, .object = object, .found = &object->sha256});
     }
     return s3_perform(s3, &pool, &requests, err);
 }

@@ -11,7 +11,8 @@ struct s3 {
     const char *prefix; /* empty, or with a slash at its end */
     const char *url;    /* of the bucket, with no slash at its end */
     const char *region;
-    int64_t stall_ms; /* a transfer that is silent for so long has failed */
+    const char *subject; /* what errors call it */
+    int64_t stall_ms;    /* a transfer that is silent for so long has failed */
     void *transfers;
 };
 
@@ -26,6 +27,7 @@ struct s3_object {
     const char *path;
     int64_t size; /* to put */
     struct digest sha256;
+    bool is_new; /* a small one is put only if its key is free, where the server can see to that */
 };
 
 struct s3_objects {
@@ -34,12 +36,14 @@ struct s3_objects {
 
 /*
  * These fail with an errnum of ENOTCONN for a server that is out of reach or refuses us, ENOENT for
- * an object that is not there, EBADMSG for one that has other bytes than its digest says, and
- * EAGAIN for an upload that the server has forgotten.
+ * an object that is not there, EBADMSG for one that has other bytes than its digest says,
+ * EEXIST for a new one whose key is taken, and EAGAIN for an upload that the server has forgotten.
  */
 bool s3_put(struct s3 *s3, const struct s3_objects *objects, struct error *err);
 /* If it fails, none of the files can be trusted. */
 bool s3_get(struct s3 *s3, const struct s3_objects *objects, struct error *err);
+/* Gets whatever is there, and sets each digest to what it is, or to none. */
+bool s3_look(struct s3 *s3, struct s3_objects *objects, struct error *err);
 bool s3_delete(struct s3 *s3, const struct texts *keys, struct error *err);
 /* One page of the keys that begin with `start`. `*token` is NULL before the first and after the
  * last. */

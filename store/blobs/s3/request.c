@@ -120,6 +120,9 @@ static void configure(const struct batch *batch, struct transfer *transfer)
     if (batch->credentials.session_token) {
         add_header(transfer, "x-amz-security-token", batch->credentials.session_token);
     }
+    if (request->object && request->object->is_new) {
+        add_header(transfer, "If-None-Match", "*");
+    }
     if (authorities) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     }
@@ -176,17 +179,25 @@ static bool check_reply(const struct batch *batch, struct transfer *transfer, CU
     if ((errno = transfer->write_errno) != 0) {
         return error_errno(err, "cannot write a file that comes from S3");
     }
-    if (result != CURLE_OK ||
-        ((status / 100 != 2 || code) && !(is_missing && text_equal(request->method, "DELETE")))) {
-        error_record(err, ERROR_SYSTEM, "cannot use the blobs in %s: %s", batch->s3->name,
+    if (result == CURLE_OK && is_missing &&
+        (request->found || text_equal(request->method, "DELETE"))) {
+        return true;
+    }
+    if (result != CURLE_OK || status / 100 != 2 || code) {
+        error_record(err, ERROR_SYSTEM, "cannot use %s: %s", batch->s3->subject,
                      result != CURLE_OK ? curl_easy_strerror(result)
                                         : pool_format(batch->pool, "it answered %ld%s%s", status,
                                                       code ? " " : "", code ? code : ""));
-        err->errnum = is_missing ? ENOENT : text_equal(code, "NoSuchUpload") ? EAGAIN : ENOTCONN;
+        err->errnum = is_missing                               ? ENOENT
+                      : text_equal(code, "PreconditionFailed") ? EEXIST
+                      : text_equal(code, "NoSuchUpload")       ? EAGAIN
+                                                               : ENOTCONN;
         return false;
     }
     struct digest found = hasher_finish(&transfer->hasher);
-    if (transfer->fd >= 0 && !digest_equal(&found, &request->object->sha256)) {
+    if (request->found) {
+        *request->found = found;
+    } else if (transfer->fd >= 0 && !digest_equal(&found, &request->object->sha256)) {
         error_record(err, ERROR_SYSTEM, "the stored bytes of %s are damaged",
                      request->object->sha256.hex);
         err->errnum = EBADMSG;
@@ -206,7 +217,8 @@ static void finish(struct batch *batch, const CURLMsg *message)
     request->is_done = !batch->is_hopeless && check_reply(batch, transfer, message->data.result);
     /* What is not there will not be after a pause, and an audit may meet thousands of those. */
     batch->is_hopeless |=
-        !request->is_done && (batch->err->errnum == ENOENT || batch->err->errnum == EAGAIN);
+        !request->is_done && (batch->err->errnum == ENOENT || batch->err->errnum == EEXIST ||
+                              batch->err->errnum == EAGAIN);
     request->reply = pool_text(batch->pool, buffer_text(&transfer->reply));
     if (curl_easy_header(transfer->curl, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK) {
         request->etag = pool_text(batch->pool, etag->value);

@@ -11,6 +11,7 @@ struct s3_request {
     const struct s3_object *object; /* a GET fills its file */
     int64_t offset;
     int64_t size;
+    struct digest *found; /* if set, a GET takes any bytes or none, and tells here which */
 
     bool is_done;
     const char *reply;
