@@ -427,8 +427,19 @@ paths:
             schema:
               required: [reason]
               additionalProperties: false
-              properties: {reason: {type: string}, version: *version, actor: *actor}
-      responses: *deciding
+              properties:
+                reason: {type: string}
+                remove:
+                  type: boolean
+                  description: Also withdraw it from the policy's destinations. `publications` tells how each went.
+                version: *version
+                actor: *actor
+      responses: &working
+        "200": {$ref: "#/components/responses/Run"}
+        "404": {$ref: "#/components/responses/Error"}
+        "409": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/expire:
     parameters: [{$ref: "#/components/parameters/run"}]
     post:
@@ -494,6 +505,43 @@ paths:
                 host: {type: string, default: client}
                 folder: {type: string, description: "By default, the client's address."}
       responses: *deciding
+  /v1/runs/{run}/publish:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      operationId: publish
+      summary: Publish a verified or manual run, and reply when that has ended
+      description: 500 if it failed, or its end is unknown; the run's `publications` tells which. Safe to repeat.
+      x-roles: [submitter, runner, reviewer, admin]
+      parameters: [{$ref: "#/components/parameters/records"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [destination]
+              additionalProperties: false
+              properties:
+                destination: {type: string, description: "A name from the run's policy, never an address."}
+      responses: *working
+  /v1/runs/{run}/settle:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      operationId: settle
+      summary: Say how a publication ended whose end is unknown, or that a withdrawn run's was removed by hand
+      x-roles: [reviewer, admin]
+      parameters: [{$ref: "#/components/parameters/records"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [destination, decision, reason]
+              additionalProperties: false
+              properties:
+                destination: {type: string}
+                decision: {enum: [published, absent]}
+                reason: {type: string}
+      responses: *working
   /v1/runs/{run}/download:
     parameters: [{$ref: "#/components/parameters/run"}]
     get:

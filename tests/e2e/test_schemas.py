@@ -69,6 +69,10 @@ def documents(gate):
     yield "run", gate.run("echo a > a; printf '\\377'", "--from", "last=last")
     yield "run", gate.json("expire", "last", "--reason", "x")
     yield "run", gate.json("rollback", released, "--reason", "x", "--remove")
+    site = {"publish": ["echo", "there"], "withdraw": ["true"]}
+    yield "run", gate.submit(*gate.accepting(destinations={"a": site, "b": {"publish": ["true"]}}),
+                             "--publish", "a", "--publish", "b", "in.txt")
+    yield "run", gate.json("rollback", "last", "--reason", "x", "--remove", code=4)
     yield "scan", gate.scan(gate.write("b\udcff.txt", MARKER))
     yield "list", gate.json("list", "--limit", "2")
     yield "error", gate.json("show", "absent", code=64)
@@ -123,6 +127,8 @@ def policy_keys(section=POLICY, path=()):
         for form in alternatives(part):
             if "properties" in form:
                 yield from policy_keys(form, (*path, key))
+        if key == "destinations":
+            yield from policy_keys(POLICY["$defs"]["destination"], (key, "a-name"))
 
 
 def complaint(gate, path, value):
@@ -205,7 +211,8 @@ def test_the_policies_that_holdgate_shows_and_writes_fit_the_schema(gate):
         validator.validate(load_yaml(text))
 
     pages = "".join((SOURCE / "docs" / f"{name}.md").read_text()
-                    for name in ("policy", "running-jobs", "network", "shipped-oracles"))
+                    for name in ("policy", "running-jobs", "network", "shipped-oracles",
+                                 "publishing"))
     pages = re.sub(r"sha256: \w+\.\.\.", f"sha256: {'f' * 64}", pages)
     fragments = [load_yaml(text) for text in re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)]
     assert len(fragments) > 10
@@ -225,6 +232,7 @@ ACCEPTED = [
     {"checks": {"archives": {"max_entries": "1_000", "max_expanded": 512}}},
     {"job": None, "outputs": ["*"]}, {"outputs": {"path": "*", "oracles": ["text", ACCEPT]}},
     {"job": {"network": ["example.org", {"host": "a", "expires": "2999-01-01"}]}},
+    {"destinations": {"a": {"publish": "true"}, "b": {"to": "s3://b/${run}", "replace": True}}},
     oracle("table", columns={"a": "date", "b": {"sum": {"equals": 1, "tolerance": 0.5}}}),
 ]
 REFUSED = [
@@ -234,6 +242,9 @@ REFUSED = [
     {"outputs": {"path": "*", "type": "json"}}, {"job": {"secrets": "not a name"}},
     {"job": {"secrets": {"name": "A", "revoke": "true"}}}, {"job": {"image": {"path": "a"}}},
     {"waivers": {"rule": "secret.token", "path": "a", "reason": "x"}},
+    {"destinations": {"a": {"check": "true"}}}, {"destinations": {"a": {"to": "folder"}}},
+    {"destinations": {"a": {"publish": "true", "replace": True}}},
+    {"destinations": {"a": {"to": "s3://b", "check": "true"}}},
     oracle("command"), oracle("text", max_wrods=1), oracle("table", columns={"a": "money"}),
 ]
 

@@ -25,7 +25,9 @@ OF_ISSUERS = [("POST", "/v1/sign-in"), ("POST", "/v1/sign-in/finish")]
 SECRET = {"name": "TOKEN", "issue": ["echo", "a-secret-value"]}
 ACCEPTANCE = {"decision": "accept", "reason": "I read it"}
 BODIES = {"approve": {"decision": "approve"}, "review": ACCEPTANCE, "rollback": {"reason": "wrong"},
-          "expire": {"reason": "private"}}
+          "expire": {"reason": "private"}, "publish": {"destination": "site"},
+          "settle": {"destination": "unsure", "decision": "absent", "reason": "I looked"}}
+DESTINATIONS = {"site": {"publish": ["true"]}, "unsure": {"publish": ["sh", "-c", "exit 75"]}}
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +85,11 @@ def run_fit_for(service, name, caller):
         return maker.send_job("echo a > a.txt", policy="approved")
     if name == "logs":
         return maker.wait(maker.send_job("echo a | tee a.txt"))["run_id"]
+    if name in ("publish", "settle"):
+        service.install("publishing", **QUICK, **EXEMPT, destinations=DESTINATIONS)
+        run = maker.submit(policy="publishing")
+        assert "not known" in maker.act(run, "publish", destination="unsure").error(500)
+        return run
     if name == "diff":
         run_fit_for(service, "download", caller)
     run = maker.submit(policy="held" if name == "review" else "default")
@@ -163,7 +170,7 @@ def test_every_route_with_every_role_and_with_no_valid_token(service, strangers,
         assert "unsafe" not in reply.headers["Content-Security-Policy"]
         assert "Access-Control-Allow-Origin" not in reply.headers
         assert (reply.headers["WWW-Authenticate"] == "Bearer") == (refusal == 401)
-        is_spent = name in ("approve", "review", "rollback") and not refusal
+        is_spent = name in ("approve", "review", "rollback", "settle") and not refusal
         run = None if is_spent or name in ("cancel", "retry") else run
 
 
