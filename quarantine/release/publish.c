@@ -114,7 +114,9 @@ static bool send_out(struct attempt *attempt, const struct publishing *publishin
 /* An address on the command line is like a folder, which may have lost the release since. */
 static bool send_again(struct attempt *attempt, struct publishing *publishing, struct error *err)
 {
-    return publishing_run(publishing, &publishing->publisher.check).exit_code == 0 ||
+    bool has_attestation = pairs_get(&publishing->environment, "HOLDGATE_ATTESTATION");
+    return (!has_attestation &&
+            publishing_run(publishing, &publishing->publisher.check).exit_code == 0) ||
            (publishing_probe(publishing, err) && publishing_copy_files(publishing, err) &&
             send_out(attempt, publishing, err));
 }

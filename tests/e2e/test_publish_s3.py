@@ -141,6 +141,17 @@ def test_the_helper_alone_keeps_to_the_terms_of_a_command(gate, prefix):
     assert gate.call("withdraw", prefix.url).returncode == 0 and prefix.objects() == {}
 
 
+def test_an_attestation_can_follow_the_files_and_is_withdrawn_with_them(gate, prefix):
+    gate.json("keygen")
+    run = submit(gate, "plain", {"a.txt": "a"})
+    gate.json("release", run, "--to", prefix.url)
+    gate.json("release", run, "--to", prefix.url, "--attest", "slsa-vsa", "--key", "holdgate.key")
+    gate.write("signed", prefix.files()["holdgate-attestation.intoto.jsonl"])
+    gate.json("verify", "--key", "holdgate.pub", "--attestation", "signed", "plain")
+    gate.json("rollback", run, *REMOVE)
+    assert prefix.objects() == {}
+
+
 def test_a_failure_part_way_is_unknown_and_a_recall_clears_it_up(gate, prefix, s3_proxy):
     run = submit(gate, "plain", {"a.txt": "a"})
     s3_proxy.spoil("garble_reply", "GET .*a.txt")

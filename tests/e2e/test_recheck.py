@@ -89,7 +89,8 @@ def test_new_yara_rules_apply_with_their_waivers_and_it_can_be_turned_off(gate):
         bad = released(service, b"heron", "own")
         waived = service.caller().submit(file(b"a heron", "waived.txt"), policy="own")
         service.caller().act(waived, "release").json()
-        install(waivers=[{"rule": "yara.match", "sha256": sha256(b"a heron"), "reason": "a bird"}])
+        install(waivers=[{"rule": "yara.match", "sha256": sha256(b"a heron"), "reason": "a bird"}],
+                destinations={"new": {"publish": ["true"], "automatic": True}})
         rule("heron")
         assert (looks(service), alarms(service)) == (0, {})
         service.stop()
@@ -101,7 +102,8 @@ def test_new_yara_rules_apply_with_their_waivers_and_it_can_be_turned_off(gate):
 
         gate.write("policies/default/rules/broken.yar", "rule {")
         wait_for(lambda: service.events("recheck_postponed"), "a look with broken rules")
-        assert service.caller().show(waived)["state"] == "manual"
+        report = service.caller().show(waived)
+        assert (report["state"], report["publications"]) == ("manual", [])
 
 
 def test_no_look_begins_while_new_runs_have_every_worker(gate):
