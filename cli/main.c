@@ -17,20 +17,23 @@ static bool execute(struct invocation *call, const struct command *command, stru
     if (has_address && address.ledger && !store_can_be_shared()) {
         return become_helper(call->pool, "holdgate-shared", call->argv, err);
     }
-    if (command->needs_store && (!has_address || !store_open(&address, STORE_WRITE, &store, err))) {
+    bool only_caches = command->run == command_scan && (arguments->store || arguments->ledger);
+    if ((command->needs_store || only_caches) &&
+        (!has_address || !store_open(&address, STORE_WRITE, &store, err))) {
         return false;
     }
     call->operations = &local_operations;
     call->gate = (struct gate){
         .pool = call->pool,
-        .store = store,
+        .store = only_caches ? NULL : store,
+        .scan_cache = only_caches ? store->ledger : NULL,
         .store_location = address.folder,
         .signatures =
             arguments->signatures ? arguments->signatures : environment_get("HOLDGATE_SIGNATURES"),
         .caller = {local_actor(call->pool), .origin = local_origin(call->pool)},
         .echo_fd = arguments->is_quiet ? -1 : STDERR_FILENO,
     };
-    if (store) {
+    if (call->gate.store) {
         gate_recover(&call->gate);
     }
     return command->run(call, err) && reports_finish(call, err);

@@ -32,7 +32,8 @@ struct gate {
     struct caller caller;
     int echo_fd; /* where a job's output is shown as it comes, or -1 */
     struct inspector
-        *inspector; /* if set, it is used for every run, and so loads the engine once */
+        *inspector;            /* if set, it is used for every run, and so loads the engine once */
+    struct ledger *scan_cache; /* where gate_scan reuses and keeps results; may be NULL */
 };
 
 /* These find only the runs that the caller may see. For `name`, see ledger_find. */

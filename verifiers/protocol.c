@@ -1,10 +1,9 @@
 #include "verifiers/protocol.h"
 
 static const struct field setup_fields[] = {
-    FIELD(struct inspection_setup, scratch),
-    FIELD(struct inspection_setup, scans_malware),
-    FIELD(struct inspection_setup, signatures),
-    FIELD(struct inspection_setup, is_resident),
+    FIELD(struct inspection_setup, scratch),        FIELD(struct inspection_setup, scans_malware),
+    FIELD(struct inspection_setup, signatures),     FIELD(struct inspection_setup, is_resident),
+    FIELD(struct inspection_setup, defers_windows),
 };
 const struct codec inspection_setup_codec = CODEC(struct inspection_setup, setup_fields);
 
@@ -73,15 +72,19 @@ static const struct codec batch_file_codec = CODEC(struct batch_file, batch_file
 static const struct field batch_fields[] = {
     LIST_FIELD(struct batch, files, batch_file_codec),
     FIELD(struct batch, has_more),
+    FIELD(struct batch, recalls_scans),
 };
 const struct codec batch_codec = CODEC(struct batch, batch_fields);
 
 static const struct field progress_update_fields[] = {
-    FIELD(struct progress_update, name),
-    FIELD(struct progress_update, bytes),
-    FIELD(struct progress_update, has_more),
+    FIELD(struct progress_update, name),     FIELD(struct progress_update, bytes),
+    FIELD(struct progress_update, has_more), FIELD(struct progress_update, asks),
+    FIELD(struct progress_update, clean),
 };
 const struct codec progress_update_codec = CODEC(struct progress_update, progress_update_fields);
+
+static const struct field recalled_fields[] = {FIELD(struct recalled_scans, are_clean)};
+const struct codec recalled_scans_codec = CODEC(struct recalled_scans, recalled_fields);
 
 static const struct field file_result_fields[] = {
     FIELD(struct file_result, media_type),
@@ -89,6 +92,7 @@ static const struct field file_result_fields[] = {
     FIELD(struct file_result, members),
     FIELD(struct file_result, scanned_in_parts),
     FIELD(struct file_result, is_abridged),
+    FIELD(struct file_result, recalled_scans),
     FIELD(struct file_result, reused_from),
     FIELD(struct file_result, accounts),
     LIST_FIELD(struct file_result, index, indexed_member_codec),

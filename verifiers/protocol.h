@@ -12,7 +12,8 @@
  *     plan   ─►              it checks the names and links of the tree
  *            ◄─  survey
  *     batch  ─►              descriptors of some of the plan's files; again while `has_more`
- *            ◄─  progress     again while `has_more`
+ *            ◄─  progress    again while `has_more`
+ *     recalled  ─►           only after a progress that `asks`
  *            ◄─  results     one for each file; and so on, until the channel closes
  */
 #pragma once
@@ -26,6 +27,12 @@ struct inspection_setup {
     bool scans_malware;
     const char *signatures;
     bool is_resident;
+    bool defers_windows; /* leave out the signatures that only a Windows program can match */
+};
+
+/* A worker whose engine lacks those exits with this when it meets such a program. */
+enum {
+    EXIT_MET_WINDOWS = 87
 };
 
 struct worker_end {
@@ -91,12 +98,19 @@ struct batch {
         LIST_OF(struct batch_file);
     } files;
     bool has_more;
+    bool recalls_scans; /* the worker may ask which members the engine has found clean before */
 };
 
 struct progress_update {
     const char *name; /* of the piece that is being scanned */
     int64_t bytes;    /* of those that were begun since the previous update */
     bool has_more;
+    struct texts asks;  /* the keys of scans that it is about to make; see engine_scan_key */
+    struct texts clean; /* the keys of scans that have found nothing */
+};
+
+struct recalled_scans {
+    const char *are_clean; /* '1' or '0' for each key that was asked */
 };
 
 struct file_result {
@@ -106,8 +120,9 @@ struct file_result {
     int64_t members;
     struct indexed_members index;
     bool is_index_cut;
-    bool scanned_in_parts; /* it, or an archive in it, is too large for the engine to take whole */
-    bool is_abridged;      /* it had more findings than are listed */
+    bool scanned_in_parts;  /* it, or an archive in it, is too large for the engine to take whole */
+    bool is_abridged;       /* it had more findings than are listed */
+    int64_t recalled_scans; /* of its members, which the engine had found clean before */
     const char *reused_from; /* the attempt that worked it out, if that is not this one */
 };
 
@@ -126,5 +141,6 @@ extern const struct codec inspection_plan_codec;
 extern const struct codec survey_codec;
 extern const struct codec batch_codec;
 extern const struct codec progress_update_codec;
+extern const struct codec recalled_scans_codec;
 extern const struct codec file_result_codec;
 extern const struct codec results_codec;

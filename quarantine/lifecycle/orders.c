@@ -120,6 +120,7 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
     if (!evaluation_open(&evaluation, gate, err) || !load_policy(&evaluation, order, err)) {
         return false;
     }
+    evaluation.cache = gate->scan_cache;
     verifiers_warm_up(&evaluation);
     if (!bundle_gather_yara(&evaluation, order->policy_path, err) ||
         !take_submission(&evaluation, order, err)) {
@@ -127,6 +128,12 @@ bool gate_scan(const struct gate *gate, const struct order *order, struct run *o
     }
     round_begin(&evaluation);
     bool ok = verifiers_run(&evaluation, err);
+    struct error costs_only_time;
+    if (gate->scan_cache && ledger_begin(gate->scan_cache, &costs_only_time)) {
+        ledger_end(gate->scan_cache,
+                   cache_put(gate->scan_cache, &evaluation.to_cache, &costs_only_time),
+                   &costs_only_time);
+    }
     *out = evaluation.run;
     return ok;
 }

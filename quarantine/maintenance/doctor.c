@@ -145,6 +145,7 @@ static const struct finding *first_blocking(const struct verification *verificat
 static bool examine_checks(struct doctor *exam, struct error *err)
 {
     round_begin(exam->evaluation);
+    exam->evaluation->inspector.needs_every_signature = true;
     verifiers_warm_up(exam->evaluation);
     if (!verifiers_run(exam->evaluation, err)) {
         return false;

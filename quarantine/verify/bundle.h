@@ -17,7 +17,7 @@ bool bundle_read_file(struct pool *pool, const char *path, struct policy *out, s
 bool bundle_read_name(struct pool *pool, const char *path, const char **out, struct error *err);
 /* Stages the files and plugins too, and lets each oracle check its configuration. */
 bool bundle_gather(struct evaluation *evaluation, const char *path, struct error *err);
-/* Stages and compiles the YARA rules alone, which is all that a scan needs. */
+/* Its last step, and all that a scan needs: stages and compiles YARA rules, and sets the digest. */
 bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct error *err);
 /* Loads and gathers another policy for a run, with those of its parameters that apply. */
 bool bundle_replace(struct evaluation *evaluation, const char *path, struct error *err);

@@ -308,6 +308,15 @@ bool bundle_stored_command(struct evaluation *evaluation, const struct stored_po
     return true;
 }
 
+static struct digest digest_of_bundle(const struct stored_policy *stored)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, stored->text.hex);
+    hasher_add_text(&hasher, artifacts_digest(&stored->files).hex);
+    hasher_add_text(&hasher, artifacts_digest(&stored->plugins).hex);
+    return hasher_finish(&hasher);
+}
+
 bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct error *err)
 {
     struct gatherer gatherer = {evaluation, &evaluation->bundle, {evaluation->pool, err}};
@@ -316,6 +325,7 @@ bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct 
     LIST_EACH(name, names) {
         ok = ok && stage_file(&gatherer, *name);
     }
+    evaluation->bundle.sha256 = digest_of_bundle(&evaluation->bundle);
     return (ok && (names->count == 0 || yara_validate(evaluation, err))) ||
            error_wrap(err, "%s: checks.yara", path ? path : "the policy");
 }
@@ -347,13 +357,5 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
     if (!ok || !stage_network_files(&gatherer, &evaluation->policy.job.network)) {
         return path && error_wrap(err, "%s", path);
     }
-    if (!bundle_gather_yara(evaluation, path, err)) {
-        return false;
-    }
-    struct hasher hasher = {0};
-    hasher_add_text(&hasher, stored->text.hex);
-    hasher_add_text(&hasher, artifacts_digest(&stored->files).hex);
-    hasher_add_text(&hasher, artifacts_digest(&stored->plugins).hex);
-    stored->sha256 = hasher_finish(&hasher);
-    return true;
+    return bundle_gather_yara(evaluation, path, err);
 }

@@ -23,6 +23,7 @@ struct tally {
     size_t reused_count;
     struct texts reused_from; /* the first few attempts */
     int64_t member_count;
+    int64_t recalled_scans;
 };
 
 static void check_signatures(struct tally *tally)
@@ -101,6 +102,7 @@ static void gather_findings(struct tally *tally)
     for (size_t i = 0; i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
         tally->member_count += MAX(0, MIN(tally->inspection.files[i].members, INT32_MAX));
+        tally->recalled_scans += MAX(0, MIN(tally->inspection.files[i].recalled_scans, INT32_MAX));
         tally->file_count += artifact_has_bytes(&artifacts->items[i]);
         note_reuse(tally, tally->inspection.files[i].reused_from);
     }
@@ -132,6 +134,10 @@ static void describe_malware_scan(struct tally *tally, struct verification *veri
     pairs_set(pool, evidence, "signatures_official", signatures->is_official ? "yes" : "no");
     pairs_set(pool, evidence, "local_signatures_sha256",
               pool_text(pool, signatures->local_identity.hex));
+    if (tally->recalled_scans > 0) {
+        pairs_set(pool, evidence, "reused_members",
+                  pool_format(pool, "%" PRId64, tally->recalled_scans));
+    }
     pairs_set(pool, evidence, "signatures_age", "unknown");
     if (signatures->built_at != 0) {
         pairs_set(pool, evidence, "signatures_age",

@@ -36,12 +36,22 @@ void cache_get(const struct ledger *ledger, struct pool *pool, struct cache_entr
 
 bool cache_put(const struct ledger *ledger, const struct cache_entries *entries, struct error *err)
 {
+    enum {
+        ROWS_AT_ONCE = 4096
+    };
     bool ok = true;
-    LIST_EACH(entry, entries) {
-        ok = ok && sql_change(ledger,
-                              "INSERT INTO cache VALUES ($1, $2, now_ms()) ON CONFLICT (key)"
-                              " DO UPDATE SET value = excluded.value, time = excluded.time",
-                              VALUES(entry->key.hex, entry->value), err);
+    for (size_t i = 0; ok && i < entries->count;) {
+        AUTO_POOL pool = {0};
+        json_t *rows = json_object();
+        for (size_t end = MIN(i + ROWS_AT_ONCE, entries->count); i < end; i++) {
+            json_object_set_new(rows, entries->items[i].key.hex,
+                                json_string(entries->items[i].value));
+        }
+        ok = sql_change(
+            ledger,
+            "INSERT INTO cache SELECT key, value, now_ms() FROM json_each($1) WHERE true"
+            " ON CONFLICT (key) DO UPDATE SET value = excluded.value, time = excluded.time",
+            VALUES(sql_object(&pool, rows)), err);
     }
     return ok;
 }

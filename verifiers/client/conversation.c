@@ -65,7 +65,7 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
     for (size_t next = 0; next < group->count;) {
         AUTO_POOL pool = {0};
         CLEANUP(attached_fds_close) struct attached_fds fds = {0};
-        struct batch batch = {0};
+        struct batch batch = {.recalls_scans = talk->scans != NULL};
         for (; next < group->count && fds.count < CHANNEL_MAX_FDS; next++, fds.count++) {
             const struct artifact *artifact = &talk->plan->artifacts.items[group->items[next]];
             if (!blobs_open(blobs, &artifact->sha256, &fds.fds[fds.count], talk->failure)) {
@@ -82,6 +82,20 @@ bool conversation_send(const struct conversation *talk, const struct blobs *blob
     return true;
 }
 
+static bool share_scans(const struct conversation *talk, const struct progress_update *progress)
+{
+    AUTO_POOL pool = {0};
+    if (!talk->scans) {
+        return true;
+    }
+    reuse_note_scans(talk->scans, talk->pool, &progress->clean);
+    return progress->asks.count == 0 ||
+           channel_send(
+               talk->channel, &recalled_scans_codec,
+               &(struct recalled_scans){reuse_recall_scans(talk->scans, &pool, &progress->asks)},
+               NULL, talk->failure);
+}
+
 static bool follow_progress(const struct conversation *talk)
 {
     for (struct progress_update progress = {.has_more = true}; progress.has_more;) {
@@ -93,6 +107,9 @@ static bool follow_progress(const struct conversation *talk)
         if (progress.has_more && clock_ms_until(talk->channel->deadline_ms) == 0) {
             errno = ETIMEDOUT;
             return error_errno(talk->failure, "no results arrived");
+        }
+        if (!share_scans(talk, &progress)) {
+            return false;
         }
         progress_at("checking", progress.name);
         progress_add(MAX(0, MIN(progress.bytes, INT32_MAX * KIB)));

@@ -3,7 +3,7 @@
 
 #include "base/os/channel.h"
 #include "store/blobs/blobs.h"
-#include "verifiers/protocol.h"
+#include "verifiers/client/reuse.h"
 
 /* A step that fails on the worker's account fills in `failure`. */
 struct conversation {
@@ -11,6 +11,7 @@ struct conversation {
     struct pool *pool;
     const struct inspection_plan *plan;
     struct error *failure;
+    struct scan_memory *scans; /* NULL if nothing may be reused */
 };
 
 bool conversation_survey(const struct conversation *talk, struct survey *out);

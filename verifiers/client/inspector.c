@@ -21,6 +21,7 @@ static void ask_for_worker(struct inspector *inspector)
 {
     struct engine_config config = inspector->config;
     config.signatures = inspector->recalled ? NULL : config.signatures;
+    config.defers_windows = !inspector->needs_every_signature;
     loader_ask_for_worker(&inspector->link, &config, &inspector->failure);
     if (!inspector->recalled) {
         inspector->fingerprint = inspector->link.fingerprint;
@@ -49,6 +50,7 @@ void inspector_start(struct inspector *inspector, struct pool *pool,
 enum ending {
     ENDING_DONE,
     ENDING_NEEDS_ENGINE,
+    ENDING_OTHER_SIGNATURES,
     ENDING_WORKER_FAILED,
     ENDING_WE_FAILED,
 };
@@ -63,6 +65,7 @@ struct session {
     enum ending feeding;
     bool has_chosen_files;
     struct cache_entries keys; /* one for each artifact, if results may be reused */
+    struct scan_memory scans;
     struct indexes waiting;
     size_t in_hand;  /* how many of those, from the first, the worker has been given */
     size_t suspects; /* how many go one at a time, since a worker failed on them together */
@@ -121,6 +124,8 @@ static bool choose_files(struct session *session)
     if (reuses) {
         session->keys = reuse_keys(scope, pool, &out->worker, plan, &out->tree);
         cache_get(scope->ledger, pool, &session->keys);
+        session->scans = reuse_scan_memory(scope, &out->worker, &out->to_keep);
+        session->talk.scans = &session->scans;
     }
     if (reuses && inspector->config.signatures && !inspector->recalled) {
         reuse_note_signatures(scope, pool, &inspector->fingerprint, &out->worker.signatures,
@@ -187,6 +192,10 @@ static enum ending greet(struct session *session)
     }
     link->has_been_greeted = true;
     greeting.signatures = inspector->recalled ? *inspector->recalled : greeting.signatures;
+    if (session->has_chosen_files &&
+        !digest_equal(&greeting.signatures.identity, &session->out.worker.signatures.identity)) {
+        return ENDING_OTHER_SIGNATURES;
+    }
     session->out.worker = greeting;
     progress_at("checking", NULL);
     return ENDING_DONE;
@@ -230,6 +239,7 @@ static void start_over(struct session *session)
 {
     size_t count = session->order.plan.artifacts.count;
     *session = (struct session){session->inspector, session->order, session->talk};
+    session->talk.scans = NULL;
     session->out.files = pool_array(session->talk.pool, count, sizeof(struct file_result));
 }
 
@@ -248,6 +258,11 @@ static bool take_failure(struct session *session)
     if (fault_source == FAULT_SOURCE_SERVICE) {
         inspector->config.store_location = NULL; /* so that we load for ourselves */
         start_over(session);
+        return true;
+    }
+    if (fault_source == FAULT_SOURCE_DEFERRAL) {
+        inspector->needs_every_signature = true;
+        session->in_hand = 0;
         return true;
     }
     if (fault_source == FAULT_SOURCE_LOADER || session->in_hand == 0 ||
@@ -297,7 +312,7 @@ static bool use_workers(struct session *session, struct error *err)
         if (!interrupt_check(err)) {
             return false;
         }
-        if (ending == ENDING_NEEDS_ENGINE) {
+        if (ending == ENDING_NEEDS_ENGINE || ending == ENDING_OTHER_SIGNATURES) {
             inspector->recalled = NULL;
             start_over(session);
         } else if (ending == ENDING_DONE || !take_failure(session)) {

@@ -9,6 +9,7 @@
 struct inspector {
     struct loader_link link;
     struct engine_config config;
+    bool needs_every_signature; /* or else those for Windows programs wait until one turns up */
     bool is_started;
     struct session *session; /* between inspector_begin and inspector_finish */
     /* Set while the worker has no engine, in the hope that every result can be reused. */

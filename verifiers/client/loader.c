@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PROGRAM "holdgate-inspect"
@@ -106,6 +107,7 @@ static bool connect_loader(struct loader_link *link, const struct engine_config 
     }
     bool ok = start_program(&link->own, err);
     link->control = link->own.channel;
+    link->defers_windows = config->defers_windows;
     return ok;
 }
 
@@ -113,7 +115,8 @@ bool loader_ask_for_worker(struct loader_link *link, const struct engine_config 
                            struct error *err)
 {
     AUTO_POOL pool = {0};
-    struct inspection_setup setup = {NULL, config->signatures != NULL, config->signatures};
+    struct inspection_setup setup = {NULL, config->signatures != NULL, config->signatures,
+                                     .defers_windows = config->defers_windows};
     if (!connect_loader(link, config, err) ||
         (!link->is_borrowed &&
          !workspace_make_folder(config->workspace, &pool, "inspect", &setup.scratch, err))) {
@@ -178,6 +181,10 @@ enum fault_source loader_diagnose(struct loader_link *link, struct pool *pool,
         (cause->errnum != EPIPE ||
          channel_receive(&link->control, pool, &worker_end_codec, &end, NULL, &silence) ||
          silence.errnum != EPIPE);
+    if (link->defers_windows && end.status == W_EXITCODE(EXIT_MET_WINDOWS, 0)) {
+        loader_stop(link);
+        return FAULT_SOURCE_DEFERRAL;
+    }
     if (is_workers_fault) {
         *out = helper_explain(pool, ROLE, cause, (int)end.status, link->worker_stderr_fd);
         loader_dismiss_worker(link);

@@ -12,6 +12,7 @@ struct engine_config {
     const char *signatures;     /* NULL for no malware scan */
     const char *store_location; /* where there may be a service to borrow from; may be NULL */
     const struct workspace *workspace;
+    bool defers_windows; /* in a loader of our own; see inspection_setup */
 };
 
 /* Zeroed, it is stopped. */
@@ -19,6 +20,7 @@ struct loader_link {
     struct digest folder;      /* of the path of its signatures */
     struct digest fingerprint; /* of its engine, as it was when we connected */
     struct helper own;
+    bool defers_windows;
     bool is_borrowed;
     struct channel control;
 
@@ -39,7 +41,8 @@ void loader_stop(struct loader_link *link);
 enum fault_source {
     FAULT_SOURCE_WORKER, /* the loader can start another */
     FAULT_SOURCE_LOADER,
-    FAULT_SOURCE_SERVICE, /* the service has gone away, which says nothing about the artifacts */
+    FAULT_SOURCE_DEFERRAL, /* the worker needs the signatures that were left out */
+    FAULT_SOURCE_SERVICE,  /* the service has gone away, which says nothing about the artifacts */
 };
 
 /* After `cause` on the worker's channel: gives the worker up, and says what became of it. */

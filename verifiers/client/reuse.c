@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_FINDINGS_KEPT = 100
+    MOST_FINDINGS_KEPT = 100,
+    MOST_ENTRIES_KEPT = 200000 /* of one run, beyond which no more scans are noted */
 };
 
 static struct digest key_of_signatures(const struct reuse_scope *scope,
@@ -47,6 +48,8 @@ static struct digest key_of_setting(const struct reuse_scope *scope, const struc
     hasher_add_text(&hasher, scope->policy.hex);
     hasher_add_text(&hasher, worker->signatures.identity.hex);
     hasher_add_text(&hasher, worker->build.hex);
+    hasher_add(&hasher, &plan->limits, sizeof(plan->limits));
+    hasher_add_text(&hasher, plan->lists_members ? "indexed" : "");
     LIST_EACH(family, &plan->checks_off) {
         hasher_add_text(&hasher, *family);
     }
@@ -65,6 +68,9 @@ struct cache_entries reuse_keys(const struct reuse_scope *scope, struct pool *po
         hasher_add_text(&hasher, setting.hex);
         hasher_add_text(&hasher, artifact->sha256.hex);
         hasher_add_text(&hasher, artifact->path);
+        hasher_add_text(&hasher, keys.count < plan->declared_types.count
+                                     ? plan->declared_types.items[keys.count]
+                                     : "");
         hasher_add(&hasher, places, *places ? 1 : 0);
         places += *places ? 1 : 0;
         LIST_ADD(pool, &keys, (struct cache_entry){hasher_finish(&hasher)});
@@ -83,8 +89,53 @@ void reuse_note_result(const struct reuse_scope *scope, struct pool *pool, const
     }
     if (is_final) {
         result.index.count = 0;
+        result.recalled_scans = 0;
         result.reused_from = scope->attempt_id;
         LIST_ADD(pool, out,
                  (struct cache_entry){*key, codec_dump(pool, &file_result_codec, &result)});
+    }
+}
+
+struct scan_memory reuse_scan_memory(const struct reuse_scope *scope, const struct greeting *worker,
+                                     struct cache_entries *to_keep)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, "scans");
+    hasher_add_text(&hasher, scope->project);
+    hasher_add_text(&hasher, scope->policy_text.hex);
+    hasher_add_text(&hasher, worker->signatures.identity.hex);
+    hasher_add_text(&hasher, worker->build.hex);
+    return (struct scan_memory){scope->ledger, hasher_finish(&hasher), to_keep};
+}
+
+/* The setting is ours to add, so no worker can speak for another project, policy or engine. */
+static struct digest key_of_scan(const struct scan_memory *memory, const char *key)
+{
+    struct hasher hasher = {0};
+    hasher_add_text(&hasher, memory->setting.hex);
+    hasher_add_text(&hasher, key);
+    return hasher_finish(&hasher);
+}
+
+const char *reuse_recall_scans(const struct scan_memory *memory, struct pool *pool,
+                               const struct texts *keys)
+{
+    struct cache_entries entries = {0};
+    char *answers = pool_array(pool, keys->count + 1, 1);
+    LIST_EACH(key, keys) {
+        LIST_ADD(pool, &entries, (struct cache_entry){key_of_scan(memory, *key)});
+    }
+    cache_get(memory->ledger, pool, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        answers[i] = entries.items[i].value ? '1' : '0';
+    }
+    return answers;
+}
+
+void reuse_note_scans(const struct scan_memory *memory, struct pool *pool, const struct texts *keys)
+{
+    for (size_t i = 0; i < keys->count && memory->to_keep->count < MOST_ENTRIES_KEPT; i++) {
+        LIST_ADD(pool, memory->to_keep,
+                 (struct cache_entry){key_of_scan(memory, keys->items[i]), "clean"});
     }
 }

@@ -30,3 +30,18 @@ struct cache_entries reuse_keys(const struct reuse_scope *scope, struct pool *po
 /* Adds the result to `out`, unless another try might end otherwise. */
 void reuse_note_result(const struct reuse_scope *scope, struct pool *pool, const struct digest *key,
                        struct file_result result, struct cache_entries *out);
+
+/* The members that the engine has found clean, by the keys that a worker gives them. */
+struct scan_memory {
+    const struct ledger *ledger;
+    struct digest setting;
+    struct cache_entries *to_keep;
+};
+
+struct scan_memory reuse_scan_memory(const struct reuse_scope *scope, const struct greeting *worker,
+                                     struct cache_entries *to_keep);
+/* A '1' for each key that is known, and a '0' for each other. */
+const char *reuse_recall_scans(const struct scan_memory *memory, struct pool *pool,
+                               const struct texts *keys);
+void reuse_note_scans(const struct scan_memory *memory, struct pool *pool,
+                      const struct texts *keys);

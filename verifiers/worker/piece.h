@@ -50,7 +50,9 @@ struct piece {
 
     struct accounts accounts;
     const char *media_type;
-    struct digest sha256; /* if it is to be indexed */
+    struct digest sha256;   /* if it is to be indexed, or its scan may be recalled */
+    struct digest scan_key; /* in the second case */
+    bool is_recalled;       /* the engine has found it clean before */
     struct malware_result malware;
 };
 

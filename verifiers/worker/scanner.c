@@ -6,6 +6,7 @@
 #include "verifiers/active/plain_text.h"
 #include "verifiers/secret/secret.h"
 #include "verifiers/type/type.h"
+#include "verifiers/worker/recall.h"
 
 #include <stdlib.h>
 
@@ -121,7 +122,8 @@ static void check_content(struct thread *thread, struct piece *piece)
         return;
     }
 
-    if (scanner->lists_members && piece_is_worth_indexing(piece)) {
+    if (scanner->lists_members && piece_is_worth_indexing(piece) &&
+        !digest_is_set(&piece->sha256)) {
         piece->sha256 = source_digest(sample_source(sample));
     }
     /* A part has no name or declared type to be at odds with. */
@@ -183,7 +185,8 @@ static void run_tasks(struct scanner *scanner)
     struct tasks tasks = {.scanner = scanner};
     LIST_EACH(piece, &scanner->queue) {
         LIST_ADD(&scanner->queue_pool, &tasks, (struct task){piece, false});
-        if (scanner->engine) {
+        if (scanner->engine && !piece->is_recalled) {
+            engine_look_ahead(scanner->engine, piece->sample.bytes);
             LIST_ADD(&scanner->queue_pool, &tasks, (struct task){piece, true});
         }
     }
@@ -217,16 +220,20 @@ static void apply_allow_list(struct scanner *scanner, struct piece *piece)
 
 void scanner_flush(struct scanner *scanner)
 {
+    recall_scans(scanner);
     run_tasks(scanner);
+    remember_scans(scanner);
     LIST_EACH(piece, &scanner->queue) {
         struct pending_result *file = piece->file;
         apply_allow_list(scanner, piece);
         piece_file_findings(piece, &piece->malware.findings);
         piece_file_findings(piece, &piece->sample.findings);
         piece_file_accounts(piece);
-        if (digest_is_set(&piece->sha256)) {
+        if (scanner->lists_members && digest_is_set(&piece->sha256) &&
+            piece_is_worth_indexing(piece)) {
             piece_file_in_index(piece);
         }
+        file->result.recalled_scans += piece->is_recalled;
         file->result.scanned_in_parts |= piece->malware.is_in_parts;
         if (piece->is_artifact) {
             file->result.media_type = pool_text(file->findings.pool, piece->media_type);

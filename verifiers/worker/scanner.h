@@ -14,6 +14,10 @@ struct scanner {
     bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
     void (*on_progress)(void *context, const struct piece *piece, int64_t bytes_begun);
+    /* Optional, both or neither: which scans found nothing before, as '1' or '0', and which did
+     * now. */
+    const char *(*recall)(void *context, struct pool *pool, const struct texts *keys);
+    void (*remember)(void *context, const struct texts *keys);
     void *context;
     _Atomic int64_t bytes_begun;
 

@@ -117,6 +117,27 @@ static void send_progress(void *context, const struct piece *piece, int64_t byte
     worker->tell_at_ms = clock_monotonic_ms() + PROGRESS_INTERVAL_MS;
 }
 
+static const char *recall(void *context, struct pool *pool, const struct texts *keys)
+{
+    const struct channel *channel = &((struct worker *)context)->channel;
+    struct progress_update question = {.has_more = true, .asks = *keys};
+    struct recalled_scans answer;
+    struct error found_with_the_results;
+    bool ok =
+        channel_send(channel, &progress_update_codec, &question, NULL, &found_with_the_results) &&
+        channel_receive(channel, pool, &recalled_scans_codec, &answer, NULL,
+                        &found_with_the_results);
+    return ok && answer.are_clean ? answer.are_clean : "";
+}
+
+static void remember(void *context, const struct texts *keys)
+{
+    struct error found_with_the_results;
+    channel_send(&((struct worker *)context)->channel, &progress_update_codec,
+                 &(struct progress_update){.has_more = true, .clean = *keys}, NULL,
+                 &found_with_the_results);
+}
+
 static void adopt_plan(struct worker *worker)
 {
     static const enum member_kind kinds[] = {
@@ -132,6 +153,7 @@ static void adopt_plan(struct worker *worker)
     worker->walker.limits = &plan->limits;
     worker->walker.scanner = &worker->scanner;
     worker->scanner.on_progress = send_progress;
+    worker->scanner.remember = remember;
     worker->scanner.context = worker;
     worker->scanner.lists_members = plan->lists_members;
     for (size_t family = 0; family < VERIFIER_COUNT; family++) {
@@ -211,6 +233,7 @@ static bool receive_subjects(struct worker *worker, struct pool *pool, struct su
         if (!channel_receive(&worker->channel, pool, &batch_codec, &batch, &fds, err)) {
             return false;
         }
+        worker->scanner.recall = batch.recalls_scans ? recall : NULL;
         for (size_t i = 0; i < MIN(batch.files.count, fds.count); i++) {
             LIST_ADD(pool, out, subject_at(worker, (size_t)batch.files.items[i].index, fds.fds[i]));
         }
