@@ -7,6 +7,7 @@
 #include "base/text/path.h"
 #include "base/text/text.h"
 #include "quarantine/lifecycle/chain.h"
+#include "quarantine/policy/policy.h"
 #include "quarantine/release/destination.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/pending_releases.h"
@@ -19,6 +20,9 @@ bool release_check_target(const struct gate *gate, const struct release_target *
                           const struct artifacts *artifacts, struct error *err)
 {
     struct destination destination;
+    if (target->path && text_starts_with(target->path, S3_SCHEME)) {
+        return true;
+    }
     if (!target->path) {
         return !target->may_replace || error_set(err, ERROR_USAGE, "--replace needs --release-to");
     }
@@ -160,13 +164,14 @@ bool gate_release(const struct gate *gate, const char *name, const struct releas
         !release_check_allowed(gate, out, err)) {
         return false;
     }
+    struct artifacts files = run_released_files(gate->pool, out);
     bool is_there = false;
-    bool ok = approach(gate, target, &out->artifacts, &destination, &is_there, err);
+    bool ok = approach(gate, target, &files, &destination, &is_there, err);
     struct pending_release pending_release = {out->request.attempt_id,
                                               place_of(gate, destination.path), gate->caller.actor};
     if (ok && !is_there) {
         ok = pending_releases_add(gate->store->ledger, &pending_release, err) &&
-             destination_stage(&destination, &(struct blobs){gate->store}, &out->artifacts, err);
+             destination_stage(&destination, &(struct blobs){gate->store}, &files, err);
     }
     ok = ok && publish(gate, &destination, is_there, out, err);
     leave(gate, &destination, &pending_release, ok);
@@ -247,10 +252,11 @@ static void recover_pending_release(const struct gate *gate,
         return;
     }
     bool is_over = destination_enter(gate->pool, &destination, &err) &&
-                   gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err) &&
-                   (!destination_matches(gate->pool, &destination, &run.artifacts) ||
-                    publish(&releaser, &destination, true, &run, &err) ||
-                    err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
+                   gate_load(gate, gate->pool, pending_release->attempt_id, &run, &err);
+    struct artifacts files = is_over ? run_released_files(gate->pool, &run) : (struct artifacts){0};
+    is_over = is_over && (!destination_matches(gate->pool, &destination, &files) ||
+                          publish(&releaser, &destination, true, &run, &err) ||
+                          err.code == ERROR_REFUSED || err.code == ERROR_CONFLICT);
     leave(gate, &destination, pending_release, is_over);
 }
 

@@ -186,6 +186,7 @@ static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
                            err)) {
         return false;
     }
+    LIST_LAST(&gatherer->stored->oracles)->wants_last_release = answer.wants_last_release;
     LIST_EACH(finding, &answer.findings) {
         if (finding->verdict == VERDICT_FAIL) {
             struct pool *pool = gatherer->evaluation->pool;
@@ -246,11 +247,65 @@ static bool stage_scripts(struct gatherer *gatherer, const struct texts *command
     return true;
 }
 
-bool bundle_is_script(const struct stored_policy *policy, const struct texts *command, size_t index)
+static bool stage_network_files(struct gatherer *gatherer, const struct network_rules *allowed)
 {
-    AUTO_POOL pool = {0};
-    return index < SCRIPT_WORDS &&
-           artifacts_find(&policy->files, path_normalize(&pool, command->items[index]));
+    bool ok = true;
+    LIST_EACH(rule, allowed) {
+        ok = ok && (!rule->ca.file || stage_file(gatherer, rule->ca.file)) &&
+             (!rule->body_schema.file || stage_file(gatherer, rule->body_schema.file));
+    }
+    return ok;
+}
+
+static bool read_pinned(struct evaluation *evaluation, struct pinned_text *pinned,
+                        struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    if (!pinned->file) {
+        return true;
+    }
+    const struct artifact *file =
+        artifacts_find(&evaluation->bundle.files, path_normalize(evaluation->pool, pinned->file));
+    if (!file || !artifact_has_bytes(file)) {
+        return error_set(err, ERROR_POLICY, "%s is not a file", pinned->file);
+    }
+    bool ok = blobs_read(&evaluation->blobs, &file->sha256, &text, err);
+    pinned->text = pool_text(evaluation->pool, buffer_text(&text));
+    return ok;
+}
+
+bool bundle_fill_rules(struct evaluation *evaluation, const struct network_rules *allowed,
+                       struct network_rules *out, struct error *err)
+{
+    bool ok = true;
+    *out = (struct network_rules){0};
+    LIST_EACH(rule, allowed) {
+        LIST_ADD(evaluation->pool, out, *rule);
+        ok = ok && read_pinned(evaluation, &LIST_LAST(out)->ca, err) &&
+             read_pinned(evaluation, &LIST_LAST(out)->body_schema, err);
+    }
+    return ok;
+}
+
+bool bundle_stored_command(struct evaluation *evaluation, const struct stored_policy *policy,
+                           const struct texts *command, struct texts *out, struct error *err)
+{
+    struct pool *pool = evaluation->pool;
+    *out = (struct texts){(const char **)texts_to_argv(pool, command), command->count};
+    for (size_t i = 0; i < MIN(command->count, SCRIPT_WORDS); i++) {
+        const struct artifact *found =
+            artifacts_find(&policy->files, path_normalize(pool, command->items[i]));
+        if (found) {
+            struct artifact script = *found;
+            struct read_only_view view;
+            script.path = path_base(script.path);
+            bool ok = read_only_view_make(pool, &evaluation->blobs, &(struct artifacts){&script, 1},
+                                          &view, err);
+            out->items[i] = ok ? path_join(pool, view.path, script.path) : NULL;
+            return ok;
+        }
+    }
+    return true;
 }
 
 bool bundle_gather_yara(struct evaluation *evaluation, const char *path, struct error *err)
@@ -276,14 +331,20 @@ bool bundle_gather(struct evaluation *evaluation, const char *path, struct error
     }
     LIST_EACH(output, &evaluation->policy.outputs) {
         LIST_EACH(use, &output->oracles) {
-            ok = ok && gather_oracle(&gatherer, use);
+            ok = ok && gather_oracle(&gatherer, use) &&
+                 stage_network_files(&gatherer, &use->network);
         }
     }
     LIST_EACH(secret, &evaluation->policy.job.secrets) {
         ok = ok && stage_scripts(&gatherer, &secret->issue) &&
              stage_scripts(&gatherer, &secret->revoke);
     }
-    if (!ok) {
+    LIST_EACH(publisher, &evaluation->policy.destinations) {
+        ok = ok && stage_scripts(&gatherer, &publisher->publish) &&
+             stage_scripts(&gatherer, &publisher->check) &&
+             stage_scripts(&gatherer, &publisher->withdraw);
+    }
+    if (!ok || !stage_network_files(&gatherer, &evaluation->policy.job.network)) {
         return path && error_wrap(err, "%s", path);
     }
     if (!bundle_gather_yara(evaluation, path, err)) {

@@ -1,5 +1,5 @@
 // The calls that the desk makes.
-/** @import {Boundary, Diff, Logs, Preview, Run, RunList, Session} from "./types.js" */
+/** @import {Boundary, Diff, Logs, Preview, Run, RunList, Session, Summary} from "./types.js" */
 import { spell } from "./text.js";
 
 export class ApiError extends Error {
@@ -20,7 +20,7 @@ export function hasStatus(error, ...statuses) {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** Says "answered", "unreachable" or "signed-out" after each call. */
+/** Says "answered", "unreachable", "signed-out" or "conflict" after each call. */
 export const connection = new EventTarget();
 
 /** @param {string} method @param {string} path @param {object} [body] */
@@ -37,7 +37,9 @@ export async function call(method, path, body) {
   if (response.status === 401 && path !== "session") {
     connection.dispatchEvent(new Event("signed-out"));
   }
-  const message = reply?.error?.message ?? `The answer made no sense (HTTP ${response.status})`;
+  if (response.status === 409) connection.dispatchEvent(new Event("conflict"));
+  const message =
+    reply?.error?.message ?? `Holdgate's answer did not arrive (HTTP ${response.status})`;
   throw new ApiError(response.status, message, reply?.error?.remedy);
 }
 
@@ -56,6 +58,9 @@ export const signOut = () => call("DELETE", "session");
 /** @type {(filter: Record<string, string>) => Promise<RunList>} */
 export const listRuns = (filter) => call("GET", `runs?${new URLSearchParams(filter)}`);
 
+/** @type {(runId: string) => Promise<Summary | undefined>} */
+export const getRow = async (runId) => (await listRuns({ run_id: runId })).runs[0];
+
 /** @type {(id: string) => Promise<Run>} */
 export const getRun = (id) => call("GET", runPath(id));
 
@@ -69,7 +74,7 @@ export const getBoundary = (run) => call("GET", `${runPath(run.attempt_id)}/boun
 export const getDiff = (run, query) =>
   call("GET", `${runPath(run.attempt_id)}/diff?${new URLSearchParams(query)}`.replace(/\?$/, ""));
 
-/** @type {(run: Run, action: string, body: object) => Promise<Run>} */
+/** @type {(run: {attempt_id: string}, action: string, body: object) => Promise<Run>} */
 export const act = (run, action, body) =>
   call("POST", `${runPath(run.attempt_id)}/${action}`, body);
 

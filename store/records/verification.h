@@ -1,6 +1,7 @@
 /* A verification is one check's verdict, with its evidence. */
 #pragma once
 
+#include "store/records/receipt.h"
 #include "store/records/request.h"
 
 enum check_kind {
@@ -39,6 +40,8 @@ struct verification {
     struct texts digests; /* one for each path */
     struct texts also_covers;
     const char *log;
+    struct artifacts attachments;
+    struct network_events network; /* what its programs asked of the broker */
 };
 
 struct verifications {
@@ -63,7 +66,8 @@ struct round {
     struct {
         LIST_OF(struct expectation);
     } expectations;
-    int64_t release_within_ms; /* how long its verifications are good for */
+    const char *evidence_folder; /* where a release has the attachments; NULL for nowhere */
+    int64_t release_within_ms;   /* how long its verifications are good for */
 };
 
 extern const struct codec verification_codec;

@@ -25,6 +25,13 @@ PATTERNS = {
     "json": ["*.json", "*.ipynb"],
     "policy": ["*policy.yaml", "*policy.json"],
 }
+MESSAGES = {
+    "http": [b"POST /a%2fb/c?d HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\n"
+             b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
+             b"GET http://a:8/b HTTP/1.0\r\n\r\n", b"/a/%2e./b%2Fc"],
+    "http_reply": [b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 200 OK\r\nSeen: s3cr3t\r\n"
+                   b"Transfer-Encoding: chunked\r\n\r\n<s3cr3t>"],
+}
 
 
 def files() -> Iterator[Path]:
@@ -51,6 +58,21 @@ def write_tables(folder: Path) -> None:
                             folder / target / "tables", "the harbour was calm", "20"], check=True)
 
 
+def write_image(folder: Path) -> None:
+    """In the form that image.c describes."""
+    platform = {"os": "linux", "architecture": "amd64"}
+    documents = [
+        {"manifests": [{"digest": "sha256:@2"}]},
+        [{"Config": "@4", "RepoTags": ["a:1"], "Layers": ["@5"]}],
+        {"manifests": [{"digest": "sha256:@3", "platform": platform}]},
+        {"config": {"digest": "sha256:@4"}, "layers": [{"digest": "sha256:@5"}]},
+        {**platform, "rootfs": {"diff_ids": ["sha256:@5"]},
+         "config": {"Env": ["A=b"], "Entrypoint": ["a"], "Cmd": ["b"], "WorkingDir": "/a"}},
+    ]
+    (folder / "image").mkdir(parents=True, exist_ok=True)
+    (folder / "image/layout").write_text("\0".join(map(json.dumps, documents)))
+
+
 def main(folder: Path) -> None:
     for number, path in enumerate(files()):
         if not path.is_file() or path.stat().st_size > LARGEST:
@@ -59,7 +81,12 @@ def main(folder: Path) -> None:
             if any(map(path.match, patterns)):
                 (folder / target).mkdir(parents=True, exist_ok=True)
                 (folder / target / str(number)).write_bytes(path.read_bytes())
+    for target, messages in MESSAGES.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, message in enumerate(messages):
+            (folder / target / str(number)).write_bytes(message)
     write_tables(folder)
+    write_image(folder)
 
 
 if __name__ == "__main__":
