@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -64,16 +65,40 @@ void parallel_for(size_t count, size_t thread_count, parallel_task *task, void *
 
 static pthread_mutex_t background = PTHREAD_MUTEX_INITIALIZER;
 
+struct launch {
+    void *(*work)(void *context);
+    void *context;
+    sem_t *has_begun;
+};
+
+static void *begin_background(void *context)
+{
+    struct launch launch = *(struct launch *)context;
+    sem_post(launch.has_begun);
+    return launch.work(launch.context);
+}
+
+/*
+ * It waits for the thread. A sandbox's init is a raw clone, and in that glibc's setgroups would
+ * wait for ever for a thread that had been made but had not yet run.
+ */
 bool background_start(void *(*work)(void *context), void *context)
 {
+    sem_t has_begun;
+    struct launch launch = {work, context, &has_begun};
     pthread_t thread;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(&thread, NULL, work, context);
+    sem_init(&has_begun, false, 0);
+    int failure = pthread_create(&thread, NULL, begin_background, &launch);
+    while (failure == 0 && sem_wait(&has_begun) != 0) {
+    }
+    sem_destroy(&has_begun);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return errno == 0 && pthread_detach(thread) == 0;
+    errno = failure;
+    return failure == 0 && pthread_detach(thread) == 0;
 }
 
 void background_lock(void)
