@@ -11,6 +11,7 @@ import pytest
 from corpus.forge import tar
 from databases import write_bundle
 from harness import MARKER, PATIENCE, rules, sha256
+from matrix import zip_of
 from test_worker import malware_check
 
 IN_OPEN = 0x20
@@ -96,6 +97,62 @@ def test_each_part_of_the_key_counts(gate, change):
     report = gate.submit(*policy, *change(gate) or [], "d")
     assert reused(report) is None
     assert ("malware.match" in rules(report)) == (change is other_signatures)
+
+
+def version(gate, number, **members):
+    """An archive whose folder is named for its version, as are most."""
+    members = {"a.txt": b"some ordinary words", "b.txt": b"more words", **members}
+    packed = zip_of({f"p-{number}/{name}": data for name, data in members.items()})
+    return gate.write(f"p-{number}.zip", packed).name
+
+
+def members_reused(report):
+    checks = report.get("verifications") or report["checks"]
+    [evidence] = [check["evidence"] for check in checks if check["check"] == "malware"]
+    return int(evidence.get("reused_members", 0))
+
+
+@pytest.mark.both_backends
+def test_the_next_version_has_only_its_new_members_scanned(gate):
+    assert members_reused(gate.submit(version(gate, 1, bad=MARKER))) == 0
+    report = gate.submit(version(gate, 2, bad=MARKER, new=b"new " + MARKER))
+    assert members_reused(report) == 2
+    assert [each["path"][-1] for each in report["findings"] if each["rule"] == "malware.match"] == [
+        "p-2/bad", "p-2/new"]
+    assert members_reused(gate.report("reverify", "last")) == 0
+    assert len(gate.runs("--digest", sha256(b"more words"))) == 2
+
+
+def test_a_known_member_is_still_judged_by_its_name_and_charged_for(gate):
+    policy = gate.policy(checks={"archives": {"max_entries": 3}})
+    assert rules(gate.submit(*policy, version(gate, 1))) == set()
+    report = gate.submit(*policy, version(gate, 2, **{"c.png": b"more words"}))
+    assert members_reused(report) == 3 and rules(report) == {"type.mismatch"}
+    assert rules(gate.submit(*policy, version(gate, 3, c=b"c", d=b"d"))) == {"archive.entries"}
+
+
+@pytest.mark.parametrize("change", [another_policy, other_signatures, another_worker])
+def test_each_part_of_a_members_key_counts(gate, change):
+    policy = gate.policy()
+    gate.submit(*policy, version(gate, 1))
+    change(gate)
+    report = gate.submit(*policy, version(gate, 2))
+    assert members_reused(report) == 0
+    assert ("malware.match" in rules(report)) == (change is other_signatures)
+
+
+def test_scan_reuses_results_only_in_a_store_that_it_is_given(gate):
+    first, second = version(gate, 1), version(gate, 2)
+    gate.scan(first)
+    assert not gate.store.exists()
+    gate.scan("--store", "store", first)
+    assert [members_reused(gate.scan(*store, second)) for store in ([], ["--store", "store"])] == [
+        0, 2]
+    loaded, report = opens(gate.folder / "signatures/test.ndb",
+                           lambda: gate.scan("--store", "store", first))
+    assert (loaded, report["verdict"], gate.runs()) == (False, "PASS", [])
+    gate.submit(first)  # which must index its members, as a scan does not
+    assert len(gate.runs("--digest", sha256(b"more words"))) == 1
 
 
 def test_the_same_signatures_in_new_files_are_known_by_their_content(gate):
