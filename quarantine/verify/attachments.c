@@ -34,6 +34,7 @@ static bool inspect(const struct evaluation *evaluation, struct inspector *inspe
     inner.policy.has_outputs = false;
     inner.policy.evidence_folder = NULL;
     inner.policy.outputs.count = inner.policy.ignore.count = 0;
+    verifiers_warm_up(&inner); /* the inspector's last worker, if it had one, is gone */
     if (!submission_take(&inner, &(struct order){.paths = {&folder, 1}}, err)) {
         return false;
     }
