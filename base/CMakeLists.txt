@@ -1,5 +1,6 @@
 # The part that the shipped plugins link too. It uses nothing else of Holdgate's.
-set(core data/buffer.c data/pool.c text/encoding.c text/text.c text/unicode.c text/units.c)
+set(core data/buffer.c data/pool.c text/encoding.c text/text.c text/unicode.c text/units.c
+    data/list.c error.c text/glob.c text/path.c)
 list(TRANSFORM core PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(base-core STATIC ${core})
 target_include_directories(base-core PUBLIC ${PROJECT_SOURCE_DIR})

@@ -37,7 +37,7 @@ holdgate_plugin(package ${HOLDGATE_ORACLE_DIR} libarchive jansson libcrypto)
 holdgate_plugin(table ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(text ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(checksum ${HOLDGATE_ORACLE_DIR})
-holdgate_plugin(command ${HOLDGATE_ORACLE_DIR} jansson)
+holdgate_plugin(command ${HOLDGATE_ORACLE_DIR} jansson expat)
 holdgate_plugin(json-schema ${HOLDGATE_ORACLE_DIR} libpcre2-8 gmp)
 
 # Built like an oracle, but a part of `holdgate init`, so it lives among the helper programs.

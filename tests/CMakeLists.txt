@@ -46,6 +46,9 @@ if(HOLDGATE_FUZZ)
     holdgate_sources(sources ../oracles/plugins/json-schema)
     target_sources(fuzz-json PRIVATE ${sources})
     holdgate_use(fuzz-json gmp)
+    target_sources(fuzz-results PRIVATE ../oracles/plugins/command/junit.c
+        ../oracles/plugins/command/sarif.c)
+    holdgate_use(fuzz-results expat)
 endif()
 
 # For bench/cluster.

@@ -48,7 +48,8 @@ def test_only_the_store_knows_how_it_is_kept():
 def test_shipped_oracles_use_only_the_public_header_and_the_core_of_base():
     used = {name for _, name in includes("oracles/plugins") if name.partition("/")[0] in LAYERS}
     assert used == {"base/data/buffer.h", "base/data/pool.h", "base/text/encoding.h",
-                    "base/text/text.h", "base/text/units.h"}
+                    "base/text/text.h", "base/text/units.h", "base/data/list.h",
+                    "base/text/glob.h", "base/text/path.h"}
 
 
 def test_a_shipped_oracle_exports_one_symbol():

@@ -31,6 +31,12 @@ MESSAGES = {
              b"GET http://a:8/b HTTP/1.0\r\n\r\n", b"/a/%2e./b%2Fc"],
     "http_reply": [b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 200 OK\r\nSeen: s3cr3t\r\n"
                    b"Transfer-Encoding: chunked\r\n\r\n<s3cr3t>"],
+    "results": [b'<testsuite errors="1"><testcase name="a" line="1"><skipped type="todo"/>'
+                b'<failure message="b">c</failure></testcase></testsuite>',
+                b'{"version":"2.1.0","runs":[{"tool":{"driver":{"rules":[{"id":"a"}]}},'
+                b'"originalUriBaseIds":{"B":{"uri":"file:///b/"}},"results":[{"ruleId":"a",'
+                b'"message":{"text":"{0}","arguments":["c"]},"locations":[{"physicalLocation":'
+                b'{"artifactLocation":{"uri":"d%20e","uriBaseId":"B"}}}]}]}]}'],
 }
 
 

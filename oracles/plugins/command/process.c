@@ -1,6 +1,7 @@
 #include "process.h"
 
 #include "mention.h"
+#include "support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,11 +21,12 @@ enum {
 /* Returns whether there was anything to read. */
 static bool read_some(struct pollfd *pipe, struct output *output)
 {
-    if (output->size > KEPT_SIZE) {
-        size_t dropped = output->size - KEPT_SIZE / 2;
+    if (output->size > output->limit) {
+        size_t dropped = output->size - output->limit / 2;
+        output->was_cut = true;
         output->dropped_a_verdict |= mentions_verdict(output->text, dropped);
-        memmove(output->text, output->text + dropped, KEPT_SIZE / 2);
-        output->size = KEPT_SIZE / 2;
+        memmove(output->text, output->text + dropped, output->limit / 2);
+        output->size = output->limit / 2;
     }
     ssize_t got = pipe->fd >= 0 ? read(pipe->fd, output->text + output->size, READ_SIZE) : -1;
     if (got == 0) {
@@ -82,13 +84,14 @@ static bool spawn(char *const *argv, struct process *out)
 }
 
 bool process_run(const holdgate_call *call, const char *const *argv, const char *const *keep,
-                 struct process *out)
+                 size_t least_output, struct process *out)
 {
+    size_t limit = least_output > KEPT_SIZE ? least_output : KEPT_SIZE;
     holdgate_process ended;
     *out = (struct process){
         .wait_status = -1,
-        .out.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
-        .err.text = calloc(KEPT_SIZE + READ_SIZE + 1, 1),
+        .out = {calloc(limit + READ_SIZE + 1, 1), .limit = limit},
+        .err = {calloc(KEPT_SIZE + READ_SIZE + 1, 1), .limit = KEPT_SIZE},
         .folder = ".",
     };
     if (!out->out.text || !out->err.text) {
@@ -110,4 +113,42 @@ void process_free(struct process *process)
 {
     free(process->out.text);
     free(process->err.text);
+}
+
+const char *process_last_line(struct process *process)
+{
+    struct output *output = process->err.size > 0 ? &process->err : &process->out;
+    while (output->size > 0 && strchr(" \r\n", output->text[output->size - 1])) {
+        output->text[--output->size] = '\0';
+    }
+    const char *newline = strrchr(output->text, '\n');
+    return newline ? newline + 1 : output->text;
+}
+
+/* Landlock tells nobody of its denials, so all that shows one is what the program said. */
+const char *process_find_denial(const struct process *process, const char *also_said)
+{
+    static const char *const signs[] = {
+        "Permission denied",
+        "permission denied",
+        "not permitted",
+        "Function not implemented",
+        "Read-only file system",
+        "EACCES",
+        "EPERM",
+        "ENOSYS",
+        "out of pty devices",
+    };
+    const char *const texts[] = {process->err.text, process->out.text, also_said};
+    for (size_t i = 0; !process->was_sandboxed && i < COUNT_OF(texts) * COUNT_OF(signs); i++) {
+        const char *text = texts[i % COUNT_OF(texts)];
+        const char *line = strstr(text, signs[i / COUNT_OF(texts)]);
+        while (line && line > text && line[-1] != '\n') {
+            line--;
+        }
+        if (line) {
+            return line;
+        }
+    }
+    return NULL;
 }

@@ -8,6 +8,8 @@
 struct output {
     char *text; /* the end of it, if it is long; never NULL after a run */
     size_t size;
+    size_t limit;
+    bool was_cut;
     bool dropped_a_verdict;
 };
 
@@ -19,7 +21,15 @@ struct process {
     bool was_sandboxed; /* or else it ran in the oracle's own confinement */
 };
 
-/* `keep` is as for run_program. Fails through errno if the program could not be started. */
+/*
+ * `keep` is as for run_program. Standard output is kept whole up to `least_output` bytes. Fails
+ * through errno if the program could not be started.
+ */
 bool process_run(const holdgate_call *call, const char *const *argv, const char *const *keep,
-                 struct process *out);
+                 size_t least_output, struct process *out);
 void process_free(struct process *process);
+
+/* Of standard error, or else of standard output. */
+const char *process_last_line(struct process *process);
+/* The start of a line that shows a denial by the weaker confinement, or NULL. */
+const char *process_find_denial(const struct process *process, const char *also_said);
