@@ -41,7 +41,7 @@ def test_a_new_python_oracle_passes_its_cases(gate):
 
 @pytest.mark.parametrize("example, build", [
     ("oracle-c", "make"), ("oracle-cpp", "cmake . && make"), ("oracle-python", "true"),
-    ("patch-and-test", "true"),
+    ("patch-and-test", "true"), ("rebuild", "true"),
 ])
 def test_each_example_passes_its_cases(gate, example, build):
     shutil.copytree(SOURCE / "examples" / example, gate.folder / "example")

@@ -205,7 +205,8 @@ def test_the_policies_that_holdgate_shows_and_writes_fit_the_schema(gate):
         validator.validate(load_yaml(text))
 
     pages = "".join((SOURCE / "docs" / f"{name}.md").read_text()
-                    for name in ("policy", "running-jobs", "network", "shipped-oracles"))
+                    for name in ("policy", "running-jobs", "network", "shipped-oracles",
+                                 "command-oracle"))
     pages = re.sub(r"sha256: \w+\.\.\.", f"sha256: {'f' * 64}", pages)
     fragments = [load_yaml(text) for text in re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)]
     assert len(fragments) > 10
