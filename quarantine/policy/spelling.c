@@ -85,7 +85,7 @@ const char *spelling_slip_in_scalar(const char *text)
 static const char *slip_in_line(const char *line)
 {
     const char *start = line + strspn(line, " ");
-    if (text_starts_with(start, "```")) {
+    if (text_starts_with(start, "```") || text_starts_with(start, "~~~")) {
         return "a Markdown code fence; remove it";
     }
     if (*start == '\t') {

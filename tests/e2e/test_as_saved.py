@@ -58,6 +58,7 @@ def test_json_keeps_what_yaml_would_fold_or_refuse(gate):
 
 @pytest.mark.parametrize("text, words", [
     (f"```yaml\n{YAML}```\n", "line 1 has a Markdown code fence"),
+    (f"Here it is.\n~~~yaml\n{YAML}~~~\n", "line 2 has a Markdown code fence"),
     (YAML.replace("  - ", "\t- "), "line 4 has a tab"),
     (YAML.replace("name: ", "name:\xa0"), "no-break space"),
     (YAML.replace("a.txt", "a.txt\xa0"), "line 4: this has a no-break space"),
@@ -211,6 +212,10 @@ def test_tables(gate):
         "fence.csv": (f"```csv\n{table}```\n", 'it begins "```"'),
         "dates.csv": (table.replace("2024-02-03", "03/02/2024"), "set `date_format`"),
     })
+
+
+def test_a_header_in_another_letter_case_is_told_the_listed_name(gate):
+    assert_causes(gate, "table", {"columns": ["id"]}, {"a.csv": ("ID\n1\n", 'did you mean "id"?')})
 
 
 def test_a_file_of_mixed_encodings_is_not_guessed_at(gate):

@@ -131,6 +131,17 @@ static const char *why_missing(const struct scan *scan, const struct csv_reader 
     return is_guessed ? " (read as Latin-1; if it is not, set `encoding`)" : hint;
 }
 
+static char *why_extra(const struct scan *scan, const char *name)
+{
+    for (size_t i = 0; i < scan->rules->column_count; i++) {
+        const char *listed = scan->columns[i].rule->name;
+        if (strcasecmp(listed, name) == 0) {
+            return format_text("not listed; did you mean \"%s\"?", listed);
+        }
+    }
+    return copy_text("not listed; list it, or set `extra_columns`");
+}
+
 static void read_header(struct scan *scan, const struct csv_reader *header, struct gaps *gaps)
 {
     struct tally tally = {0};
@@ -144,9 +155,9 @@ static void read_header(struct scan *scan, const struct csv_reader *header, stru
                 make_room(gaps->positions, &gaps->capacity, gaps->count + 1, sizeof(size_t));
             gaps->positions[gaps->count++] = i;
         } else if (column || !scan->rules->allows_extra_columns) {
+            OWNED char *why = column ? copy_text("there twice") : why_extra(scan, name);
             scan_report(scan, &tally, HOLDGATE_FAIL, "extra_column", header->line,
-                        "the column \"%.80s\" is %s", name,
-                        column ? "there twice" : "not listed; list it, or set `extra_columns`");
+                        "the column \"%.80s\" is %s", name, why);
         }
     }
     for (size_t i = 0; i < scan->rules->column_count; i++) {
