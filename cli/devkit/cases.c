@@ -97,11 +97,31 @@ static void judge_case(struct pool *pool, const struct run *run, struct case_res
     result->is_right = was_asked && !has_broken && result->verdict == result->expected;
 }
 
+/* Takes a case's last/ in as its out/ will be. Without one, nothing has been released. */
+static bool take_last_release(struct evaluation *evaluation, const char *folder, struct run *out,
+                              struct error *err)
+{
+    const char *path = path_join(evaluation->pool, folder, "last");
+    struct run blank = evaluation->run;
+    evaluation->last_release = out;
+    if (access(path, F_OK) != 0) {
+        return true;
+    }
+    if (!trial_inspect(evaluation, &(struct texts){&path, 1}, err)) {
+        return false;
+    }
+    *out = evaluation->run;
+    out->request.attempt_id = "last";
+    evaluation->run = blank;
+    return true;
+}
+
 static bool run_case(const struct gate *gate, struct order order, const char *folder,
                      const struct texts *debug_wrapper, struct case_result *result,
                      struct error *err)
 {
     AUTO_EVALUATION evaluation = {0};
+    struct run last = {0};
     const char *outputs = path_join(gate->pool, folder, "out");
     const char *own_policy = path_join(gate->pool, folder, "policy.yaml");
     order.policy_path = access(own_policy, F_OK) == 0 ? own_policy : order.policy_path;
@@ -114,6 +134,7 @@ static bool run_case(const struct gate *gate, struct order order, const char *fo
     evaluation.debug_wrapper = debug_wrapper;
     evaluation.policy.job.inputs.count = 0; /* each case brings its own */
     if (!request_freeze(&evaluation, &order, ROUTE_INSPECT, err) ||
+        !take_last_release(&evaluation, folder, &last, err) ||
         !trial_inspect(&evaluation, &(struct texts){&outputs, 1}, err) ||
         !oracles_run(&evaluation, NULL, err)) {
         return false;

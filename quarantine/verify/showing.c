@@ -93,6 +93,16 @@ static void pair_up(struct pool *pool, struct oracle_setting *setting)
     setting->predecessors = (struct texts){paths, now->count};
 }
 
+/* An older release never stands in: what has been dropped since would pass as known. */
+static bool is_fit_to_compare(const struct run *last)
+{
+    bool is_whole = last->request.attempt_id && last->expiry.time == 0;
+    LIST_EACH(artifact, &last->artifacts) {
+        is_whole = is_whole && !artifact->purged;
+    }
+    return is_whole && run_state(last) != STATE_ARTIFACT_REJECTED;
+}
+
 bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setting *setting,
                               struct error *err)
 {
@@ -102,7 +112,7 @@ bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setti
         !gate_last_released(evaluation->gate, &evaluation->run, &found, err)) {
         return err->code == ERROR_NOT_FOUND;
     }
-    if (!last->request.attempt_id || last->expiry.time != 0) {
+    if (!is_fit_to_compare(last)) {
         return true;
     }
     setting->last_release_id = last->request.attempt_id;

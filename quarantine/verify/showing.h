@@ -6,7 +6,7 @@
 
 /* The receipt, the inputs, and all artifacts but those that a verifier failed. */
 bool showing_prepare(struct evaluation *evaluation, struct oracle_setting *out, struct error *err);
-/* Adds the last release of the policy, if there is one and its bytes are kept. */
+/* Adds the last release of the policy, unless its bytes are gone or it has been rejected since. */
 bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setting *setting,
                               struct error *err);
 /* Adds the image and the network that its programs have. */
