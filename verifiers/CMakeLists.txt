@@ -32,9 +32,8 @@ target_link_libraries(holdgate-read PRIVATE reader)
 holdgate_program(holdgate-read ${HOLDGATE_HELPER_DIR})
 
 target_sources(verifiers PRIVATE compare/change.c compare/pairing.c compare/protocol.c)
-target_sources(checks PRIVATE compare/line_diff.c)
-add_executable(holdgate-compare
-    compare/contents.c compare/lines.c compare/main.c compare/notable.c compare/walk.c reader/mask.c)
+target_sources(checks PRIVATE compare/contents.c compare/line_diff.c compare/notable.c)
+add_executable(holdgate-compare compare/lines.c compare/main.c compare/walk.c reader/mask.c)
 target_link_libraries(holdgate-compare PRIVATE checks verifiers)
 holdgate_program(holdgate-compare ${HOLDGATE_HELPER_DIR})
 

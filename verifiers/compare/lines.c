@@ -23,22 +23,6 @@ static void text_free(struct text *text)
     buffer_free(&text->masked);
 }
 
-static const char *program_format(struct source file)
-{
-    static const struct pair signatures[] = {
-        {"\177ELF", "ELF"},
-        {"MZ", "Windows"},
-        {"\xcf\xfa\xed\xfe", "Mach-O"},
-        {"\xce\xfa\xed\xfe", "Mach-O"},
-    };
-    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
-        if (source_starts_with(file, signatures[i].key)) {
-            return signatures[i].value;
-        }
-    }
-    return NULL;
-}
-
 static bool read_masked(struct spool *spool, struct source file, enum text_encoding encoding,
                         struct text *out, struct error *err)
 {
@@ -65,7 +49,7 @@ static bool read_text(struct spool *spool, struct source file, struct text *out,
     sample_begin(&sample, &head);
     out->is_binary = sample.encoding == ENCODING_BINARY;
     out->is_too_large = !out->is_binary && file.size > LARGEST_TEXT;
-    out->program = out->is_binary ? program_format(file) : NULL;
+    out->program = out->is_binary ? notable_program(file) : NULL;
     return out->is_binary || out->is_too_large ||
            read_masked(spool, file, sample.encoding, out, err);
 }

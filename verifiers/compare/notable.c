@@ -44,7 +44,9 @@ typedef bool manifest_reader(const struct manifest *manifest, const struct buffe
                              struct declared *out);
 static manifest_reader read_json, read_text;
 
+#define NPM_INSTALLING "preinstall install postinstall"
 #define REQUIREMENT "([\\w.-]++)[ \\t]*+"
+#define JSON_LIST "\\s*+:\\s*+\\[((?:\"[^\"]*+\"|[^]])*+)"
 #define TOML_BODY "[ \\t]*\\r?\\n((?:(?!\\[).*+\\n?)*+)"
 
 static const struct manifest {
@@ -57,16 +59,29 @@ static const struct manifest {
     const char *items;
 } manifests[] = {
     {"package.json", HIGHLIGHT_INSTALL_SCRIPT, read_json, "scripts",
-     "preinstall install postinstall preprepare prepare postprepare prepublish"},
+     NPM_INSTALLING " " NPM_PREPARING},
+    {"pyproject.toml", HIGHLIGHT_INSTALL_SCRIPT, read_text,
+     "^[ \\t]*+((?:build-backend|backend-path) *=.*)", REQUIREMENT "= *(.*)"},
+    {"Cargo.toml", HIGHLIGHT_INSTALL_SCRIPT, read_text,
+     "^[ \\t]*+(build *= *[\"'](?!build\\.rs[\"']).*|proc[-_]macro *= *true)",
+     REQUIREMENT "= *(.*)"},
     {"package.json", HIGHLIGHT_EXECUTABLE, read_json, "bin"},
+    {"info/link.json", HIGHLIGHT_EXECUTABLE, read_text, "\"entry_points\"" JSON_LIST,
+     "\"" REQUIREMENT "= *([^\"]*+)\""},
     {"entry_points.txt", HIGHLIGHT_EXECUTABLE, read_text,
      "^\\[(?:console|gui)_scripts\\]" TOML_BODY, "^" REQUIREMENT "= *(.*)"},
     {"package.json", HIGHLIGHT_DEPENDENCY, read_json,
      "dependencies optionalDependencies peerDependencies"},
+    {"npm-shrinkwrap.json", HIGHLIGHT_DEPENDENCY, read_text, "\"resolved\"\\s*+:\\s*+\"([^\"]++)",
+     "\\A(.+?)(?:/-/|\\z)"},
+    {"info/index.json", HIGHLIGHT_DEPENDENCY, read_text, "\"depends\"" JSON_LIST,
+     "\"" REQUIREMENT "([^\"]*+)\""},
     {"composer.json", HIGHLIGHT_DEPENDENCY, read_json, "require"},
     {"@(METADATA|PKG-INFO)", HIGHLIGHT_DEPENDENCY, read_text, "(?i)^Requires-Dist:(.*)",
      REQUIREMENT "(.*)"},
     {"requirements*([!/]).txt", HIGHLIGHT_DEPENDENCY, read_text, "^([^#\\n]+)", REQUIREMENT "(.*)"},
+    {"setup.cfg", HIGHLIGHT_DEPENDENCY, read_text,
+     "^(?:install|setup)_requires *=(.*+(?:\\n[ \\t].*+)*+)", "^[ \\t]*+" REQUIREMENT "(.*)"},
     {"pyproject.toml", HIGHLIGHT_DEPENDENCY, read_text,
      "^(?:dependencies|requires) *= *\\[((?:\"[^\"]*+\"|'[^']*+'|#.*|[^]])*+)",
      "(?|\"" REQUIREMENT "([^\"]*+)\"|'" REQUIREMENT "([^']*+)')"},
@@ -88,7 +103,7 @@ static const struct manifest {
     {"lib/apk/db/installed", HIGHLIGHT_DEPENDENCY, read_text, "^(P:.*\\nV:.*)", "P:(.*)\\nV:(.*)"},
 };
 
-static bool path_ends_like(const char *path, const char *pattern)
+bool path_ends_like(const char *path, const char *pattern)
 {
     AUTO_POOL pool = {0};
     path += strlen(path) - MIN(strlen(path), LONGEST_ENDING);
@@ -102,6 +117,26 @@ static void declare(struct declared *out, const char *name, const json_t *value)
         LIST_ADD(out->pool, &out->all,
                  (struct pair){pool_text(out->pool, name),
                                pool_text(out->pool, json_string_value(value))});
+    }
+}
+
+/* An install script may say `npm run setup`, and that script may name another. */
+static void declare_called_scripts(struct declared *out, json_t *all)
+{
+    static const char *const prefixes[] = {"", "pre", "post"};
+    for (size_t i = 0; i < out->all.count; i++) {
+        struct pair script = out->all.items[i];
+        char *rest =
+            text_is_one_of(script.key, NPM_PREPARING) ? NULL : pool_text(out->pool, script.value);
+        for (const char *word = NULL; (word = strsep(&rest, COMMAND_SEPARATORS));) {
+            for (size_t j = 0; j < COUNT_OF(prefixes); j++) {
+                const char *name = pool_format(out->pool, "%s%s", prefixes[j], word);
+                if (!text_is_one_of(name, NPM_INSTALLING " " NPM_PREPARING)) {
+                    declare(out, name, json_object_get(all, name));
+                    json_object_del(all, name);
+                }
+            }
+        }
     }
 }
 
@@ -122,6 +157,9 @@ static bool read_json(const struct manifest *manifest, const struct buffer *text
             if (!manifest->items || text_is_one_of(name, manifest->items)) {
                 declare(out, name, value);
             }
+        }
+        if (manifest->kind == HIGHLIGHT_INSTALL_SCRIPT) {
+            declare_called_scripts(out, items);
         }
     }
     return root || text->size == 0;
@@ -256,13 +294,64 @@ void notable_add(struct pool *pool, const struct change *change, const struct bu
     }
 }
 
-void notable_add_script(struct pool *pool, const struct change *change, struct highlights *out)
+bool notable_is_manifest(const char *path)
 {
-    for (size_t i = 0; change->after.path && i < COUNT_OF(scripts); i++) {
-        if (path_ends_like(change->path, scripts[i].pattern)) {
-            const char *verb = change->before.path ? "changed" : "added";
-            highlights_add(pool, out, HIGHLIGHT_INSTALL_SCRIPT, change->path,
-                           pool_format(pool, "%s: %s", verb, scripts[i].when));
+    for (size_t i = 0; i < COUNT_OF(manifests); i++) {
+        if (path_ends_like(path, manifests[i].pattern)) {
+            return true;
         }
     }
+    return false;
+}
+
+bool notable_read(struct pool *pool, const char *path, const struct buffer *text,
+                  enum highlight_kind kind, struct pairs *out)
+{
+    bool ok = true;
+    *out = (struct pairs){0};
+    for (const struct manifest *manifest = manifests; manifest < manifests + COUNT_OF(manifests);
+         manifest++) {
+        if (manifest->kind == kind && path_ends_like(path, manifest->pattern)) {
+            struct declared found = {pool, *out};
+            ok = manifest->read(manifest, text, &found) && ok;
+            *out = found.all;
+        }
+    }
+    return ok;
+}
+
+const char *notable_script(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        if (path_ends_like(path, scripts[i].pattern)) {
+            return scripts[i].when;
+        }
+    }
+    return NULL;
+}
+
+void notable_add_script(struct pool *pool, const struct change *change, struct highlights *out)
+{
+    const char *when = change->after.path ? notable_script(change->path) : NULL;
+    if (when) {
+        highlights_add(
+            pool, out, HIGHLIGHT_INSTALL_SCRIPT, change->path,
+            pool_format(pool, "%s: %s", change->before.path ? "changed" : "added", when));
+    }
+}
+
+const char *notable_program(struct source file)
+{
+    static const struct pair signatures[] = {
+        {"\177ELF", "ELF"},
+        {"MZ", "Windows"},
+        {"\xcf\xfa\xed\xfe", "Mach-O"},
+        {"\xce\xfa\xed\xfe", "Mach-O"},
+    };
+    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+        if (source_starts_with(file, signatures[i].key)) {
+            return signatures[i].value;
+        }
+    }
+    return NULL;
 }
