@@ -40,6 +40,10 @@ holdgate_plugin(checksum ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(command ${HOLDGATE_ORACLE_DIR} jansson)
 holdgate_plugin(json-schema ${HOLDGATE_ORACLE_DIR} libpcre2-8 gmp)
 
+# It opens archives and reads manifests as `diff` does.
+holdgate_plugin(change ${HOLDGATE_ORACLE_DIR})
+target_link_libraries(oracle-change PRIVATE checks verifiers)
+
 # Built like an oracle, but a part of `holdgate init`, so it lives among the helper programs.
 holdgate_plugin(suggest ${HOLDGATE_HELPER_DIR} jansson)
 
