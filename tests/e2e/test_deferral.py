@@ -14,7 +14,6 @@ from corpus.forge.content import MARKER
 from databases import write_bundle
 from harness import rules
 from test_clamscan import TEST_FILES, compare
-from test_worker import malware_check
 
 pytestmark = pytest.mark.skipif(not shutil.which("clamscan"), reason="clamscan is not installed")
 
@@ -48,8 +47,8 @@ def test_every_target_matches_as_in_clamscan(gate, form):
         result = compare(gate, signatures, {"file": make(media.payload(1024, "middle"))})
         assert result.missed == []
         assert {("file", f"Body.{target}"), ("file", f"Logical.{target}")} <= result.ours
-        evidence = malware_check(result.report)["evidence"]
-        assert evidence["signature_count"] == str(2 * len(BY_TARGET))
+        [check] = [each for each in result.report["checks"] if each["check"] == "malware"]
+        assert check["evidence"]["signature_count"] == str(2 * len(BY_TARGET))
 
 
 @pytest.mark.skipif(not TEST_FILES.exists(), reason="clamav-testfiles is not installed")

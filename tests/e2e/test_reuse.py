@@ -108,7 +108,7 @@ def version(gate, number, **members):
 
 def members_reused(report):
     checks = report.get("verifications") or report["checks"]
-    [evidence] = [check["evidence"] for check in checks if check["check"] == "malware"]
+    evidence = [check["evidence"] for check in checks if check["check"] == "malware"][-1]
     return int(evidence.get("reused_members", 0))
 
 
@@ -120,14 +120,14 @@ def test_the_next_version_has_only_its_new_members_scanned(gate):
     assert [each["path"][-1] for each in report["findings"] if each["rule"] == "malware.match"] == [
         "p-2/bad", "p-2/new"]
     assert members_reused(gate.report("reverify", "last")) == 0
-    assert len(gate.runs("--digest", sha256(b"more words"))) == 2
+    assert len(gate.runs("--contains", sha256(b"more words"))) == 2
 
 
 def test_a_known_member_is_still_judged_by_its_name_and_charged_for(gate):
     policy = gate.policy(checks={"archives": {"max_entries": 3}})
     assert rules(gate.submit(*policy, version(gate, 1))) == set()
     report = gate.submit(*policy, version(gate, 2, **{"c.png": b"more words"}))
-    assert members_reused(report) == 3 and rules(report) == {"type.mismatch"}
+    assert members_reused(report) == 3 and "type.mismatch" in rules(report, "NOTE")
     assert rules(gate.submit(*policy, version(gate, 3, c=b"c", d=b"d"))) == {"archive.entries"}
 
 
@@ -152,7 +152,7 @@ def test_scan_reuses_results_only_in_a_store_that_it_is_given(gate):
                            lambda: gate.scan("--store", "store", first))
     assert (loaded, report["verdict"], gate.runs()) == (False, "PASS", [])
     gate.submit(first)  # which must index its members, as a scan does not
-    assert len(gate.runs("--digest", sha256(b"more words"))) == 1
+    assert len(gate.runs("--contains", sha256(b"more words"))) == 1
 
 
 def test_the_same_signatures_in_new_files_are_known_by_their_content(gate):
