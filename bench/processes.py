@@ -58,6 +58,23 @@ def peak_mib(process: Process, _started: float) -> float:
     return sum(peaks_kib.values()) / 1024
 
 
+def shares_kib(pid: int) -> int:
+    with suppress(FileNotFoundError, ProcessLookupError):
+        children = [int(child) for listed in Path(f"/proc/{pid}/task").glob("*/children")
+                    for child in listed.read_text().split()]
+        return proc_field(pid, "smaps_rollup", "Pss") + sum(map(shares_kib, children))
+    return 0
+
+
+def peak_shared_mib(process: Process, _started: float) -> float:
+    """Counts a page once, however many processes have it, as after a fork. Slower to sample."""
+    peak_kib = 0
+    while process.poll() is None:
+        peak_kib = max(peak_kib, shares_kib(process.pid))
+        time.sleep(POLL_INTERVAL_S)
+    return peak_kib / 1024
+
+
 Meter = Callable[[Process, float], float]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from processes import Command, daemon, measure, wait_until
+from processes import Command, Meter, daemon, measure, seconds, wait_until
 from scanning import CACHE
 
 # Left alone, ClamAV calls clean whatever is over these. Holdgate raises them too.
@@ -38,8 +38,8 @@ BY_HAND = """
 """
 
 
-def succeed(command: Command) -> float:
-    ending = measure(command)
+def succeed(command: Command, meter: Meter = seconds) -> float:
+    ending = measure(command, meter)
     if ending.status != 0:
         raise SystemExit(f"{command[0]} ended with {ending.status}: {ending.output[-2000:]}")
     return ending.cost
@@ -51,8 +51,8 @@ def clamscan_command(signatures: Path) -> Command:
             "--database", signatures]
 
 
-def clamscan(signatures: Path, folder: Path) -> float:
-    return succeed([*clamscan_command(signatures), folder])
+def clamscan(signatures: Path, folder: Path, meter: Meter = seconds) -> float:
+    return succeed([*clamscan_command(signatures), folder], meter)
 
 
 def by_hand(signatures: Path, folder: Path) -> float:

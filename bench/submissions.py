@@ -91,8 +91,9 @@ def new_gate(signatures: Path, cores: int | None = None,
         yield gate
 
 
-def cold(signatures: Path, files: Path, cores: int | None = None, meter: Meter = seconds) -> float:
-    with new_gate(signatures, cores) as gate:
+def cold(signatures: Path, files: Path, cores: int | None = None, meter: Meter = seconds,
+         program: Path = HOLDGATE) -> float:
+    with new_gate(signatures, cores, program) as gate:
         return gate.submit(files, meter)
 
 
@@ -109,6 +110,12 @@ def warm_with_changes(signatures: Path, files: Path) -> float:
         for path in sorted(path for path in copy.rglob("*") if path.is_file())[::100]:
             path.write_bytes(path.read_bytes() + b"// changed\n")
         return gate.submit(copy)
+
+
+def warm_after(signatures: Path, earlier: Path, files: Path, program: Path = HOLDGATE) -> float:
+    with new_gate(signatures, program=program) as gate, gate.service():
+        gate.submit(earlier)
+        return gate.submit(files)
 
 
 def unchanged(signatures: Path, files: Path, meter: Meter = seconds) -> float:

@@ -28,7 +28,8 @@ const struct command commands[] = {
      "holdgate submit --json --label commit=4f2a91c build/app.tar.gz\n"},
     {"scan", "PATH...", "put files through the safety checks, and keep nothing",
      command_scan, 1, ANY, {CHECKING, OPTION_WAIVERS, DRAFTING}, false,
-     "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n",
+     "No oracle runs, so PASS means that nothing harmful was found, not that the files are right.\n"
+     "With --store, it reuses the checks' earlier results and keeps its own, but records no run.\n",
      "holdgate scan package.whl\n"
      "holdgate scan --json --skip malware dist\n"
      "holdgate scan --policy policy.yaml --waivers --reason 'test keys' dist >> policy.yaml\n"

@@ -24,7 +24,7 @@ BY_TARGET = {
     9: lambda data: b"\xcf\xfa\xed\xfe" + bytes(60) + data, 10: media.pdf_of,
     11: lambda data: b"FWS\x06" + struct.pack("<I", 64 + len(data)) + bytes(56) + data,
     12: lambda data: b"\xca\xfe\xba\xbe\0\0\0\x34" + bytes(56) + data,
-    14: matrix.FORMATS["bin"]}
+    14: lambda data: b"\1\0\0\2" * 512 + data}
 PATTERNS = {
     "ndb": "".join(f"Body.{n}:{n}:*:{MARKER.hex()}\n" for n in BY_TARGET),
     "ldb": "".join(matrix.logical(f"Logical.{n}", f"Target:{n}") for n in BY_TARGET)}
