@@ -72,10 +72,21 @@ struct tally {
 
 static struct texts copy_texts(struct pool *pool, struct texts texts)
 {
+    struct texts copy = {0};
     LIST_EACH(text, &texts) {
-        *text = pool_text(pool, *text);
+        LIST_ADD(pool, &copy, pool_text(pool, *text));
     }
-    return texts;
+    return copy;
+}
+
+/* A decision on many runs must not pass over somebody's deferral unseen. */
+static void warn_of_deferral(struct pool *pool, const struct run *run, struct texts *out)
+{
+    const struct outcome *last = run->outcomes.count > 0 ? LIST_LAST(&run->outcomes) : NULL;
+    if (last && last->action == ACTION_DEFER && last->round > 0 &&
+        run_state(run) == STATE_SUCCEEDED_UNVERIFIED) {
+        LIST_ADD(pool, out, pool_format(pool, "%s had deferred it: %s", last->actor, last->reason));
+    }
 }
 
 static bool apply_to(const struct invocation *call, const struct chosen_run *chosen,
@@ -95,6 +106,7 @@ static bool apply_to(const struct invocation *call, const struct chosen_run *cho
                         pool_text(&pool, LIST_LAST(&run.history)->reason),
                         copy_texts(&pool, run_destinations(&pool, &run)),
                         copy_texts(&pool, one.operations->warnings(&one, &run))};
+    warn_of_deferral(&pool, &run, &line.warnings);
     one.gate.caller.shown_version = chosen->version;
     const char *sole_rule = task->needs_sole_rule ? call->arguments.rule : NULL;
     if ((!sole_rule || run_check_sole_blocker(&pool, &run, sole_rule, err)) &&

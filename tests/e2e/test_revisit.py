@@ -237,7 +237,11 @@ def test_many_runs_are_reviewed_at_once(gate):
     held = [gate.submit("--signatures", "none", "a.txt")["run_id"] for _ in range(3)]
     other = gate.submit("a.txt")["run_id"]
     words = ["--rule", "malware.no_signatures", "accept", "--reason", "scanned elsewhere"]
-    assert [line["run_id"] for line in gate.json("review", "--dry-run", *words)["runs"]] == held
+    gate.json("review", held[1], "defer", "--reason", "ask legal")
+    lines = gate.json("review", "--dry-run", *words)["runs"]
+    assert [line["run_id"] for line in lines] == held
+    assert ["deferred it: ask legal" in str(line["warnings"]) for line in lines] == [
+        False, True, False]
     assert gate.runs("--state", "manual") == []
     assert {line["state"] for line in gate.json("review", *words)["runs"]} == {"manual"}
     lines = gate.json("review", held[0], other, "reject", "--reason", "x", code=4)["runs"]
