@@ -5,6 +5,7 @@
 #include "quarantine/lifecycle/permission.h"
 #include "quarantine/release/publisher.h"
 #include "quarantine/release/release.h"
+#include "quarantine/review/review.h"
 #include "quarantine/verify/bundle.h"
 #include "store/records/publication.h"
 
@@ -245,7 +246,7 @@ bool gate_settle(const struct gate *gate, const char *name, const char *target, 
         return error_set(err, ERROR_USAGE, "settle needs a --reason");
     }
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
-        !take_up(&attempt, gate, name, err)) {
+        !take_up(&attempt, gate, name, err) || !review_check_shown(gate, attempt.run, err)) {
         return false;
     }
     if (run_publication(attempt.run, target).state != PUBLICATION_UNKNOWN) {

@@ -49,7 +49,8 @@ static const char *newest_event(struct pool *pool, const struct run *run)
     if (outcome && outcome->target) {
         return outcome_describe(pool, outcome);
     }
-    if (outcome && outcome->round == run_round(run) && run->expiry.time == 0) {
+    bool is_past_deferral = run_round(run) == 0 && run_state(run) != STATE_AWAITING_APPROVAL;
+    if (outcome && outcome->round == run_round(run) && run->expiry.time == 0 && !is_past_deferral) {
         return pool_format(pool, "%s %s it", outcome->actor, deeds[outcome->action]);
     }
     return run->expiry.time != 0 ? "its bytes have expired"

@@ -123,7 +123,7 @@ bool api_settle(struct exchange *exchange, struct error *err)
 {
     static const struct field fields[] = {FIELD(struct request_body, destination),
                                           FIELD(struct request_body, decision),
-                                          FIELD(struct request_body, reason)};
+                                          FIELD(struct request_body, reason), SHOWN};
     struct request_body body;
     struct run run;
     return READ_BODY(exchange, fields, &body, err) &&
