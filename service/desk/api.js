@@ -64,8 +64,9 @@ export const getRow = async (runId) => (await listRuns({ run_id: runId })).runs[
 /** @type {(id: string) => Promise<Run>} */
 export const getRun = (id) => call("GET", runPath(id));
 
-/** @type {(run: Run) => Promise<{logs: Logs}>} */
-export const getLogs = (run) => call("GET", `${runPath(run.attempt_id)}/logs`);
+/** @type {(run: Run, offsets?: Record<string, string>) => Promise<{logs: Logs}>} */
+export const getLogs = (run, offsets) =>
+  call("GET", `${runPath(run.attempt_id)}/logs?${new URLSearchParams(offsets)}`);
 
 /** @type {(run: Run) => Promise<Boundary>} */
 export const getBoundary = (run) => call("GET", `${runPath(run.attempt_id)}/boundary`);

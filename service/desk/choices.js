@@ -9,9 +9,13 @@ import { AWAITING, HELD, isRejectedByReviewer, isReleasable, isReviewer, lookOf 
  * @property {string} effect
  * @property {string} tone
  * @property {string} [key]
+ * @property {string} [command] on the button, where the label and the subject make no sentence
+ * @property {string} [prompt] a form that leads with this choice shows only that, until it is used
  * @property {"needed" | "optional" | "none"} reason
- * @property {"review" | "approve" | "rollback" | "reverify"} route
- * @property {string} [decision] the route's word for it
+ * @property {"review" | "approve" | "rollback" | "reverify" | "settle"} route
+ * @property {string} [decision] the route's word for it, if it is a step through the queue
+ * @property {object} [body] what else the route is told
+ * @property {(run: Run) => string} [sequel] how the work went that follows its recording
  * @property {(run: Standing) => boolean} fits
  * @property {(run: Run, actor: string, reason: string) => boolean} showsIn
  */
@@ -31,14 +35,15 @@ const review = (decision) => ({
   showsIn: asOutcome(decision),
 });
 
-/** @param {"approve" | "refuse"} decision @returns {ReturnType<review>} */
+/** @param {"approve" | "refuse" | "send_back" | "defer"} decision @returns {ReturnType<review>} */
 const approval = (decision) => ({
   route: "approve",
   decision,
   reason: decision === "approve" ? "optional" : "needed",
   fits: ({ state }) => state === AWAITING,
   showsIn: ({ authority }, actor) =>
-    authority[decision === "approve" ? "approval" : "refusal"]?.actor === actor,
+    authority[decision === "approve" ? "approval" : "refusal"]?.actor === actor &&
+    authority.sent_back === (decision === "send_back"),
 });
 
 /** @type {Choice} */
@@ -72,7 +77,7 @@ export const REJECT = {
 };
 
 /** @type {Choice} */
-export const APPROVE = {
+const APPROVE = {
   ...approval("approve"),
   label: "Approve",
   done: "Approved",
@@ -82,7 +87,20 @@ export const APPROVE = {
 };
 
 /** @type {Choice} */
-export const REFUSE = {
+const DEFER_JOB = { ...DEFER, ...approval("defer"), showsIn: DEFER.showsIn };
+
+/** @type {Choice} */
+const SEND_BACK = {
+  ...approval("send_back"),
+  label: "Send back",
+  done: "Sent back",
+  key: "b",
+  tone: "plain",
+  effect: "The job does not run. Its maker is asked to edit it as your reason says.",
+};
+
+/** @type {Choice} */
+const REFUSE = {
   ...approval("refuse"),
   label: "Refuse",
   done: "Refused",
@@ -91,12 +109,16 @@ export const REFUSE = {
   effect: "The job does not run.",
 };
 
+export const OF_A_HELD_RUN = [ACCEPT, DEFER, REJECT];
+export const OF_A_JOB = [APPROVE, DEFER_JOB, SEND_BACK, REFUSE];
+
 /** @type {Choice} */
 export const WITHDRAW = {
   label: "Withdraw",
   done: "Withdrew",
   tone: "fail",
   effect: "This is final, and bars any further release. Copies already made stay where they are.",
+  prompt: "There is nothing to review. If it turns out to be wrong, withdraw it.",
   route: "rollback",
   reason: "needed",
   fits: (run) => isReleasable(run) || (run.released.length > 0 && run.state !== "rolled_back"),

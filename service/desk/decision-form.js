@@ -16,7 +16,8 @@ import { notice } from "./widgets.js";
 
 /** @param {Choice} choice @param {string} subject */
 export function command(choice, subject) {
-  return choice === VERIFY ? `Verify ${subject} again` : `${choice.label} ${subject}`;
+  if (choice === VERIFY) return `Verify ${subject} again`;
+  return choice.command ?? `${choice.label} ${subject}`;
 }
 
 export class DecisionForm {
@@ -29,6 +30,7 @@ export class DecisionForm {
 
   /** @param {Terms} terms */
   constructor(terms) {
+    const prompt = terms.choices[0]?.prompt;
     this.terms = terms;
     this.radios = terms.choices.map(() => h("input", { type: "radio", name: "choice" }));
     this.choices = h(
@@ -37,19 +39,10 @@ export class DecisionForm {
       terms.choices.map((choice, index) => this.choiceLabel(choice, this.radios[index])),
     );
     this.element = h(
-      "div.decision",
+      prompt ? "div.decision.optional" : "div.decision",
       { tabindex: -1, oninput: () => this.draw(), onkeydown: this.onKey.bind(this) },
       this.problem,
-      h(
-        "div.decision-row",
-        this.choices,
-        h(
-          "span.muted.idle",
-          "There is nothing to review. If it turns out to be wrong, withdraw it.",
-        ),
-        this.reason,
-        this.submit,
-      ),
+      h("div.decision-row", this.choices, h("span.muted.idle", prompt), this.reason, this.submit),
       h(
         "p.decision-note",
         this.effect,
@@ -93,7 +86,6 @@ export class DecisionForm {
   draw() {
     const { choice } = this;
     this.element.classList.toggle("untouched", !choice && !this.reason.value);
-    this.element.classList.toggle("optional", this.radios.length === 1);
     this.reason.hidden = choice?.reason === "none";
     this.reason.placeholder =
       choice?.reason === "optional" ? "Reason (optional)" : "Reason: what did you check?";
@@ -122,7 +114,7 @@ export class DecisionForm {
   /** A form records once. Whatever comes of it, the next decision gets a new one. */
   record() {
     const { choice } = this;
-    const reason = this.reason.value.trim();
+    const reason = this.reason.hidden ? "" : this.reason.value.trim();
     if (this.element.inert) return;
     if (this.choices.disabled) return this.complain("Not recorded. Read the notice first.");
     if (!choice) return this.complain("Not recorded. Choose a decision first.");

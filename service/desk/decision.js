@@ -2,13 +2,14 @@
 /** @import {Choice} from "./choices.js" */
 /** @import {Decision} from "./recording.js" */
 /** @import {Run, Session} from "./types.js" */
-import { ACCEPT, APPROVE, DEFER, REFUSE, REJECT, WITHDRAW, bar } from "./choices.js";
+import { OF_A_JOB, OF_A_HELD_RUN, WITHDRAW, bar } from "./choices.js";
 import { DecisionForm } from "./decision-form.js";
 import { h, name } from "./dom.js";
 import { loadDraft, saveDraft } from "./drafts.js";
 import { icon } from "./icons.js";
 import { quoted } from "./journal.js";
 import { chord } from "./keys.js";
+import { recalls, settlements } from "./publications.js";
 import { AWAITING, deferralOf, hasOutcome, isMoving, standingOf } from "./runs.js";
 import { notice, prose, warningText, when } from "./widgets.js";
 
@@ -96,15 +97,15 @@ function formFor(run, choices, record) {
 /** @param {Run} run @param {Session} session @param {Hooks} hooks */
 export function decisionDock(run, session, { record, news }) {
   const standing = standingOf(run);
-  const choices = [ACCEPT, DEFER, REJECT, APPROVE, REFUSE, WITHDRAW].filter((choice) =>
-    choice.fits(standing),
-  );
-  const why = choices.length > 0 ? bar(choices[0], standing, session) : nothingToDecide(run);
-  const form = why ? null : formFor(run, choices, record);
+  const all = [...OF_A_HELD_RUN, ...OF_A_JOB, ...settlements(run), WITHDRAW, ...recalls(run)];
+  const fitting = all.filter((choice) => choice.fits(standing));
+  const choices = fitting.filter((choice) => !bar(choice, standing, session));
+  const form = choices.length > 0 ? formFor(run, choices, record) : null;
+  const why = fitting.length > 0 && bar(fitting[0], standing, session);
   return h(
     "section.dock",
     { "aria-label": "Decision" },
     h("div.cautions", news.length > 0 && newsFlash(news, form), ...cautions(run)),
-    why ? noDecision(run, why) : form?.element,
+    form?.element ?? noDecision(run, why || nothingToDecide(run)),
   );
 }

@@ -3,10 +3,11 @@
 /** @import {IconName} from "./icons.js" */
 /** @import {Run, Session} from "./types.js" */
 import { h, name } from "./dom.js";
-import { day } from "./format.js";
+import { day, moment } from "./format.js";
 import { icon } from "./icons.js";
 import { artifactsRecord, outcomesRecord, receiptRecord, verificationsRecord } from "./records.js";
-import { lookOf } from "./runs.js";
+import { runAddress } from "./router.js";
+import { isMoving, isWaitingToRun, lookOf } from "./runs.js";
 import { whyPanel } from "./why.js";
 import { digest, facts, labelChips, verdictBadge, when } from "./widgets.js";
 
@@ -44,9 +45,32 @@ function verdicts(run) {
   );
 }
 
+/** @param {string | null | undefined} text */
+const named = (text) => text && name(text);
+
+const NETWORK_RIGHTS = { none: "none", read: "may read", write: "may write" };
+
+/** What a job was given and allowed, for whoever sees only what it made. @param {Run} run */
+function contract(run) {
+  const { job, policy, authority } = run;
+  const startsBy = isWaitingToRun(run) && authority.request_expires_at;
+  return facts([
+    [
+      "Built on",
+      job.from.map((each) => h("p", h("a", { href: runAddress(each) }, name(each.name)))),
+    ],
+    ["Classified", labelChips(job.classifications)],
+    ["Variables", labelChips(job.environment)],
+    ["Standard input", named(job.stdin)],
+    ["Network", policy.side_effects && NETWORK_RIGHTS[policy.side_effects.network]],
+    ["Secrets", policy.secrets && name(policy.secrets.join(", ") || "none")],
+    ["Starts by", startsBy && moment(startsBy)],
+    ["Stopped by", isMoving(run) && name(authority.can_stop.join(", "))],
+  ]);
+}
+
 /** @param {Run} run */
 function request({ job, policy, environment, authority, artifacts: [artifact] }) {
-  const named = (/** @type {string | null | undefined} */ text) => text && name(text);
   const until = artifact?.retention?.until;
   return facts([
     ["Purpose", named(job.purpose)],
@@ -57,7 +81,7 @@ function request({ job, policy, environment, authority, artifacts: [artifact] })
     ["Origin verified by", named(artifact?.provenance?.verified_by)],
     ["Parameters", labelChips(job.parameters)],
     ["Approved by", named(authority.approval?.actor)],
-    ["Refused by", named(authority.refusal?.actor)],
+    [authority.sent_back ? "Sent back by" : "Refused by", named(authority.refusal?.actor)],
     ["Policy", digest(policy.sha256)],
     ["Request", digest(job.request_sha256)],
     ["Host", named(environment.host)],
@@ -92,6 +116,8 @@ export function evidenceTab(run, session) {
       "div.side",
       h("section", h("h2", "Verdicts"), verdicts(run)),
       h("section", h("h2", "Request"), request(run)),
+      (run.job.command || run.job.from.length > 0) &&
+        h("section", h("h2", "Contract"), contract(run)),
       h("section", h("h2", "History"), history(run)),
     ),
     h("div.records", records),

@@ -82,7 +82,7 @@ class FilesTab {
       ({ findings, worst }) =>
         findings.length > 0 && rankOf(worst) > rankOf("NOTE") && worst === this.tree.root.worst,
     );
-    return blocking ?? this.tree.artifacts[0] ?? this.tree.inputs[0];
+    return blocking ?? this.tree.held[0];
   }
 
   /** @param {URLSearchParams} query */
@@ -114,7 +114,7 @@ class FilesTab {
 
 /** @param {Run} run @param {Session} session */
 export function filesTab(run, session) {
-  return run.artifacts.length + run.job.inputs.length > 0
+  return treeOf(run).held.length > 0
     ? new FilesTab(run, session)
     : { element: h("div.card", blank("folder", "This run holds no files")) };
 }

@@ -5,7 +5,7 @@ import { h, name } from "./dom.js";
 import { count, sentence } from "./format.js";
 import { fileAddress } from "./router.js";
 import { groupBy } from "./runs.js";
-import { pathOf } from "./tree-model.js";
+import { inputPath, pathOf } from "./tree-model.js";
 import { folded, prose, verdictBadge } from "./widgets.js";
 
 /** An oracle's message is in its own words, and may begin with a name. @param {Finding} finding */
@@ -34,9 +34,10 @@ export function remedyLine(remedy) {
 /** @param {Run} run @param {Finding} finding */
 function placeLink(run, finding) {
   const place = name(finding.path.join("!/") + (finding.line ? `:${finding.line}` : ""));
-  return finding.rule === "contract.missing"
-    ? h("span.mono", place)
-    : h("a.mono", { href: fileAddress(run, pathOf(finding.path), finding.line) }, place);
+  if (finding.rule === "contract.missing") return h("span.mono", place);
+  const path = pathOf(finding.path);
+  const readable = finding.rule === "contract.deleted" ? inputPath({ path }) : path;
+  return h("a.mono", { href: fileAddress(run, readable, finding.line) }, place);
 }
 
 /** @param {Run} run @param {Finding[]} alike findings of one rule, verdict and remedy */

@@ -32,6 +32,7 @@ const HELP = {
   Deciding: [
     [[chord("a")], "Choose accept or approve"],
     [[chord("l")], "Choose defer, for later"],
+    [[chord("b")], "Choose to send a job back"],
     [[chord("r")], "Choose reject or refuse"],
     [["Ctrl+Enter"], "Record the decision"],
     [[chord("o")], "Say that you have read what changed"],

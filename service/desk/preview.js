@@ -12,7 +12,7 @@ import { colourJson } from "./json.js";
 import { caveats, goToForm, pager } from "./pager.js";
 import { typeOf } from "./records.js";
 import { fileAddress } from "./router.js";
-import { isInput, membersOf, pathOf } from "./tree-model.js";
+import { asideOf, membersOf, pathOf } from "./tree-model.js";
 import { fileView } from "./view.js";
 import { awaited, blank, copyButton, digest, folded, notice } from "./widgets.js";
 
@@ -229,7 +229,7 @@ export function previewPane(run, entry, options) {
         h("h2.mono", name(entry.path), copyButton(entry.path, "path")),
         h(
           "p.muted.run-meta",
-          isInput(entry) && h("span", "An input, which is neither checked nor released"),
+          asideOf(entry) && h("span", asideOf(entry)),
           h("span", artifact ? typeOf(artifact) : "member of an archive"),
           entry.size !== undefined && h("span", size(entry.size)),
           artifact?.sha256 && digest(artifact.sha256),

@@ -27,6 +27,7 @@ function send({ choice, reason, pilot }, seen, session) {
     decision: choice.decision,
     reason: reason || undefined,
     pilot: pilot || undefined,
+    ...choice.body,
   });
 }
 
@@ -63,6 +64,17 @@ async function findOut({ choice, reason }, seen, session, trouble) {
 }
 
 /**
+ * A refusal may be of a choice's sequel, after the choice itself was recorded.
+ * @param {ApiError} error
+ * @param {Choice} choice
+ * @param {Seen} seen
+ */
+async function isPlainRefusal({ status }, choice, seen) {
+  if (status < 400 || status >= 500) return false;
+  return !choice.sequel || (await getRow(seen.run_id).catch(() => null))?.version === seen.version;
+}
+
+/**
  * @param {Decision} decision
  * @param {Seen} seen
  * @param {Session} session
@@ -74,7 +86,8 @@ export async function record(decision, seen, session) {
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     const trouble = `${sentence(error.message)}.`;
-    if (error.status < 400 || error.status >= 500) return findOut(decision, seen, session, trouble);
+    if (!(await isPlainRefusal(error, decision.choice, seen)))
+      return findOut(decision, seen, session, trouble);
     const remedy = error.remedy ? ` ${sentence(error.remedy)}.` : "";
     return { fate: "refused", text: `Not recorded. ${trouble}${remedy}` };
   }

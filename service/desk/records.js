@@ -1,13 +1,22 @@
 // The four records. Each is drawn from its own fields, and none is inferred from another.
 /** @import {Entry} from "./tree-model.js" */
-/** @import {Artifact, Outcome, Receipt, Run, Verification, Word} from "./types.js" */
+/** @import {Artifact, NetworkEvent, Outcome, Receipt, Run, Verification, Word} from "./types.js" */
 import { h, name } from "./dom.js";
 import { findingList } from "./findings.js";
 import { commandLine, count, duration, sentence, size } from "./format.js";
 import { icon } from "./icons.js";
-import { fileAddress } from "./router.js";
-import { DEEDS, blocks, groupBy, isWaitingToRun, newestRound } from "./runs.js";
-import { iconOf, inputPath, inputsOf, rankOf, treeOf } from "./tree-model.js";
+import { isRoutine } from "./publications.js";
+import { address, fileAddress } from "./router.js";
+import {
+  blocks,
+  deedOf,
+  groupBy,
+  isJobAtWork,
+  isWaitingToRun,
+  newestRound,
+  placeOf,
+} from "./runs.js";
+import { attachmentPath, iconOf, inputPath, inputsOf, rankOf, treeOf } from "./tree-model.js";
 import { digest, disclosure, facts, folded, verdictBadge, verdictDot, when } from "./widgets.js";
 
 /** @param {Receipt["usage"]} usage */
@@ -46,16 +55,38 @@ function lines(items, describe) {
   return items.length > 0 && folded(h("ul"), items, line, 5);
 }
 
-/** Links to where each can be read. @param {Run} run */
-export function inputList(run) {
-  const line = (/** @type {Artifact} */ input) =>
+/** What was refused comes first. @param {NetworkEvent[]} events */
+function requestLines(events) {
+  return lines(
+    events.toSorted((a, b) => Number(a.allowed) - Number(b.allowed)),
+    ({ method, host, port, path, credential, allowed, tolerated, reason }) => {
+      const remark = allowed ? credential && `with ${credential}` : `refused: ${reason}`;
+      const request = `${method} ${host}:${port}${path ?? ""}`;
+      return [remark ? `${request}, ${remark}` : request, !allowed && !tolerated];
+    },
+  );
+}
+
+/**
+ * Links to where each can be read.
+ * @param {Run} run
+ * @param {Artifact[]} files
+ * @param {(file: Artifact) => string} pathOf
+ */
+function fileList(run, files, pathOf) {
+  const line = (/** @type {Artifact} */ file) =>
     h(
       "li",
-      h("a.mono", { href: fileAddress(run, inputPath(input)) }, name(inputPath(input))),
+      h("a.mono", { href: fileAddress(run, pathOf(file)) }, name(pathOf(file))),
       " ",
-      h("span.muted", input.kind === "file" ? size(input.size) : typeOf(input)),
+      h("span.muted", file.kind === "file" ? size(file.size) : typeOf(file)),
     );
-  return run.job.inputs.length > 0 && folded(h("ul.inputs"), inputsOf(run), line, 5);
+  return files.length > 0 && folded(h("ul.inputs"), files, line, 5);
+}
+
+/** @param {Run} run @param {Artifact[]} [inputs] some of them */
+export function inputList(run, inputs = inputsOf(run)) {
+  return fileList(run, inputs, inputPath);
 }
 
 /** @param {Run} run */
@@ -70,10 +101,19 @@ export function receiptRecord(run) {
       job.inputs.length > 0 && facts([["Inputs", inputList(run)]]),
     ];
   }
-  if (run.authority.refusal) return h("p.nothing", "The job was refused, and never ran.");
+  if (run.authority.refusal)
+    return h(
+      "p.nothing",
+      `The job was ${run.authority.sent_back ? "sent back" : "refused"}, and never ran.`,
+    );
+  if (receipt.source === "not_observed" && isJobAtWork(run))
+    return facts([
+      ["Command", job.command && h("pre.command", commandLine(job.command))],
+      ["Inputs", inputList(run)],
+      ["End", "Not yet. The receipt is written when the job ends."],
+    ]);
   if (receipt.source === "not_observed" && isWaitingToRun(run))
     return h("p.nothing", "The job has not run.");
-  const network = receipt.network.toSorted((a, b) => Number(a.allowed) - Number(b.allowed));
   return facts([
     [
       "Source",
@@ -98,13 +138,7 @@ export function receiptRecord(run) {
         denial.forbidden,
       ]),
     ],
-    [
-      "Network",
-      lines(network, (event) => [
-        `${event.method} ${event.host}:${event.port}${event.path ?? ""}${event.allowed ? "" : `, refused: ${event.reason}`}`,
-        !event.allowed,
-      ]),
-    ],
+    ["Network", requestLines(receipt.network)],
     [
       "Credentials",
       lines(receipt.credentials, (event) => [
@@ -157,8 +191,16 @@ export function artifactsRecord(run) {
   ];
 }
 
+/** @param {Run} run @param {string} against an attempt's id */
+function lastRelease(run, against) {
+  const href = address(["runs", run.run_id, "changes"], { against });
+  return [h("span.mono", name(against)), " ", h("a", { href }, "What changed since")];
+}
+
 /** @param {Run} run @param {Verification} check */
-function checkDetail(run, { findings, checker, evidence, entry, log, time }) {
+function checkDetail(run, check) {
+  const { findings, checker, entry, log, time } = check;
+  const { last_release: last, ...evidence } = check.evidence;
   return h(
     "div.check-detail",
     findingList(run, findings),
@@ -171,6 +213,9 @@ function checkDetail(run, { findings, checker, evidence, entry, log, time }) {
         ],
       ],
       ["Policy entry", entry],
+      ["Attachments", fileList(run, check.attachments, (file) => attachmentPath(check, file))],
+      ["Network", requestLines(check.network)],
+      ["Last release", last && lastRelease(run, last)],
       ...Object.entries(evidence).map(
         ([key, value]) =>
           /** @type {[string, Node]} */ ([
@@ -188,8 +233,15 @@ function checkDetail(run, { findings, checker, evidence, entry, log, time }) {
 function checkRow(run, check) {
   const doubts = check.findings.filter(blocks).length;
   const notes = check.findings.length - doubts;
-  const tally = [doubts && count(doubts, "finding"), notes && count(notes, "note")]
-    .filter(Boolean)
+  const { attachments, network } = check;
+  const amounts = {
+    finding: doubts,
+    note: notes,
+    attachment: attachments.length,
+    request: network.length,
+  };
+  const tally = Object.entries(amounts)
+    .flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []))
     .join(", ");
   const summary = [
     verdictBadge(check.verdict),
@@ -251,18 +303,21 @@ export function verificationsRecord(run) {
 }
 
 /** @param {Outcome} outcome */
-function outcomeRow({ action, decision, actor, reason, round, destination, time }) {
+function outcomeRow(outcome) {
+  const { action, decision, actor, reason, round, destination, target, time } = outcome;
+  const place = placeOf(outcome);
+  const hasWords = target ? action !== "publish" && !isRoutine(reason) : !destination;
   return h(
     "li",
     h(
       "p",
       h("strong", name(actor)),
-      ` ${DEEDS[action] ?? action} `,
-      destination && ["to ", h("span.mono", name(destination)), " "],
+      ` ${deedOf(outcome)} `,
+      place && [h("span.mono", name(place)), " "],
       h("span.chip", decision),
-      h("span.muted", ` on round ${round}, `, when(time)),
+      h("span.muted", round > 0 ? ` on round ${round}, ` : " before it ran, ", when(time)),
     ),
-    reason && action !== "release" && h("blockquote.message", reason),
+    reason && hasWords && h("blockquote.message", reason),
   );
 }
 
@@ -277,12 +332,15 @@ function approvalRow({ actor, reason, time }, deed) {
 
 /** @param {Run} run */
 export function outcomesRecord({ outcomes, authority, earlier_refusal: earlier }) {
+  const refused = authority.sent_back ? "sent the job back" : "refused the job";
   const approvals = [
     earlier && approvalRow(earlier, "refused an earlier attempt"),
-    authority.refusal && approvalRow(authority.refusal, "refused the job"),
+    outcomes.filter(({ round }) => round === 0).map(outcomeRow),
+    authority.refusal && approvalRow(authority.refusal, refused),
     authority.approval && approvalRow(authority.approval, "approved the job"),
-  ];
-  return outcomes.length > 0 || approvals.some(Boolean)
-    ? folded(h("ol.outcomes", approvals), outcomes, outcomeRow, 20)
+  ].flat();
+  const reviews = outcomes.filter(({ round }) => round > 0);
+  return reviews.length > 0 || approvals.some(Boolean)
+    ? folded(h("ol.outcomes", approvals), reviews, outcomeRow, 20)
     : h("p.nothing", "Nobody has decided anything.");
 }

@@ -14,13 +14,14 @@ import { QUEUE, currentRoute, go, runAddress } from "./router.js";
 import { queueSteps, runHead, titleOf } from "./run-head.js";
 import { RunTabs } from "./run-tabs.js";
 import {
-  DEEDS,
   HELD,
+  deedOf,
   deferralOf,
   isMoving,
   isReviewer,
   lookOf,
   newestRound,
+  placeOf,
   standingOf,
 } from "./runs.js";
 import { button, explain, prose } from "./widgets.js";
@@ -42,7 +43,7 @@ function whatChanged(was, now) {
   const changes = [
     now.attempt_id !== was.attempt_id && "It was retried.",
     newestRound(now) > newestRound(was) && `It was verified again: round ${newestRound(now)}.`,
-    ...deeds.map(({ actor, action }) => `${actor} ${DEEDS[action] ?? action}.`),
+    ...deeds.map((each) => `${[each.actor, deedOf(each), placeOf(each)].join(" ").trim()}.`),
     now.warnings.some((each) => !was.warnings.includes(each)) && "It has a new warning.",
     now.state !== was.state && `It is now “${lookOf(now.state)[0]}”.`,
   ];
@@ -55,7 +56,8 @@ function report(run, { choice, reason }, { fate, text, run: now }) {
   if (!now) return addToJournal(fate, `${choice.label} `, link, quoted(reason), ": ", prose(text));
   const round = choice === VERIFY && `round ${newestRound(now)}, “${lookOf(now.state)[0]}”`;
   const detail = round ? ` ${round}` : quoted(reason);
-  addToJournal(fate, `${choice.done} `, link, detail ? ":" : ".", detail, " ", text);
+  const rest = [text, choice.sequel?.(now)].filter(Boolean).join(" ");
+  addToJournal(fate, `${choice.done} `, link, detail ? ":" : ".", detail, " ", rest);
 }
 
 /**
@@ -100,7 +102,7 @@ class RunView {
     this.tabs = new RunTabs(run, session);
     this.element = h("div.run", this.head, this.tabs.nav, this.tabs.panel, this.dock);
     const pauseMs = () => (isMoving(this.run) ? 1000 : 2000);
-    poll(() => this.catchUp(), pauseMs, signal);
+    poll(() => Promise.all([this.catchUp(), this.tabs.refresh()]), pauseMs, signal);
     queue.addEventListener("change", () => fill(this.steps, queueSteps(this.run)), { signal });
     this.show(run);
   }

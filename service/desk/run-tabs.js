@@ -8,11 +8,16 @@ import { digits } from "./format.js";
 import { logsTab } from "./logs.js";
 import { address, runAddress } from "./router.js";
 import { HELD, isMoving, newestRound } from "./runs.js";
+import { treeOf } from "./tree-model.js";
 import { headline } from "./why.js";
 
 /**
  * `follow` is called once the tab is on the page, and again whenever the address changes.
- * @typedef {{element: HTMLElement, follow?: (query: URLSearchParams) => void}} Tab
+ * `refresh` is called every second or two while it is there.
+ * @typedef {object} Tab
+ * @property {HTMLElement} element
+ * @property {(query: URLSearchParams) => void} [follow]
+ * @property {() => Promise<unknown>} [refresh]
  */
 
 /** @type {{slug: string, label: string, make: (run: Run, session: Session) => Tab}[]} */
@@ -73,6 +78,10 @@ export class RunTabs {
     tab.follow?.(query);
   }
 
+  refresh() {
+    return this.made.get(this.current ?? "")?.refresh?.();
+  }
+
   /** @param {string} slug @param {Tab} tab @param {string} href */
   swapIn(slug, tab, href) {
     const left = this.current !== null && this.places.get(this.current);
@@ -86,7 +95,7 @@ export class RunTabs {
 
   drawLinks() {
     const { run, links } = this;
-    const files = h("span.count", digits(run.artifacts.length + run.job.inputs.length));
+    const files = h("span.count", digits(treeOf(run).held.length));
     TABS.forEach(({ slug, label }, index) => {
       links[index].href = this.places.get(slug)?.href ?? runAddress(run, slug);
       links[index].ariaCurrent = slug === this.current ? "page" : null;

@@ -1,5 +1,5 @@
 // What the desk knows about states, and reads off a run's report.
-/** @import {Finding, Run, Session, Standing, Word} from "./types.js" */
+/** @import {Finding, Outcome, Run, Session, Standing, Word} from "./types.js" */
 /** @import {IconName} from "./icons.js" */
 
 export const HELD = "succeeded_unverified";
@@ -31,23 +31,44 @@ export const STATES = {
 };
 
 /** An outcome's action, in words. @type {Record<string, string>} */
-export const DEEDS = {
+const DEEDS = {
   accept: "accepted it",
   reject: "rejected it",
   defer: "deferred it",
   exempt: "exempted it from oracles",
-  release: "released it",
+  release: "released it to",
   rollback: "withdrew it",
+  publish: "began to publish it to",
+  publish_failed: "found that it did not reach",
+  publish_unknown: "could not tell whether it reached",
+  recall: "recalled it from",
+  recall_failed: "could not recall it from",
 };
+
+/** @param {Outcome} outcome */
+export function deedOf({ action }) {
+  return DEEDS[action] ?? action;
+}
+
+/** Where the deed took place, if anywhere. @param {Outcome} outcome */
+export function placeOf({ destination, target }) {
+  return destination ?? target;
+}
 
 /** @param {string} state */
 export function lookOf(state) {
   return STATES[state] ?? [state, "unknown", "question"];
 }
 
+/** A job that was sent to the service is a draft while it waits for a worker. @param {Run} run */
+export function isMoving({ state, authority }) {
+  if (state === "draft") return authority.project !== null;
+  return ["approved", "running", "artifact_pending", "cancel_requested"].includes(state);
+}
+
 /** @param {Run} run */
-export function isMoving(run) {
-  return ["approved", "running", "artifact_pending", "cancel_requested"].includes(run.state);
+export function isJobAtWork({ state, job }) {
+  return Boolean(job.command) && (state === "running" || state === "cancel_requested");
 }
 
 /** @param {Run} run */
@@ -71,20 +92,30 @@ export function hasOutcome(run, action) {
 }
 
 /** What a list would say of it. @param {Run} run @returns {Standing} */
-export function standingOf({ state, history, authority, outcomes }) {
-  const released = outcomes.filter(({ action }) => action === "release");
+export function standingOf({ state, history, authority, outcomes, publications }) {
+  const released = outcomes.flatMap(({ destination }) => destination ?? []);
+  const perhaps = publications.flatMap(({ state, target }) => (state === "unknown" ? target : []));
   return {
     state,
     reason: history.at(-1)?.reason ?? null,
     actor: authority.actor,
-    released: released.map(({ destination }) => destination ?? ""),
+    released: [...released, ...perhaps],
   };
 }
 
+/** A job's deferral, which is of round 0, ends with its wait for approval. @param {Run} run */
+export function lastReview({ state, outcomes }) {
+  return outcomes.findLast(
+    ({ action, round }) =>
+      ["accept", "reject", "defer", "rollback"].includes(action) &&
+      (round > 0 || state === AWAITING),
+  );
+}
+
 /** @param {Run} run @returns {Word | null} */
-export function deferralOf({ state, outcomes }) {
-  const last = outcomes.findLast(({ action }) => ["accept", "reject", "defer"].includes(action));
-  return state === HELD && last?.action === "defer" ? last : null;
+export function deferralOf(run) {
+  const last = lastReview(run);
+  return [HELD, AWAITING].includes(run.state) && last?.action === "defer" ? last : null;
 }
 
 /** @param {Run} run */

@@ -1,11 +1,12 @@
-// A run's artifacts and inputs as a tree that goes into archives. A member is in it once a finding
-// names it, or its archive has been listed.
+// A run's artifacts, inputs and attachments as a tree that goes into archives. A member is in it
+// once a finding names it, or its archive has been listed.
 /** @import {IconName} from "./icons.js" */
-/** @import {Artifact, Finding, Preview, Run, Verdict} from "./types.js" */
+/** @import {Artifact, Finding, Preview, Run, Verdict, Verification} from "./types.js" */
 import { unspell } from "./text.js";
 
 const INTO = "!/";
 const INPUTS = "/in/";
+const EVIDENCE = "/evidence/";
 const ARCHIVE_NAME =
   /\.(zip|jar|war|whl|egg|apk|nupkg|conda|crate|gem|deb|rpm|7z|cpio|iso|tgz|tar(\.\w+)?)$/i;
 
@@ -23,7 +24,7 @@ const ARCHIVE_NAME =
  * @property {boolean} [isListCut]
  * @property {number} [size]
  * @property {number} copies how many files are known to have a path that is spelled like this
- * @property {Artifact} [artifact] or input
+ * @property {Artifact} [artifact] or input, or attachment
  */
 
 /** @param {Verdict | null} verdict */
@@ -46,9 +47,14 @@ export function pathOf(steps) {
   return steps.map(withoutDots).join(INTO);
 }
 
-/** No artifact's path starts with a slash, so an input goes by its path in the sandbox. @param {Artifact} input */
+/** No artifact's path starts with a slash, so an input goes by its path in the sandbox. @param {{path: string}} input */
 export function inputPath(input) {
   return INPUTS + input.path;
+}
+
+/** @param {Verification} check @param {Artifact} attachment */
+export function attachmentPath(check, attachment) {
+  return `${EVIDENCE}${check.id}/${attachment.path}`;
 }
 
 /** Those that the command names come first, so that folding never hides its script. @param {Run} run */
@@ -58,9 +64,10 @@ export function inputsOf({ job }) {
   return job.inputs.toSorted((a, b) => isNamed(b) - isNamed(a));
 }
 
-/** @param {Entry} entry */
-export function isInput(entry) {
-  return entry.path.startsWith(INPUTS);
+/** What it is, if it is not of the artifacts. @param {Entry} entry */
+export function asideOf({ path }) {
+  if (path.startsWith(INPUTS)) return "An input, which is neither checked nor released";
+  return path.startsWith(EVIDENCE) ? "Attached by an oracle, as its evidence" : null;
 }
 
 /** Reads an archive's list: a kind, a size and a name to a line. @param {Preview} list */
@@ -86,9 +93,13 @@ export class Tree {
     this.root = this.#entry(null, "", "", "folder");
     this.artifacts = run.artifacts.map((artifact) => this.#hold(this.root, artifact));
     for (const finding of run.findings) this.#pin(finding);
-    this.inputs = inputsOf(run).map((input) =>
-      this.#hold(this.#entry(this.root, "/in", INPUTS, "folder"), input),
+    const aside = (/** @type {string} */ path) =>
+      this.#entry(this.root, path.slice(0, -1), path, "folder");
+    const inputs = inputsOf(run).map((input) => this.#hold(aside(INPUTS), input));
+    const attachments = run.verifications.flatMap(({ id, attachments }) =>
+      attachments.map((file) => this.#hold(this.place(aside(EVIDENCE), `${id}`, "folder"), file)),
     );
+    this.held = [...this.artifacts, ...inputs, ...attachments];
   }
 
   /** @param {Entry} folder @param {Artifact} artifact */

@@ -5,7 +5,7 @@ import { fill, findVisible, h, name } from "./dom.js";
 import { count, digits, size } from "./format.js";
 import { icon } from "./icons.js";
 import { spell } from "./text.js";
-import { iconOf, isInput, lineageOf, rankOf } from "./tree-model.js";
+import { asideOf, iconOf, lineageOf, rankOf } from "./tree-model.js";
 import { verdictDot } from "./widgets.js";
 
 const ROWS_AT_A_TIME = 200;
@@ -14,7 +14,7 @@ const ARCHIVES_AT_A_TIME = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
- * What blocks the run comes first, so that folding never hides it. Inputs come last.
+ * What blocks the run comes first, so that folding never hides it. What is no artifact comes last.
  * @param {Entry} a
  * @param {Entry} b
  */
@@ -22,7 +22,7 @@ function inOrder(a, b) {
   const weight = (/** @type {Entry} */ entry) =>
     2 * Math.max(rankOf(entry.worst), 1) + Number(entry.kind === "folder");
   return (
-    Number(isInput(a)) - Number(isInput(b)) ||
+    Number(!asideOf(b)) - Number(!asideOf(a)) ||
     weight(b) - weight(a) ||
     collator.compare(a.name, b.name)
   );

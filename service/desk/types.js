@@ -8,8 +8,9 @@
  * @typedef {{rule: string | null, place: string | null, count: number}} Cause
  * @typedef {{actor: string, reason: string | null, time: string}} Word
  * @typedef {Pick<Summary, "state" | "reason" | "actor" | "released">} Standing
- * @typedef {{text: string | null, truncated: boolean, problem?: string}} Log
+ * @typedef {{text: string | null, truncated: boolean, next?: number, problem?: string}} Log
  * @typedef {{stdout: Log, stderr: Log}} Logs
+ * @typedef {{target: string, state: string, address: string | null, reason: string | null}} Publication
  * @typedef {{request_sha256: string, boundary: {topic: string, lines: string[]}[]}} Boundary
  * @typedef {{kind: string, path: string | null, text: string, line: number | null}} Highlight
  * @typedef {{before: string, highlights: Highlight[], changes: Change[], unchanged: number, cut: boolean}} Diff
@@ -60,7 +61,20 @@
  */
 
 /**
+ * @typedef {object} NetworkEvent
+ * @property {string} method
+ * @property {string} host
+ * @property {number} port
+ * @property {string | null} path
+ * @property {boolean} allowed
+ * @property {boolean} tolerated
+ * @property {string | null} reason
+ * @property {string | null} credential
+ */
+
+/**
  * @typedef {object} Verification
+ * @property {number} id
  * @property {number} round
  * @property {string} check
  * @property {"verifier" | "oracle"} kind
@@ -73,6 +87,8 @@
  * @property {string} actor
  * @property {string | null} entry
  * @property {string | null} log
+ * @property {Artifact[]} attachments
+ * @property {NetworkEvent[]} network
  * @property {string} time
  */
 
@@ -84,6 +100,7 @@
  * @property {string | null} reason
  * @property {number} round
  * @property {string | null} destination
+ * @property {string | null} target the policy's name for a destination
  * @property {string} time
  */
 
@@ -101,7 +118,7 @@
  * @property {{syscall: string, count: number, forbidden: boolean}[]} denials
  * @property {Pairs} controls
  * @property {number} redactions
- * @property {{method: string, host: string, port: number, path: string | null, allowed: boolean, reason: string | null}[]} network
+ * @property {NetworkEvent[]} network
  * @property {{secret: string, action: string, succeeded: boolean}[]} credentials
  * @property {string[]} cleanup_failures
  */
@@ -111,10 +128,33 @@
  * @property {string | null} purpose
  * @property {string[] | null} command
  * @property {Artifact[]} inputs
+ * @property {{name: string, run_id: string}[]} from
+ * @property {Pairs} classifications
+ * @property {string | null} stdin
+ * @property {Pairs} environment
  * @property {Pairs} parameters
  * @property {Pairs} labels
  * @property {string} created_at
  * @property {string} request_sha256
+ */
+
+/**
+ * @typedef {object} Authority
+ * @property {string} actor
+ * @property {string | null} project
+ * @property {Word | null} approval
+ * @property {Word | null} refusal
+ * @property {boolean} sent_back
+ * @property {string[]} can_stop
+ * @property {string | null} request_expires_at
+ */
+
+/**
+ * @typedef {object} Policy
+ * @property {string | null} name
+ * @property {string} sha256
+ * @property {string[] | null} secrets
+ * @property {{network: "none" | "read" | "write"} | null} side_effects
  */
 
 /**
@@ -129,14 +169,16 @@
  * @property {Finding[]} findings
  * @property {Job} job
  * @property {{host: string | null, model: string | null}} environment
- * @property {{actor: string, approval: Word | null, refusal: Word | null}} authority
- * @property {{name: string | null, sha256: string}} policy
+ * @property {Authority} authority
+ * @property {Policy} policy
  * @property {Receipt} receipt
  * @property {Logs} logs
  * @property {Artifact[]} artifacts
+ * @property {string[]} deleted
  * @property {number} ignored
  * @property {Verification[]} verifications
  * @property {Outcome[]} outcomes
+ * @property {Publication[]} publications
  * @property {{state: string, reason: string | null, time: string}[]} history
  * @property {Record<"owner" | "evidence" | "action" | "next_command", string | null>} recovery
  * @property {string[]} not_covered

@@ -6,15 +6,18 @@ import { rulesOfReport, titleOfRules } from "./causes.js";
 import { h, name } from "./dom.js";
 import { findingList, remedyLine } from "./findings.js";
 import { commandLine, count, sentence } from "./format.js";
+import { publicationList } from "./publications.js";
 import { inputList } from "./records.js";
 import { runAddress } from "./router.js";
 import {
   AWAITING,
-  DEEDS,
   HELD,
   blocks,
+  deedOf,
+  isJobAtWork,
   isMoving,
   isReviewer,
+  lastReview,
   lookOf,
   newestRound,
   withoutOracle,
@@ -92,21 +95,30 @@ function scopeOfAccepting(run) {
 
 /** A reviewer's words belong with the state that they explain. @param {Run} run */
 function lastWord(run) {
-  const outcome = run.outcomes.findLast(({ action }) =>
-    ["accept", "reject", "defer", "rollback"].includes(action),
-  );
+  const outcome = lastReview(run);
   return (
     outcome &&
     h(
       "blockquote.last-word",
       h("p.message", outcome.reason),
-      h("p.muted", name(outcome.actor), ` ${DEEDS[outcome.action]} `, when(outcome.time)),
+      h("p.muted", name(outcome.actor), ` ${deedOf(outcome)} `, when(outcome.time)),
     )
   );
 }
 
+/** What is missing cannot be seen among the artifacts. @param {Run} run */
+function deletedInputs(run) {
+  const paths = new Set(run.deleted);
+  const inputs = run.job.inputs.filter(({ path }) => paths.has(path));
+  const title = `The job deleted ${count(paths.size, "file")} from its copy of the inputs`;
+  return paths.size > 0 && h("div.deleted", h("h3", title), inputList(run, inputs));
+}
+
 /** @param {Run} run */
 function nextStep(run) {
+  if (isJobAtWork(run))
+    return h("div.next-step", h("a", { href: runAddress(run, "logs") }, "Follow its output"));
+  if (run.state === AWAITING || isMoving(run)) return null;
   const { owner, action, next_command: command } = run.recovery;
   const [, verb] = command?.split(" ") ?? [];
   return (
@@ -126,8 +138,11 @@ function nextStep(run) {
 /** @param {Run} run @param {string} topic @param {string[]} lines */
 function boundaryLines(run, topic, lines) {
   if (lines.length === 0) return h("span.muted", "none");
-  if (topic === "command" && run.job.command) return h("pre.command", commandLine(run.job.command));
-  return topic === "limits" ? lines.join(" · ") : lines.map((line) => h("p", name(line)));
+  if (topic === "limits") return lines.join(" · ");
+  const paragraphs = lines.map((line) => h("p", topic === "way back" ? prose(line) : name(line)));
+  return topic === "command" && run.job.command
+    ? [h("pre.command", commandLine(run.job.command)), ...paragraphs.slice(1)]
+    : paragraphs;
 }
 
 /** The inputs have a row of their own, with links. @param {Run} run @param {string[]} lines */
@@ -188,9 +203,9 @@ export function whyPanel(run, session) {
     lastWord(run),
     findingList(run, run.findings.filter(blocks)),
     isHeld && missingOracle(run),
-    awaitsReviewer
-      ? scopeOfAccepting(run)
-      : run.state !== AWAITING && !isMoving(run) && nextStep(run),
+    deletedInputs(run),
+    publicationList(run),
+    awaitsReviewer ? scopeOfAccepting(run) : nextStep(run),
     !awaitsReviewer &&
       run.not_covered.length > 0 &&
       h("div.scope", h("div", h("h3", "What nobody checked"), h("ul", gapItems(run.not_covered)))),

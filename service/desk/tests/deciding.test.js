@@ -175,6 +175,17 @@ test("a refused job names who refused it, and so does its retry", async () => {
   await reader.poses("retried");
 });
 
+test("a job that waits for a worker is followed, and can be cancelled", async () => {
+  await gate.call(["project", "set", "default", "--max-jobs", "1"]);
+  const send = (...command) => gate.api(tokens.ci, "jobs?policy=notes", { command });
+  const [first, second] = [await send("sleep", "60"), await send("true")];
+  await reader.visitRun(second);
+  await reader.sees(".dock", "This page follows the run");
+  await reader.clicks("button", "Cancel the run");
+  await reader.sees(".run-head .state", "Cancelled");
+  await gate.api(tokens.ci, `runs/${first.run_id}/cancel`, {});
+});
+
 test("tabs keep their place, also when the run changes", async () => {
   const long = Array.from({ length: 400 }, (_, index) => `line ${index}\n`).join("");
   const run = await openHeld({ "a.txt": "short\n", "b.txt": long });
@@ -184,6 +195,7 @@ test("tabs keep their place, also when the run changes", async () => {
   const before = await top();
   await reader.presses("Alt+1");
   await asJoe(run, "review", { decision: "defer", reason: "later" });
+  await reader.looksUp();
   await reader.sees(".outcomes", "later");
   await reader.presses("Alt+2");
   assert.equal(await top(), before);
@@ -194,8 +206,8 @@ test("a page that waits asks for the run's row, and not for its report", async (
   const run = await openHeld();
   const asked = [];
   page.on("request", (request) => asked.push(request.url()));
-  await page.waitForResponse(/run_id=/);
-  await page.waitForRequest(/run_id=/);
+  await Promise.all([page.waitForResponse(/run_id=/), reader.looksUp()]);
+  await Promise.all([page.waitForResponse(/run_id=/), reader.looksUp()]);
   assert.ok(!asked.some((url) => url.includes(`runs/${run.run_id}`)));
 });
 

@@ -9,7 +9,8 @@ import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 
 export const SOURCE = resolve(import.meta.dirname, "../../..");
-const PROGRAM = resolve(SOURCE, process.env.HOLDGATE_BUILD ?? "build", "bin/holdgate");
+export const BUILD = resolve(SOURCE, process.env.HOLDGATE_BUILD ?? "build");
+const PROGRAM = join(BUILD, "bin/holdgate");
 
 export function findProgram(...names) {
   const folders = [...process.env.PATH.split(delimiter), "/usr/sbin"];

@@ -101,6 +101,11 @@ export class Reader {
     await (await this.sees(selector, text)).click();
   }
 
+  /** The page polls at once when its tab comes back into view, which saves waiting for its turn. */
+  looksUp() {
+    return this.page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+  }
+
   texts(selector) {
     return this.page.locator(selector).allTextContents();
   }
