@@ -41,7 +41,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.38)") # no symbol shows that the schema needs it
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clamav-freshclam, libpoppler-glib8 | libpoppler-glib8t64, librsvg2-2")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clamav-freshclam, libpoppler-glib8 | libpoppler-glib8t64, librsvg2-2, libwebp7")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm triggers)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/packaging/debian/)

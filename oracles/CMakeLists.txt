@@ -40,6 +40,12 @@ holdgate_plugin(checksum ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(command ${HOLDGATE_ORACLE_DIR} jansson)
 holdgate_plugin(json-schema ${HOLDGATE_ORACLE_DIR} libpcre2-8 gmp)
 
+# This one reads with the verifiers' decoders, and needs only the headers of those that are loaded.
+holdgate_plugin(structure ${HOLDGATE_ORACLE_DIR})
+target_link_libraries(oracle-structure PRIVATE reader)
+pkg_check_modules(decoders REQUIRED QUIET poppler-glib gdk-pixbuf-2.0 freetype2 libwebp)
+target_include_directories(oracle-structure SYSTEM PRIVATE ${decoders_INCLUDE_DIRS})
+
 # Built like an oracle, but a part of `holdgate init`, so it lives among the helper programs.
 holdgate_plugin(suggest ${HOLDGATE_HELPER_DIR} jansson)
 

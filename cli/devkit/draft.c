@@ -100,12 +100,13 @@ static void write_output(const struct draft_output *output, struct buffer *out)
     AUTO_POOL pool = {0};
     buffer_add_text(out, "  - path: ");
     write_text(output->glob, out);
-    if (output->type && !output->has_links) {
+    if (output->type && !output->has_links && !output->set_oracle) {
         buffer_add_text(out, "\n    type: ");
         write_text(output->type, out);
     }
     buffer_add_char(out, '\n');
-    if (output->paths.count > 0) {
+    buffer_add_text(out, output->is_optional ? "    optional: true\n" : "");
+    if (output->paths.count > 0 || output->set_oracle) {
         write_size(output->largest, out);
     }
     if (output->allow.count > 0) {
@@ -121,6 +122,7 @@ static void write_output(const struct draft_output *output, struct buffer *out)
     buffer_add_text(out, "    oracles:\n      - use: ");
     write_text(output->oracle, out);
     buffer_add_char(out, '\n');
+    buffer_add_text(out, output->set_oracle ? "        scope: all\n" : "");
     if (output->with.children.count > 0) {
         write_entry("with", &output->with, 8, out);
     }

@@ -6,6 +6,11 @@
 
 struct draft_output {
     const char *glob;
+    /* For the parts of an image or a site, which have no one type and are judged in one call. */
+    const char *set_oracle;
+    bool has_pages;
+    bool is_optional;
+
     struct texts paths; /* of the sample's files that it matches */
     const char *type;   /* NULL if they differ */
     bool has_links;     /* then no type is written, since a link has none */
@@ -13,6 +18,7 @@ struct draft_output {
     struct texts allow;
     const char *oracle; /* NULL for none */
     struct value with;
+    bool is_pinned;      /* `with` holds what the oracle found in the sample */
     const char *comment; /* why it has no oracle */
 };
 

@@ -1,11 +1,15 @@
 #include "cli/devkit/globs.h"
 
 #include "base/data/map.h"
+#include "base/text/glob.h"
 #include "base/text/path.h"
 #include "base/text/text.h"
+#include "cli/devkit/name_glob.h"
 
-#include <ctype.h>
 #include <string.h>
+
+/* What a site may gain, whatever its sample holds. */
+#define LARGE_ASSET (4 * MIB)
 
 /* Beyond this, files are grouped by top folder and extension, and then by extension alone. */
 enum {
@@ -32,22 +36,6 @@ const char *quote_glob(struct pool *pool, const char *text, size_t size)
     return pool_text(pool, buffer_text(&out));
 }
 
-/* app-1.2.3.tar.gz will be app-1.2.4.tar.gz next time. */
-static const char *glob_for_name(struct pool *pool, const char *path)
-{
-    for (const char *at = path_base(path); (at = strpbrk(at, "-_")); at++) {
-        const char *after = at + 1 + strspn(at + 1, "0123456789");
-        if (after > at + 1 && after[0] == '.' && isdigit((unsigned char)after[1])) {
-            const char *tar = strstr(after, ".tar.");
-            const char *end = tar ? tar : strrchr(after, '.');
-            end = isdigit((unsigned char)end[1]) ? "" : end;
-            return pool_format(pool, "%s*%s", quote_glob(pool, path, (size_t)(at + 1 - path)),
-                               quote_glob(pool, end, strlen(end)));
-        }
-    }
-    return quote_glob(pool, path, strlen(path));
-}
-
 static const char *glob_for(struct pool *pool, const char *path, enum grouping grouping)
 {
     const char *extension = path_extension(path);
@@ -56,35 +44,132 @@ static const char *glob_for(struct pool *pool, const char *path, enum grouping g
         return glob_for_name(pool, path);
     }
     const char *folder =
-        grouping == BY_FOLDER ? quote_glob(pool, path, (size_t)(slash + 1 - path)) : "";
+        grouping == BY_FOLDER ? glob_for_folders(pool, path, (size_t)(slash + 1 - path)) : "";
     return pool_format(pool, "%s**%s%s", folder, extension[0] ? "/*." : "",
                        quote_glob(pool, extension, strlen(extension)));
 }
 
-/* The first entry that matches applies, so those that take everything in a folder go last. */
+/*
+ * The first entry that matches applies. So those that take everything in a folder go last, and
+ * lib-ng-* goes before lib-*.
+ */
 static int compare_globs(const void *left, const void *right)
 {
     const char *a = ((const struct draft_output *)left)->glob;
     const char *b = ((const struct draft_output *)right)->glob;
     int by_breadth = text_ends_with(a, "**") - text_ends_with(b, "**");
-    return by_breadth != 0 ? by_breadth : strcmp(a, b);
+    for (; *a && *a == *b; a++) {
+        b++;
+    }
+    int by_star = (*a == '*') - (*b == '*');
+    return by_breadth != 0 ? by_breadth : by_star != 0 ? by_star : strcmp(a, b);
+}
+
+static const char *folder_glob(struct pool *pool, const char *path)
+{
+    return glob_for_folders(pool, path, (size_t)(path_base(path) - path));
+}
+
+static void add_once(struct pool *pool, struct draft *draft, struct draft_output output)
+{
+    LIST_EACH(earlier, draft) {
+        if (text_equal(earlier->glob, output.glob)) {
+            return;
+        }
+    }
+    LIST_ADD(pool, draft, output);
+}
+
+/* An image's blobs are named by their digests. */
+static void add_layouts(struct pool *pool, const struct artifacts *artifacts, struct draft *draft)
+{
+    LIST_EACH(artifact, artifacts) {
+        if (text_equal(path_base(artifact->path), "oci-layout")) {
+            const char *glob =
+                pool_format(pool, "%s{oci-layout,index.json,manifest.json,repositories,blobs/**}",
+                            folder_glob(pool, artifact->path));
+            add_once(pool, draft, (struct draft_output){glob, .set_oracle = "package"});
+        }
+    }
+}
+
+/* The topmost index.html, if there is another page, a script or a style beside or below it. */
+static const char *find_site(const struct artifacts *artifacts)
+{
+    const char *index = NULL;
+    LIST_EACH(artifact, artifacts) {
+        if (text_equal(path_base(artifact->path), "index.html") &&
+            (!index || strlen(artifact->path) < strlen(index))) {
+            index = artifact->path;
+        }
+    }
+    LIST_EACH(artifact, artifacts) {
+        if (index && artifact->path != index &&
+            strncmp(artifact->path, index, (size_t)(path_base(index) - index)) == 0 &&
+            text_is_one_of(path_extension(artifact->path), "html js css")) {
+            return index;
+        }
+    }
+    return NULL;
+}
+
+/* A site's files come and go, and many have a hash in their name. Only their kinds last. */
+static void add_site(struct pool *pool, const struct artifacts *artifacts, struct draft *draft)
+{
+    static const char *const kinds[] = {
+        "*.html",
+        "*.{js,mjs,css,map}",
+        "*.{png,jpg,jpeg,gif,webp,svg,ico,woff,woff2,ttf,otf,pdf}",
+        "{*.{json,xml,txt,webmanifest},objects.inv,.nojekyll}",
+        "*.{html,js,mjs,css,map,svg,json,xml,txt}.{gz,br}",
+    };
+    const char *index = find_site(artifacts);
+    for (size_t i = 0; index && i < COUNT_OF(kinds); i++) {
+        const char *glob = pool_format(pool, "%s**/%s", folder_glob(pool, index), kinds[i]);
+        LIST_ADD(pool, draft,
+                 (struct draft_output){glob, .set_oracle = "structure", .has_pages = i == 0,
+                                       .is_optional = i > 0, .largest = LARGE_ASSET});
+    }
+}
+
+static struct draft group_rest(struct pool *pool, const struct artifacts *artifacts,
+                               const struct globs *taken)
+{
+    struct draft rest = {0};
+    for (enum grouping grouping = BY_NAME; grouping <= BY_EXTENSION; grouping++) {
+        struct map seen = {0};
+        rest.count = 0;
+        LIST_EACH(artifact, artifacts) {
+            const char *glob = globs_match(taken, artifact->path)
+                                   ? NULL
+                                   : glob_for(pool, artifact->path, grouping);
+            if (glob && !map_get(&seen, glob)) {
+                map_put(pool, &seen, glob, glob);
+                LIST_ADD(pool, &rest, (struct draft_output){glob});
+            }
+        }
+        if (rest.count <= MOST_OUTPUTS) {
+            break;
+        }
+    }
+    LIST_SORT(&rest, compare_globs);
+    return rest;
 }
 
 void choose_globs(struct pool *pool, const struct artifacts *artifacts, struct draft *draft)
 {
-    for (enum grouping grouping = BY_NAME; grouping <= BY_EXTENSION; grouping++) {
-        struct map seen = {0};
-        draft->count = 0;
-        LIST_EACH(artifact, artifacts) {
-            const char *glob = glob_for(pool, artifact->path, grouping);
-            if (!map_get(&seen, glob)) {
-                map_put(pool, &seen, glob, glob);
-                LIST_ADD(pool, draft, (struct draft_output){glob});
-            }
-        }
-        if (draft->count <= MOST_OUTPUTS) {
-            break;
+    struct globs taken = {0};
+    add_layouts(pool, artifacts, draft);
+    add_site(pool, artifacts, draft);
+    LIST_EACH(output, draft) {
+        struct glob glob;
+        struct error too_long; /* loading the draft says so */
+        if (glob_compile(pool, output->glob, &glob, &too_long)) {
+            LIST_ADD(pool, &taken, glob);
         }
     }
-    LIST_SORT(draft, compare_globs);
+    struct draft rest = group_rest(pool, artifacts, &taken);
+    LIST_EACH(output, &rest) {
+        LIST_ADD(pool, draft, *output);
+    }
 }

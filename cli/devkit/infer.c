@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "cli/devkit/draft.h"
 #include "cli/devkit/globs.h"
+#include "cli/devkit/pins.h"
 #include "cli/devkit/trial.h"
 #include "quarantine/review/summary.h"
 #include "quarantine/verify/bundle.h"
@@ -103,9 +104,10 @@ static void take_suggestion(struct inference *self, struct draft_output *output)
     const char *use = answer ? pairs_get(&answer->evidence, "use") : NULL;
     const char *with = answer ? pairs_get(&answer->evidence, "with") : NULL;
     AUTO_JSON *json = with ? json_loads(with, 0, NULL) : NULL;
-    bool is_usable =
-        use && text_is_one_of(use, "json-schema table text package") && json_is_object(json);
-    output->oracle = is_usable ? use : NULL;
+    bool is_usable = use && text_is_one_of(use, "json-schema table text package structure") &&
+                     json_is_object(json);
+    is_usable = is_usable && !output->set_oracle;
+    output->oracle = is_usable ? use : output->set_oracle;
     output->with = value_from_json(self->pool, is_usable ? json : NULL);
 }
 
@@ -171,7 +173,24 @@ static bool drop_wrong_guesses(struct inference *self, struct error *err)
             output->oracle = NULL;
         }
     }
-    draft_write(&self->draft, self->text);
+    return true;
+}
+
+/* These options are tried too, but an entry that they do not fit keeps its oracle. */
+static bool add_pins(struct inference *self, struct error *err)
+{
+    bool has_pins = false;
+    LIST_EACH(output, &self->draft) {
+        has_pins |= pin_facts(self->pool, &self->evaluation->run, output);
+    }
+    if (has_pins && (!adopt_draft(self, err) || !trial_run_oracles(self->evaluation, err))) {
+        return false;
+    }
+    LIST_EACH(output, &self->draft) {
+        if (output->is_pinned && first_answer(&self->evaluation->run, output, true)) {
+            output->with = (struct value){0};
+        }
+    }
     return true;
 }
 
@@ -195,9 +214,10 @@ bool kit_infer_policy(const struct gate *gate, const struct texts *paths,
     }
     note_files(&self);
     note_findings(&self, waivers);
-    if (!suggest_oracles(&self, err) || !drop_wrong_guesses(&self, err)) {
+    if (!suggest_oracles(&self, err) || !drop_wrong_guesses(&self, err) || !add_pins(&self, err)) {
         return false;
     }
+    draft_write(&self.draft, out);
     waivers_write(waivers, out);
     return true;
 }

@@ -2,44 +2,18 @@
 
 #include "base/text/encode.h"
 
-#include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
-#include <sysexits.h>
-#include <unistd.h>
-
-static struct {
-    const char *file;
-    const char *package;
-    const char *purpose;
-    void *handle;
-} libraries[] = {
-    [LIBRARY_POPPLER] = {"libpoppler-glib.so.8", "libpoppler-glib8", "a PDF's pages"},
-    [LIBRARY_RSVG] = {"librsvg-2.so.2", "librsvg2-2", "an SVG drawing"},
-    [LIBRARY_PIXBUF] = {"libgdk_pixbuf-2.0.so.0", "libgdk-pixbuf-2.0-0", "this picture"},
-    [LIBRARY_CAIRO] = {"libcairo.so.2", "libcairo2", "this picture"},
-};
 
 bool graphics_load(struct viewer *viewer, enum library library)
 {
-    __auto_type row = &libraries[library];
-    row->handle = row->handle ? row->handle : dlopen(row->file, RTLD_LAZY | RTLD_LOCAL);
-    if (!row->handle) {
-        viewer_note(viewer, "to see %s, install the package %s", row->purpose, row->package);
+    const char *purpose = library == LIBRARY_POPPLER ? "a PDF's pages"
+                          : library == LIBRARY_RSVG  ? "an SVG drawing"
+                                                     : "this picture";
+    bool is_loaded = library_load(library);
+    if (!is_loaded) {
+        viewer_note(viewer, "to see %s, install the package %s", purpose, library_package(library));
     }
-    return row->handle != NULL;
-}
-
-void *graphics_symbol(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        void *symbol = libraries[i].handle ? dlsym(libraries[i].handle, name) : NULL;
-        if (symbol) {
-            return symbol;
-        }
-    }
-    fprintf(stderr, "a library is too old to have %s\n", name);
-    _exit(EX_UNAVAILABLE);
+    return is_loaded;
 }
 
 static int pixels(double length)

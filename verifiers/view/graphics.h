@@ -1,24 +1,13 @@
-/* The libraries that draw. They bring fifty others with them, so each is loaded when it is needed.
- */
+/* Drawing for a view. */
 #pragma once
 
+#include "verifiers/view/libraries.h"
 #include "verifiers/view/viewer.h"
 
 #include <cairo.h>
 
-enum library {
-    LIBRARY_POPPLER,
-    LIBRARY_RSVG,
-    LIBRARY_PIXBUF,
-    LIBRARY_CAIRO,
-};
-
 /* If it is missing, a note says which package to install. */
 bool graphics_load(struct viewer *viewer, enum library library);
-
-/* A function of a library that was loaded, with the type that its header gives it. */
-#define LOADED(function) (__extension__(__typeof__(function) *) graphics_symbol(#function))
-void *graphics_symbol(const char *name) __attribute__((returns_nonnull));
 
 enum {
     LONGEST_SIDE = 1600 /* in pixels */

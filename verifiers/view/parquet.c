@@ -142,6 +142,13 @@ static void write_rows(struct viewer *viewer, struct parquet_cursor *cursors, si
     }
 }
 
+/* A key may run down a column, where the search of the rows would not see it. */
+static void mask_strings(void *context, struct buffer *strings)
+{
+    struct viewer *viewer = context;
+    viewer->descent->preview.masked += viewer_mask(viewer, strings);
+}
+
 static void write_group(struct viewer *viewer, const struct parquet_schema *schema,
                         const struct parquet_group *group, struct thrift file)
 {
@@ -149,11 +156,10 @@ static void write_group(struct viewer *viewer, const struct parquet_schema *sche
     size_t count = MIN(schema->columns.count, MOST_COLUMNS);
     struct parquet_cursor *cursors = pool_array(&pool, count, sizeof(*cursors));
     for (size_t i = 0; i < count; i++) {
-        const struct parquet_chunk *chunk = &group->chunks.items[i];
-        struct thrift in = file;
-        thrift_take(&in, (uint64_t)chunk->start);
-        in.end = in.at + MAX(0, MIN(chunk->size, in.end - in.at));
-        cursors[i] = (struct parquet_cursor){viewer, &schema->columns.items[i], chunk->codec, in};
+        cursors[i] = parquet_cursor_at(&viewer->descent->budget, &schema->columns.items[i],
+                                       &group->chunks.items[i], file);
+        cursors[i].edit_strings = mask_strings;
+        cursors[i].context = viewer;
     }
     write_rows(viewer, cursors, count, group->row_count);
     for (size_t i = 0; i < count; i++) {

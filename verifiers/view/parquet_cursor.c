@@ -56,9 +56,9 @@ static bool expand(struct parquet_cursor *cursor, int64_t codec, struct thrift p
         COMPRESSION_NONE,   COMPRESSION_SNAPPY,    COMPRESSION_GZIP, COMPRESSION_UNKNOWN /* LZO */,
         COMPRESSION_BROTLI, COMPRESSION_LZ4_BLOCK, COMPRESSION_ZSTD, COMPRESSION_LZ4_BLOCK,
     };
-    struct descent *descent = cursor->viewer->descent;
-    struct listing listing = {.pool = descent->pool, .findings.pool = descent->pool};
-    struct parts parts = {&listing, .sink = {descent->spool, &descent->budget}};
+    AUTO_POOL pool = {0};
+    struct listing listing = {.pool = &pool, .findings.pool = &pool};
+    struct parts parts = {&listing, .sink.budget = cursor->budget};
     /* Hadoop puts both sizes in front of an LZ4 block. Other writers of that codec do not. */
     if (codec == CODEC_HADOOP_LZ4 && packed.end - packed.at >= 8 &&
         (int64_t)big_endian(packed.at + 4, 4) == packed.end - packed.at - 8) {
@@ -67,7 +67,7 @@ static bool expand(struct parquet_cursor *cursor, int64_t codec, struct thrift p
     struct block block = {(uint64_t)codec < COUNT_OF(known) ? known[codec] : COMPRESSION_UNKNOWN,
                           packed.at, (size_t)(packed.end - packed.at), size};
     return !packed.has_failed && (block.size == 0 || block_decode(&parts, block, out)) &&
-           budget_charge(&descent->budget, (int64_t)out->size + 1);
+           budget_charge(cursor->budget, (int64_t)out->size + 1);
 }
 
 /* The first version of a page has its levels inside, and the second has them in `outside`. */
@@ -99,9 +99,8 @@ static void take_values(struct parquet_cursor *cursor, struct parquet_page *page
         return;
     }
     parquet_take_values(&page->pool, in, column, encoding, count, &page->values);
-    /* A key may run down a column, where the search of the rows would not see it. */
-    if (column->type == PARQUET_BYTES) {
-        cursor->viewer->descent->preview.masked += viewer_mask(cursor->viewer, &page->values.bytes);
+    if (column->type == PARQUET_BYTES && cursor->edit_strings) {
+        cursor->edit_strings(cursor->context, &page->values.bytes);
     }
 }
 
@@ -122,8 +121,7 @@ static void read_page(struct parquet_cursor *cursor)
     struct thrift repetitions = take_range(&packed, is_v2 ? details[V2_REPETITION_SIZE] : 0);
     struct thrift definitions = take_range(&packed, is_v2 ? details[V2_DEFINITION_SIZE] : 0);
     /* A few bytes can stand for any number of entries, so those are charged too. */
-    if (cursor->in.has_failed ||
-        !budget_charge(&cursor->viewer->descent->budget, details[VALUE_COUNT]) ||
+    if (cursor->in.has_failed || !budget_charge(cursor->budget, details[VALUE_COUNT]) ||
         !expand(cursor, details[V2_IS_COMPRESSED] ? cursor->codec : 0, packed,
                 header.sizes[PAGE_SIZE_FIELD] - (packed.at - repetitions.at), &content)) {
         cursor->in.has_failed = true;
@@ -160,6 +158,14 @@ static bool find_value(const struct parquet_cursor *cursor, struct parquet_entry
     out->bytes = (const uint8_t *)values->bytes.bytes + start;
     out->size = values->ends.items[index] - start;
     return true;
+}
+
+struct parquet_cursor parquet_cursor_at(struct budget *budget, const struct parquet_column *column,
+                                        const struct parquet_chunk *chunk, struct thrift file)
+{
+    thrift_take(&file, (uint64_t)chunk->start);
+    file.end = file.at + MAX(0, MIN(chunk->size, file.end - file.at));
+    return (struct parquet_cursor){budget, column, chunk->codec, file};
 }
 
 bool parquet_cursor_peek(struct parquet_cursor *cursor, struct parquet_entry *out)

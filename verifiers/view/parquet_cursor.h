@@ -1,8 +1,8 @@
 /* Steps through one column of one row group, holding a page at a time. */
 #pragma once
 
+#include "verifiers/archive/budget.h"
 #include "verifiers/view/parquet_encodings.h"
-#include "verifiers/view/viewer.h"
 
 struct parquet_page {
     struct pool pool;
@@ -15,12 +15,14 @@ struct parquet_page {
     size_t next_value;
 };
 
-/* Fill in the first four members. */
 struct parquet_cursor {
-    struct viewer *viewer;
+    struct budget *budget;
     const struct parquet_column *column;
     int64_t codec;
     struct thrift in;
+    /* Optional. It may change the byte strings of each page, before they are given out. */
+    void (*edit_strings)(void *context, struct buffer *strings);
+    void *context;
 
     struct parquet_page dictionary;
     struct parquet_page page;
@@ -33,6 +35,8 @@ struct parquet_entry {
     size_t size;
 };
 
+struct parquet_cursor parquet_cursor_at(struct budget *budget, const struct parquet_column *column,
+                                        const struct parquet_chunk *chunk, struct thrift file);
 /* False at the end, and with `in.has_failed` where the rest cannot be decoded. */
 bool parquet_cursor_peek(struct parquet_cursor *cursor, struct parquet_entry *out);
 void parquet_cursor_step(struct parquet_cursor *cursor, const struct parquet_entry *entry);

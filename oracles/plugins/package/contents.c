@@ -15,8 +15,11 @@ enum {
 static bool is_manifest(const char *name)
 {
     const char *slash = strchr(name, '/');
-    return word_is_among(slash ? slash + 1 : name, "RECORD, METADATA, WHEEL, PKG-INFO, "
-                                                   "package.json, control, md5sums, conffiles");
+    return word_is_among(slash ? slash + 1 : name,
+                         "RECORD, METADATA, WHEEL, PKG-INFO, "
+                         "package.json, control, md5sums, conffiles, "
+                         "index.json, paths.json, Cargo.toml, MANIFEST.MF") ||
+           (text_starts_with(name, "META-INF/maven/") && text_ends_with(name, "/pom.properties"));
 }
 
 static bool give_up(struct archive *archive, struct contents *contents)
@@ -138,7 +141,7 @@ static bool read_members(struct archive *archive, const EVP_MD *digest, struct c
 }
 
 /* Each is named, since libarchive's "all" can start other programs and takes prose for mtree. */
-static struct archive *new_tar_reader(void)
+struct archive *new_tar_reader(void)
 {
     struct archive *archive = must_have(archive_read_new());
     archive_read_support_filter_gzip(archive);

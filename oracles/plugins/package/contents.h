@@ -45,4 +45,5 @@ char *contents_root(const struct contents *contents);
 
 struct member_hex member_hex(const struct member *member);
 
+struct archive *new_tar_reader(void);
 void archive_release(struct archive **archive);

@@ -22,7 +22,7 @@ static bool has_extension(const holdgate_file *file, const char *extensions)
     return word_is_among(lower, extensions);
 }
 
-static json_t *suggest_package(UNUSED const holdgate_call *call)
+static json_t *no_options(UNUSED const holdgate_call *call)
 {
     return json_object();
 }
@@ -45,9 +45,15 @@ static holdgate_verdict check(const holdgate_call *call)
         const char *media_types;
         json_t *(*suggest)(const holdgate_call *);
     } choices[] = {
+        {"structure",
+         "png, jpg, jpeg, gif, bmp, tif, tiff, webp, ico, svg, pdf, xlsx, xlsm, docx, pptx, odt, "
+         "ods, "
+         "odp, parquet, safetensors, ipynb, html, xml, ttf, otf, woff, woff2",
+         "application/vnd.apache.parquet", no_options},
         {"json-schema", "json, jsonl, ndjson, geojson", "application/json", suggest_schema},
         {"table", "csv, tsv", "text/csv", suggest_table},
-        {"package", "whl, deb, tgz, gz", "application/vnd.debian.binary-package", suggest_package},
+        {"package", "whl, deb, tgz, gz, conda, bz2, rpm, crate, jar, war, tar",
+         "application/vnd.debian.binary-package", no_options},
         {"text", "txt, md, rst, log", "text/plain, text/markdown", suggest_text},
     };
     const holdgate_file *first = call->subjects->items[0];
