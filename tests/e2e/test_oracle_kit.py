@@ -74,7 +74,7 @@ def test_only_on_request_is_a_case_run_unconfined(gate):
 def test_list_describes_the_shipped_oracles(gate):
     listed = {oracle["name"]: oracle for oracle in gate.json("oracle", "list")["oracles"]}
     assert set(listed) == {
-        "checksum", "command", "fresh", "json-schema", "package", "table", "text"}
+        "checksum", "command", "fresh", "json-schema", "package", "structure", "table", "text"}
     assert listed["command"]["options"][0].items() >= {"name": "run", "required": True}.items()
 
 

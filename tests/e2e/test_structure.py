@@ -46,7 +46,9 @@ def test_only_the_store_knows_how_it_is_kept():
 
 
 def test_shipped_oracles_use_only_the_public_header_and_the_core_of_base():
-    used = {name for _, name in includes("oracles/plugins") if name.partition("/")[0] in LAYERS}
+    """But for `structure`, which reads with the verifiers' decoders."""
+    used = {name for path, name in includes("oracles/plugins")
+            if name.partition("/")[0] in LAYERS and path.parent.name != "structure"}
     assert used == {"base/data/buffer.h", "base/data/pool.h", "base/text/encoding.h",
                     "base/text/text.h", "base/text/units.h"}
 

@@ -106,10 +106,9 @@ static const json_t *take_config(struct image *image, const struct image_part *p
     while (json_is_string(json_array_get(diff_ids_of(config), count))) {
         count++;
     }
-    if (count != json_array_size(layers) || !json_text(config, "architecture")[0] ||
-        !json_text(config, "os")[0]) {
-        package_fail(image->package, "manifest",
-                     "%s does not give a platform and a digest for each layer", part->name);
+    if (count != json_array_size(layers)) {
+        package_fail(image->package, "manifest", "%s does not give a digest for each layer",
+                     part->name);
     }
     json_object_set_new(image->configs, part->sha256.text, config);
     return config;

@@ -6,6 +6,16 @@ static bool is_platform(const char *actual, const char *expected)
     return text_starts_with(actual, expected) && strchr("/", actual[strlen(expected)]);
 }
 
+/* crane gives an image that it starts from nothing no platform. */
+static char *platform_of(const json_t *config)
+{
+    const char *os = json_text(config, "os");
+    const char *architecture = json_text(config, "architecture");
+    const char *variant = json_text(config, "variant");
+    return format_text("%s/%s%s%s", *os ? os : "unknown", *architecture ? architecture : "unknown",
+                       *variant ? "/" : "", variant);
+}
+
 static void check_platforms(const struct package *package, json_t *configs)
 {
     const holdgate_value *expected = holdgate_get(package->call->config, "platform");
@@ -13,10 +23,7 @@ static void check_platforms(const struct package *package, json_t *configs)
     const char *key = NULL;
     const json_t *config = NULL;
     json_object_foreach(configs, key, config) {
-        const char *variant = json_text(config, "variant");
-        OWNED char *platform =
-            format_text("%s/%s%s%s", json_text(config, "os"), json_text(config, "architecture"),
-                        *variant ? "/" : "", variant);
+        OWNED char *platform = platform_of(config);
         json_object_set_new(found, platform, json_boolean(holdgate_count(expected) == 0));
     }
     for (size_t i = 0; i < holdgate_count(expected); i++) {

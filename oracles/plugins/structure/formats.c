@@ -9,7 +9,10 @@ static void parse_as(struct reading *reading, enum syntax syntax)
 {
     struct parse parse = parse_text(&reading->sample, syntax);
     if (parse.status == PARSE_INVALID) {
-        report_damage(reading, "it does not parse, at line %lld: %s", (long long)parse.line,
+        const char *place = parse.line > 0
+                                ? pool_format(reading->pool, " at line %lld", (long long)parse.line)
+                                : "";
+        report_damage(reading, "it does not parse%s: %s", place,
                       parse.cause ? parse.cause : "it is malformed");
     } else if (parse.status != PARSE_VALID) {
         report_gap(reading, "it is beyond the limits of the parser");
@@ -74,6 +77,7 @@ static void inventory_read(struct reading *reading)
 }
 
 #define PICTURES "png jpg jpeg gif bmp tif tiff ico webp"
+#define NO_CHECKSUM "only a PNG has checksums, so other pictures may have damaged pixels"
 
 /* A row with media types goes by the bytes, and the others by the name. */
 static const struct structure {
@@ -83,9 +87,10 @@ static const struct structure {
     const char *media_types;
     const char *not_covered;
 } structures[] = {
-    {"picture", raster_read, PICTURES,
-     "image/png image/jpeg image/gif image/bmp image/tiff image/vnd.microsoft.icon"},
-    {"picture", webp_read, PICTURES, "image/webp"},
+    {"picture", raster_read, PICTURES, "image/png"},
+    {"picture", raster_read, PICTURES, "image/jpeg image/gif image/bmp image/tiff", NO_CHECKSUM},
+    {"picture", webp_read, PICTURES, "image/webp", NO_CHECKSUM},
+    {"picture", icon_read, PICTURES, "image/vnd.microsoft.icon", NO_CHECKSUM},
     {"PDF", pdf_read, "pdf", "application/pdf", "the pictures inside a PDF were not decoded"},
     {"Parquet table", parquet_read, "parquet", "application/vnd.apache.parquet"},
     {"font", font_read, "ttf otf woff woff2", "font/ttf font/otf font/woff font/woff2"},

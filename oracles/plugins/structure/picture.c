@@ -22,8 +22,7 @@ static bool take_size(struct reading *reading, int width, int height)
 /* Decoders make the best of a picture that was cut short, so its end is looked for first. */
 static bool has_end(struct reading *reading)
 {
-    return text_is_one_of(reading->sample.format->media_type,
-                          "image/tiff image/vnd.microsoft.icon") ||
+    return text_equal(reading->sample.format->media_type, "image/tiff") ||
            picture_end(reading->sample.bytes) >= 0 ||
            report_damage(reading, "it is cut short, or its blocks are broken");
 }
@@ -36,12 +35,12 @@ static void on_size(GdkPixbufLoader *loader, int width, int height, struct readi
     }
 }
 
-static void report_error(struct reading *reading, const GError *error)
+static void report_error(struct reading *reading, const char *type, const GError *error)
 {
     const char *message = error ? error->message : "it has no pixels";
     /* TIFF and icons have variants that the library does not know, and takes for damage. */
     bool is_certain = error && error->code == GDK_PIXBUF_ERROR_CORRUPT_IMAGE &&
-                      text_is_one_of(reading->sample.format->media_type, "image/png image/gif");
+                      text_is_one_of(type, "image/png image/gif");
     if (is_certain) {
         report_damage(reading, "%s", message);
     } else {
@@ -49,30 +48,66 @@ static void report_error(struct reading *reading, const GError *error)
     }
 }
 
-void raster_read(struct reading *reading)
+static void decode(struct reading *reading, const char *type, const uint8_t *bytes, size_t size)
 {
-    AUTO_MAPPING file = {0};
-    if (!has_end(reading) || !reading_load(reading, LIBRARY_PIXBUF) ||
-        !reading_map(reading, &file)) {
-        return;
-    }
     GError *error = NULL;
-    const char *type = reading->sample.format->media_type;
     GdkPixbufLoader *loader = LOADED(gdk_pixbuf_loader_new_with_mime_type)(type, &error);
     bool ok = loader;
     if (loader) {
         LOADED(g_signal_connect_data)
         (loader, "size-prepared", G_CALLBACK(on_size), reading, NULL, 0);
-        ok = LOADED(gdk_pixbuf_loader_write)(loader, file.bytes, (size_t)reading->sample.bytes.size,
-                                             &error);
+        ok = LOADED(gdk_pixbuf_loader_write)(loader, bytes, size, &error);
         ok = LOADED(gdk_pixbuf_loader_close)(loader, ok ? &error : NULL) && ok &&
              LOADED(gdk_pixbuf_loader_get_pixbuf)(loader);
         LOADED(g_object_unref)(loader);
     }
     if (!ok && !reading->is_unread) {
-        report_error(reading, error);
+        report_error(reading, type, error);
     }
     LOADED(g_clear_error)(&error);
+}
+
+void raster_read(struct reading *reading)
+{
+    AUTO_MAPPING file = {0};
+    if (has_end(reading) && reading_load(reading, LIBRARY_PIXBUF) && reading_map(reading, &file)) {
+        decode(reading, reading->sample.format->media_type, file.bytes,
+               (size_t)reading->sample.bytes.size);
+    }
+}
+
+/* An icon holds several sizes. The library reads its bitmaps, but not those that are PNGs. */
+void icon_read(struct reading *reading)
+{
+    enum {
+        HEADER_SIZE = 6,
+        ENTRY_SIZE = 16
+    };
+    AUTO_MAPPING file = {0};
+    struct source icon = reading->sample.bytes;
+    if (!reading_load(reading, LIBRARY_PIXBUF) || !reading_map(reading, &file)) {
+        return;
+    }
+    int64_t count = (int64_t)little_endian(reading->sample.head + 4, 2);
+    bool has_bitmap = count == 0;
+    for (int64_t i = 0; i < count && !reading->is_unread; i++) {
+        uint8_t entry[ENTRY_SIZE] = {0};
+        source_read(icon, HEADER_SIZE + i * ENTRY_SIZE, entry, sizeof(entry));
+        int64_t size = (int64_t)little_endian(entry + 8, 4);
+        int64_t start = (int64_t)little_endian(entry + 12, 4);
+        if (size == 0 || start + size > icon.size) {
+            report_damage(reading, "it is cut short");
+        } else if (source_starts_with(source_part(icon, start, size), "\x89PNG")) {
+            decode(reading, "image/png", file.bytes + start, (size_t)size);
+        } else {
+            has_bitmap = true;
+        }
+    }
+    if (has_bitmap && !reading->is_unread) {
+        decode(reading, reading->sample.format->media_type, file.bytes, (size_t)icon.size);
+    }
+    json_object_del(reading->facts, "width");
+    json_object_del(reading->facts, "height");
 }
 
 void webp_read(struct reading *reading)

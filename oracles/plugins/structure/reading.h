@@ -39,6 +39,7 @@ bool reading_map(struct reading *reading, struct mapping *out);
 bool reading_text(struct reading *reading, struct buffer *out);
 
 void font_read(struct reading *reading);
+void icon_read(struct reading *reading);
 void notebook_read(struct reading *reading);
 void office_read(struct reading *reading);
 void page_read(struct reading *reading);
