@@ -103,8 +103,11 @@ static const char *find_site(const struct artifacts *artifacts)
             index = artifact->path;
         }
     }
+    if (!index) {
+        return NULL;
+    }
     LIST_EACH(artifact, artifacts) {
-        if (index && artifact->path != index &&
+        if (artifact->path != index &&
             strncmp(artifact->path, index, (size_t)(path_base(index) - index)) == 0 &&
             text_is_one_of(path_extension(artifact->path), "html js css")) {
             return index;

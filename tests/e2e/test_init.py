@@ -61,7 +61,7 @@ def test_a_data_job(gate):
         return {f"sales-2026-{month}.csv": "day,net\n" + "1,2.5\n" * count,
                 "chart.png": picture("png", (60 + count, 40)), "report.ipynb": notebook(),
                 "sales.xlsx": workbook(Sales=[header, *[[1, 2.5]] * count]),
-                "pivot.xlsx": workbook(**{f"2026-{month}": [["region", f"2026-{month}"], ["n", 1]]})}
+                "pivot.xlsx": workbook(**{f"2026-{month}": [["area", f"2026-{month}"], ["n", 1]]})}
 
     draft(gate, write(gate, "one", job("01", 3)))
     assert outcome(gate, write(gate, "two", job("02", 5))) == "verified"

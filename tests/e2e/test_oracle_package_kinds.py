@@ -37,7 +37,8 @@ def conda(version="1.0", after=None, is_old=False, name="tool"):
     files = {"lib/tool.txt": version.encode()}
     paths = [{"_path": path, "path_type": "hardlink", "sha256": sha256(data)}
              for path, data in files.items()]
-    info = {"info/index.json": json.dumps({"name": name, "version": version, "build": "0"}).encode(),
+    index = {"name": name, "version": version, "build": "0"}
+    info = {"info/index.json": json.dumps(index).encode(),
             "info/paths.json": json.dumps({"paths": paths}).encode()}
     files = {path: data for path, data in (files | (after or {})).items() if data is not None}
     return tar(info | files, "w:bz2") if is_old else zips.of({
@@ -60,7 +61,8 @@ def image(gate, folder, text, *settings):
     return layout
 
 
-def save(layout, form, path):
+def save(layout, form):
+    path = f"{layout}-{form}.tar"
     subprocess.run(["skopeo", "copy", "-q", f"oci:{layout}:1.0", f"{form}:{path}:acme/app:1.0"],
                    check=True)
     return members(path)
@@ -68,8 +70,8 @@ def save(layout, form, path):
 
 def test_images_in_tarballs(gate):
     layout = image(gate, "a", "one", "--config.user=app:app", "--config.label=team=sales")
-    oci, docker = (save(layout, form, gate.folder / form) for form in ["oci-archive", "docker-archive"])
-    other = save(image(gate, "b", "two", "--architecture=s390x"), "docker-archive", gate.folder / "o")
+    oci, docker = (save(layout, form) for form in ["oci-archive", "docker-archive"])
+    other = save(image(gate, "b", "two", "--architecture=s390x"), "docker-archive")
     [saved] = json.loads(docker["manifest.json"])
     blob = next(name for name, data in oci.items() if data.startswith(b"\x1f\x8b"))
     options = {"name": "app", "version": "1.0", "platform": "linux/arm64", "user": "app",
@@ -105,7 +107,8 @@ def test_conda_packages(gate):
         "tool-1.0-0.tar.bz2": (conda(is_old=True), "PASS"),
         "tool-1.0-1.conda": (conda(), "FAIL file_name"),
         "tool-1.1-0.conda": (conda("1.1"), "FAIL version"),
-        "a/tool-1.0-0.tar.bz2": (conda(after={"lib/tool.txt": b"2.0"}, is_old=True), "FAIL mismatch"),
+        "a/tool-1.0-0.tar.bz2": (conda(after={"lib/tool.txt": b"2.0"}, is_old=True),
+                                 "FAIL mismatch"),
         "b/tool-1.0-0.conda": (conda(after={"lib/tool.txt": None}), "FAIL missing"),
         "c/tool-1.0-0.conda": (conda(after={"lib/more.txt": b""}), "UNKNOWN unlisted"),
     })
@@ -144,7 +147,8 @@ def test_crates(gate):
 
 def test_jars(gate):
     digest = base64.b64encode(hashlib.sha256(b"class").digest()).decode()
-    manifest = ("Manifest-Version: 1.0\r\nImplementation-Title: tool\r\nMain-Class: acme.Ma\r\n in\r\n"
+    manifest = ("Manifest-Version: 1.0\r\nImplementation-Title: tool\r\n"
+                "Main-Class: acme.Ma\r\n in\r\n"
                 f"\r\nName: acme/Main.class\r\nSHA-256-Digest: {digest}\r\n\r\n").encode()
     files = {"META-INF/MANIFEST.MF": manifest, "acme/Main.class": b"class"}
     maven = {"META-INF/maven/acme/other/pom.properties": b"artifactId=other\nversion=2\n"}
@@ -153,6 +157,7 @@ def test_jars(gate):
         "other-2.jar": (zips.of(files | maven), "FAIL name"),
         "changed.jar": (zips.of(files | {"acme/Main.class": b"other"}), "FAIL mismatch"),
         "lost.jar": (zips.of({"META-INF/MANIFEST.MF": manifest}), "FAIL entry_point missing"),
-        "nameless.jar": (zips.of({"META-INF/MANIFEST.MF": b"Manifest-Version: 1.0\n"}), "UNKNOWN name"),
+        "nameless.jar": (zips.of({"META-INF/MANIFEST.MF": b"Manifest-Version: 1.0\n"}),
+                         "UNKNOWN name"),
         "plain.jar": (zips.of({"a.txt": b"text"}), "UNKNOWN unrecognised"),
     })

@@ -36,7 +36,8 @@ def workbook(**sheets):
 
 
 def notebook(*cells):
-    ran = {"cell_type": "code", "source": ["1"], "metadata": {}, "execution_count": 1, "outputs": []}
+    ran = {"cell_type": "code", "source": ["1"], "metadata": {}, "execution_count": 1,
+           "outputs": []}
     return json.dumps({"nbformat": 4, "cells": [ran, *(ran | cell for cell in cells)]})
 
 
@@ -117,7 +118,7 @@ def test_workbooks(gate):
         "short.xlsx": (workbook(Sales=[["day", "gross"], [1, 2]]), "FAIL columns rows"),
         "renamed.xlsx": (workbook(Other=rows), "FAIL sheets"),
         "cut-sheet.xlsx": (zips.of(parts | {sheet: cut(parts[sheet])}), "FAIL damaged"),
-        "lost-sheet.xlsx": (zips.of({k: v for k, v in parts.items() if k != sheet}), "FAIL damaged"),
+        "lost.xlsx": (zips.of({k: v for k, v in parts.items() if k != sheet}), "FAIL damaged"),
     })
     assert "Notes!B1 is #REF!" in [each["message"] for each in findings(report)]
     gate.write("lenient/error.xlsx", broken)
