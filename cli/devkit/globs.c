@@ -94,7 +94,7 @@ static void add_layouts(struct pool *pool, const struct artifacts *artifacts, st
 }
 
 /* The topmost index.html, if there is another page, a script or a style beside or below it. */
-static const char *find_site(const struct artifacts *artifacts)
+static const char *find_site(struct pool *pool, const struct artifacts *artifacts)
 {
     const char *index = NULL;
     LIST_EACH(artifact, artifacts) {
@@ -103,12 +103,9 @@ static const char *find_site(const struct artifacts *artifacts)
             index = artifact->path;
         }
     }
-    if (!index) {
-        return NULL;
-    }
+    const char *folder = index ? pool_bytes(pool, index, (size_t)(path_base(index) - index)) : "";
     LIST_EACH(artifact, artifacts) {
-        if (artifact->path != index &&
-            strncmp(artifact->path, index, (size_t)(path_base(index) - index)) == 0 &&
+        if (artifact->path != index && text_starts_with(artifact->path, folder) &&
             text_is_one_of(path_extension(artifact->path), "html js css")) {
             return index;
         }
@@ -126,7 +123,7 @@ static void add_site(struct pool *pool, const struct artifacts *artifacts, struc
         "{*.{json,xml,txt,webmanifest},objects.inv,.nojekyll}",
         "*.{html,js,mjs,css,map,svg,json,xml,txt}.{gz,br}",
     };
-    const char *index = find_site(artifacts);
+    const char *index = find_site(pool, artifacts);
     for (size_t i = 0; index && i < COUNT_OF(kinds); i++) {
         const char *glob = pool_format(pool, "%s**/%s", folder_glob(pool, index), kinds[i]);
         LIST_ADD(pool, draft,
