@@ -541,6 +541,8 @@ paths:
                 destination: {type: string}
                 decision: {enum: [published, absent]}
                 reason: {type: string}
+                version: *version
+                actor: *actor
       responses: *working
   /v1/runs/{run}/download:
     parameters: [{$ref: "#/components/parameters/run"}]

@@ -48,10 +48,16 @@ function holders({ publications }) {
   return holding.map(({ target }) => target).join(", ");
 }
 
-/** @param {string} target @param {"published" | "absent"} decision @returns {Choice} */
-function settling(target, decision) {
-  const [label, action] =
-    decision === "published" ? ["It arrived", "release"] : ["It did not arrive", "publish_failed"];
+/** By the outcome that each leaves. */
+const SETTLEMENTS = {
+  release: ["It arrived", "published"],
+  publish_failed: ["It did not arrive", "absent"],
+  recall: ["It was removed by hand", "absent"],
+};
+
+/** @param {string} target @param {keyof SETTLEMENTS} action @returns {Choice} */
+function settling(target, action) {
+  const [label, decision] = SETTLEMENTS[action];
   return {
     label,
     done: `Settled ${target} as ${decision} for`,
@@ -73,7 +79,9 @@ function settling(target, decision) {
 /** One destination is settled at a time. @param {Run} run */
 export function settlements({ publications }) {
   const unknown = publications.find(({ state }) => state === "unknown");
-  return unknown ? [settling(unknown.target, "published"), settling(unknown.target, "absent")] : [];
+  return unknown
+    ? [settling(unknown.target, "release"), settling(unknown.target, "publish_failed")]
+    : [];
 }
 
 /** @param {Run} run */
@@ -94,6 +102,7 @@ export function recalls(run) {
     sequel: recallResult,
   };
   if (run.state !== "rolled_back") return [withRecall];
+  const kept = run.publications.find(({ state }) => state === "published");
   return [
     {
       ...withRecall,
@@ -108,5 +117,6 @@ export function recalls(run) {
       showsIn: ({ outcomes }, actor) =>
         outcomes.slice(run.outcomes.length).some((outcome) => outcome.actor === actor),
     },
+    ...(kept ? [settling(kept.target, "recall")] : []),
   ];
 }

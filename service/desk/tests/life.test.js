@@ -22,7 +22,7 @@ const oracles = [
 ];
 const destinations = {
   site: { automatic: true, publish: ["echo", "<b>site/1"], withdraw: ["true"] },
-  mirror: { automatic: true, publish: shell("kill -9 $$"), withdraw: ["test", "-e", "mended"] },
+  mirror: { automatic: true, publish: shell("kill -9 $$"), withdraw: ["false"] },
 };
 const gate = new Gate({
   orders: {
@@ -149,7 +149,8 @@ test("a withdrawal recalls what was published, and says what is still out there"
   await journalSays(/^Withdrew .*wrong prices.*may still be at mirror\./);
   await reader.sees(".publications", /Recalledsite.*PublishedmirrorNot recalled/);
   await reader.poses("kept");
-  gate.write("policies/mended", "");
   await decides("Recall", "");
-  await journalSays("No destination has it");
+  await reader.sees(".outcomes", /(ida could not recall it from mirror.*){2}/);
+  await decides("removed by hand", "their admin did it");
+  await reader.sees(".publications", "Recalledmirror");
 });
