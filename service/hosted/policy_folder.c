@@ -88,7 +88,7 @@ bool policy_folder_find(struct pool *pool, const char *folder, const char *proje
 bool policy_folder_grants_unasked(const struct policy *policy)
 {
     return (policy->job.secrets.count > 0 || policy->job.network.count > 0) &&
-           policy->approval == APPROVAL_NONE;
+           policy->approval != APPROVAL_REQUIRED;
 }
 
 bool policy_folder_check_safe(const struct policy *policy, const char *name, struct error *err)

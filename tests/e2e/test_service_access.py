@@ -394,6 +394,10 @@ def test_a_policy_may_not_grant_anything_to_any_command(gate, grant):
         service.install("unsafe", job=grant)
         job = order(command=["env"])
         assert "any command" in runner.upload(job, route="/v1/jobs", policy="unsafe").error(400)
+        service.install("reads", approval="side_effects",
+                        job={"network": [{"host": "a.example", "methods": ["GET"]}]})
+        assert "any command" in runner.upload(job, route="/v1/jobs", policy="reads").error(400)
+        (gate.folder / "policies/default/reads.json").unlink()
         assert "fixes" in runner.upload(job, route="/v1/jobs", policy="fixed").error(400)
         assert runner.wait(runner.send_job("env", policy="asks"))["state"] == "awaiting_approval"
     refusal = gate.refusal("serve", "--policies", "policies", "--listen", "127.0.0.1:0")
