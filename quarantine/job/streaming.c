@@ -8,27 +8,41 @@
 
 #define INTERVAL_MS 300
 #define AFTER_FAILURE_MS (5 * SECOND_MS)
-#define KEY_MARK "PRIVATE KEY"
 enum {
-    LONGEST_KEY = 16 * 1024
+    LONGEST_KEY = 64 * 1024
 };
+
+/* How the keys that take several lines begin and end. A JSON Web Key may name its type last. */
+static const struct pair key_edges[] = {
+    {"-----BEGIN ", "-----END "},
+    {"PuTTY-User-Key-File-", "Private-MAC:"},
+    {"\"kty\":", "}"},
+    {"\"d\":", "}"},
+};
+
+static bool starts_with(const char *bytes, size_t size, const char *mark)
+{
+    return *bytes == *mark && size >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0;
+}
 
 /* Masking needs a token's whole line, and a key's whole block. */
 static size_t settled_size(const char *bytes, size_t size)
 {
-    const char *open_key = NULL;
+    const char *awaited = NULL;
+    size_t opened = 0;
     size_t settled = 0;
-    for (size_t start = 0, at = 0; at < size; at++) {
-        if (bytes[at] != '\n' && bytes[at] != '\r') {
-            continue;
+    for (size_t at = 0; at < size; at++) {
+        if (awaited && (starts_with(bytes + at, size - at, awaited) || at - opened > LONGEST_KEY)) {
+            awaited = NULL;
         }
-        const char *line = bytes + start;
-        if (memmem(line, at - start, KEY_MARK, strlen(KEY_MARK))) {
-            open_key = memmem(line, at - start, "END ", strlen("END ")) ? NULL : line;
+        for (size_t i = 0; !awaited && i < COUNT_OF(key_edges); i++) {
+            awaited =
+                starts_with(bytes + at, size - at, key_edges[i].key) ? key_edges[i].value : NULL;
+            opened = at;
         }
-        open_key = open_key && line - open_key < LONGEST_KEY ? open_key : NULL;
-        start = at + 1;
-        settled = open_key ? settled : start;
+        if (!awaited && (bytes[at] == '\n' || bytes[at] == '\r')) {
+            settled = at + 1;
+        }
     }
     return settled;
 }

@@ -1,6 +1,7 @@
 """What an agent's loop needs: live output, chained runs, input of its own, and one call."""
 
 import base64
+import hashlib
 import json
 
 import pytest
@@ -45,6 +46,16 @@ def test_output_comes_while_the_job_runs_and_once(service, is_remote):
     assert service.caller().show(run)["state"] == "running"
     gate.json("cancel", run)
     assert (follower.stdout.read(), follower.wait()) == ("no end", 0)
+
+
+def test_a_key_is_masked_while_the_job_runs_though_its_lines_come_apart(service):
+    number = base64.urlsafe_b64encode(hashlib.sha256(b"inert").digest()).decode().rstrip("=")
+    run = service.caller().send_job(f"""printf '{{\\n"d": "%s",\\n' {number}; sleep 0.7
+        printf '"kty": "OKP", "crv": "Ed25519"\\n}}\\n'; sleep 600""")
+    follower = service.gate.start("logs", run, "--follow")
+    shown = [follower.stdout.readline() for _ in range(4)]
+    service.gate.json("cancel", run)
+    assert shown[1] == f'"d": "{"*" * len(number)}",\n' and shown[3] == "}\n"
 
 
 def test_json_has_the_exact_text_beside_the_escaped(gate):
