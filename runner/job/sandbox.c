@@ -25,20 +25,16 @@ enum {
     LARGEST_INIT_MESSAGE = 64 * 1024
 };
 
-static struct pairs job_environment(struct pool *pool, const struct job *job, bool has_rustup)
+static struct pairs job_environment(struct pool *pool, const struct job *job, const char *path)
 {
     static const char *const proxy_names[] = {"http_proxy", "https_proxy", "HTTP_PROXY",
                                               "HTTPS_PROXY"};
     struct pairs environment = {0};
-    pairs_set(pool, &environment, "PATH",
-              has_rustup ? USUAL_PATH ":" RUSTUP_SEEN_AT "/bin" : USUAL_PATH);
+    pairs_set(pool, &environment, "PATH", path);
     pairs_set(pool, &environment, "HOME", "/tmp/home");
     pairs_set(pool, &environment, "TMPDIR", "/tmp");
     pairs_set(pool, &environment, "USER", "job");
     pairs_set(pool, &environment, "LANG", "C.UTF-8");
-    if (has_rustup) {
-        pairs_set(pool, &environment, "RUSTUP_HOME", RUSTUP_SEEN_AT);
-    }
     LIST_EACH(variable, &job->image_environment) {
         pairs_set(pool, &environment, variable->key, variable->value);
     }
@@ -59,8 +55,8 @@ static struct init_plan make_plan(struct sandbox *sandbox)
     struct pool *pool = sandbox->pool;
     const struct job *job = sandbox->job;
     struct view view = {0};
-    bool has_rustup = !job->image_root && view_add_rustup(pool, &view);
-    struct pairs environment = job_environment(pool, job, has_rustup);
+    const char *path = job->image_root ? USUAL_PATH : view_add_rustup(pool, &view);
+    struct pairs environment = job_environment(pool, job, path);
     struct init_plan plan = {
         .job = job,
         .view = view,

@@ -95,15 +95,17 @@ def test_cargo_runs_through_rustup(gate):
     assert_verified(run(gate, "cd /tmp; cargo new -q a && cd a && cargo run -q > /out/a.txt"))
 
 
-def test_of_the_callers_home_only_rustups_toolchains_are_seen(gate):
+def test_rustups_toolchains_alone_are_seen_and_give_way_to_the_jobs_own(gate):
     for name in (".rustup/toolchains/stable/a", ".rustup/settings.toml", ".cargo/bin/own",
                  ".cargo/credentials.toml"):
         gate.write(name, "text")
-    gate.write(".cargo/bin/rustup", "#!/bin/sh\necho $0\n", 0o755)
-    report = run(gate, "clippy-driver; find $RUSTUP_HOME -type f -printf '%P\\n' | sort",
+    gate.write(".cargo/bin/rustup", "#!/bin/sh\necho ${0##*/} ${RUSTUP_HOME-unset}\n", 0o755)
+    report = run(gate, """find /run/rustup -type f -printf '%P\\n' | sort; clippy-driver
+        echo ${RUSTUP_HOME-unset}; mkdir -p ~/.rustup/toolchains/own; clippy-driver""",
                  env={"PATH": "/run/rustup/bin:/usr/bin"})
-    assert stdout(report).split() == ["/run/rustup/bin/clippy-driver", "bin/rustup",
-                                      "settings.toml", "toolchains/stable/a"]
+    assert stdout(report).splitlines() == [
+        "launcher", "proxies/rustup", "settings.toml", "toolchains/stable/a",
+        "clippy-driver /run/rustup", "unset", "clippy-driver unset"]
 
 
 def test_a_tolerated_call_is_still_denied_and_counted(gate):
