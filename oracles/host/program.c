@@ -174,7 +174,7 @@ static int64_t prepare(struct host_service *service, struct job *job, struct bro
         if (!broker_start(broker, service->pool, &setting->network, &setting->credentials, &err)) {
             return explain_no_network(service, err.message);
         }
-        broker_equip(broker, service->pool, &job->environment, &job->files);
+        broker_equip(broker, service->pool, job);
     }
     if (!sandbox_prepare(service->pool, job, out, &err)) {
         return explain_no_sandbox(service, job, &err);

@@ -132,9 +132,8 @@ static bool prepare(struct execution *self, struct error *err)
            (!self->job.wants_proxy ||
             network_open(&attempt->evaluation, &self->policy->network, &self->secrets, &self->job,
                          &self->broker, err)) &&
-           open_sandbox(self, err) &&
-           check_required_controls(self, err) && check_program(self, err) &&
-           (!self->job.wants_proxy || open_network(self, err));
+           open_sandbox(self, err) && check_required_controls(self, err) &&
+           check_program(self, err) && (!self->job.wants_proxy || open_network(self, err));
 }
 
 /* Returns false for a failure that is not the run's to record. */
@@ -164,6 +163,7 @@ static bool run_to_end(struct execution *self, struct error *err)
     if (self->job.wants_proxy) {
         broker_finish(&self->broker, attempt->evaluation.pool, self->job.redactor,
                       &receipt->network, &receipt->cleanup_failures);
+        mask_requests(&attempt->evaluation, &receipt->network);
     }
     for (size_t i = 0; i < COUNT_OF(result.logs); i++) {
         mask_log(&attempt->evaluation, result.logs[i].bytes, result.logs[i].size);

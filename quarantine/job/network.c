@@ -44,6 +44,6 @@ bool network_open(struct evaluation *evaluation, const struct network_rules *all
         !broker_start(out, evaluation->pool, &filled, secrets, err)) {
         return false;
     }
-    broker_equip(out, evaluation->pool, &job->environment, &job->files);
+    broker_equip(out, evaluation->pool, job);
     return true;
 }

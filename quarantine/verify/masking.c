@@ -51,3 +51,15 @@ const char *mask_text(struct evaluation *evaluation, const char *text)
     }
     return copy;
 }
+
+/* A webhook's path is its key, and is known for one only after its host. */
+void mask_requests(struct evaluation *evaluation, struct network_events *events)
+{
+    LIST_EACH(event, events) {
+        event->reason = mask_text(evaluation, event->reason);
+        if (event->path) {
+            const char *url = pool_format(evaluation->pool, "%s%s", event->host, event->path);
+            event->path = mask_text(evaluation, url) + strlen(event->host);
+        }
+    }
+}

@@ -7,3 +7,5 @@
 void mask_log(struct evaluation *evaluation, char *bytes, size_t size);
 /* A masked copy; NULL stays NULL. */
 const char *mask_text(struct evaluation *evaluation, const char *text);
+/* The paths that were asked for, and the reasons for refusals, which may quote a body. */
+void mask_requests(struct evaluation *evaluation, struct network_events *events);

@@ -151,6 +151,7 @@ static void record(struct evaluation *evaluation, const struct oracle_use *use,
         .network = answer->network,
         .log = mask_text(evaluation, answer->log),
     };
+    mask_requests(evaluation, &verification.network);
     LIST_EACH(pair, &verification.evidence) {
         pair->value = mask_text(evaluation, pair->value);
     }

@@ -4,7 +4,9 @@
 #include "base/os/fd.h"
 #include "base/os/folder.h"
 #include "runner/confine/rootfs.h"
+#include "runner/confine/rustup.h"
 #include "runner/copy.h"
+#include "runner/network/client.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -111,6 +113,25 @@ static bool configure_chromium(const struct job *job, struct error *err)
            error_errno(err, "cannot set up /etc/chromium.d");
 }
 
+/*
+ * apt, wget and others on GnuTLS read no variable, but only the system's roots. An image may have
+ * no place for those, and is then left with the variables.
+ */
+static void cover_system_roots(const struct job *job)
+{
+    const char *const places[] = SYSTEM_ROOTS;
+    for (size_t i = 0; pairs_get(&job->files, BROKER_CA_PATH) && i < COUNT_OF(places); i++) {
+        AUTO_POOL pool = {0};
+        struct view view = {0};
+        struct error ignored;
+        view_add_at(&pool, &view, BROKER_CA_PATH, places[i]);
+        if (rootfs_detach(&view, &ignored)) {
+            rootfs_attach(&view, &ignored);
+        }
+        rootfs_release(&view);
+    }
+}
+
 static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err)
 {
     /* The kernel allows a new /proc only while the old one is still in view. */
@@ -119,9 +140,14 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
         return error_errno(err, "cannot mount /proc");
     }
     ready_fds[READY_PROC] = proc_fd;
-    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(plan->job, proc_fd, err) ||
-        !configure_chromium(plan->job, err) || !rootfs_attach(&plan->view, err) ||
-        !rootfs_seal(err)) {
+    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) ||
+        !furnish(plan->job, proc_fd, err) || !configure_chromium(plan->job, err) ||
+        !rootfs_attach(&plan->view, err) ||
+        (!plan->job->image_root && !rustup_write_launcher(err))) {
+        return false;
+    }
+    cover_system_roots(plan->job);
+    if (!rootfs_seal(err)) {
         return false;
     }
     ready_fds[READY_OUTPUT] = folder_open(AT_FDCWD, "/out");

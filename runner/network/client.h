@@ -3,10 +3,18 @@
 
 #include "base/text/redactor.h"
 #include "runner/helper.h"
+#include "runner/job/job.h"
 #include "runner/network/rule.h"
 #include "store/blobs/blobs.h"
 #include "store/records/receipt.h"
 #include "store/records/request.h"
+
+/* Where a sandbox has the broker's authority, and where Debian and Red Hat have their roots. */
+#define BROKER_CA_PATH "/etc/holdgate-ca.pem"
+#define SYSTEM_ROOTS                                                             \
+    {                                                                            \
+        "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt" \
+    }
 
 /*
  * One broker serves one sandbox. The steps are broker_start, broker_equip, making the sandbox,
@@ -23,8 +31,7 @@ struct broker {
 bool broker_start(struct broker *out, struct pool *pool, const struct network_rules *allowed,
                   const struct pairs *secrets, struct error *err);
 /* Adds to a sandbox's variables and files. A credential's variable becomes its placeholder. */
-void broker_equip(const struct broker *broker, struct pool *pool, struct pairs *environment,
-                  struct pairs *files);
+void broker_equip(const struct broker *broker, struct pool *pool, struct job *job);
 /* Returns once the broker is serving `listener_fd`. */
 bool broker_serve(struct broker *broker, int listener_fd, struct error *err);
 /* Once the sandbox is empty: stops the broker and adds its log, which any failure leaves in doubt.

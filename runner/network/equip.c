@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 
-#define CA_PATH "/etc/holdgate-ca.pem"
 #define NODE_PRELOAD_PATH "/etc/holdgate-fetch.cjs"
 
 static const char node_preload[] = {
@@ -15,8 +14,7 @@ static const char node_preload[] = {
 /* A tunnel still ends at the real server, whose certificate needs the usual roots. */
 static void add_system_roots(struct buffer *out)
 {
-    const char *const places[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                  "/etc/pki/tls/certs/ca-bundle.crt"};
+    const char *const places[] = SYSTEM_ROOTS;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (file_read(AT_FDCWD, places[i], 16 * MIB, out)) {
             return;
@@ -24,8 +22,7 @@ static void add_system_roots(struct buffer *out)
     }
 }
 
-static void add_authority(const struct broker *broker, struct pool *pool, struct pairs *environment,
-                          struct pairs *files)
+static void add_authority(const struct broker *broker, struct pool *pool, struct job *job)
 {
     static const char *const variables[] = {
         "SSL_CERT_FILE",     "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE",
@@ -36,29 +33,29 @@ static void add_authority(const struct broker *broker, struct pool *pool, struct
     if (rules_have_tls(&broker->rules, TLS_TUNNEL)) {
         add_system_roots(&roots);
     }
-    pairs_set(pool, files, CA_PATH,
+    pairs_set(pool, &job->files, BROKER_CA_PATH,
               pool_format(pool, "%s%s", broker->certificate, buffer_text(&roots)));
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        if (!pairs_get(environment, variables[i])) {
-            pairs_set(pool, environment, variables[i], CA_PATH);
+        if (!pairs_get(&job->environment, variables[i])) {
+            pairs_set(pool, &job->environment, variables[i], BROKER_CA_PATH);
         }
     }
 }
 
-void broker_equip(const struct broker *broker, struct pool *pool, struct pairs *environment,
-                  struct pairs *files)
+void broker_equip(const struct broker *broker, struct pool *pool, struct job *job)
 {
-    const char *options = pairs_get(environment, "NODE_OPTIONS");
-    pairs_set(pool, files, NODE_PRELOAD_PATH, node_preload);
-    pairs_set(pool, environment, "NODE_OPTIONS",
+    const char *options = pairs_get(&job->environment, "NODE_OPTIONS");
+    options = options ? options : pairs_get(&job->image_environment, "NODE_OPTIONS");
+    pairs_set(pool, &job->files, NODE_PRELOAD_PATH, node_preload);
+    pairs_set(pool, &job->environment, "NODE_OPTIONS",
               pool_format(pool, "--require " NODE_PRELOAD_PATH " %s", options ? options : ""));
     if (broker->certificate) {
-        add_authority(broker, pool, environment, files);
+        add_authority(broker, pool, job);
     }
     LIST_EACH(rule, &broker->rules) {
         const char *secret = rule->credential.secret;
         if (secret) {
-            pairs_set(pool, environment, secret, credential_placeholder(pool, secret));
+            pairs_set(pool, &job->environment, secret, credential_placeholder(pool, secret));
         }
     }
 }

@@ -12,6 +12,7 @@ import tarfile
 import pytest
 from harness import sha256
 from jobs import PYTHON, Handler, Mock, assert_blocked, assert_verified, needs, run, stdout
+from test_job_images import Layout
 
 TOKEN = "v4lue-that-the-job-never-sees"
 BASIC = base64.b64encode(f"git:{TOKEN}".encode()).decode()
@@ -131,6 +132,32 @@ def test_four_clients_call_with_a_token_that_the_job_never_holds(gate, api):
     assert [headers.get_all("Authorization") for *_, headers in api.requests][2:4] == [
         [f"Bearer {TOKEN}"], [f"Basic {BASIC}"]]
     assert report["recovery"]["retry_is_safe"] and "tunnel" not in str(report["not_covered"])
+
+
+def test_a_program_that_reads_only_the_systems_roots_trusts_the_broker(gate, api):
+    needs("wget")
+    roots = "/etc/ssl/certs/ca-certificates.crt"
+    script = f"env -u SSL_CERT_FILE wget -qO a.txt {api.url}/a && ! [ -w {roots} ]"
+    assert_verified(call(gate, api, script))
+    assert len(api.requests) == 1
+
+
+def test_an_image_trusts_the_broker_and_keeps_its_node_options(gate, api):
+    image = Layout(gate).image(Env=["SSL_CERT_FILE=/none", "NODE_OPTIONS=--no-warnings"])
+    script = """for roots in $SSL_CERT_FILE /etc/ssl/certs/ca-certificates.crt; do
+        read line < $roots; echo $line; done; echo $NODE_OPTIONS"""
+    report = run(gate, script, image=image, network=[api.rule(tls="inspect")])
+    assert stdout(report).splitlines() == ["-----BEGIN CERTIFICATE-----"] * 2 + [
+        "--require /etc/holdgate-fetch.cjs --no-warnings"]
+
+
+def test_a_token_in_a_path_is_masked_though_nobody_declared_it(gate, api):
+    token = "npm_" + "rdZya8Kf4ZggqVzpPFUTrz2GlNyhRx7WZAci"
+    report = call(gate, api, f"t=$(echo {token[::-1]} | rev); curl {api.url}/a/$t {api.url}/b/$t",
+                  paths="/a/**")
+    assert [each["path"] for each in report["receipt"]["network"]] == [
+        f"/{folder}/{'*' * len(token)}" for folder in "ab"]
+    assert len(refusals(report)) == 1 and token not in json.dumps(report)
 
 
 def test_an_issued_token_is_redacted_however_the_server_repeats_it(gate, api):
