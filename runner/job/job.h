@@ -17,7 +17,7 @@ struct job {
     const char *name; /* unique on this host, for its cgroups */
     struct texts command;
     struct pairs environment; /* on top of a clean one */
-    struct pairs files;       /* texts to put directly in /etc, by their whole paths */
+    struct pairs files;       /* by path, directly in /, where no mount covers them */
     struct limits limits;
     const char *image_root;         /* NULL for the host's own runtime */
     struct pairs image_environment; /* under the proxy's variables and `environment` */

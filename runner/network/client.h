@@ -10,7 +10,7 @@
 #include "store/records/request.h"
 
 /* Where a sandbox has the broker's authority, and where Debian and Red Hat have their roots. */
-#define BROKER_CA_PATH "/etc/holdgate-ca.pem"
+#define BROKER_CA_PATH "/.holdgate-ca.pem"
 #define SYSTEM_ROOTS                                                             \
     {                                                                            \
         "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt" \

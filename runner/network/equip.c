@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-#define NODE_PRELOAD_PATH "/etc/holdgate-fetch.cjs"
+#define NODE_PRELOAD_PATH "/.holdgate-fetch.cjs"
 
 static const char node_preload[] = {
 #include "node_fetch.inc"

@@ -117,7 +117,7 @@ def test_four_clients_call_with_a_token_that_the_job_never_holds(gate, api):
         {PYTHON} -c "import urllib.request as r; print(r.urlopen('{api.url}/python').status)"
         node -e "{fetch}"
         git ls-remote --heads {api.url}/repo | cut -f2
-        echo $TOKEN; env | tee env.txt; cat /proc/[0-9]*/environ /etc/holdgate* || true
+        echo $TOKEN; env | tee env.txt; cat /proc/[0-9]*/environ /.holdgate* || true
         """, secrets=["TOKEN"], network=[
         api.rule(id="git", ca="api.pem", paths="/repo/**",
                  credential={"secret": "TOKEN", "user": "git"}),
@@ -148,7 +148,7 @@ def test_an_image_trusts_the_broker_and_keeps_its_node_options(gate, api):
         read line < $roots; echo $line; done; echo $NODE_OPTIONS"""
     report = run(gate, script, image=image, network=[api.rule(tls="inspect")])
     assert stdout(report).splitlines() == ["-----BEGIN CERTIFICATE-----"] * 2 + [
-        "--require /etc/holdgate-fetch.cjs --no-warnings"]
+        "--require /.holdgate-fetch.cjs --no-warnings"]
 
 
 def test_a_token_in_a_path_is_masked_though_nobody_declared_it(gate, api):
@@ -287,7 +287,7 @@ def test_nodes_fetch_reaches_a_plain_server_a_tunnel_and_its_own(gate, api):
               process.exit();
             }});""")
         report = run(gate, "node /in/job.js | tee a.txt", inputs=["job.js", "api.pem"],
-                     env={"NODE_EXTRA_CA_CERTS": "/in/api.pem"},
+                     env={"NODE_EXTRA_CA_CERTS": "/in/api.pem"}, mounts=["/etc"],
                      network=[plain.rule(methods="GET"), api.rule()])
     assert stdout(assert_verified(report)) == "hello\nhello\nown\n"
 
