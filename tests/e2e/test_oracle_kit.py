@@ -41,7 +41,7 @@ def test_a_new_python_oracle_passes_its_cases(gate):
 
 @pytest.mark.parametrize("example, build", [
     ("oracle-c", "make"), ("oracle-cpp", "cmake . && make"), ("oracle-python", "true"),
-    ("patch-and-test", "true"),
+    ("patch-and-test", "true"), ("rebuild", "true"),
 ])
 def test_each_example_passes_its_cases(gate, example, build):
     shutil.copytree(SOURCE / "examples" / example, gate.folder / "example")
@@ -74,7 +74,8 @@ def test_only_on_request_is_a_case_run_unconfined(gate):
 def test_list_describes_the_shipped_oracles(gate):
     listed = {oracle["name"]: oracle for oracle in gate.json("oracle", "list")["oracles"]}
     assert set(listed) == {
-        "checksum", "command", "fresh", "json-schema", "package", "table", "text"}
+        "change", "checksum", "command", "fresh", "json-schema", "package", "structure", "table",
+        "text"}
     assert listed["command"]["options"][0].items() >= {"name": "run", "required": True}.items()
 
 
