@@ -85,7 +85,8 @@ def test_a_long_log_is_cut_and_fails_nothing(anyone):
     assert (receipt["stdout_log"]["size"], receipt["stdout_log"]["dropped_bytes"]) == (
         4096, (1 << 20) - 4096)
     assert report["logs"]["stdout"]["truncated"]
-    assert report["logs"]["stderr"] == {"text": "short\n", "truncated": False}
+    assert report["logs"]["stderr"] == {"text": "short\n", "exact": "short\n", "next": 6,
+                                        "truncated": False}
 
 
 def test_open_files_cannot_be_raised(anyone):

@@ -117,8 +117,8 @@ def test_a_chained_input_cannot_lie_beside_a_policys_own(service):
 def test_a_request_brings_its_input_variables_and_limits(service, is_remote):
     gate = service.caller().cli if is_remote else service.gate
     gate.write("typed", "hello\n")
-    report = gate.run("cat; echo $WHO; sleep 600", "--stdin", "typed", "--env", "WHO=a b", "--limit",
-                      "wall=500ms", "--classify", "stdin=internal")
+    report = gate.run("cat; echo $WHO; sleep 600", "--stdin", "typed", "--env", "WHO=a b",
+                      "--limit", "wall=500ms", "--classify", "stdin=internal")
     assert (report["state"], printed(report)) == ("timed_out", "hello\na b\n")
     assert report["policy"]["limits"]["wall_ms"] == 500
     assert report["job"]["classifications"] == {"stdin": "internal"}
@@ -140,8 +140,9 @@ def test_a_request_varies_only_what_its_policy_allows(gate, job, options, said):
 
 def test_a_variable_makes_it_another_request(gate):
     policy = quick(gate, job={"command": ["sh", "-c", "echo $A > a"], "accept": {"env": ["A"]}})
-    assert gate.report("run", *policy, "--idempotency-key", "k", "--env", "A=1")["state"] == "manual"
-    assert "different request" in gate.refusal("run", *policy, "--idempotency-key", "k", "--env", "A=2")
+    options = [*policy, "--idempotency-key", "k", "--env"]
+    assert gate.report("run", *options, "A=1")["state"] == "manual"
+    assert "different request" in gate.refusal("run", *options, "A=2")
 
 
 def test_deleted_inputs_are_reported_and_can_hold_the_run(gate):
@@ -165,7 +166,8 @@ def test_one_call_runs_a_job_and_returns_its_files(service):
     def call(policy):
         order = {"command": ["sh", "/in/go.sh"], "stdin": "typed", "files": {
             "typed": "é", "go.sh": r"cat > a; printf '\377' > b; head -c 300000 /dev/zero > c"}}
-        return service.caller().request("POST", "/v1/jobs", order, {"Content-Type": "application/json"},
+        headers = {"Content-Type": "application/json"}
+        return service.caller().request("POST", "/v1/jobs", order, headers,
                                         wait="60s", inline="true", policy=policy).json()
 
     report = call("default")
@@ -228,7 +230,8 @@ def test_the_report_states_the_contract_and_what_was_not_verified(gate):
     stated = report["policy"]
     assert (stated["secrets"], stated["retention_ms"]) == (["KEY"], 2 * 86400000)
     assert stated["network"][0]["host"] == mock.rule()["host"]
-    assert stated["side_effects"]["network"] == "write" and "/out" in stated["filesystem"]["writable"]
+    assert stated["side_effects"]["network"] == "write"
+    assert "/out" in stated["filesystem"]["writable"]
     assert report["authority"]["can_stop"][0] == report["authority"]["actor"]
     assert any(line.startswith("remote effects") for line in report["not_covered"])
     assert "an inert value" not in json.dumps(report)
