@@ -58,12 +58,19 @@ static const char *rebase(struct pool *pool, const char *path, const char *from,
     return strcmp(from, "/") == 0 ? path : pool_format(pool, "%s%s", to, path + strlen(from));
 }
 
+/* It belongs to a node's installation, which may be elsewhere or, during an upgrade, newer. */
+static bool is_shipped_oracle(const struct request *request, const struct source_record *source)
+{
+    return !strpbrk(source->name, "/.") && artifacts_find(&request->policy.plugins, source->name);
+}
+
 const char *frozen_changed_source(const struct gate *gate, const struct request *request)
 {
     const char *folder = frozen_policy_folder(gate, request);
     LIST_EACH(source, &request->sources) {
         const char *path = rebase(gate->pool, source->path, request->policy.folder, folder);
-        if (has_changed(request, source, path)) {
+        if (!(gate->store->is_shared && is_shipped_oracle(request, source)) &&
+            has_changed(request, source, path)) {
             return path;
         }
     }

@@ -125,7 +125,7 @@ def test_one_node_reuses_what_another_has_found(node):
 
 
 def test_a_policy_may_be_at_another_path_but_must_be_the_same(start):
-    front, worker = start("front", "--work", "none"), start("worker", command="worker")
+    front, worker = start("front", "--work", "none"), start("front/deep", command="worker")
     admin = front.caller()
     oracle = {"use": "json-schema", "with": {"schema": "../schema.json"}}
     for service in (front, worker):
