@@ -125,7 +125,7 @@ const struct command commands[] = {
      "It needs the same policies as the nodes that serve, and a --store folder of its own.\n",
      "holdgate worker --policies policies --ledger postgresql://db/holdgate --blobs s3://quarantine/holdgate\n"},
     {"mcp", "--policies DIR", "offer jobs to a model, as an MCP server on standard input and output",
-     command_mcp, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_RELEASE_TO, OPTION_SERVER}, false,
+     command_mcp, 0, 0, {OPTION_POLICIES, OPTION_SIGNATURES, OPTION_RELEASE_TO, SIGNING, OPTION_SERVER}, false,
      "The model names a policy, and can neither decide on a run nor read held files. With --release-to,\n"
      "each run that it reads from stays there, in a folder of its own.\n",
      "holdgate mcp --policies policies\n"

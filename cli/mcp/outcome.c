@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "cli/mcp/schema.h"
 #include "quarantine/review/summary.h"
+#include "quarantine/review/warnings.h"
 
 #include <string.h>
 
@@ -95,8 +96,22 @@ static const char *const next_steps[STATE_COUNT] = {
 };
 // clang-format on
 
+static bool is_built_on_withdrawn(const struct invocation *call, const struct run *run)
+{
+    struct texts warnings =
+        run->request.parents.count > 0 ? call->operations->warnings(call, run) : (struct texts){0};
+    bool any = false;
+    LIST_EACH(warning, &warnings) {
+        any |= text_starts_with(*warning, BUILT_ON_WITHDRAWN);
+    }
+    return any;
+}
+
 const char *outcome_next_step(const struct invocation *call, const struct run *run)
 {
+    if (is_built_on_withdrawn(call, run)) {
+        return "make a new run: this one is built on a run that was withdrawn";
+    }
     struct recovery usual = recovery_for(call->pool, run);
     enum state state = run_state(run);
     bool is_for_operator = text_equal(usual.owner, "operator") ||
@@ -168,7 +183,8 @@ json_t *outcome_reply(const struct invocation *call, const struct run *run)
     struct outcome_reply reply = {
         run->request.run_id,
         run_state(run),
-        state_is_releasable(run_state(run)),
+        state_is_releasable(run_state(run)) && run->expiry.time == 0 && !run_is_stale(run) &&
+            !is_built_on_withdrawn(call, run),
         run->has_receipt ? run->receipt.exit_code : NOT_OBSERVED,
         outcome_next_step(call, run),
         .untrusted = {UNTRUSTED_NOTICE, sentence(pool, LIST_LAST(&run->history)->reason),

@@ -70,9 +70,9 @@ bool gate_list(const struct gate *gate, struct pool *pool, const struct run_filt
         return false;
     }
     scoped.built_on = parent ? pool_bytes(pool, parent, strcspn(parent, ".")) : NULL;
-    bool ok = ledger_list(gate->store->ledger, pool, &scoped, out, err);
+    bool ok = ledger_list(gate->store->ledger, pool, &scoped, out, err) &&
+              gate_warn_in_rows(gate, pool, out, err);
     for (size_t i = 0; ok && i < out->count; i++) {
-        gate_warn_in_row(gate, pool, &out->items[i]);
         ok = derive_causes(gate, pool, &out->items[i], err);
     }
     return ok;

@@ -336,10 +336,6 @@ static bool prepare_recall(struct attempt *attempt, const struct publication *pu
         find_publisher(attempt, publication->target, false, &publisher, err) &&
         publishing_prepare(evaluation, publisher, publication->address, out, err);
     run->rounds.count = rounds;
-    /* Bytes that have expired, or are damaged, must not hold a recall up. */
-    if (ok && !publisher.bucket) {
-        publishing_copy_files(out, &(struct error){0});
-    }
     return ok;
 }
 
@@ -352,11 +348,20 @@ static bool recall(struct attempt *attempt, const struct publication *publicatio
         outcome.reason = pool_text(attempt->evaluation.pool, err->message);
         return record(attempt, outcome, err);
     }
-    /* What never arrived cannot be withdrawn, and another run's release may be there instead. */
-    if (publication->state == PUBLICATION_UNKNOWN && !publishing.publisher.bucket &&
-        check(attempt, &publishing, err) &&
-        run_publication(attempt->run, publication->target).state == PUBLICATION_ABSENT) {
-        return true;
+    /* Bytes that have expired, or are damaged, must not hold a recall up. Without them, though, a
+     * check that compares would call absent what is there. */
+    bool can_check =
+        !publishing.publisher.bucket && publishing_copy_files(&publishing, &(struct error){0});
+    if (can_check && publication->state == PUBLICATION_UNKNOWN &&
+        check(attempt, &publishing, err)) {
+        struct publication found = run_publication(attempt->run, publication->target);
+        /* What never arrived cannot be withdrawn, and another run's release may be there instead.
+         */
+        if (found.state == PUBLICATION_ABSENT) {
+            return true;
+        }
+        pairs_set(attempt->evaluation.pool, &publishing.environment, "HOLDGATE_ADDRESS",
+                  found.address);
     }
     struct publisher_result result =
         publishing.publisher.withdraw.count > 0

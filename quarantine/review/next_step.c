@@ -124,6 +124,17 @@ static struct advice advice_on_job(struct pool *pool, const struct run *run, str
     return usual;
 }
 
+static const char *missed_destination(struct pool *pool, const struct run *run)
+{
+    struct publications all = run_publications(pool, run);
+    LIST_EACH(publication, &all) {
+        if (publication->was_automatic && publication->state == PUBLICATION_ABSENT) {
+            return publication->target;
+        }
+    }
+    return NULL;
+}
+
 /* The state's advice, unless something else about the run calls for other. */
 static struct advice advice_for(struct pool *pool, const struct run *run)
 {
@@ -147,6 +158,11 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
     if (state_is_releasable(state) && run_is_stale(run)) {
         return (struct advice){"reviewer", "run the checks again: they are too old for a release",
                                "reverify"};
+    }
+    if (state_is_releasable(state) && missed_destination(pool, run)) {
+        return (struct advice){"operator", "mend what kept it from being published, and try again",
+                               "release",
+                               pool_format(pool, " --publish %s", missed_destination(pool, run))};
     }
     if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
         return (struct advice){"operator", "run the checks again, since they were cut short",

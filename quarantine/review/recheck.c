@@ -6,10 +6,13 @@
 #include "quarantine/lifecycle/attempt.h"
 #include "quarantine/lifecycle/frozen.h"
 #include "quarantine/review/reverify.h"
+#include "quarantine/verify/adjust.h"
 #include "quarantine/verify/bundle.h"
 #include "quarantine/verify/verify.h"
 #include "quarantine/verify/yara.h"
 
+#include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 static const enum family matchers[] = {FAMILY_MALWARE, FAMILY_YARA};
@@ -66,8 +69,10 @@ static bool is_match(const struct finding *finding)
 /* Each signature is a finding of its own. Other messages change with the day. */
 static const char *finding_key(struct pool *pool, const struct finding *finding)
 {
-    return pool_format(pool, "%s %s %s", finding->rule, finding_location(pool, finding),
-                       is_match(finding) ? finding->message : "");
+    const char *match = is_match(finding) ? finding->message : "";
+    const char *aside = strstr(match, WAIVER_EXPIRED);
+    return pool_format(pool, "%s %s %.*s", finding->rule, finding_location(pool, finding),
+                       aside ? (int)(aside - match) : INT_MAX, match);
 }
 
 /* What blocks now, and the round before did not have at all: a waiver that has run out is no news.

@@ -4,6 +4,9 @@
 #include "base/text/text.h"
 #include "quarantine/lifecycle/chain.h"
 #include "quarantine/lifecycle/frozen.h"
+#include "quarantine/policy/policy.h"
+#include "store/blobs/blobs.h"
+#include "store/ledger/listing.h"
 #include "store/ledger/members.h"
 #include "store/ledger/projects.h"
 #include "store/records/publication.h"
@@ -38,12 +41,70 @@ static void warn_of_withdrawn(const struct gate *gate, struct pool *pool, const 
     }
 }
 
-void gate_warn_in_row(const struct gate *gate, struct pool *pool, struct run_summary *row)
+/* Empty if the policy has no automatic destination. */
+static const char *automatic_publishing(const struct gate *gate, struct pool *pool,
+                                        const struct digest *policy_text)
 {
-    if (text_equal(row->state, state_names[STATE_SUCCEEDED_UNVERIFIED])) {
-        warn_of_age(pool, row, &row->warnings);
-        warn_of_withdrawn(gate, pool, row->attempt_id, &row->warnings);
+    AUTO_POOL scratch = {0};
+    AUTO_BUFFER text = {0};
+    struct policy policy;
+    struct texts names = {0};
+    struct error err;
+    if (!blobs_read(&(struct blobs){gate->store}, policy_text, &text, &err) ||
+        !policy_parse(&scratch, buffer_text(&text), text.size, &policy, &err)) {
+        return "it may be published automatically: its policy cannot be read";
     }
+    LIST_EACH(publisher, &policy.destinations) {
+        if (publisher->is_automatic) {
+            LIST_ADD(&scratch, &names, publisher->name);
+        }
+    }
+    return names.count == 0
+               ? ""
+               : pool_format(pool,
+                             "it will be published to %s as soon as it passes or is accepted, "
+                             "unless as a pilot",
+                             texts_join(&scratch, &names, " and "));
+}
+
+static void add_unless_empty(struct pool *pool, const char *warning, struct texts *out)
+{
+    if (*warning) {
+        LIST_ADD(pool, out, warning);
+    }
+}
+
+/* Rows share a few policies, so `known` keeps the warning for each. */
+static bool warn_in_held_row(const struct gate *gate, struct pool *pool, struct pairs *known,
+                             struct run_summary *row, struct error *err)
+{
+    const char *hex = NULL;
+    struct digest text;
+    if (!listing_policy_text(gate->store->ledger, pool, row->attempt_id, &hex, err)) {
+        return false;
+    }
+    if (hex && !row->has_expired && digest_parse(hex, &text)) {
+        if (!pairs_get(known, hex)) {
+            pairs_set(pool, known, hex, automatic_publishing(gate, pool, &text));
+        }
+        add_unless_empty(pool, pairs_get(known, hex), &row->warnings);
+    }
+    warn_of_age(pool, row, &row->warnings);
+    warn_of_withdrawn(gate, pool, row->attempt_id, &row->warnings);
+    return true;
+}
+
+bool gate_warn_in_rows(const struct gate *gate, struct pool *pool, struct run_page *page,
+                       struct error *err)
+{
+    struct pairs known = {0};
+    LIST_EACH(row, page) {
+        if (text_equal(row->state, state_names[STATE_SUCCEEDED_UNVERIFIED]) &&
+            !warn_in_held_row(gate, pool, &known, row, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 struct approval gate_earlier_refusal(const struct gate *gate, const struct run *run)
@@ -105,7 +166,7 @@ static void warn_of_ancestors(const struct gate *gate, const struct run *run, st
     if (!ok || withdrawn) {
         LIST_ADD(
             gate->pool, out,
-            ok ? pool_format(gate->pool, "it is built on run %s, which was withdrawn", withdrawn)
+            ok ? pool_format(gate->pool, BUILT_ON_WITHDRAWN "%s, which was withdrawn", withdrawn)
                : pool_format(gate->pool, "it may be built on a withdrawn run: %s", err.message));
     }
 }
@@ -131,6 +192,11 @@ struct texts gate_warnings(const struct gate *gate, const struct run *run)
     enum state state = run_state(run);
     warn_of_ancestors(gate, run, &warnings);
     warn_of_publications(gate->pool, run, &warnings);
+    if ((state == STATE_SUCCEEDED_UNVERIFIED || state == STATE_AWAITING_APPROVAL) &&
+        run->expiry.time == 0) {
+        add_unless_empty(gate->pool, automatic_publishing(gate, gate->pool, &run_policy(run)->text),
+                         &warnings);
+    }
     if (state_is_waiting(state)) {
         warn_before_start(gate, run, &warnings);
         warn_of_turn(gate, run, &warnings);

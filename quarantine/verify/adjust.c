@@ -97,7 +97,7 @@ static void apply_waivers(struct pool *pool, const struct policy *policy,
         expired_at = waiver->expires_at;
     }
     if (expired_at != 0) {
-        finding->message = pool_format(pool, "%s (its waiver expired on %.10s)", finding->message,
+        finding->message = pool_format(pool, "%s" WAIVER_EXPIRED "%.10s)", finding->message,
                                        time_format(expired_at).text);
     }
 }

@@ -3,6 +3,9 @@
 
 #include "quarantine/policy/policy.h"
 
+/* What is added to the message of a finding that a waiver once covered, before the day. */
+#define WAIVER_EXPIRED " (its waiver expired on "
+
 /* Whether a step of a finding's path was decoded from the one before it, as "(text)" is. */
 bool step_is_part(const struct finding *finding, size_t step);
 

@@ -1,5 +1,5 @@
 /* The ledger's list of runs. */
-#include "store/ledger/ledger.h"
+#include "store/ledger/listing.h"
 
 #include "base/data/buffer.h"
 #include "base/os/clock.h"
@@ -203,4 +203,13 @@ bool ledger_count(struct ledger *ledger, struct run_counts *out, struct error *e
     return sql_each(ledger,
                     "SELECT state, count(*) FROM runs WHERE state IS NOT NULL GROUP BY state",
                     NO_VALUES, take_count, out, err);
+}
+
+bool listing_policy_text(const struct ledger *ledger, struct pool *pool, const char *attempt_id,
+                         const char **out, struct error *err)
+{
+    return sql_text(ledger, pool,
+                    "SELECT body ->> 'policy' ->> 'text' FROM rounds WHERE attempt_id = $1"
+                    " ORDER BY seq DESC LIMIT 1",
+                    VALUES(attempt_id), out, err);
 }

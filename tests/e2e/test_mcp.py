@@ -190,6 +190,9 @@ def test_a_job_takes_standard_input_and_an_earlier_runs_files(model):
     second = model.run("tr a-z A-Z < /in/first/a.txt > b.txt",
                        **{"from": {"first": first["run_id"]}})
     assert model.text(second, "b.txt") == "PIPED"
+    model.gate.json("rollback", first["run_id"], "--reason", "wrong")
+    orphan = model.call("get_result", run_id=second["run_id"])
+    assert not orphan["releasable"] and "withdrawn" in orphan["next"]
 
 
 @in_each_place
@@ -318,6 +321,23 @@ def test_a_model_sees_only_its_own_runs_and_the_operator_can_keep_their_files(wi
     page = wire.tool("read_file", run_id=own, path="a.txt")["structuredContent"]
     assert (gate.folder / page["released_to"] / "a.txt").read_text() == "mine"
     assert gate.json("show", own)["authority"]["actor"].startswith("mcp:")
+
+
+def test_a_run_that_passes_goes_to_its_automatic_destination(gate):
+    site = {"publish": ["sh", "-c", 'cp "$HOLDGATE_OUT/a.txt" "$HOLDGATE_ATTESTATION" ../..'],
+            "attestation": "slsa-vsa", "automatic": True}
+    for name, keys in {"default": EXEMPT, "held": {}}.items():
+        gate.policy(f"policies/default/{name}.json", **QUICK, **keys, destinations={"site": site})
+    gate.json("keygen", "site")
+    with contextlib.closing(Wire(gate, gate.program, "mcp", "--policies", "policies",
+                                 "--key", "site.key", CI="true")) as wire:
+        wire.tool("submit_files", policy="held", files={"a.txt": "held"})
+        assert not (gate.folder / "a.txt").exists()
+        reply = wire.tool("run_job", command=["sh", "-c", "echo '##[x]' | tee a.txt"])
+    assert reply["structuredContent"]["untrusted"]["stdout_end"] == "##[x]\n"
+    assert (gate.folder / "a.txt").read_text() == "##[x]\n"
+    assert (gate.folder / "attestation.intoto.jsonl").exists()
+    assert gate.json("show", "last")["outcomes"][-1]["actor"] == "policy"
 
 
 def test_it_does_not_start_without_safe_policies(gate):

@@ -141,6 +141,19 @@ def test_an_unknown_end_is_listed_and_not_repeated_until_it_is_settled(gate, sit
     assert gate.json(*PUBLISH)["run_id"] == run and site.calls() == []
 
 
+@pytest.mark.parametrize("expires", [False, True])
+def test_a_recall_removes_what_arrived_unseen(gate, site, expires):
+    run = submit_text(gate, "words", *policy(gate, **site.keys()))
+    site.before("publish", 'mkdir "$here"; cp "$HOLDGATE_OUT/a.txt" "$here"; exit 75')
+    site.before("check", 'cmp -s "$HOLDGATE_OUT/a.txt" "$here/a.txt" || exit 1')
+    site.before("withdraw", 'printf %s "$HOLDGATE_ADDRESS" > "$SITE/address"')
+    gate.refusal(*PUBLISH, code=70)
+    if expires:
+        gate.json("expire", "last", "--reason", "old")
+    assert gate.json("rollback", "last", *REMOVE)["removed"] and not site.has(run)
+    assert (site.folder / "address").read_text() == ("" if expires else f"site:{run}")
+
+
 def test_a_rollback_waits_for_a_publish_under_way_and_then_removes_it(gate, site):
     run = submit_text(gate, "words", *policy(gate, **site.keys()))
     site.before("publish", 'until [ -e "$SITE/go" ]; do sleep 0.02; done')
@@ -160,14 +173,28 @@ def test_an_automatic_destination_that_is_missed_shows_in_the_exit_code(gate, si
     site.before("publish", "exit 1")
     missed = gate.json("submit", *policy(gate, **keys), "first", code=70)
     assert (missed["state"], state(missed)) == ("manual", "absent")
+    assert missed["recovery"]["next_command"].endswith(" --publish site")
     gate.json("wait", "last", code=70)
     held = [submit_text(gate, "held", *gate.policy(**QUICK, **keys)) for _ in range(4)]
     accept = ["accept", "--reason", "read it"]
+    warning, = gate.json("show", "last")["warnings"]
+    assert "will be published to site" in warning
+    assert [row["warnings"] for row in gate.runs()] == [[warning]] * 4 + [[]] * 2
     assert state(gate.json("review", held[0], *accept, "--pilot")) == ""
     assert state(gate.json("review", held[1], *accept, code=70)) == "absent"
     assert all("reach site" in line["error"]
                for line in gate.json("review", *held[2:], *accept, code=4)["runs"])
     assert site.calls() == ["publish"] * 5
+
+
+def test_a_run_built_on_a_withdrawn_one_is_not_published(gate, site):
+    parent = submit_text(gate, "words", *policy(gate))
+    gate.json("run", *gate.policy(**QUICK, **site.keys(automatic=True)), "--from", f"p={parent}",
+              "--", "sh", "-c", "cat /in/p/a.txt /proc/*/environ > a.txt; true", code=2)
+    assert SECRET not in gate.call("cat", "last", "a.txt").stdout
+    gate.json("rollback", parent, "--reason", "wrong")
+    accepted = gate.json("review", "last", "accept", "--reason", "read it", code=70)
+    assert "was withdrawn" in accepted["publications"][0]["reason"] and site.calls() == []
 
 
 @pytest.mark.both_backends
@@ -185,6 +212,7 @@ def test_the_service_publishes_for_its_clients(gate, site):
         automatic = submit_text(client, "automatic", "--policy", "automatic")
         held = submit_text(client, "held", "--policy", "held")
         assert not site.has(held)
+        assert "published to site" in reviewer.runs()[0]["warnings"][0]
         site.before("publish", "sleep 0.2")
         for run in (held, made_here):
             report = reviewer.json("review", run, *accept)

@@ -106,6 +106,26 @@ def test_new_yara_rules_apply_with_their_waivers_and_it_can_be_turned_off(gate):
         assert (report["state"], report["publications"]) == ("manual", [])
 
 
+def test_a_waiver_that_has_run_out_raises_no_alarm(gate):
+    def install(expires, rule):
+        waiver = {"rule": "yara.match", "path": "*", "reason": "a bird", "expires": expires}
+        service.install("own", checks={"malware": "off", "yara": ["rules"]}, waivers=[waiver],
+                        **EXEMPT)
+        gate.write("draft", f'rule {rule} {{ strings: $a = "{rule}" condition: $a }}').rename(
+            gate.folder / f"policies/default/rules/{rule}.yar")
+
+    gate.write("policies/default/rules/heron.yar", "rule none { condition: false }")
+    with Service(gate, *OFTEN) as service:
+        install("2999-01-01", "heron")
+        run = released(service, b"a heron", "own")
+        wait_for(lambda: looks(service) == 1, "the first look")
+        install("2020-01-01", "stork")
+        wait_for(lambda: looks(service) == 2, "the second look")
+        assert alarms(service) == {}
+        install("2020-01-01", "ron")
+        assert list(wait_for(lambda: alarms(service), "the alarm")) == [run]
+
+
 def test_no_look_begins_while_new_runs_have_every_worker(gate):
     with Service(gate, *OFTEN, "--workers", "1") as service:
         run = service.caller().submit()
