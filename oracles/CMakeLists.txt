@@ -34,6 +34,7 @@ endfunction()
 
 holdgate_plugin(fresh ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(package ${HOLDGATE_ORACLE_DIR} libarchive jansson libcrypto)
+target_link_libraries(oracle-package PRIVATE checks) # for an RPM's headers
 holdgate_plugin(table ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(text ${HOLDGATE_ORACLE_DIR})
 holdgate_plugin(checksum ${HOLDGATE_ORACLE_DIR})

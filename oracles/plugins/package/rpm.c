@@ -1,7 +1,8 @@
 /* An RPM is a lead, a header of digests, the main header and the payload. */
 #include "package.h"
 
-#include <arpa/inet.h>
+#include "verifiers/formats/rpm_header.h"
+
 #include <unistd.h>
 
 /* The numbers are those of rpmtag.h. */
@@ -14,57 +15,9 @@ enum {
     TAG_RELEASE = 1002,
     TAG_EPOCH = 1003,
     TAG_PAYLOAD_SHA256 = 5092,
-
-    LEAD_SIZE = 96,
-    ROW_SIZE = 16, /* of a header's start, and of each entry of its index */
-    LARGEST_HEADER = 256 * 1024 * 1024
 };
 
 static const struct ecosystem rpms = {"rpm", copy_text, copy_text};
-
-struct header {
-    off_t start;
-    off_t end;
-    size_t count;
-    struct buffer bytes;
-};
-
-static void header_free(struct header *header)
-{
-    buffer_free(&header->bytes);
-}
-
-static size_t number_at(const char *bytes)
-{
-    uint32_t number = 0;
-    memcpy(&number, bytes, sizeof(number));
-    return ntohl(number);
-}
-
-static bool read_header(int fd, off_t start, struct header *out)
-{
-    char intro[ROW_SIZE];
-    if (pread(fd, intro, ROW_SIZE, start) != ROW_SIZE || number_at(intro) != 0x8eade801) {
-        return false;
-    }
-    uint64_t size = ROW_SIZE + (uint64_t)number_at(intro + 8) * ROW_SIZE + number_at(intro + 12);
-    *out = (struct header){start, start + (off_t)size, number_at(intro + 8)};
-    return size <= LARGEST_HEADER &&
-           pread(fd, buffer_extend(&out->bytes, size), size, start) == (ssize_t)size;
-}
-
-/* A tag's value, if there are `size` bytes of it. A text ends with the buffer at the latest. */
-static const char *find_tag(const struct header *header, size_t tag, size_t size)
-{
-    for (size_t i = 1; i <= header->count; i++) {
-        const char *entry = header->bytes.bytes + i * ROW_SIZE;
-        uint64_t at = (uint64_t)(header->count + 1) * ROW_SIZE + number_at(entry + 8);
-        if (number_at(entry) == tag && at + size <= header->bytes.size) {
-            return header->bytes.bytes + at;
-        }
-    }
-    return NULL;
-}
 
 static void check_digest(const struct package *package, const char *what, const EVP_MD *digest,
                          off_t from, off_t to, const char *expected)
@@ -85,36 +38,37 @@ static void check_digest(const struct package *package, const char *what, const 
 }
 
 /* Before rpm 4.14 there was only a SHA-1 of the header, and an MD5 of it with the payload. */
-static void check_digests(const struct package *package, const struct header *signature,
-                          const struct header *header)
+static void check_digests(const struct package *package, struct source rpm,
+                          const struct buffer *signature, const struct buffer *header)
 {
-    const char *sha256 = find_tag(signature, SIGNATURE_SHA256, 1);
-    const char *of_header = sha256 ? sha256 : find_tag(signature, SIGNATURE_SHA1, 1);
-    const char *of_payload = find_tag(header, TAG_PAYLOAD_SHA256, 1);
+    const char *sha256 = rpm_header_value(signature, SIGNATURE_SHA256, 1);
+    const char *of_header = sha256 ? sha256 : rpm_header_value(signature, SIGNATURE_SHA1, 1);
+    const char *of_payload = rpm_header_value(header, TAG_PAYLOAD_SHA256, 1);
     struct member md5 = {.digest_size = 16};
-    const char *of_both = find_tag(signature, SIGNATURE_MD5, md5.digest_size);
-    off_t end = (off_t)package->file->size;
+    const char *of_both = rpm_header_value(signature, SIGNATURE_MD5, md5.digest_size);
+    int64_t start = 0;
+    int64_t end = 0;
+    rpm_find_header(rpm, RPM_DESCRIPTION, &start, &end);
     if (of_header && of_payload) {
-        check_digest(package, "header", sha256 ? EVP_sha256() : EVP_sha1(), header->start,
-                     header->end, of_header);
-        check_digest(package, "payload", EVP_sha256(), header->end, end, of_payload);
+        check_digest(package, "header", sha256 ? EVP_sha256() : EVP_sha1(), start, end, of_header);
+        check_digest(package, "payload", EVP_sha256(), end, rpm.size, of_payload);
     } else if (of_both) {
         memcpy(md5.digest, of_both, md5.digest_size);
-        check_digest(package, "content", EVP_md5(), header->start, end, member_hex(&md5).text);
+        check_digest(package, "content", EVP_md5(), start, rpm.size, member_hex(&md5).text);
     } else {
         package_report(package, HOLDGATE_UNKNOWN, "unlisted", "it has no digest of its content");
     }
 }
 
 /* With as many of the parts of EPOCH:VERSION-RELEASE as the expected version has. */
-static char *version_of(const struct package *package, const struct header *header)
+static char *version_of(const struct package *package, const struct buffer *header)
 {
     const char *expected = holdgate_text(package->call->config, "version", "-");
-    const char *epoch = find_tag(header, TAG_EPOCH, 4);
-    const char *version = find_tag(header, TAG_VERSION, 1);
-    const char *release = strchr(expected, '-') ? find_tag(header, TAG_RELEASE, 1) : NULL;
-    OWNED char *start =
-        strchr(expected, ':') ? format_text("%zu:", epoch ? number_at(epoch) : 0) : copy_text("");
+    const char *epoch = rpm_header_value(header, TAG_EPOCH, 4);
+    const char *version = rpm_header_value(header, TAG_VERSION, 1);
+    const char *release = strchr(expected, '-') ? rpm_header_value(header, TAG_RELEASE, 1) : NULL;
+    size_t number = epoch ? big_endian((const uint8_t *)epoch, 4) : 0;
+    OWNED char *start = strchr(expected, ':') ? format_text("%zu:", number) : copy_text("");
     return version
                ? format_text("%s%s%s%s", start, version, release ? "-" : "", release ? release : "")
                : NULL;
@@ -122,14 +76,15 @@ static char *version_of(const struct package *package, const struct header *head
 
 void rpm_check(const struct package *package)
 {
-    CLEANUP(header_free) struct header signature = {0};
-    CLEANUP(header_free) struct header header = {0};
-    if (!read_header(package->fd, LEAD_SIZE, &signature) ||
-        !read_header(package->fd, (signature.end + 7) / 8 * 8, &header)) {
+    AUTO_BUFFER signature = {0};
+    AUTO_BUFFER header = {0};
+    struct source rpm = {package->fd, 0, (int64_t)package->file->size};
+    if (!rpm_read_header(rpm, RPM_SIGNATURE, &signature) ||
+        !rpm_read_header(rpm, RPM_DESCRIPTION, &header)) {
         package_report(package, HOLDGATE_UNKNOWN, "unreadable", "its RPM headers are damaged");
         return;
     }
     OWNED char *version = version_of(package, &header);
-    package_identify(package, &rpms, "its header", find_tag(&header, TAG_NAME, 1), version);
-    check_digests(package, &signature, &header);
+    package_identify(package, &rpms, "its header", rpm_header_value(&header, TAG_NAME, 1), version);
+    check_digests(package, rpm, &signature, &header);
 }
