@@ -150,6 +150,9 @@ def test_what_a_package_gains_is_named(gate):
                   npm(dependencies={"a": "npm:z9@1", "b-3": "1", "c": "g1/h2"}, bin={"t": "t.js"}),
                   ["dependency new source or condition, a: npm:z9@1", "dependency c: g1/h2",
                    "dependency a new dependency, b-3", "executable a new command, t: t.js"]),
+        "tagged": (npm(dependencies={"a": "^1.0.0", "b": "v1.0.0-rc1"}),
+                   npm(dependencies={"a": "next2", "b": "1.0.0"}, directories={"bin": "tools"}),
+                   ["dependency condition, a: next2", "executable a new command, bin: tools"]),
         "bundled": (npm(), npm({"node_modules/@a/b/package.json": "{}"}), ["dependency @a/b"]),
         "unparsed": (npm(), npm({"package.json": "{"}), ["unreadable package.json"]),
         "modes": (npm(tool | {"a": ""}),
@@ -327,6 +330,7 @@ def test_only_a_standing_earlier_release_of_the_policy_is_compared_with(gate):
     stricter = gate.policy("strict.json", outputs=[{"path": "**", "max_size": 1}], **QUICK)
     assert gate.report("reverify", last["run_id"], *stricter)["state"] == "artifact_rejected"
     assert baseline(submit(gate, usual)) is None
+    assert "has since been rejected" in gate.call("diff", "last").stderr
 
 
 @pytest.fixture

@@ -66,6 +66,7 @@ static const struct manifest {
      "^[ \\t]*+(build *= *[\"'](?!build\\.rs[\"']).*|proc[-_]macro *= *true)",
      REQUIREMENT "= *(.*)"},
     {"package.json", HIGHLIGHT_EXECUTABLE, read_json, "bin"},
+    {"package.json", HIGHLIGHT_EXECUTABLE, read_json, "directories", "bin"},
     {"info/link.json", HIGHLIGHT_EXECUTABLE, read_text, "\"entry_points\"" JSON_LIST,
      "\"" REQUIREMENT "= *([^\"]*+)\""},
     {"entry_points.txt", HIGHLIGHT_EXECUTABLE, read_text,

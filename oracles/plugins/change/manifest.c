@@ -1,7 +1,7 @@
 #include "manifest.h"
 
 #include "base/text/text.h"
-#include "verifiers/formats/rpm.h"
+#include "verifiers/formats/rpm_header.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -72,7 +72,7 @@ bool manifest_read(struct pool *pool, const struct item *item, struct manifest *
     AUTO_BUFFER text = {0};
     const char *path = item->path;
     *out = (struct manifest){0};
-    if (item->is_archive && rpm_read_header(item->bytes, &text)) {
+    if (item->is_archive && rpm_read_header(item->bytes, RPM_DESCRIPTION, &text)) {
         read_rpm(pool, &text, out);
         return true;
     }
@@ -93,12 +93,15 @@ bool manifest_read(struct pool *pool, const struct item *item, struct manifest *
 const char *requirement_without_versions(struct pool *pool, const char *requirement)
 {
     struct texts words = {0};
+    bool is_past_version = false;
     if (strchr(requirement, '/') || strstr(requirement, "npm:")) {
         return requirement;
     }
     for (char *rest = pool_text(pool, requirement), *word = NULL;
          (word = strsep(&rest, " \t\r\n<>=!~^*|&,.;:+-()[]{}'\""));) {
-        if (word[0] && !strpbrk(word, "0123456789") &&
+        /* After a version, a word with a digit names a build. Before one, it is a tag or extra. */
+        is_past_version |= isdigit((uint8_t)word[word[0] == 'v']) != 0;
+        if (word[0] && !(is_past_version && strpbrk(word, "0123456789")) &&
             !text_is_one_of(word,
                             "x alpha beta rc pre dev post next final snapshot dfsg version")) {
             LIST_ADD(pool, &words, word);
