@@ -100,6 +100,10 @@ def test_each_format_is_read_to_its_end(gate):
         "cut.svg": ("<svg><g>", "FAIL damaged"),
         "cut.js": ("'é".encode()[:-1], "UNKNOWN unreadable"),
         "a.bin": (bytes(range(256)), "UNKNOWN unrecognised"),
+        **{name: ("", "UNKNOWN unrecognised") for name in ["empty.zip", "empty.onnx", "empty.bin"]},
+        "a.mp4": ("Not Found", "UNKNOWN unrecognised"),
+        "a.dat": ("version https://git-lfs.github.com/spec/v1\n", "UNKNOWN unrecognised"),
+        **{name: ("", "PASS") for name in [".nojekyll", "empty.js", "empty.css"]},
     })
     assert "cell 2 raised KeyError, cell 3 did not run" in [
         each["message"] for each in findings(report)]

@@ -3,6 +3,7 @@
 
 #include "base/text/path.h"
 #include "verifiers/formats/catalog.h"
+#include "verifiers/type/format.h"
 #include "verifiers/type/parse/parse.h"
 
 static void parse_as(struct reading *reading, enum syntax syntax)
@@ -109,6 +110,16 @@ static const struct structure any_text = {
     "text", text_read,
     .not_covered = "of scripts, styles and other text, only the encoding was checked"};
 
+/* A download that failed leaves nothing, an error's words or Git LFS's pointer under the name. */
+static bool is_meant_as_text(const struct sample *sample)
+{
+    enum kind kind = format_of_name(sample)->kind;
+    return sample->encoding != ENCODING_BINARY &&
+           !source_starts_with(sample->bytes, "version https://git-lfs.") &&
+           (kind == KIND_TEXT || kind == KIND_SCRIPT || kind == KIND_PAGE ||
+            (kind == KIND_OTHER && !sample_is_named(sample, "bin db img iso so a o tflite pb")));
+}
+
 static const struct structure *find_structure(struct reading *reading)
 {
     const struct sample *sample = &reading->sample;
@@ -127,8 +138,9 @@ static const struct structure *find_structure(struct reading *reading)
         report_damage(reading, "it is not the %s that its name says", named->name);
         return NULL;
     }
-    if (!named && sample->encoding == ENCODING_BINARY) {
-        reading_stop(reading, HOLDGATE_UNKNOWN, "unrecognised", "its format is not known");
+    if (!named && !is_meant_as_text(sample)) {
+        reading_stop(reading, HOLDGATE_UNKNOWN, "unrecognised",
+                     "its format is not known, or is not what its name says");
         return NULL;
     }
     return named ? named : &any_text;
