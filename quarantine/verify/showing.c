@@ -100,7 +100,7 @@ static bool is_fit_to_compare(const struct run *last)
     LIST_EACH(artifact, &last->artifacts) {
         is_whole = is_whole && !artifact->purged;
     }
-    return is_whole && run_state(last) != STATE_ARTIFACT_REJECTED;
+    return is_whole;
 }
 
 bool showing_add_last_release(struct evaluation *evaluation, struct oracle_setting *setting,

@@ -228,7 +228,7 @@ async function compare(run, query) {
       blank(
         "copy",
         "There is nothing to compare with",
-        "No earlier run of this policy has been released.",
+        "This policy has no earlier release, or its last one has been rejected.",
       ),
     );
   }
