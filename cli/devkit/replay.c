@@ -47,6 +47,10 @@ static bool swap_plugin(struct evaluation *evaluation, const char *plugin, bool 
             }
         }
     }
+    /* The run records only what the old version asked for. */
+    LIST_EACH(needs, &evaluation->bundle.oracles) {
+        needs->wants_last_release = true;
+    }
     return true;
 }
 

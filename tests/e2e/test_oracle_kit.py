@@ -94,6 +94,18 @@ def test_replay_shows_what_a_new_plugin_would_change_and_records_nothing(gate):
     assert sorted(gate.store.glob("blobs/*/*")) == blobs
 
 
+def test_replay_shows_the_last_release_to_a_plugin_whose_old_version_did_not_ask(gate):
+    plugins = gate.prefix / "lib/holdgate/oracles"
+    gate.write("a.txt", "a")
+    gate.write("mine.so", (plugins / "text.so").read_bytes())
+    policy = gate.policy(outputs=[{"path": "a.txt", "oracles": [{"use": "./mine.so"}]}])
+    gate.json("release", gate.submit(*policy, "a.txt")["run_id"], "--to", "out")
+    gate.submit(*policy, "a.txt")
+    gate.write("mine.so", (plugins / "change.so").read_bytes())
+    [replayed] = gate.json("oracle", "replay", "--plugin", "./mine.so", "last")["runs"]
+    assert replayed["would_be"] == "verified"
+
+
 def test_replay_takes_a_new_policy(gate):
     gate.write("a.txt")
     gate.submit(*gate.policy(outputs=[{"path": "a.txt"}]), "a.txt")
