@@ -134,7 +134,7 @@ static int run_program(const holdgate_call *public, const char *const *argv,
     struct attached_fds streams = {{-1, -1}};
     struct host_reply reply = ask_host(call, &request, NULL, &streams);
     *out = (holdgate_process){(int)reply.wait_status, streams.fds[0], streams.fds[1],
-                              call->kept_folder};
+                              call->kept_folder, reply.problem};
     return (int)reply.errnum;
 }
 

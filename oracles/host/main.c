@@ -181,7 +181,7 @@ static bool answer_question(struct host *host, struct error *err)
     }
     if (pid == 0) {
         be_the_call(host, &question,
-                    (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE, KIB}});
+                    (struct lines){reply[1], log[1], {setup[1], NO_DEADLINE, MIB}});
     }
     attached_fds_close(&(struct attached_fds){{reply[1], log[1], setup[1]}, 3});
 

@@ -65,8 +65,7 @@ struct keeper {
     int64_t room;
 };
 
-/* Every process is gone, so nothing can change a name after it was looked at. No link is followed.
- */
+/* Every process is gone, so no name can change after it was looked at. No link is followed. */
 static bool keep_files(struct keeper *keeper, int dir_fd, const char *folder, int depth)
 {
     AUTO_POOL pool = {0};
@@ -145,34 +144,34 @@ static void observe(struct host_service *service, const struct receipt *receipt)
     }
 }
 
+static struct host_reply refuse(struct host_service *service, int errnum, const char *problem)
+{
+    return (struct host_reply){errnum, .problem = pool_text(service->pool, problem)};
+}
+
 /* An image or a network has no stand-in, so then the lack of a sandbox is the call's failure. */
-static int64_t explain_no_sandbox(struct host_service *service, const struct job *job,
-                                  const struct error *err)
+static struct host_reply explain_no_sandbox(struct host_service *service, const struct job *job,
+                                            const struct error *err)
 {
     if (err->code == ERROR_INPUT) {
-        return ENOENT;
+        return refuse(service, ENOENT, err->message);
+    }
+    if (job->image_root || job->wants_proxy) {
+        return refuse(service, EOPNOTSUPP, err->message);
     }
     pairs_set(service->pool, &service->observed.evidence, "confinement",
               pool_format(service->pool, "weaker: %s", err->message));
-    return job->image_root || job->wants_proxy ? EOPNOTSUPP : ENOSYS;
+    return refuse(service, ENOSYS, err->message);
 }
 
-static int64_t explain_no_network(struct host_service *service, const char *problem)
-{
-    pairs_set(service->pool, &service->observed.evidence, "network",
-              pool_text(service->pool, problem));
-    return ENETDOWN;
-}
-
-/* Returns 0 or an errno. */
-static int64_t prepare(struct host_service *service, struct job *job, struct broker *broker,
-                       struct sandbox **out)
+static struct host_reply prepare(struct host_service *service, struct job *job,
+                                 struct broker *broker, struct sandbox **out)
 {
     const struct oracle_setting *setting = service->setting;
     struct error err;
     if (job->wants_proxy) {
         if (!broker_start(broker, service->pool, &setting->network, &setting->credentials, &err)) {
-            return explain_no_network(service, err.message);
+            return refuse(service, ENETDOWN, err.message);
         }
         broker_equip(broker, service->pool, job);
     }
@@ -181,13 +180,13 @@ static int64_t prepare(struct host_service *service, struct job *job, struct bro
     }
     AUTO_CLOSE int listener_fd = job->wants_proxy ? sandbox_take_proxy_fd(*out) : -1;
     return !job->wants_proxy || broker_serve(broker, listener_fd, &err)
-               ? 0
-               : explain_no_network(service, err.message);
+               ? (struct host_reply){0}
+               : refuse(service, ENETDOWN, err.message);
 }
 
-/* A result counts only with the whole log of the requests that led to it. */
-static int64_t log_requests(struct host_service *service, const struct job *job,
-                            struct broker *broker)
+/* A result counts only with the whole log of its requests. Returns why that is lacking, or NULL. */
+static const char *log_requests(struct host_service *service, const struct job *job,
+                                struct broker *broker)
 {
     struct network_events events = {0};
     struct texts failures = {0};
@@ -195,7 +194,7 @@ static int64_t log_requests(struct host_service *service, const struct job *job,
     LIST_EACH(event, &events) {
         LIST_ADD(service->pool, &service->observed.network, *event);
     }
-    return failures.count == 0 ? 0 : explain_no_network(service, failures.items[0]);
+    return failures.count == 0 ? NULL : failures.items[0];
 }
 
 struct host_reply program_run(struct host_service *service, const struct host_request *request,
@@ -205,15 +204,18 @@ struct host_reply program_run(struct host_service *service, const struct host_re
     AUTO_SANDBOX *sandbox = NULL;
     CLEANUP(broker_stop) struct broker broker = {0};
     CLEANUP(job_result_free) struct job_result result = {0};
-    int64_t errnum = prepare(service, &job, &broker, &sandbox);
-    if (errnum != 0) {
-        return (struct host_reply){errnum};
+    struct host_reply refusal = prepare(service, &job, &broker, &sandbox);
+    if (refusal.errnum != 0) {
+        return refusal;
     }
     sandbox_run(sandbox, service->cancel_fd, &result);
     observe(service, &result.receipt);
-    errnum = job.wants_proxy ? log_requests(service, &job, &broker) : 0;
-    if (errnum != 0 || result.receipt.end == END_SETUP_FAILED) {
-        return (struct host_reply){errnum != 0 ? errnum : ENOEXEC};
+    const char *problem = job.wants_proxy ? log_requests(service, &job, &broker) : NULL;
+    if (problem) {
+        return refuse(service, ENETDOWN, problem);
+    }
+    if (result.receipt.end == END_SETUP_FAILED) {
+        return refuse(service, ENOEXEC, result.receipt.cause);
     }
     bool ok = keep(service, &request->keep, sandbox_output_fd(sandbox)) &&
               pass_streams(&result, out_streams);

@@ -24,7 +24,8 @@ static const struct field request_fields[] = {
 const struct codec host_request_codec = CODEC(struct host_request, request_fields);
 
 static const struct field reply_fields[] = {FIELD(struct host_reply, errnum),
-                                            FIELD(struct host_reply, wait_status)};
+                                            FIELD(struct host_reply, wait_status),
+                                            FIELD(struct host_reply, problem)};
 const struct codec host_reply_codec = CODEC(struct host_reply, reply_fields);
 
 bool host_copy_file(int from_fd, const char *folder, const char *name, int64_t *room)

@@ -16,6 +16,7 @@ struct host_request {
 struct host_reply {
     int64_t errnum;
     int64_t wait_status;
+    const char *problem;
 };
 
 extern const struct codec host_request_codec;

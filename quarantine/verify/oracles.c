@@ -205,15 +205,22 @@ static bool start_hosts(struct panel *self, size_t question_count, struct error 
     return ok;
 }
 
-/* That the oracle was refused something says nothing against the artifacts. */
+/* An oracle that was refused something may have failed for that, and not for the artifacts. */
 static void note_refusals(struct pool *pool, struct answer *answer)
 {
     struct findings refusals = {0};
     network_events_find(pool, &answer->network, &refusals);
-    LIST_EACH(finding, &refusals) {
-        finding->verdict = finding->verdict == VERDICT_FAIL ? VERDICT_UNKNOWN : finding->verdict;
-        answer->verdict = verdict_worst(answer->verdict, finding->verdict);
-        LIST_ADD(pool, &answer->findings, *finding);
+    findings_add_all(pool, &answer->findings, &refusals);
+    if (findings_verdict(&refusals) != VERDICT_FAIL) {
+        return;
+    }
+    answer->verdict = VERDICT_UNKNOWN;
+    LIST_EACH(finding, &answer->findings) {
+        if (finding->verdict == VERDICT_FAIL) {
+            finding->verdict = VERDICT_UNKNOWN;
+            finding->remedy = "if the oracle needs what was refused, add it to the oracle's "
+                              "`network`, and reverify with that policy";
+        }
     }
 }
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from harness import BUILD, MARKER, rules, sha256
 from jobs import LINGER, PYTHON, assert_tidy, needs
+from service import Service, file
 from test_attest import attest
 from test_job_credentials import TOKEN, certify, guarded
 from test_job_images import Layout
@@ -78,6 +79,14 @@ def test_a_limit_is_unknown_whatever_the_program_says(gate, script, limits, word
     assert_tidy(gate, report)
 
 
+@pytest.mark.parametrize("script, mode, words", [
+    ("#!/bin/sh", 0o644, "is not executable"), ("#!/no/such", 0o755, "its interpreter is not")])
+def test_a_program_that_cannot_start_is_explained(gate, script, mode, words):
+    gate.write("check", script, mode)
+    _, verification = judged(gate, command("./check"))
+    assert verification["verdict"] == "UNKNOWN" and words in verification["findings"][0]["message"]
+
+
 def test_without_namespaces_it_is_weaker_and_a_denial_is_no_failure(gate):
     imitate(gate, "no user namespaces")
     _, verification = judged(gate, shell("grep -q a $0"))
@@ -118,12 +127,14 @@ def test_an_oracle_asks_a_service_with_a_credential_that_its_program_never_holds
         gate.env["AUDITOR"] = TOKEN
         report, verification = judged(gate, oracle)
         assert report["state"] == "verified" and TOKEN not in json.dumps(report)
-        assert [(each["method"], each["path"], each["credential"])
-                for each in verification["network"] if each["path"]] == [("GET", "/echo", "AUDITOR")]
+        assert [(each["method"], each["path"], each["credential"]) for each in
+                verification["network"] if each["path"]] == [("GET", "/echo", "AUDITOR")]
 
-        report, verification = judged(gate, shell(f"curl -s {api.url}/other", network=network))
-        assert (verification["verdict"], rules(report, "UNKNOWN")) == ("UNKNOWN",
-                                                                       {"network.refused"})
+        for code, also in [(0, set()), (1, {"oracle.failed"})]:
+            report, verification = judged(
+                gate, shell(f"curl -s {api.url}/other; exit {code}", network=network))
+            assert (verification["verdict"], report["state"]) == ("UNKNOWN", "succeeded_unverified")
+            assert rules(report, "UNKNOWN") == {"network.refused"} | also
         assert len(api.requests) == 1
         assert "no job or oracle can have it" in gate.refusal("submit", *policy_of(
             gate, oracle, destinations={"x": {"publish": "true", "secrets": "AUDITOR"}}), "d")
@@ -169,3 +180,19 @@ def test_an_attachment_is_checked_like_an_artifact(gate):
     for script, name in [("date > a", "../a"), ("ln -s /etc/passwd a", "a"), ("mkfifo a", "a")]:
         _, verification = judged(gate, attacher(gate, script, name))
         assert (verification["verdict"], verification["attachments"]) == ("UNKNOWN", [])
+
+
+def test_attachments_are_checked_by_the_services_engine_and_by_one_shared_in_bulk(gate):
+    def kept(report):
+        return [len(each["attachments"]) for each in report["verifications"]
+                if each["kind"] == "oracle"]
+
+    oracle = {"use": "command", "with": {"run": ["sh", "-c", "rev $0 > r.txt"], "attach": "r.txt"}}
+    with Service(gate) as service:
+        service.install("attaching", outputs=[{"path": "**", "oracles": [oracle]}])
+        caller = service.caller()
+        runs = [caller.submit(file(), file(content, "b.txt"), policy="attaching")
+                for content in (MARKER[::-1], b"b")]
+        assert [kept(caller.show(run)) for run in runs] == [[1, 0], [1, 1]]
+    assert gate.call("reverify", *runs).returncode == 2
+    assert [kept(gate.json("show", run)) for run in runs] == [[1, 0] * 2, [1, 1] * 2]

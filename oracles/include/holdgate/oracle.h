@@ -85,12 +85,13 @@ typedef struct holdgate_files {
     const holdgate_file *const *items;
 } holdgate_files;
 
-/* How a program ended, and what it left. */
+/* How a program ended, and what it left. The plugin makes room for it, so it never grows. */
 typedef struct holdgate_process {
     int wait_status; /* as waitpid gives it */
     int stdout_fd;   /* these two are the caller's to close */
     int stderr_fd;
-    const char *kept; /* the folder that has the files which were to be kept */
+    const char *kept;    /* the folder that has the files which were to be kept */
+    const char *problem; /* with an errno, the reason in words; or NULL */
 } holdgate_process;
 
 /* Everything that a callback is given. No pointer in it is NULL. */

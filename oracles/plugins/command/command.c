@@ -82,10 +82,11 @@ static holdgate_verdict check(const holdgate_call *call)
     if (!process_run(call, build_argv(call, &pool, &settings), globs_to_keep(&pool, &settings),
                      prints_results ? LARGEST_RESULTS : 0, &process)) {
         int problem = errno;
-        return holdgate_unknown(
-            call, NULL, 0, "%s could not be started: %s%s", settings.program, strerror(problem),
-            problem == E2BIG ? " (append_paths: false leaves the artifacts' paths out)"
-                             : " (an oracle sees /usr, its `files` and its `mounts`)");
+        return holdgate_unknown(call, NULL, 0, "%s could not be started: %s%s", settings.program,
+                                process.problem ? process.problem : strerror(problem),
+                                problem == E2BIG
+                                    ? " (append_paths: false leaves the artifacts' paths out)"
+                                    : " (an oracle sees /usr, its `files` and its `mounts`)");
     }
     keep_output(call, "stdout", &process.out);
     keep_output(call, "stderr", &process.err);

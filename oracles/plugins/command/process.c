@@ -98,6 +98,7 @@ bool process_run(const holdgate_call *call, const char *const *argv, const char 
         return false;
     }
     if ((errno = call->run_program(call, argv, keep, &ended)) != 0) {
+        out->problem = errno == ENOSYS ? NULL : ended.problem;
         return errno == ENOSYS && spawn((char *const *)argv, out);
     }
     struct pollfd streams[] = {{ended.stdout_fd}, {ended.stderr_fd}};

@@ -17,8 +17,9 @@ struct process {
     int wait_status;
     struct output out;
     struct output err;
-    const char *folder; /* has the files that were to be kept */
-    bool was_sandboxed; /* or else it ran in the oracle's own confinement */
+    const char *folder;  /* has the files that were to be kept */
+    const char *problem; /* why the sandbox did not run it, or NULL */
+    bool was_sandboxed;  /* or else it ran in the oracle's own confinement */
 };
 
 /*
