@@ -1,4 +1,4 @@
-"""Packages once they are installed, images as tools save them, and archives with harmless quirks."""
+"""Installed packages, images as tools save them, and archives with harmless quirks."""
 
 import gzip
 import struct
@@ -14,7 +14,8 @@ LAYER = tar.archive(OUTWARD, tar.file("usr/share/a.svg", SCRIPTED))
 
 # The file that marks each, a file of a package, and a file beside it that is the user's own.
 INSTALLED = [
-    ("site-packages", "lib/site-packages/p-1.dist-info/RECORD", "lib/site-packages/p/a.svg", "a.svg"),
+    ("site-packages", "lib/site-packages/p-1.dist-info/RECORD",
+     "lib/site-packages/p/a.svg", "a.svg"),
     ("node_modules", "node_modules/p/package.json", "node_modules/p/a.svg", "src/a.svg"),
     ("scoped", "a/node_modules/@s/p/package.json", "a/node_modules/@s/p/a.svg", "a/a.svg"),
     ("conda-prefix", "env/conda-meta/p-1-0.json", "env/share/a.svg", "envoy/a.svg"),

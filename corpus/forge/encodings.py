@@ -52,8 +52,8 @@ def git(script: str, data: bytes, options: str = "") -> bytes:
     """The middle one of three commits has the data, in a file whose neighbours are larger."""
     text = b"".join(b"%d %s" % (number, PROSE) for number in range(900))
     versions = {"v1": text + text[:9000], "v2": text + data, "v3": text + text[:8000]}
-    return tools.run(f"git init -q {options} r; cd r; for v in 1 2 3; do cp ../v$v a; {COMMIT}; done;"
-                     f" {script}", dict(versions))
+    return tools.run(f"git init -q {options} r; cd r;"
+                     f" for v in 1 2 3; do cp ../v$v a; {COMMIT}; done; {script}", dict(versions))
 
 
 def nsis(data: bytes, compressor: str) -> bytes:

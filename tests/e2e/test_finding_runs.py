@@ -43,7 +43,8 @@ def test_contains_takes_whole_names_and_finds_artifacts_too(gate):
     submit(gate, "deep", "app.tgz", bundle())
     submit(gate, "bare", "Logger.class", b"another")
     assert [label for label, _ in found(gate, "--contains", "logger.class")] == ["bare", "deep"]
-    assert found(gate, "--contains", "ogger.class") == found(gate, "--contains", "rg/Logger.class") == []
+    for part_of_a_name in ("ogger.class", "rg/Logger.class"):
+        assert found(gate, "--contains", part_of_a_name) == []
 
 
 def test_a_reused_result_and_expired_bytes_are_still_found(gate):

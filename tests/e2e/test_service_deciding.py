@@ -1,4 +1,4 @@
-"""Decisions that are bound to what was shown, in bulk and from afar, and those who wait for them."""
+"""Decisions bound to what was shown, in bulk and from afar, and those who wait for them."""
 
 import pytest
 from harness import PATIENCE
@@ -77,7 +77,8 @@ def test_many_runs_are_decided_from_afar_with_one_reason(service):
     assert [line["state"] for line in preview["runs"]] == ["succeeded_unverified"] * 3
     for command, words, after in [("reverify", state, "succeeded_unverified"),
                                   ("review", [*state, "accept", "--reason", "read"], "manual"),
-                                  ("rollback", ["--contains", "a.txt", "--reason", "no"], "rolled_back")]:
+                                  ("rollback", ["--contains", "a.txt", "--reason", "no"],
+                                   "rolled_back")]:
         lines = ida.cli.json(command, *words, code=2 if command == "reverify" else 0)["runs"]
         assert [(line["state"], line["error"]) for line in lines] == [(after, None)] * 3
 

@@ -1,6 +1,5 @@
 """The inspection worker: not checked is never clean, and it is confined wherever it runs."""
 
-import base64
 import binascii
 import bz2
 import hashlib

@@ -9,7 +9,8 @@ from corpus.forge import tar
 from corpus.forge.encodings import b64
 
 RULE = 'rule codename { strings: $a = "project heron" nocase condition: $a }\n'
-SLOW = "rule slow { condition: for all i in (0..filesize) : (for all j in (0..filesize) : (i >= 0)) }"
+SLOW = """rule slow { condition:
+    for all i in (0..filesize) : (for all j in (0..filesize) : (i >= 0)) }"""
 
 
 def with_rules(gate, text=RULE, **checks):
