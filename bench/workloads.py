@@ -99,6 +99,10 @@ def image(folder: Path, version: int) -> None:
         (folder / f"{form}.tar").rename(folder / form / "image.tar")
 
 
+def image_as(form: str, version: int) -> Path:
+    return image(version) / form
+
+
 @cached
 def many_files(folder: Path, count: int) -> None:
     """Texts of 2 KiB, all different, a hundred to a folder."""

@@ -39,7 +39,8 @@ def in_program(data: bytes) -> bytes:
 
 
 def squashfs(data: bytes, compressor: str = "gzip") -> bytes:
-    files = {"meta/snap.yaml": b"name: p\n", "a.txt": PROSE * 9000 + data, "bin/sh": "/bin/dash"}
+    files: dict[str, bytes | str] = {
+        "meta/snap.yaml": b"name: p\n", "a.txt": PROSE * 9000 + data, "bin/sh": "/bin/dash"}
     return tools.run(f"mksquashfs . $OUT -all-root -comp {compressor} >/dev/null", files)
 
 
