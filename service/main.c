@@ -160,6 +160,7 @@ static bool announce(struct service *service, struct store *store, struct error 
 struct main_loop {
     struct service *service;
     struct server *server;
+    struct webhook *webhook;
     struct store *store;
     sigset_t signals;
     int64_t newest_event;
@@ -207,7 +208,7 @@ static bool start(struct main_loop *main_loop, struct error *err)
     count_workers(service);
     engines_survey(service->engines);
     engines_refresh(service->engines);
-    return webhook_start(service, err) &&
+    return webhook_start(service, &main_loop->webhook, err) &&
            (!listens || server_start(service, &main_loop->server, err)) &&
            workers_start(service, err) && announce(service, main_loop->store, err) &&
            service_spawn(spread_news, main_loop, err);
@@ -297,6 +298,7 @@ int main(int argc, char **argv)
     } else {
         exit_code = report_failure(&service.settings, &err);
     }
+    webhook_stop(main_loop.webhook);
     engines_stop(service.engines);
     workspace_remove(&service.workspace);
     _exit(exit_code); /* the other threads are still using the libraries */

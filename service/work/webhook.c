@@ -20,6 +20,7 @@
 #define BOOKMARK "webhook"
 #define ENCODED_SECRET "whsec_"
 #define POST_TIMEOUT_MS (15 * SECOND_MS)
+#define LAST_POST_MS (2 * SECOND_MS)
 #define LONGEST_PAUSE_MS (5 * MINUTE_MS)
 enum {
     SHORTEST_SECRET = 16
@@ -32,6 +33,8 @@ struct webhook {
     CURL *curl;
     struct lease lease; /* of several nodes, only its holder posts */
     int64_t delivered;  /* the id of the last event that was */
+    pthread_mutex_t posting;
+    atomic_bool is_stopping;
 };
 
 static bool read_secret(const char *path, struct buffer *out, struct error *err)
@@ -147,6 +150,7 @@ static bool post_some(struct webhook *webhook, bool *out_has_news, struct error 
     for (size_t i = 0; ok && i < events.count; i++) {
         ok = check_lead(webhook, err) && post(webhook, &events.items[i], err);
         webhook->delivered = ok ? events.items[i].id : webhook->delivered;
+        events.count = webhook->is_stopping ? i + 1 : events.count;
         if ((ok && webhook->store->is_shared) || (i > 0 && !ok) || i + 1 == events.count) {
             ok = events_move_bookmark(ledger, BOOKMARK, webhook->delivered, err) && ok;
         }
@@ -162,7 +166,10 @@ static void *keep_posting(void *context)
         uint64_t count = notifier_count(&service->news);
         bool has_news = false;
         struct error err;
-        if (post_some(webhook, &has_news, &err)) {
+        pthread_mutex_lock(&webhook->posting);
+        bool ok = webhook->is_stopping || post_some(webhook, &has_news, &err);
+        pthread_mutex_unlock(&webhook->posting);
+        if (ok) {
             pause_ms = 0;
             notifier_wait(&service->news, count, has_news ? 0 : clock_monotonic_ms() + SECOND_MS);
             continue;
@@ -175,14 +182,15 @@ static void *keep_posting(void *context)
     return NULL;
 }
 
-bool webhook_start(struct service *service, struct error *err)
+bool webhook_start(struct service *service, struct webhook **out, struct error *err)
 {
     const char *url = service->settings.webhook;
     if (!url) {
         return true;
     }
-    struct webhook *webhook = POOL_NEW(&service->pool, struct webhook);
-    *webhook = (struct webhook){service, .curl = must_have(curl_easy_init())};
+    struct webhook *webhook = *out = POOL_NEW(&service->pool, struct webhook);
+    *webhook = (struct webhook){service, .curl = must_have(curl_easy_init()),
+                                .posting = PTHREAD_MUTEX_INITIALIZER};
     curl_easy_setopt(webhook->curl, CURLOPT_URL, url);
     curl_easy_setopt(webhook->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(webhook->curl, CURLOPT_TIMEOUT_MS, (long)POST_TIMEOUT_MS);
@@ -195,4 +203,17 @@ bool webhook_start(struct service *service, struct error *err)
            stores_take(&service->stores, &webhook->store, err) &&
            events_open_bookmark(webhook->store->ledger, BOOKMARK, &webhook->delivered, err) &&
            service_spawn(keep_posting, webhook, err);
+}
+
+void webhook_stop(struct webhook *webhook)
+{
+    if (!webhook) {
+        return;
+    }
+    struct timespec deadline = clock_timespec(clock_now_ms() + LAST_POST_MS);
+    webhook->is_stopping = true;
+    if (pthread_mutex_timedlock(&webhook->posting, &deadline) == 0) {
+        lease_end(&webhook->lease);
+        pthread_mutex_unlock(&webhook->posting);
+    }
 }

@@ -91,6 +91,21 @@ def test_the_webhook_gets_each_change_once_and_in_order_whichever_node_lives(nod
             node.json("show", run))
 
 
+def test_a_node_that_is_stopped_hands_the_webhook_over_at_once(node, start):
+    node.env["HOLDGATE_LEASE"] = "1h"
+    with Mock() as mock:
+        mock.RequestHandlerClass, mock.status = Receiver, 204
+        options = ["--webhook", mock.url, "--webhook-secret", node.write("secret", "x" * 16)]
+        leader = start("leader", *options, "--work", "none")
+        wait_for(lambda: node.shared.sql("SELECT 1 WHERE is_leased('webhook')"), "a leader")
+        caller = start("other", *options).caller()
+        run = caller.send()
+        leader.stop()
+        expected = states(caller.wait(run))
+        wait_for(lambda: len(mock.requests) >= len(expected), "the other node to post")
+    assert [json.loads(body)["state"] for _, _, body in mock.requests] == expected
+
+
 def test_any_node_collects_and_audits_for_all(node):
     other = add_node(node, "other")
     brief = submit_text(node, "brief", *policy(node, "1ms"))
