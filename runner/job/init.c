@@ -297,6 +297,8 @@ static void report_usage(const struct init *init)
 void init_main(struct init_plan *plan)
 {
     struct init init = {.plan = plan};
+    /* The channel tells of the supervisor's death too, but only an init that is listening. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     let_go_of_the_host(&init);
 
     sigset_t child_signal;

@@ -11,9 +11,11 @@
 #include <inttypes.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,12 +43,16 @@ static const struct pair scratch_parts[] = {
     {"/.scratch/shm", "/dev/shm"},
 };
 
-/* Our namespace maps no root, so this keeps our capabilities there until we drop them. */
+/*
+ * Our namespace maps no root, so this keeps our capabilities there until we drop them. It cancels
+ * the signal that ends us with the supervisor.
+ */
 static bool become_job_user(const struct init_plan *plan, struct error *err)
 {
     return ((!plan->drops_groups || setgroups(0, NULL) == 0) &&
             setresgid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0 &&
-            setresuid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0) ||
+            setresuid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0 &&
+            prctl(PR_SET_PDEATHSIG, SIGKILL) == 0) ||
            error_errno(err, "cannot become the job's user");
 }
 
@@ -119,9 +125,9 @@ static bool build_root(struct init_plan *plan, int *ready_fds, struct error *err
         return error_errno(err, "cannot mount /proc");
     }
     ready_fds[READY_PROC] = proc_fd;
-    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) || !furnish(plan->job, proc_fd, err) ||
-        !configure_chromium(plan->job, err) || !rootfs_attach(&plan->view, err) ||
-        !rootfs_seal(err)) {
+    if (!rootfs_enter(err) || !mount_scratch(&plan->job->limits, err) ||
+        !furnish(plan->job, proc_fd, err) || !configure_chromium(plan->job, err) ||
+        !rootfs_attach(&plan->view, err) || !rootfs_seal(err)) {
         return false;
     }
     ready_fds[READY_OUTPUT] = folder_open(AT_FDCWD, "/out");

@@ -1,10 +1,13 @@
 """Each limit, and each way of stopping a job."""
 
 import os
+import re
+import select
 import signal
+from pathlib import Path
 
 import pytest
-from harness import descendants, wait_for
+from harness import PATIENCE, descendants, wait_for
 from jobs import (LINGER, PYTHON, assert_blocked, assert_tidy, assert_verified, await_line,
                   cgroups_of, crash, finish, paths, run, run_python, start, stderr, stdout)
 
@@ -168,6 +171,20 @@ def test_a_cancelled_job_keeps_its_output_and_cannot_be_released(anyone, how):
 def test_a_finished_run_cannot_be_cancelled(gate):
     run(gate, DONE)
     assert "has ended already" in gate.refusal("cancel", "last")
+
+
+def test_an_init_that_hangs_dies_with_its_supervisor(anyone):
+    process = await_line(start(anyone, f"echo ready; {LINGER}"))
+    init, = (pid for pid in descendants(process.pid)
+             if re.search(r"NSpid:.*\t1\n", Path(f"/proc/{pid}/status").read_text()))
+    with open(os.pidfd_open(init)) as handle:
+        os.kill(init, signal.SIGSTOP)
+        process.kill()
+        has_died = select.select([handle], [], [], PATIENCE)[0]
+        if not has_died:
+            os.kill(init, signal.SIGKILL)
+    process.communicate()
+    assert has_died
 
 
 def test_the_job_dies_with_its_supervisor(anyone):
