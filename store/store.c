@@ -122,8 +122,10 @@ bool store_probe(const struct store *store, struct error *err)
          (errno = ENOSPC))) {
         return blob_cannot_write(store, err);
     }
+    /* The cap would take every node from the balancer at once, and with them the way to make room.
+     */
     return ledger_begin(store->ledger, err) &&
-           ledger_end(store->ledger, capacity_check(store->ledger, err), err) &&
+           ledger_end(store->ledger, store->is_shared || capacity_check(store->ledger, err), err) &&
            (!store->blobs->driver->probe || store->blobs->driver->probe(store, err));
 }
 

@@ -61,6 +61,15 @@ def test_a_node_is_not_ready_without_its_database_or_bucket(node, database_proxy
         assert admin.wait(admin.send())["state"] == "manual"
 
 
+def test_a_store_over_its_cap_keeps_its_nodes_ready_for_reviewers(node):
+    run = submit_text(node, "a", *policy(node))
+    node.json("gc", "--max-size", "16B")
+    with Service(node) as service:
+        assert service.nobody.get("/readyz").status == 200
+        assert service.caller().show(run)["state"] == "manual"
+        assert service.caller().upload(file()).status >= 500
+
+
 def test_a_job_that_ends_during_an_outage_is_recorded_after_it(node, database_proxy, s3_proxy):
     with Service(node) as service:
         admin = service.caller()
