@@ -1,6 +1,6 @@
 /*
- * Mark and sweep. The long walks hold no lock. Whatever changes the store does so in short
- * transactions, each of which first marks what has been recorded since the one before.
+ * Mark and sweep. Runs are loaded and blobs are listed without a lock. Whatever changes the store
+ * does so in short turns, each of which first marks what has been recorded since the one before.
  */
 #include "quarantine/maintenance/gc.h"
 
@@ -14,9 +14,11 @@
 #include "store/records/references.h"
 
 #include <inttypes.h>
+#include <poll.h>
 
 enum {
-    STEPS_PER_TRANSACTION = 256
+    TURN_MS = 10, /* a submit may wait for a turn at each of its commits */
+    PAUSE_MS = 4, /* or we would have the lock again before anybody who waits for it has woken */
 };
 
 struct collector {
@@ -82,22 +84,60 @@ static bool catch_up(struct collector *self, struct texts *out_due, struct error
     return true;
 }
 
-static bool expire(struct collector *self, const char *attempt_id, struct error *err)
+/* One that has changed since it was loaded is left for the next collection. */
+static bool expire(struct collector *self, struct run *run, struct error *err)
+{
+    struct ledger *ledger = self->store->ledger;
+    const char *attempt_id = run->request.attempt_id;
+    if (!is_due(self, run) || lease_is_held(ledger, attempt_id) ||
+        lease_is_pinned(ledger, attempt_id)) {
+        return true;
+    }
+    run->expiry = (struct expiry){clock_now_ms(), self->gate->caller.actor};
+    if (!self->result->is_dry_run && !ledger_append(ledger, NULL, run, err)) {
+        run->expiry.time = 0;
+        return err->code == ERROR_CONFLICT;
+    }
+    LIST_ADD(self->pool, &self->result->expired, pool_text(self->pool, attempt_id));
+    return true;
+}
+
+/* As many as can be loaded in a turn's time. */
+static bool expire_some(struct collector *self, const struct texts *due, size_t *next,
+                        struct error *err)
 {
     AUTO_POOL pool = {0};
-    struct run run;
-    if (!ledger_load(self->store->ledger, &pool, attempt_id, &run, err)) {
+    struct ledger *ledger = self->store->ledger;
+    struct {
+        LIST_OF(struct run);
+    } runs = {0};
+    int64_t until_ms = clock_monotonic_ms() + TURN_MS;
+    bool ok = true;
+    do {
+        LIST_ADD(&pool, &runs, (struct run){0});
+        ok = ledger_load(ledger, &pool, due->items[(*next)++], LIST_LAST(&runs), err);
+    } while (ok && *next < due->count && clock_ms_until(until_ms) > 0);
+    if (!ok || !ledger_begin(ledger, err)) {
         return false;
     }
-    bool expires = is_due(self, &run) && !lease_is_held(self->store->ledger, attempt_id) &&
-                   !lease_is_pinned(self->store->ledger, attempt_id);
-    if (expires) {
-        run.expiry = (struct expiry){clock_now_ms(), self->gate->caller.actor};
-        LIST_ADD(self->pool, &self->result->expired, attempt_id);
+    LIST_EACH(run, &runs) {
+        ok = ok && expire(self, run, err);
     }
-    mark(self, &run);
-    return !expires || self->result->is_dry_run ||
-           ledger_append(self->store->ledger, NULL, &run, err);
+    ok = ledger_end(ledger, ok, err);
+    LIST_EACH(run, &runs) {
+        mark(self, run);
+    }
+    return ok;
+}
+
+static bool expire_due(struct collector *self, struct error *err)
+{
+    struct texts due = {0};
+    bool ok = catch_up(self, &due, err);
+    for (size_t next = 0; ok && next < due.count;) {
+        ok = expire_some(self, &due, &next, err);
+    }
+    return ok;
 }
 
 static bool is_garbage(const struct collector *self, const char *digest)
@@ -132,22 +172,25 @@ static bool sweep_image(struct collector *self, const char *name, struct error *
     return self->result->is_dry_run || images_discard(self->store->node, name, err);
 }
 
+/* Catching up before the lock leaves little to load under it. */
 static bool for_each(struct collector *self, const struct texts *names, step_fn *step,
                      struct error *err)
 {
-    for (size_t first = 0; first < names->count; first += STEPS_PER_TRANSACTION) {
-        if (!ledger_begin(self->store->ledger, err)) {
+    struct ledger *ledger = self->store->ledger;
+    bool ok = true;
+    for (size_t next = 0; ok && next < names->count;) {
+        poll(NULL, 0, next > 0 ? PAUSE_MS : 0);
+        if (!catch_up(self, NULL, err) || !ledger_begin(ledger, err)) {
             return false;
         }
-        bool ok = catch_up(self, NULL, err);
-        for (size_t i = first; ok && i < MIN(names->count, first + STEPS_PER_TRANSACTION); i++) {
-            ok = step(self, names->items[i], err);
-        }
-        if (!ledger_end(self->store->ledger, ok, err)) {
-            return false;
-        }
+        ok = catch_up(self, NULL, err);
+        int64_t until_ms = clock_monotonic_ms() + TURN_MS;
+        do {
+            ok = ok && step(self, names->items[next++], err);
+        } while (ok && next < names->count && clock_ms_until(until_ms) > 0);
+        ok = ledger_end(ledger, ok, err);
     }
-    return true;
+    return ok;
 }
 
 /* The unmarked blobs, and those that a crash deleted while they were still counted. */
@@ -173,24 +216,30 @@ static bool list_candidates(struct collector *self, struct texts *out, struct er
     return true;
 }
 
-/* Signatures change within days, and no older result can be reused after that. */
-static bool trim_cache(const struct collector *self, struct error *err)
+static bool drop_result(struct collector *self, const char *key, struct error *err)
 {
-    return cache_drop_older(self->store->ledger, 7 * DAY_MS, err);
+    return cache_drop(self->store->ledger, key, err);
+}
+
+/* Signatures change within days, and no older result can be reused after that. */
+static bool trim_cache(struct collector *self, struct error *err)
+{
+    struct texts keys = {0};
+    return cache_list_older(self->store->ledger, self->pool, 7 * DAY_MS, &keys, err) &&
+           for_each(self, &keys, drop_result, err);
 }
 
 bool gc_collect(const struct gate *gate, struct collection *collection, struct error *err)
 {
     struct collector self = {gate, gate->store, gate->pool, collection, clock_now_ms()};
-    struct texts due = {0};
     struct texts blobs = {0};
     struct texts images = {0};
     if (!collection->is_dry_run) {
         gate_recover(gate);
     }
     bool ok =
-        catch_up(&self, &due, err) && for_each(&self, &due, expire, err) &&
-        list_candidates(&self, &blobs, err) && for_each(&self, &blobs, sweep_blob, err) &&
+        expire_due(&self, err) && list_candidates(&self, &blobs, err) &&
+        for_each(&self, &blobs, sweep_blob, err) &&
         images_list(self.store->node, self.pool, &images, err) &&
         for_each(&self, &images, sweep_image, err) &&
         (collection->is_dry_run || (trim_cache(&self, err) && blobs_purge(self.store, err))) &&

@@ -56,8 +56,14 @@ bool cache_put(const struct ledger *ledger, const struct cache_entries *entries,
     return ok;
 }
 
-bool cache_drop_older(struct ledger *ledger, int64_t age_ms, struct error *err)
+bool cache_list_older(const struct ledger *ledger, struct pool *pool, int64_t age_ms,
+                      struct texts *out_keys, struct error *err)
 {
-    return sql_commit(ledger, "DELETE FROM cache WHERE time < now_ms() - " NUMBER("$1"),
-                      VALUES(sql_integer(age_ms).text), err);
+    return sql_list(ledger, pool, "SELECT key FROM cache WHERE time < now_ms() - " NUMBER("$1"),
+                    VALUES(sql_integer(age_ms).text), out_keys, err);
+}
+
+bool cache_drop(const struct ledger *ledger, const char *key, struct error *err)
+{
+    return sql_change(ledger, "DELETE FROM cache WHERE key = $1", VALUES(key), err);
 }

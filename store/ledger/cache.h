@@ -18,5 +18,7 @@ struct cache_entries {
 void cache_get(const struct ledger *ledger, struct pool *pool, struct cache_entries *entries);
 /* Needs a transaction. */
 bool cache_put(const struct ledger *ledger, const struct cache_entries *entries, struct error *err);
-/* A transaction of its own. */
-bool cache_drop_older(struct ledger *ledger, int64_t age_ms, struct error *err);
+bool cache_list_older(const struct ledger *ledger, struct pool *pool, int64_t age_ms,
+                      struct texts *out_keys, struct error *err);
+/* Needs a transaction. */
+bool cache_drop(const struct ledger *ledger, const char *key, struct error *err);
