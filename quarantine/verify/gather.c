@@ -12,6 +12,7 @@
 #include "quarantine/policy/keys.h"
 #include "quarantine/verify/oracles.h"
 #include "quarantine/verify/yara.h"
+#include "store/ledger/cache.h"
 
 #include <fcntl.h>
 #include <holdgate/oracle.h>
@@ -87,17 +88,22 @@ static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *u
                         use->use);
 }
 
+static bool is_shipped(const struct oracle_use *use)
+{
+    return !strpbrk(use->use, "/.");
+}
+
 static bool stage_plugin(struct gatherer *gatherer, const struct oracle_use *use)
 {
     struct pool *pool = gatherer->evaluation->pool;
-    bool is_shipped = !strpbrk(use->use, "/.");
     const char *path =
-        is_shipped ? install_path(pool, pool_format(pool, HOLDGATE_ORACLE_DIR "/%s.so", use->use))
-                   : evaluation_path(gatherer->evaluation, use->use);
+        is_shipped(use)
+            ? install_path(pool, pool_format(pool, HOLDGATE_ORACLE_DIR "/%s.so", use->use))
+            : evaluation_path(gatherer->evaluation, use->use);
     if (!is_file(path)) {
-        return is_shipped ? no_such_oracle(gatherer, use)
-                          : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
-                                        "there is no plugin at %s", path);
+        return is_shipped(use) ? no_such_oracle(gatherer, use)
+                               : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
+                                             "there is no plugin at %s", path);
     }
     return stage(gatherer, use->use, path, &gatherer->stored->plugins);
 }
@@ -163,27 +169,87 @@ static bool stage_oracle_files(struct gatherer *gatherer, const struct oracle_us
     return true;
 }
 
-static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
-                     struct oracle_client *client, struct answer *out)
+/* A host that is running will do. */
+static bool ask(struct gatherer *gatherer, const struct oracle_use *use,
+                struct oracle_client *client, enum question_kind kind, struct answer *out)
 {
     struct evaluation *evaluation = gatherer->evaluation;
     struct error *err = gatherer->reader.err;
-    return stage_plugin(gatherer, use) && oracle_introduce(evaluation, use, client, err) &&
-           oracle_client_ask(client, evaluation->pool, &(struct question){QUESTION_DESCRIBE}, out,
-                             err);
+    return (client->host.pid > 0 || oracle_introduce(evaluation, use, client, err)) &&
+           oracle_client_ask(client, evaluation->pool, &(struct question){kind}, out, err);
 }
 
-/* The host that described it will do, unless it now has files to see. */
-static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
-                     struct oracle_client *client)
+static struct digest key_of_validation(const struct gatherer *gatherer,
+                                       const struct oracle_use *use, bool sees_files)
+{
+    const struct stored_policy *stored = gatherer->stored;
+    AUTO_BUFFER options = {0};
+    struct hasher hasher = {0};
+    value_write_json(&use->with, &options);
+    hasher_add_text(&hasher, "validation");
+    hasher_add_text(&hasher, stored->text.hex);
+    hasher_add_text(&hasher, use->entry);
+    hasher_add_text(&hasher, options.bytes);
+    hasher_add_text(&hasher, artifacts_digest(&stored->plugins).hex);
+    hasher_add_text(&hasher, sees_files ? artifacts_digest(&stored->files).hex : NULL);
+    return hasher_finish(&hasher);
+}
+
+/* Of our own plugins we know that they judge nothing but their options and files, in any order. */
+static bool is_predictable(const struct oracle_use *use)
+{
+    return is_shipped(use) && use->mounts.count == 0 && use->environment.count == 0;
+}
+
+/* Only the plugin's own answer is kept, and not a crash or a timeout. */
+static bool ask_to_validate(struct gatherer *gatherer, const struct oracle_use *use,
+                            struct oracle_client *client, bool sees_files, struct answer *out)
 {
     struct evaluation *evaluation = gatherer->evaluation;
-    struct error *err = gatherer->reader.err;
+    struct cache_entry entry = {key_of_validation(gatherer, use, sees_files)};
+    bool may_reuse = evaluation->cache && is_predictable(use);
+    if (may_reuse) {
+        cache_get(evaluation->cache, evaluation->pool, &(struct cache_entries){&entry, 1});
+    }
+    *out = (struct answer){0};
+    if (entry.value && codec_load(evaluation->pool, &answer_codec, entry.value, strlen(entry.value),
+                                  out, &(struct error){0})) {
+        return true;
+    }
+    if (!ask(gatherer, use, client, QUESTION_VALIDATE, out)) {
+        return false;
+    }
+    if (may_reuse && out->name && (!sees_files || out->verdict == VERDICT_PASS)) {
+        entry.value = codec_dump(evaluation->pool, &answer_codec, out);
+        LIST_ADD(evaluation->pool, &evaluation->to_cache, entry);
+    }
+    return true;
+}
+
+/* Every answer describes the plugin, so one call can do for both questions. */
+static bool describe(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client, struct answer *out, bool *out_is_validated)
+{
+    if (!stage_plugin(gatherer, use) ||
+        (is_predictable(use) && !ask_to_validate(gatherer, use, client, false, out))) {
+        return false;
+    }
+    *out_is_validated = is_predictable(use) && out->name;
+    return *out_is_validated || ask(gatherer, use, client, QUESTION_DESCRIBE, out);
+}
+
+/* `known` is what it has said without any files, or NULL. */
+static bool validate(struct gatherer *gatherer, const struct oracle_use *use,
+                     struct oracle_client *client, const struct answer *known)
+{
     struct answer answer;
     bool has_files = LIST_LAST(&gatherer->stored->oracles)->names.count > 0;
-    if ((has_files && !oracle_introduce(evaluation, use, client, err)) ||
-        !oracle_client_ask(client, evaluation->pool, &(struct question){QUESTION_VALIDATE}, &answer,
-                           err)) {
+    if (has_files) {
+        oracle_client_stop(client); /* it cannot see them */
+    }
+    if (known && !has_files && known->verdict != VERDICT_UNKNOWN) {
+        answer = *known;
+    } else if (!ask_to_validate(gatherer, use, client, true, &answer)) {
         return false;
     }
     LIST_LAST(&gatherer->stored->oracles)->wants_last_release = answer.wants_last_release;
@@ -206,7 +272,7 @@ bool bundle_describe_plugin(struct evaluation *evaluation, const char *use_text,
     struct gatherer gatherer = {evaluation, &evaluation->bundle, {evaluation->pool, err}};
     struct oracle_use use = {use_text, {VALUE_MAP}};
     AUTO_ORACLE_CLIENT client = {0};
-    if (!describe(&gatherer, &use, &client, out)) {
+    if (!stage_plugin(&gatherer, &use) || !ask(&gatherer, &use, &client, QUESTION_DESCRIBE, out)) {
         return false;
     }
     return out->verdict == VERDICT_PASS ||
@@ -219,7 +285,8 @@ static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *us
 {
     struct answer description;
     AUTO_ORACLE_CLIENT client = {0};
-    if (!describe(gatherer, use, &client, &description)) {
+    bool is_validated = false;
+    if (!describe(gatherer, use, &client, &description, &is_validated)) {
         return false;
     }
     if (description.load_problem) {
@@ -227,9 +294,11 @@ static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *us
                            "the plugin %s cannot be loaded: %s", use->use,
                            description.load_problem);
     }
-    return (description.verdict != VERDICT_PASS || check_options(gatherer, use, &description)) &&
+    bool is_described = is_validated || description.verdict == VERDICT_PASS;
+    return (!is_described || check_options(gatherer, use, &description)) &&
            stage_oracle_files(gatherer, use, &description) &&
-           (!description.validates || validate(gatherer, use, &client));
+           (!description.validates ||
+            validate(gatherer, use, &client, is_validated ? &description : NULL));
 }
 
 /* The program, or the script after its interpreter. Later words may be files that it changes. */

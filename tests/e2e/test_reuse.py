@@ -11,6 +11,7 @@ import pytest
 from corpus.forge import tar
 from databases import write_bundle
 from harness import MARKER, PATIENCE, rules, sha256
+from stores import tamper
 from test_worker import malware_check
 
 IN_OPEN = 0x20
@@ -157,6 +158,29 @@ def test_all_else_is_judged_every_time(gate):
 
     gate.env["WORD"] = "swordfish"
     assert "secret.declared" in rules(gate.submit(*options, "d"))
+
+
+def test_an_oracles_word_on_its_options_lasts_until_they_or_its_files_change(gate):
+    def draft(**options):
+        use = {"use": "json-schema", "with": {"schema": "schema.json", **options}}
+        policy = gate.policy("policy.json", outputs=[{"path": "a.json", "oracles": [use]}])
+        return gate.call("run", "--draft", *policy, "--", "true").stderr
+
+    gate.write("schema.json", "{}")
+    assert "json-schema" not in draft()
+    tamper(gate, """UPDATE cache SET value = json_set(value, '$.findings',
+                    json('[{"verdict": "FAIL", "message": "as remembered"}]'))""")
+    assert "as remembered" in draft()
+    assert "`draft` must be" in draft(draft="03")
+    gate.write("schema.json", "{")
+    assert "json-schema: schema.json" in draft()
+    gate.write("schema.json", "{ }")
+    assert "json-schema" not in draft()
+
+    gate.write("schema.json", "{}")
+    tamper(gate, "UPDATE cache SET time = 1")
+    gate.json("gc")
+    assert "json-schema" not in draft()
 
 
 def test_reverify_takes_a_fresh_look(gate):
