@@ -38,11 +38,14 @@ bool read_only_view_make(struct pool *pool, const struct blobs *blobs,
     return blobs_lay_out(blobs, contents, fd, LAYOUT_VIEW, err);
 }
 
-/* A copy is hashed as it is made, so the digest on record is that of the bytes loaded. */
-static bool copy_plugin(struct pool *pool, const struct blobs *blobs, const struct digest *plugin,
-                        const char **out_path, struct error *err)
+/* It is hashed, as a view's files are, so the digest on record is that of the bytes loaded. */
+static bool place_plugin(struct pool *pool, const struct blobs *blobs, const struct digest *plugin,
+                         const char **out_path, struct error *err)
 {
     *out_path = pool_format(pool, "%s/oracle-%s.so", blobs->workspace->path, plugin->hex);
+    if (blobs_link(blobs, plugin, AT_FDCWD, *out_path) || errno == EEXIST) {
+        return blobs_check(blobs, plugin, err);
+    }
     AUTO_CLOSE int fd = open(*out_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0) {
         return errno == EEXIST || error_errno(err, "cannot make %s", *out_path);
@@ -59,7 +62,7 @@ bool oracle_client_start(struct oracle_client *out, struct pool *pool, const str
                          const struct digest *plugin, struct oracle_setting *setting,
                          const struct texts *debug_wrapper, struct error *err)
 {
-    if (!copy_plugin(pool, blobs, plugin, &setting->plugin_path, err) ||
+    if (!place_plugin(pool, blobs, plugin, &setting->plugin_path, err) ||
         !workspace_make_folder(blobs->workspace, pool, "oracle", &setting->scratch, err)) {
         return false;
     }

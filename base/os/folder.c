@@ -76,14 +76,20 @@ static bool step_into(int *fd, const char *name)
     return next >= 0;
 }
 
-/* Removes `name` if it is no folder. Otherwise steps into it and adds a level. */
+/* Removes `name` if it holds nothing. Otherwise steps into it and adds a level. */
 static bool remove_or_descend(struct pool *pool, int *fd, const char *name, struct levels *levels)
 {
     if (unlinkat(*fd, name, 0) == 0 || errno == ENOENT) {
         return true;
     }
+    if (errno != EISDIR) {
+        return false;
+    }
+    if (unlinkat(*fd, name, AT_REMOVEDIR) == 0) {
+        return true;
+    }
     struct level level = {.name = name};
-    if (errno != EISDIR || fchmodat(*fd, name, S_IRWXU, 0) != 0 || !step_into(fd, name) ||
+    if (fchmodat(*fd, name, S_IRWXU, 0) != 0 || !step_into(fd, name) ||
         !folder_list(pool, *fd, &level.pending)) {
         return false;
     }

@@ -1,5 +1,6 @@
 /* Keeping, reading and deleting blobs, wherever they are. */
 #include "base/os/fd.h"
+#include "base/os/folder.h"
 #include "store/blobs/place.h"
 
 #include <errno.h>
@@ -10,8 +11,21 @@
 bool blobs_sync(const struct blobs *blobs, struct pool *pool, const struct digests *digests,
                 struct sized_blobs *out, struct error *err)
 {
+    AUTO_POOL scratch = {0};
+    struct texts names = {0};
+    struct map is_staged = {0};
+    /* Most that a run names were kept by an earlier step, or an earlier run. */
+    if (!folder_list(&scratch, blobs->workspace->fd, &names)) {
+        return error_errno(err, "cannot read %s", blobs->workspace->path);
+    }
+    LIST_EACH(name, &names) {
+        map_put(&scratch, &is_staged, *name, name);
+    }
     LIST_EACH(digest, digests) {
         struct stat status;
+        if (!map_get(&is_staged, digest->hex)) {
+            continue;
+        }
         if (fstatat(blobs->workspace->fd, digest->hex, &status, 0) == 0) {
             LIST_ADD(pool, out, (struct sized_blob){*digest, status.st_size});
         } else if (errno != ENOENT) {

@@ -1,20 +1,41 @@
 /* Blobs as files in the store's folder. */
 #include "base/os/folder.h"
 #include "base/os/fd.h"
+#include "base/os/parallel.h"
 #include "store/blobs/place.h"
 #include "store/ledger/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool sync_staged(const struct blobs *blobs, const struct digest *digest)
+struct syncing {
+    int dir_fd;
+    const struct texts *paths;
+    atomic_int errnum;
+};
+
+static void sync_one(void *context, UNUSED size_t thread, size_t index)
 {
-    AUTO_CLOSE int fd = openat(blobs->workspace->fd, digest->hex, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && fsync(fd) == 0;
+    struct syncing *self = context;
+    AUTO_CLOSE int fd = openat(self->dir_fd, self->paths->items[index], O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) != 0) {
+        self->errnum = errno;
+    }
+}
+
+/* Side by side, since each mostly waits for the disk, and one flush of its cache serves them all.
+ */
+static bool sync_each(int dir_fd, const struct texts *paths)
+{
+    struct syncing syncing = {dir_fd, paths};
+    parallel_for(paths->count, MOST_THREADS, sync_one, &syncing);
+    errno = syncing.errnum;
+    return errno == 0;
 }
 
 /* This replaces a blob that is there already, which fixes one that has been damaged. */
@@ -26,22 +47,40 @@ static bool move_to_store(const struct blobs *blobs, const struct digest *digest
            (errno == ENOENT && !blob_is_staged(blobs, digest));
 }
 
-static bool sync_all(const struct blobs *blobs, UNUSED struct pool *pool,
-                     struct sized_blobs *staged, struct error *err)
+/* Shards are never removed, so this need not wait for the ledger's lock, or hold it. */
+static bool make_shards(int dir_fd, const struct sized_blobs *staged)
 {
+    bool is_made[UINT8_MAX + 1] = {0};
+    LIST_EACH(blob, staged) {
+        int shard = blob_shard(&blob->sha256);
+        if (!is_made[shard] &&
+            !folder_make(dir_fd, blob_kept_path(&blob->sha256).folder, S_IRWXU)) {
+            return false;
+        }
+        is_made[shard] = true;
+    }
+    return true;
+}
+
+static bool sync_all(const struct blobs *blobs, struct pool *pool, struct sized_blobs *staged,
+                     struct error *err)
+{
+    struct texts names = {0};
     int64_t total_size = 0;
     LIST_EACH(blob, staged) {
+        LIST_ADD(pool, &names, blob->sha256.hex);
         total_size += blob->size;
+    }
+    if (!make_shards(blobs->store->blobs->dir_fd, staged)) {
+        return blob_cannot_write(blobs->store, err);
     }
     if (sync_is_cheaper_at_once(staged->count, total_size)) {
         return syncfs(blobs->store->blobs->dir_fd) == 0 || blob_cannot_write(blobs->store, err);
     }
-    LIST_EACH(blob, staged) {
-        if (!sync_staged(blobs, &blob->sha256)) {
-            return blob_cannot_write(blobs->store, err);
-        }
-    }
-    return true;
+    return staged->count == 0 ||
+           (sync_each(blobs->workspace->fd, &names) &&
+            folder_sync(blobs->store->blobs->dir_fd, "blobs")) ||
+           blob_cannot_write(blobs->store, err);
 }
 
 /* The order matters: the names, then the folders that hold the names, each once. */
@@ -55,19 +94,13 @@ static bool keep(const struct blobs *blobs, const struct sized_blobs *synced, st
         struct blob_path path = blob_kept_path(&blob->sha256);
         if (!texts_have(&folders, path.folder)) {
             LIST_ADD(&pool, &folders, pool_text(&pool, path.folder));
-            ok =
-                ok && (mkdirat(store->blobs->dir_fd, path.folder, S_IRWXU) == 0 || errno == EEXIST);
         }
         ok = ok && move_to_store(blobs, &blob->sha256);
     }
     if (sync_is_cheaper_at_once(folders.count, 0)) {
         return (ok && syncfs(store->blobs->dir_fd) == 0) || blob_cannot_write(store, err);
     }
-    LIST_EACH(folder, &folders) {
-        ok = ok && folder_sync(store->blobs->dir_fd, *folder);
-    }
-    return (ok && (synced->count == 0 || folder_sync(store->blobs->dir_fd, "blobs"))) ||
-           blob_cannot_write(store, err);
+    return (ok && sync_each(store->blobs->dir_fd, &folders)) || blob_cannot_write(store, err);
 }
 
 static bool open_blob(const struct store *store, const struct digest *digest, int *out_fd,

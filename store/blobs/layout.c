@@ -3,6 +3,7 @@
 
 #include "base/os/fd.h"
 #include "base/os/folder.h"
+#include "base/os/parallel.h"
 #include "base/os/progress.h"
 #include "base/text/path.h"
 
@@ -13,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    FOLDER_MODE = 0755
+    FOLDER_MODE = 0755,
+    FILES_PER_TASK = 256,
 };
 
 /* Modes are set outright, since the caller's umask has no say in them. */
@@ -36,14 +38,56 @@ static int enter_parents(int dir_fd, const char *path)
     return fd;
 }
 
-static bool place_file(const struct blobs *blobs, const struct artifact *file, int dir_fd,
-                       enum layout layout, struct error *err)
+/* The folder of the last entry, since the next is mostly its neighbour. */
+struct cursor {
+    int root_fd;
+    int fd;
+    const char *path;
+};
+
+static void cursor_close(struct cursor *cursor)
+{
+    fd_close(&cursor->fd);
+}
+
+static bool cursor_move(struct cursor *cursor, const char *path)
+{
+    size_t length = (size_t)(path_base(path) - path);
+    if (cursor->fd < 0 || (size_t)(path_base(cursor->path) - cursor->path) != length ||
+        memcmp(cursor->path, path, length) != 0) {
+        fd_close(&cursor->fd);
+        cursor->fd = enter_parents(cursor->root_fd, path);
+        cursor->path = path;
+    }
+    return cursor->fd >= 0;
+}
+
+struct linking {
+    const struct blobs *blobs;
+    const struct artifacts *artifacts;
+    int root_fd;
+    bool *is_linked;
+};
+
+/* What it leaves, whatever the reason, is copied afterwards or fails with an error. */
+static void link_some(void *context, UNUSED size_t thread, size_t task)
+{
+    const struct linking *self = context;
+    CLEANUP(cursor_close) struct cursor cursor = {self->root_fd, -1};
+    size_t end = MIN((task + 1) * FILES_PER_TASK, self->artifacts->count);
+    for (size_t i = task * FILES_PER_TASK; i < end; i++) {
+        const struct artifact *file = &self->artifacts->items[i];
+        self->is_linked[i] =
+            file->kind == ARTIFACT_FILE && !file->executable && path_is_plain(file->path) &&
+            cursor_move(&cursor, file->path) &&
+            blobs_link(self->blobs, &file->sha256, cursor.fd, path_base(file->path));
+    }
+}
+
+static bool copy_file(const struct blobs *blobs, const struct artifact *file, int dir_fd,
+                      struct error *err)
 {
     const char *name = path_base(file->path);
-    if (layout == LAYOUT_VIEW && !file->executable &&
-        blobs_link(blobs, &file->sha256, dir_fd, name)) {
-        return blobs_check(blobs, &file->sha256, err);
-    }
     mode_t mode = file->executable ? 0755 : 0644;
     AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0 || fchmod(fd, mode) != 0) {
@@ -52,16 +96,16 @@ static bool place_file(const struct blobs *blobs, const struct artifact *file, i
     return blobs_copy(blobs, &file->sha256, fd, err);
 }
 
-static bool place(const struct blobs *blobs, const struct artifact *artifact, int root_fd,
-                  enum layout layout, struct error *err)
+static bool place(const struct blobs *blobs, const struct artifact *artifact, struct cursor *cursor,
+                  struct error *err)
 {
     if (!path_is_plain(artifact->path)) {
         return error_set(err, ERROR_SYSTEM, "its name leaves the folder");
     }
-    AUTO_CLOSE int dir_fd = enter_parents(root_fd, artifact->path);
-    if (dir_fd < 0) {
+    if (!cursor_move(cursor, artifact->path)) {
         return error_errno(err, "cannot make its folder");
     }
+    int dir_fd = cursor->fd;
     const char *name = path_base(artifact->path);
     if (artifact->kind == ARTIFACT_LINK) {
         return symlinkat(artifact->target, dir_fd, name) == 0 || error_errno(err, "cannot link it");
@@ -70,7 +114,7 @@ static bool place(const struct blobs *blobs, const struct artifact *artifact, in
         AUTO_CLOSE int fd = enter_folder(dir_fd, name);
         return fd >= 0 || error_errno(err, "cannot make it");
     }
-    return place_file(blobs, artifact, dir_fd, layout, err);
+    return copy_file(blobs, artifact, dir_fd, err);
 }
 
 bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts, int dir_fd,
@@ -83,9 +127,18 @@ bool blobs_lay_out(const struct blobs *blobs, const struct artifacts *artifacts,
         return false;
     }
     PROGRESS_SCOPE;
+    AUTO_POOL pool = {0};
+    CLEANUP(cursor_close) struct cursor cursor = {dir_fd, -1};
+    bool *is_linked = pool_array(&pool, artifacts->count, sizeof(*is_linked));
+    if (layout == LAYOUT_VIEW) {
+        parallel_for((artifacts->count + FILES_PER_TASK - 1) / FILES_PER_TASK,
+                     parallel_thread_count(), link_some,
+                     &(struct linking){blobs, artifacts, dir_fd, is_linked});
+    }
     LIST_EACH(artifact, artifacts) {
         progress_at(layout == LAYOUT_COPY ? "copying" : "laying out", artifact->path);
-        if (!place(blobs, artifact, dir_fd, layout, err)) {
+        if (is_linked[artifact - artifacts->items] ? !blobs_check(blobs, &artifact->sha256, err)
+                                                   : !place(blobs, artifact, &cursor, err)) {
             return error_wrap(err, "%s", artifact->path);
         }
     }

@@ -39,6 +39,7 @@ struct blob_path {
 };
 
 struct blob_path blob_kept_path(const struct digest *digest);
+int blob_shard(const struct digest *digest);
 bool blob_is_staged(const struct blobs *blobs, const struct digest *digest);
 void blob_note_hashed(const struct blobs *blobs, const struct digest *digest);
 bool blob_cannot_write(const struct store *store, struct error *err);

@@ -1,5 +1,4 @@
 /* What one piece of work remembers about blobs: which it has hashed, and which it counts on. */
-#include "base/text/encode.h"
 #include "store/blobs/place.h"
 #include "store/ledger/lease.h"
 
@@ -37,7 +36,7 @@ bool blob_pin_shard(const struct blobs *blobs, const struct digest *digest)
 {
     struct blob_session *session = blobs->session;
     struct blob_path path = blob_kept_path(digest);
-    int shard = hex_digit_value(digest->hex[0]) << 4 | hex_digit_value(digest->hex[1]);
+    int shard = blob_shard(digest);
     struct error same_as_absent;
     pthread_mutex_lock(&lock);
     bool is_pinned = session->is_pinned[shard];

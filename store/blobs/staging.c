@@ -78,8 +78,9 @@ void staging_abandon(struct staging *staging)
 static bool file_equals(int dir_fd, const char *path, const void *bytes, size_t size)
 {
     AUTO_BUFFER found = {0};
-    return file_read(dir_fd, path, size, &found) && found.size == size &&
-           memcmp(buffer_text(&found), bytes, size) == 0;
+    AUTO_CLOSE int fd = openat(dir_fd, path, BLOB_OPEN_FLAGS);
+    return fd >= 0 && pread(fd, buffer_extend(&found, size + 1), size + 1, 0) == (ssize_t)size &&
+           memcmp(found.bytes, bytes, size) == 0;
 }
 
 /* One that is counted is on disk for good. It is compared, so that a damaged one is repaired. */

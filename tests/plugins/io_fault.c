@@ -21,7 +21,7 @@
 static const char *fault;
 static const char *mark;
 static long fault_step;
-static long step;
+static _Atomic long step;
 static pid_t target;
 
 __attribute__((constructor)) static void read_orders(void)
