@@ -37,6 +37,17 @@ static void describe(const holdgate_oracle *oracle, struct call *call)
     }
 }
 
+/* A plugin may count on these, and can be asked to validate before anybody knows which they are. */
+static bool has_required_options(const holdgate_oracle *oracle, const holdgate_value *config)
+{
+    for (const holdgate_option *option = oracle->options; option && option->name; option++) {
+        if ((option->flags & HOLDGATE_OPTION_REQUIRED) && !holdgate_get(config, option->name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void plugin_consult(const char *path, const struct question *question, struct call *call)
 {
     holdgate_oracle oracle = {0};
@@ -54,7 +65,8 @@ void plugin_consult(const char *path, const struct question *question, struct ca
     call_set_subjects(call, &question->subjects);
     if (question->kind == QUESTION_CHECK) {
         call_conclude(call, oracle.check(&call->public));
-    } else if (question->kind == QUESTION_VALIDATE && oracle.validate) {
+    } else if (question->kind == QUESTION_VALIDATE && oracle.validate &&
+               has_required_options(&oracle, call->public.config)) {
         call_conclude(call, oracle.validate(&call->public));
     }
 }
