@@ -102,6 +102,7 @@ void store_closep(struct store **store)
     if (self->blobs->bucket) {
         self->blobs->driver->close(self);
     }
+    blobs_free_deleted(self);
     fd_close(&self->blobs->dir_fd);
     fd_close(&self->node->dir_fd);
     pool_free(&self->pool);

@@ -189,6 +189,7 @@ static bool for_each(struct collector *self, const struct texts *names, step_fn 
             ok = ok && step(self, names->items[next++], err);
         } while (ok && next < names->count && clock_ms_until(until_ms) > 0);
         ok = ledger_end(ledger, ok, err);
+        blobs_free_deleted(self->store);
     }
     return ok;
 }

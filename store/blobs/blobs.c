@@ -77,6 +77,13 @@ bool blobs_delete(const struct store *store, const struct digest *digest, bool *
     return store->blobs->driver->forget(store, digest, out_is_gone, err);
 }
 
+void blobs_free_deleted(const struct store *store)
+{
+    while (store->blobs->deleted_count > 0) {
+        fd_close(&store->blobs->deleted_fds[--store->blobs->deleted_count]);
+    }
+}
+
 bool blobs_purge(const struct store *store, struct error *err)
 {
     return !store->is_shared || store->blobs->driver->purge(store, err);

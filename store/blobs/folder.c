@@ -148,7 +148,12 @@ static bool forget(const struct store *store, const struct digest *digest, bool 
 {
     struct blob_path path = blob_kept_path(digest);
     *out_is_gone = !lease_is_pinned(store->ledger, path.folder);
-    return !*out_is_gone || unlinkat(store->blobs->dir_fd, path.file, 0) == 0 || errno == ENOENT ||
+    struct blob_store *self = store->blobs;
+    if (*out_is_gone && self->deleted_count < COUNT_OF(self->deleted_fds)) {
+        self->deleted_fds[self->deleted_count++] =
+            openat(self->dir_fd, path.file, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    }
+    return !*out_is_gone || unlinkat(self->dir_fd, path.file, 0) == 0 || errno == ENOENT ||
            blob_cannot_write(store, err);
 }
 

@@ -8,6 +8,8 @@ struct blob_store {
     const char *path; /* of the store's folder */
     int dir_fd; /* which holds blobs/: the blobs themselves, or with a bucket copies of some */
     struct bucket *bucket;
+    int deleted_fds[256]; /* see blobs_free_deleted */
+    size_t deleted_count;
 };
 
 /* blobs.h states each contract. Those from `settle` on are only for a bucket. */
