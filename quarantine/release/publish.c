@@ -6,6 +6,7 @@
 #include "quarantine/lifecycle/permission.h"
 #include "quarantine/release/publisher.h"
 #include "quarantine/release/release.h"
+#include "quarantine/review/review.h"
 #include "quarantine/verify/bundle.h"
 #include "store/records/publication.h"
 
@@ -114,7 +115,9 @@ static bool send_out(struct attempt *attempt, const struct publishing *publishin
 /* An address on the command line is like a folder, which may have lost the release since. */
 static bool send_again(struct attempt *attempt, struct publishing *publishing, struct error *err)
 {
-    return publishing_run(publishing, &publishing->publisher.check).exit_code == 0 ||
+    bool has_attestation = pairs_get(&publishing->environment, "HOLDGATE_ATTESTATION");
+    return (!has_attestation &&
+            publishing_run(publishing, &publishing->publisher.check).exit_code == 0) ||
            (publishing_probe(publishing, err) && publishing_copy_files(publishing, err) &&
             send_out(attempt, publishing, err));
 }
@@ -298,7 +301,7 @@ bool gate_settle(const struct gate *gate, const char *name, const char *target, 
         return error_set(err, ERROR_USAGE, "settle needs a --reason");
     }
     if (!permission_check_role(&gate->caller, REVIEWERS, err) ||
-        !take_up(&attempt, gate, name, err)) {
+        !take_up(&attempt, gate, name, err) || !review_check_shown(gate, attempt.run, err)) {
         return false;
     }
     enum publication_state state = run_publication(attempt.run, target).state;
@@ -333,10 +336,6 @@ static bool prepare_recall(struct attempt *attempt, const struct publication *pu
         find_publisher(attempt, publication->target, false, &publisher, err) &&
         publishing_prepare(evaluation, publisher, publication->address, out, err);
     run->rounds.count = rounds;
-    /* Bytes that have expired, or are damaged, must not hold a recall up. */
-    if (ok && !publisher.bucket) {
-        publishing_copy_files(out, &(struct error){0});
-    }
     return ok;
 }
 
@@ -349,11 +348,20 @@ static bool recall(struct attempt *attempt, const struct publication *publicatio
         outcome.reason = pool_text(attempt->evaluation.pool, err->message);
         return record(attempt, outcome, err);
     }
-    /* What never arrived cannot be withdrawn, and another run's release may be there instead. */
-    if (publication->state == PUBLICATION_UNKNOWN && !publishing.publisher.bucket &&
-        check(attempt, &publishing, err) &&
-        run_publication(attempt->run, publication->target).state == PUBLICATION_ABSENT) {
-        return true;
+    /* Bytes that have expired, or are damaged, must not hold a recall up. Without them, though, a
+     * check that compares would call absent what is there. */
+    bool can_check =
+        !publishing.publisher.bucket && publishing_copy_files(&publishing, &(struct error){0});
+    if (can_check && publication->state == PUBLICATION_UNKNOWN &&
+        check(attempt, &publishing, err)) {
+        struct publication found = run_publication(attempt->run, publication->target);
+        /* What never arrived cannot be withdrawn, and another run's release may be there instead.
+         */
+        if (found.state == PUBLICATION_ABSENT) {
+            return true;
+        }
+        pairs_set(attempt->evaluation.pool, &publishing.environment, "HOLDGATE_ADDRESS",
+                  found.address);
     }
     struct publisher_result result =
         publishing.publisher.withdraw.count > 0

@@ -1,5 +1,5 @@
 /* The ledger's list of runs. */
-#include "store/ledger/ledger.h"
+#include "store/ledger/listing.h"
 
 #include "base/data/buffer.h"
 #include "base/os/clock.h"
@@ -19,13 +19,6 @@
     "CASE WHEN state IN ('succeeded_unverified', 'awaiting_approval') THEN " \
     NEWEST("CASE body ->> 'action' WHEN 'defer' THEN body END", "outcomes", \
            " AND (state = 'awaiting_approval' OR " NUMBER("body ->> 'round'") " > 0)") " END"
-/* As run_destinations has them. */
-#define PLACES \
-    "(SELECT coalesce(body ->> 'destination', (body ->> 'target') || '" PERHAPS "') AS place" \
-    " FROM outcomes o WHERE attempt_id = runs.attempt_id AND (body ->> 'destination' IS NOT NULL" \
-    " OR (body ->> 'action' IN ('publish', 'publish_unknown') AND NOT EXISTS (SELECT 1 FROM outcomes" \
-    " WHERE attempt_id = o.attempt_id AND seq > o.seq AND body ->> 'action' != 'recall_failed'" \
-    " AND body ->> 'target' = o.body ->> 'target')))) places"
 #define RELATIVES(wanted, given) \
     "run_id IN (WITH RECURSIVE kin (id) AS (SELECT " wanted " FROM parents WHERE " given " = ?" \
     " UNION SELECT " wanted " FROM kin JOIN parents ON " given " = id) SELECT id FROM kin)"
@@ -210,4 +203,13 @@ bool ledger_count(struct ledger *ledger, struct run_counts *out, struct error *e
     return sql_each(ledger,
                     "SELECT state, count(*) FROM runs WHERE state IS NOT NULL GROUP BY state",
                     NO_VALUES, take_count, out, err);
+}
+
+bool listing_policy_text(const struct ledger *ledger, struct pool *pool, const char *attempt_id,
+                         const char **out, struct error *err)
+{
+    return sql_text(ledger, pool,
+                    "SELECT body ->> 'policy' ->> 'text' FROM rounds WHERE attempt_id = $1"
+                    " ORDER BY seq DESC LIMIT 1",
+                    VALUES(attempt_id), out, err);
 }
