@@ -283,7 +283,7 @@ bool bundle_describe_plugin(struct evaluation *evaluation, const char *use_text,
 /* A plugin that crashes here is no fault of the policy's. It will crash again, and be UNKNOWN. */
 static bool gather_oracle(struct gatherer *gatherer, const struct oracle_use *use)
 {
-    struct answer description;
+    struct answer description = {0};
     AUTO_ORACLE_CLIENT client = {0};
     bool is_validated = false;
     if (!describe(gatherer, use, &client, &description, &is_validated)) {

@@ -211,6 +211,7 @@ def test_a_release_that_was_cut_short_is_left_to_its_host(node):
         node.shared.sql("UPDATE leases SET expires_at = 0")
         if out.exists():
             break
+        here.json("show", run)  # or tidying up after this one would shift the next one's steps
     before = pending()
     assert before and len(there.json("show", run)["outcomes"]) == 1 and pending() == before
     assert here.json("show", run)["outcomes"][-1]["destination"] == (
