@@ -102,6 +102,7 @@ void store_closep(struct store **store)
     if (self->blobs->bucket) {
         self->blobs->driver->close(self);
     }
+    blobs_free_deleted(self);
     fd_close(&self->blobs->dir_fd);
     fd_close(&self->node->dir_fd);
     pool_free(&self->pool);
@@ -122,8 +123,10 @@ bool store_probe(const struct store *store, struct error *err)
          (errno = ENOSPC))) {
         return blob_cannot_write(store, err);
     }
+    /* The cap would take every node from the balancer at once, and with them the way to make room.
+     */
     return ledger_begin(store->ledger, err) &&
-           ledger_end(store->ledger, capacity_check(store->ledger, err), err) &&
+           ledger_end(store->ledger, store->is_shared || capacity_check(store->ledger, err), err) &&
            (!store->blobs->driver->probe || store->blobs->driver->probe(store, err));
 }
 

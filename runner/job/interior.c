@@ -13,9 +13,11 @@
 #include <inttypes.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,12 +45,16 @@ static const struct pair scratch_parts[] = {
     {"/.scratch/shm", "/dev/shm"},
 };
 
-/* Our namespace maps no root, so this keeps our capabilities there until we drop them. */
+/*
+ * Our namespace maps no root, so this keeps our capabilities there until we drop them. It cancels
+ * the signal that ends us with the supervisor.
+ */
 static bool become_job_user(const struct init_plan *plan, struct error *err)
 {
     return ((!plan->drops_groups || setgroups(0, NULL) == 0) &&
             setresgid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0 &&
-            setresuid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0) ||
+            setresuid(JOB_USER_ID, JOB_USER_ID, JOB_USER_ID) == 0 &&
+            prctl(PR_SET_PDEATHSIG, SIGKILL) == 0) ||
            error_errno(err, "cannot become the job's user");
 }
 

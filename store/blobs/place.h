@@ -8,6 +8,8 @@ struct blob_store {
     const char *path; /* of the store's folder */
     int dir_fd; /* which holds blobs/: the blobs themselves, or with a bucket copies of some */
     struct bucket *bucket;
+    int deleted_fds[256]; /* see blobs_free_deleted */
+    size_t deleted_count;
 };
 
 /* blobs.h states each contract. Those from `settle` on are only for a bucket. */
@@ -39,6 +41,7 @@ struct blob_path {
 };
 
 struct blob_path blob_kept_path(const struct digest *digest);
+int blob_shard(const struct digest *digest);
 bool blob_is_staged(const struct blobs *blobs, const struct digest *digest);
 void blob_note_hashed(const struct blobs *blobs, const struct digest *digest);
 bool blob_cannot_write(const struct store *store, struct error *err);
