@@ -229,5 +229,6 @@ struct option_set command_options(const struct command *command)
     for (const enum option_id *id = command->options; *id != OPTION_NONE; id++) {
         set.has[*id] = true;
     }
+    set.has[OPTION_COMPACT] = set.has[OPTION_REPORT];
     return set;
 }

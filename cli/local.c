@@ -157,7 +157,7 @@ static const char *address(UNUSED const struct invocation *call)
 
 static json_t *report(const struct invocation *call, const struct run *run)
 {
-    return report_run(&call->gate, run);
+    return report_run(&call->gate, run, (struct report_form){call->arguments.wants_compact});
 }
 
 static bool logs(struct invocation *call, const char *name, json_t **out, struct error *err)
@@ -184,7 +184,7 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
     return choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) &&
            key_load(arguments->key, KEY_PRIVATE, &key, err) && load(call, name, &run, err) &&
            statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err) &&
-           envelope_seal(&key, &statement, out, err);
+           envelope_seal(call->pool, &key, &statement, out, err);
 }
 
 static bool cat(struct invocation *call, const char *name, const char *path,

@@ -72,6 +72,7 @@ enum option_id {
     OPTION_LINE,
     OPTION_EXIT_CODE,
     OPTION_REPORT,
+    OPTION_COMPACT,
     OPTION_HEAD,
     OPTION_MAX_SIZE,
     OPTION_POLICIES,
@@ -159,6 +160,7 @@ struct arguments {
     bool wants_all;
     bool wants_exit_code;
     bool wants_json;
+    bool wants_compact;
     bool is_quiet;
     bool wants_help;
 };

@@ -1,5 +1,6 @@
 #include "cli/print.h"
 
+#include "base/data/json_writer.h"
 #include "base/text/text.h"
 #include "report/json.h"
 
@@ -42,9 +43,7 @@ void print_safe(enum style style, const char *format, ...)
 
 void print_json(json_t *document)
 {
-    AUTO_BUFFER text = {0};
-    json_write(document, JSON_STYLE_INDENTED, &text);
-    puts(text.bytes);
+    json_write_file(document, JSON_STYLE_INDENTED, stdout); /* print_finish sees a failure */
     json_decref(document);
 }
 

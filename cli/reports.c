@@ -1,5 +1,6 @@
 #include "cli/reports.h"
 
+#include "base/data/json_writer.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "cli/operations.h"
@@ -68,6 +69,20 @@ bool reports_prepare(struct invocation *call, struct error *err)
     return ok;
 }
 
+static bool write_json(const struct invocation *call, int *fd)
+{
+    const struct run *run = &call->shown;
+    AUTO_JSON *document =
+        run->history.count > 0 ? call->operations->report(call, run) : report_scan(call->pool, run);
+    FILE *file = fdopen(*fd, "w");
+    if (!file) {
+        return false;
+    }
+    fd_take(fd);
+    bool ok = json_write_file(document, JSON_STYLE_INDENTED, file);
+    return fclose(file) == 0 && ok;
+}
+
 static bool write_report(const struct invocation *call, const char *text, struct error *err)
 {
     AUTO_BUFFER report = {0};
@@ -75,14 +90,16 @@ static bool write_report(const struct invocation *call, const char *text, struct
     if (!read_report_option(call->pool, text, &report_option, err)) {
         return false;
     }
-    const struct run *run = &call->shown;
-    AUTO_JSON *document =
-        run->history.count > 0 ? call->operations->report(call, run) : report_scan(call->pool, run);
-    report_option.format->write(
-        &(struct report_subject){call->pool, run, document, call->arguments.order.paths}, &report);
+    const struct report_format *format = report_option.format;
+    if (format->write) {
+        format->write(
+            &(struct report_subject){call->pool, &call->shown, call->arguments.order.paths},
+            &report);
+    }
     fflush(stdout);
     AUTO_CLOSE int fd = report_place_open(report_option.path);
-    return (fd >= 0 && fd_write_all(fd, report.bytes, report.size)) ||
+    return (fd >= 0 && (format->write ? fd_write_all(fd, report.bytes, report.size)
+                                      : write_json(call, &fd))) ||
            error_errno(err, "cannot write the report %s", report_option.path);
 }
 

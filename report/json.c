@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "base/data/deferred.h"
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "quarantine/review/summary.h"
@@ -36,13 +37,20 @@ static json_t *new_document(void)
     return must_have(json_pack("{s:i}", "format", REPORT_FORMAT));
 }
 
+static json_t *next_finding(const struct json_source *source, size_t *at)
+{
+    return codec_encode(&finding_codec, (const struct finding *)source->data + (*at)++);
+}
+
 static json_t *encode_findings(const struct findings *findings)
 {
-    json_t *array = json_array();
-    LIST_EACH(finding, findings) {
-        json_array_append_new(array, codec_encode(&finding_codec, finding));
-    }
-    return array;
+    return json_defer((struct json_source){next_finding, findings->items, findings->count});
+}
+
+/* A report is written after its maker has returned, and the caller's struct may have gone. */
+static const struct run *keep_run(struct pool *pool, const struct run *run)
+{
+    return memcpy(POOL_NEW(pool, struct run), run, sizeof(*run));
 }
 
 static json_t *encode_job(const struct request *request, json_t *fields)
@@ -139,54 +147,75 @@ static json_t *encode_provenance(const struct run *run, json_t *fields, json_t *
     return provenance;
 }
 
-static json_t *encode_artifacts(const struct run *run, json_t *provenance)
+static json_t *encode_retention(const struct run *run)
 {
-    AUTO_JSON *kept = json_pack("{s:s, s:s}", "state", run->expiry.time != 0 ? "expired" : "held",
-                                "until", time_format(run->request.retain_until).text);
+    json_t *kept = json_pack("{s:s, s:s}", "state", run->expiry.time != 0 ? "expired" : "held",
+                             "until", time_format(run->request.retain_until).text);
     if (run->expiry.reason) {
         put(kept, "deleted_by", json_from_text(run->expiry.actor));
         put(kept, "reason", json_from_text(run->expiry.reason));
     }
-    AUTO_JSON *purged = json_pack("{s:s, s:n}", "state", "purged", "until");
-    json_t *array = json_array();
-    LIST_EACH(artifact, &run->artifacts) {
-        json_t *object = codec_encode(&artifact_codec, artifact);
-        put(object, "media_type", json_from_text(run_media_type(run, artifact)));
-        if (provenance) {
-            json_object_set(object, "provenance", provenance);
-            json_object_set(object, "retention", artifact->purged ? purged : kept);
-        }
-        json_array_append_new(array, object);
+    return kept;
+}
+
+/* The data is a run and the detail its first artifact to list. Each gets the fields that are held.
+ */
+static json_t *next_artifact(const struct json_source *source, size_t *at)
+{
+    const struct artifact *artifact = (const struct artifact *)source->detail + (*at)++;
+    json_t *object = codec_encode(&artifact_codec, artifact);
+    put(object, "media_type", json_from_text(run_media_type(source->data, artifact)));
+    json_object_update(object, source->held);
+    if (source->held && artifact->purged) {
+        put(object, "retention", json_pack("{s:s, s:n}", "state", "purged", "until"));
     }
-    return array;
+    return object;
+}
+
+/* Takes the reference of `repeated`, which may be NULL. */
+static json_t *encode_artifacts(const struct run *run, struct report_form form, json_t *repeated)
+{
+    size_t first = MIN((size_t)form.offset, run->artifacts.count);
+    size_t count =
+        MIN(form.limit > 0 ? (size_t)form.limit : SIZE_MAX, run->artifacts.count - first);
+    return json_defer((struct json_source){
+        next_artifact, run, count, count > 0 ? run->artifacts.items + first : NULL, repeated});
+}
+
+static json_t *next_verification(const struct json_source *source, size_t *at)
+{
+    const struct run *run = source->data;
+    struct verification shown = run->verifications.items[(*at)++];
+    shown.media_types.count = 0;
+    json_t *object = codec_defer(&verification_codec, &shown);
+    json_object_del(object, "media_types");
+    if (shown.round >= 1 && shown.round <= run_round(run)) {
+        const struct round *round = &run->rounds.items[shown.round - 1];
+        put(object, "policy_sha256", json_string(round->policy.sha256.hex));
+        put(object, "actor", json_from_text(round->actor));
+    }
+    return object;
 }
 
 static json_t *encode_verifications(const struct run *run)
 {
-    /* The ledger names all the artifacts by one digest. Readers want each one's. */
-    AUTO_JSON *all = json_array();
-    LIST_EACH(artifact, &run->artifacts) {
-        if (artifact_has_bytes(artifact)) {
-            json_array_append_new(all, json_string(artifact->sha256.hex));
-        }
+    return json_defer((struct json_source){next_verification, run, run->verifications.count});
+}
+
+static json_t *next_digest(const struct json_source *source, size_t *at)
+{
+    const struct artifact *artifact = (const struct artifact *)source->data + (*at)++;
+    return artifact_has_bytes(artifact) ? must_have(json_string(artifact->sha256.hex)) : NULL;
+}
+
+/* The ledger names all the artifacts by one digest. Readers want each one's. */
+static void list_digests(json_t *verification, const void *context)
+{
+    const struct artifacts *all = context;
+    if (text_equal(json_string_value(json_object_get(verification, "kind")), "verifier")) {
+        json_object_set_new(verification, "digests",
+                            json_defer((struct json_source){next_digest, all->items, all->count}));
     }
-    json_t *array = json_array();
-    LIST_EACH(verification, &run->verifications) {
-        struct verification shown = *verification;
-        shown.media_types.count = 0;
-        json_t *object = codec_encode(&verification_codec, &shown);
-        json_object_del(object, "media_types");
-        if (verification->round >= 1 && verification->round <= run_round(run)) {
-            const struct round *round = &run->rounds.items[verification->round - 1];
-            put(object, "policy_sha256", json_string(round->policy.sha256.hex));
-            put(object, "actor", json_from_text(round->actor));
-        }
-        if (verification->kind == CHECK_VERIFIER) {
-            json_object_set(object, "digests", all);
-        }
-        json_array_append_new(array, object);
-    }
-    return array;
 }
 
 static json_t *encode_outcomes(const struct run *run)
@@ -235,13 +264,12 @@ static void put_circumstances(const struct gate *gate, const struct run *run, js
         encode_statement(refusal.approver, refusal.reason, refusal.time));
 }
 
-json_t *report_run(const struct gate *gate, const struct run *run)
+json_t *report_outline(const struct gate *gate, const struct run *run)
 {
     const struct request *request = &run->request;
     struct summary summary = summarise(gate->pool, run);
-    AUTO_JSON *fields = codec_encode(&request_codec, request);
+    AUTO_JSON *fields = codec_defer(&request_codec, request);
     json_t *job = encode_job(request, fields);
-    AUTO_JSON *provenance = encode_provenance(run, fields, job);
 
     json_t *report = new_document();
     put(report, "run_id", json_from_text(request->run_id));
@@ -256,10 +284,13 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "policy", encode_policy(gate, run));
     put(report, "receipt", encode_receipt(run));
     put(report, "logs", logs_encode(gate, run, (struct log_offsets){0}, LOG_END_SIZE));
-    put(report, "artifacts", encode_artifacts(run, provenance));
+    put(report, "artifacts", json_array());
+    put(report, "artifact_count", json_integer((json_int_t)run->artifacts.count));
+    put(report, "provenance", encode_provenance(run, fields, job));
+    put(report, "retention", encode_retention(run));
     put(report, "deleted", json_from_texts(&run->intake.deleted));
     put(report, "ignored", json_integer(run->intake.ignored));
-    put(report, "verifications", encode_verifications(run));
+    put(report, "verifications", encode_verifications(keep_run(gate->pool, run)));
     put(report, "outcomes", encode_outcomes(run));
     put(report, "publications", encode_publications(gate->pool, run));
     put(report, "history", encode_history(run));
@@ -267,6 +298,26 @@ json_t *report_run(const struct gate *gate, const struct run *run)
     put(report, "recovery", codec_encode(&recovery_codec, &summary.recovery));
     put(report, "not_covered", json_from_texts(&summary.not_covered));
     put_circumstances(gate, run, report);
+    return report;
+}
+
+void report_fill(struct pool *pool, json_t *outline, const struct run *run, struct report_form form)
+{
+    run = keep_run(pool, run);
+    put(outline, "artifacts",
+        encode_artifacts(run, form,
+                         form.is_compact ? NULL : pick(outline, "provenance retention")));
+    if (!form.is_compact) {
+        struct json_change *change = POOL_NEW(pool, struct json_change);
+        *change = (struct json_change){list_digests, &run->artifacts};
+        put(outline, "verifications", json_map(json_object_get(outline, "verifications"), change));
+    }
+}
+
+json_t *report_run(const struct gate *gate, const struct run *run, struct report_form form)
+{
+    json_t *report = report_outline(gate, run);
+    report_fill(gate->pool, report, run, form);
     return report;
 }
 
@@ -286,7 +337,7 @@ json_t *report_scan(struct pool *pool, const struct run *run)
     put(report, "verdict", json_string(verdict_names[summary.judgement.verdicts.validity]));
     put(report, "findings", encode_findings(&summary.findings));
     put(report, "checks", checks);
-    put(report, "artifacts", encode_artifacts(run, NULL));
+    put(report, "artifacts", encode_artifacts(keep_run(pool, run), (struct report_form){0}, NULL));
     put(report, "not_covered", json_from_texts(&summary.not_covered));
     return report;
 }

@@ -9,7 +9,19 @@ enum {
     REPORT_FORMAT = 1
 };
 
-json_t *report_run(const struct gate *gate, const struct run *run);
+/* Which of a run's artifacts its report lists, and how. */
+struct report_form {
+    bool is_compact; /* nothing is repeated for each artifact */
+    int64_t offset;
+    int64_t limit; /* 0 for all */
+};
+
+/* These four defer their lists (deferred.h), which need the pool and the run's records. */
+json_t *report_run(const struct gate *gate, const struct run *run, struct report_form form);
+/* The two halves of report_run, for a service and its client. An outline lists no artifacts. */
+json_t *report_outline(const struct gate *gate, const struct run *run);
+void report_fill(struct pool *pool, json_t *outline, const struct run *run,
+                 struct report_form form);
 json_t *report_scan(struct pool *pool, const struct run *run);
 json_t *report_list(const struct run_page *page);
 /* With the whole of each log, where a run's report has only their ends. */

@@ -18,7 +18,7 @@ const struct endpoint routes[] = {
     {"POST",   "/v1/jobs",                RUNNERS,    api_accept, "policy records wait inline", api_prepare_job},
     {"POST",   "/v1/runs",                SUBMITTERS, api_accept, "policy records wait inline", api_prepare_submission},
     {"GET",    "/v1/runs",                MEMBERS,    api_list, "run_id state q contains from digest policy label released deferred newer_than older_than order limit before"},
-    {"GET",    "/v1/runs/{run}",          MEMBERS,    api_show, "wait until records"},
+    {"GET",    "/v1/runs/{run}",          MEMBERS,    api_show, "wait until records offset limit"},
     {"GET",    "/v1/runs/{run}/logs",     MEMBERS,    api_logs, "stdout_from stderr_from"},
     {"GET",    "/v1/runs/{run}/preview",  REVIEWERS,  api_preview, "path limit as section line offset"},
     {"GET",    "/v1/runs/{run}/diff",     REVIEWERS,  api_diff, "against limit"},

@@ -1,5 +1,6 @@
 #include "base/data/codec.h"
 
+#include "base/data/deferred.h"
 #include "base/os/clock.h"
 #include "base/text/encode.h"
 #include "base/text/text.h"
@@ -7,7 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every list has this layout, whatever it holds. */
+enum {
+    LONG_LIST = 64
+};
+
 int names_find(const char *const *names, const char *name)
 {
     for (int i = 0; name && names[i]; i++) {
@@ -16,19 +20,6 @@ int names_find(const char *const *names, const char *name)
         }
     }
     return -1;
-}
-
-static int add_to_buffer(const char *bytes, size_t size, void *buffer)
-{
-    buffer_add(buffer, bytes, size);
-    return 0;
-}
-
-void json_write(const json_t *json, enum json_style style, struct buffer *out)
-{
-    /* Our strings are all UTF-8, so only a lack of memory makes this fail. */
-    int status = json_dump_callback(json, add_to_buffer, out, style | JSON_ENCODE_ANY);
-    must_have(status == 0 ? out : NULL);
 }
 
 json_t *json_from_text(const char *text)
@@ -59,18 +50,36 @@ static json_t *encode_pairs(const struct pairs *pairs)
     return object;
 }
 
-static json_t *encode_list(const struct codec *codec, const void *member)
+static json_t *next_text(const struct json_source *source, size_t *at)
+{
+    return json_from_text(((const char *const *)source->data)[(*at)++]);
+}
+
+static json_t *next_struct(const struct json_source *source, size_t *at)
+{
+    const struct codec *codec = source->detail;
+    return codec_defer(codec, (const char *)source->data + (*at)++ * codec->struct_size);
+}
+
+static json_t *encode(const struct codec *codec, const void *value, bool defers);
+
+/* Of structs, or without a codec of texts. */
+static json_t *encode_list(const struct codec *codec, const void *member, bool defers)
 {
     struct any_list list;
     memcpy(&list, member, sizeof(list));
-    json_t *array = json_array();
-    for (size_t i = 0; i < list.count; i++) {
-        json_array_append_new(array, codec_encode(codec, list.items + i * codec->struct_size));
+    if (defers && list.count >= LONG_LIST) {
+        return json_defer(
+            (struct json_source){codec ? next_struct : next_text, list.items, list.count, codec});
+    }
+    json_t *array = codec ? json_array() : json_from_texts(member);
+    for (size_t i = 0; codec && i < list.count; i++) {
+        json_array_append_new(array, encode(codec, list.items + i * codec->struct_size, defers));
     }
     return array;
 }
 
-static json_t *encode_member(const struct field *field, const void *member)
+static json_t *encode_member(const struct field *field, const void *member, bool defers)
 {
     const int64_t *number = member;
     switch (field->type) {
@@ -86,16 +95,15 @@ static json_t *encode_member(const struct field *field, const void *member)
         return json_boolean(*(const bool *)member);
     case FIELD_DIGEST:
         return digest_is_set(member) ? json_string(member) : json_null();
-    case FIELD_TEXTS:
-        return json_from_texts(member);
     case FIELD_PAIRS:
         return encode_pairs(member);
     case FIELD_ENUM:
         return json_string(field->names[*(const unsigned *)member]);
     case FIELD_STRUCT:
-        return codec_encode(field->nested, member);
+        return encode(field->nested, member, defers);
+    case FIELD_TEXTS:
     case FIELD_LIST:
-        return encode_list(field->nested, member);
+        return encode_list(field->nested, member, defers);
     }
     return NULL;
 }
@@ -125,14 +133,15 @@ static const char *encode_true_bytes(struct pool *pool, const struct field *fiel
     return base64_encode(pool, joined.bytes, joined.size - 1);
 }
 
-json_t *codec_encode(const struct codec *codec, const void *value)
+static json_t *encode(const struct codec *codec, const void *value, bool defers)
 {
     AUTO_POOL pool = {0};
     json_t *object = must_have(json_object());
     for (size_t i = 0; i < codec->field_count; i++) {
         const struct field *field = &codec->fields[i];
         const void *member = (const char *)value + field->offset;
-        json_object_set_new_nocheck(object, field->key, must_have(encode_member(field, member)));
+        json_object_set_new_nocheck(object, field->key,
+                                    must_have(encode_member(field, member, defers)));
 
         const char *true_bytes = encode_true_bytes(&pool, field, member);
         if (true_bytes) {
@@ -143,16 +152,26 @@ json_t *codec_encode(const struct codec *codec, const void *value)
     return object;
 }
 
+json_t *codec_encode(const struct codec *codec, const void *value)
+{
+    return encode(codec, value, false);
+}
+
+json_t *codec_defer(const struct codec *codec, const void *value)
+{
+    return encode(codec, value, true);
+}
+
 static bool decode_texts(struct pool *pool, const json_t *json, struct texts *out)
 {
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        const char *text = json_string_value(json_array_get(json, i));
-        if (!text) {
+    AUTO_WALK walk = json_walk_items(json);
+    while (json_walk_next(&walk)) {
+        if (!json_is_string(walk.item)) {
             return false;
         }
-        LIST_ADD(pool, out, pool_text(pool, text));
+        LIST_ADD(pool, out, pool_text(pool, json_string_value(walk.item)));
     }
-    return json_is_array(json);
+    return walk.at != SOURCE_BROKEN;
 }
 
 static bool decode_pairs(struct pool *pool, const json_t *json, struct pairs *out)
@@ -172,16 +191,14 @@ static bool decode_pairs(struct pool *pool, const json_t *json, struct pairs *ou
 static bool decode_list(struct pool *pool, const struct codec *codec, const json_t *json,
                         void *member, struct error *err)
 {
-    struct any_list list = {.count = json_array_size(json), .capacity = json_array_size(json)};
-    list.items = list.count > 0 ? pool_array(pool, list.count, codec->struct_size) : NULL;
-    for (size_t i = 0; i < list.count; i++) {
-        void *item = list.items + i * codec->struct_size;
-        if (!codec_decode(pool, codec, json_array_get(json, i), item, err)) {
+    AUTO_WALK walk = json_walk_items(json);
+    while (json_walk_next(&walk)) {
+        void *item = list_extend(pool, member, codec->struct_size);
+        if (!codec_decode(pool, codec, walk.item, item, err)) {
             return false;
         }
     }
-    memcpy(member, &list, sizeof(list));
-    return json_is_array(json);
+    return walk.at != SOURCE_BROKEN;
 }
 
 static bool decode_member(struct pool *pool, const struct field *field, const json_t *json,
@@ -222,7 +239,8 @@ static bool decode_true_bytes(struct pool *pool, const struct field *field, cons
                               void *member)
 {
     char key[64];
-    snprintf(key, sizeof(key), "%s_base64", field->key);
+    memcpy(mempcpy(key, field->key, strnlen(field->key, sizeof(key) - sizeof("_base64"))),
+           "_base64", sizeof("_base64"));
     const char *encoded = json_string_value(json_object_get(object, key));
     AUTO_BUFFER joined = {0};
     if (!encoded || !base64_decode(encoded, strlen(encoded), &joined)) {
@@ -268,7 +286,7 @@ bool codec_decode(struct pool *pool, const struct codec *codec, const json_t *js
 
 char *codec_dump(struct pool *pool, const struct codec *codec, const void *value)
 {
-    AUTO_JSON *json = codec_encode(codec, value);
+    AUTO_JSON *json = codec_defer(codec, value);
     AUTO_BUFFER text = {0};
     json_write(json, JSON_STYLE_COMPACT, &text);
     return pool_bytes(pool, text.bytes, text.size);
@@ -278,7 +296,7 @@ bool codec_load(struct pool *pool, const struct codec *codec, const char *text, 
                 void *out, struct error *err)
 {
     json_error_t problem;
-    AUTO_JSON *json = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
+    AUTO_JSON *json = json_read(text, size, &problem);
     if (!json) {
         return error_set(err, ERROR_SYSTEM, "not JSON: %s", problem.text);
     }

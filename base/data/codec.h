@@ -60,6 +60,8 @@ struct codec {
 
 /* A new reference. */
 json_t *codec_encode(const struct codec *codec, const void *value);
+/* The same, with long lists deferred (deferred.h), so their items must outlive it. */
+json_t *codec_defer(const struct codec *codec, const void *value);
 bool codec_decode(struct pool *pool, const struct codec *codec, const json_t *json, void *out,
                   struct error *err);
 
@@ -75,6 +77,7 @@ enum json_style {
     JSON_STYLE_INDENTED = JSON_INDENT(2) | JSON_ENSURE_ASCII,
 };
 
+/* All at once; json_writer.h has it in parts. */
 void json_write(const json_t *json, enum json_style style, struct buffer *out);
 
 /* A JSON string from any bytes, with those that are not UTF-8 escaped; null for NULL. */

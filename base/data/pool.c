@@ -31,6 +31,15 @@ void pool_free(struct pool *pool)
     }
 }
 
+static void *link_block(struct pool *pool, struct pool_block *block)
+{
+    if (block->older) {
+        block->older->newer = block;
+    }
+    *(block->newer ? &block->newer->older : &pool->newest) = block;
+    return block->memory;
+}
+
 void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_size)
 {
     struct pool_block *old = memory ? (struct pool_block *)memory - 1 : NULL;
@@ -41,11 +50,15 @@ void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_siz
     if (!memory) {
         *block = (struct pool_block){.older = pool->newest};
     }
-    if (block->older) {
-        block->older->newer = block;
-    }
-    *(block->newer ? &block->newer->older : &pool->newest) = block;
-    return block->memory;
+    return link_block(pool, block);
+}
+
+void *pool_adopt(struct pool *pool, void *memory, size_t size)
+{
+    struct pool_block *block = must_have(realloc(memory, sizeof(*block) + size));
+    memmove(block->memory, block, size);
+    *block = (struct pool_block){.older = pool->newest};
+    return link_block(pool, block);
 }
 
 void *pool_array(struct pool *pool, size_t count, size_t item_size)

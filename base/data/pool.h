@@ -33,6 +33,8 @@ char *pool_text(struct pool *pool, const char *text);
 /* A copy of `size` bytes with a NUL after them. */
 char *pool_bytes(struct pool *pool, const void *bytes, size_t size)
     __attribute__((returns_nonnull));
+/* Takes over `size` bytes from malloc, without a second copy of them. */
+void *pool_adopt(struct pool *pool, void *memory, size_t size) __attribute__((returns_nonnull));
 char *pool_format(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3)
     __attribute__((returns_nonnull));
 char *pool_vformat(struct pool *pool, const char *format, va_list args) PRINTF_LIKE(2, 0)

@@ -1,5 +1,6 @@
 #include "cli/client/client.h"
 
+#include "base/data/deferred.h"
 #include "base/os/clock.h"
 #include "base/os/environment.h"
 #include "base/os/fd.h"
@@ -135,6 +136,7 @@ static struct curl_slist *make_headers(const struct client *client, const struct
     AUTO_POOL pool = {0};
     const char *const lines[] = {
         pool_format(&pool, "Authorization: Bearer %s", client->token),
+        "Prefer: return=minimal",
         call->body ? "Content-Type: application/json" : NULL,
         call->form ? "Expect: 100-continue" : NULL, /* so that a refusal comes before the upload */
         call->idempotency_key ? pool_format(&pool, "Idempotency-Key: %s", call->idempotency_key)
@@ -233,6 +235,18 @@ static bool explain_refusal(const struct transfer *transfer, json_t *reply, long
     return json_is_string(remedy) && error_advise(transfer->err, "%s", json_string_value(remedy));
 }
 
+static json_t *parse_reply(struct transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    size_t size = transfer->reply.size;
+    if (!call->text_pool || status_of(transfer->client) / 100 != 2) {
+        return json_loadb(buffer_text(&transfer->reply), size, 0, NULL);
+    }
+    const char *text = pool_adopt(call->text_pool, transfer->reply.bytes, size);
+    transfer->reply = (struct buffer){0};
+    return json_read(text, size, NULL);
+}
+
 static bool try_once(struct transfer *transfer)
 {
     struct call *call = transfer->call;
@@ -245,7 +259,7 @@ static bool try_once(struct transfer *transfer)
     if (call->sink.take && status == 200) {
         return true;
     }
-    AUTO_JSON *reply = json_loadb(buffer_text(&transfer->reply), transfer->reply.size, 0, NULL);
+    AUTO_JSON *reply = parse_reply(transfer);
     if (status / 100 != 2 || !json_is_object(reply)) {
         return explain_refusal(transfer, reply, status);
     }

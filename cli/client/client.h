@@ -32,6 +32,7 @@ struct call {
     const char *idempotency_key;
     bool may_repeat; /* a POST that does no harm if it arrives twice */
     struct reply_sink sink;
+    struct pool *text_pool; /* if given, it keeps the reply's text, and large arrays are deferred */
 
     json_t *reply; /* unless there is a sink */
     int breaks;    /* in replies that the sink had begun to take */

@@ -1,7 +1,11 @@
 #include "cli/client/remote.h"
 
+#include "base/data/deferred.h"
+#include "base/data/json_writer.h"
 #include "base/text/text.h"
 #include "quarantine/release/publish.h"
+#include "report/attest/envelope.h"
+#include "report/json.h"
 
 #include <inttypes.h>
 
@@ -28,6 +32,7 @@ bool remote_call_for_run(struct remote *remote, struct call *request, struct run
     AUTO_POOL pool = {0};
     struct run run;
     LIST_ADD(remote->client.pool, &request->query, (struct pair){"records", "true"});
+    request->text_pool = &pool;
     if (!client_call(&remote->client, request, err)) {
         return false;
     }
@@ -36,6 +41,9 @@ bool remote_call_for_run(struct remote *remote, struct call *request, struct run
         return remote_misunderstood(remote, err);
     }
     json_object_del(request->reply, "records");
+    if (!json_is_sound(request->reply)) {
+        return remote_misunderstood(remote, err);
+    }
     json_decref(remote->report);
     remote->report = json_incref(request->reply);
     pool_free(&remote->run_pool);
@@ -178,11 +186,10 @@ static bool diff(struct invocation *call, const char *before, const char *after,
 
 static struct texts texts_at(const struct invocation *call, const json_t *object, const char *key)
 {
-    const json_t *list = json_object_get(object, key);
+    AUTO_WALK walk = json_walk_items(json_object_get(object, key));
     struct texts texts = {0};
-    for (size_t i = 0; json_is_string(json_array_get(list, i)); i++) {
-        LIST_ADD(call->pool, &texts,
-                 pool_text(call->pool, json_string_value(json_array_get(list, i))));
+    while (json_walk_next(&walk) && json_is_string(walk.item)) {
+        LIST_ADD(call->pool, &texts, pool_text(call->pool, json_string_value(walk.item)));
     }
     return texts;
 }
@@ -205,9 +212,14 @@ static const char *address(const struct invocation *call)
     return call->remote->client.url;
 }
 
-static json_t *report(const struct invocation *call, UNUSED const struct run *run)
+/* The service has sent an outline, unless it is too old to know of those. */
+static json_t *report(const struct invocation *call, const struct run *run)
 {
-    return json_incref(call->remote->report);
+    json_t *report = must_have(json_copy(call->remote->report));
+    if (json_object_get(report, "artifact_count")) {
+        report_fill(call->pool, report, run, (struct report_form){call->arguments.wants_compact});
+    }
+    return report;
 }
 
 static void ask_for_count(const struct invocation *call, struct call *request, const char *name,
@@ -226,13 +238,24 @@ static bool logs(struct invocation *call, const char *name, json_t **out, struct
     return call_for_json(call, &request, out, err);
 }
 
+static bool take_envelope(void *reader, size_t offset, const char *bytes, size_t size,
+                          struct error *err)
+{
+    if (offset == 0) {
+        envelope_reader_free(reader);
+    }
+    return envelope_add(reader, bytes, size, err);
+}
+
 static bool attest(struct invocation *call, const char *name, json_t **out, struct error *err)
 {
+    AUTO_ENVELOPE_READER reader = {0};
     AUTO_CALL request = {
         client_run_path(&call->remote->client, name, "/attest"),
         .body = json_pack("{s:o}", "predicate", json_from_text(call->arguments.predicate)),
-        .may_repeat = true};
-    return call_for_json(call, &request, out, err);
+        .may_repeat = true, .sink = {take_envelope, &reader}};
+    return client_call(&call->remote->client, &request, err) &&
+           (envelope_relay(call->pool, &reader, out) || remote_misunderstood(call->remote, err));
 }
 
 /* The service is not trusted to have made the text safe for a terminal. */

@@ -80,7 +80,7 @@ static bool take_receipt(struct intake *intake, const char *path, struct digest 
  */
 static const char *dump_order(struct pool *pool, const struct upload_manifest *upload_manifest)
 {
-    AUTO_JSON *order = codec_encode(&upload_manifest_codec, upload_manifest);
+    AUTO_JSON *order = codec_defer(&upload_manifest_codec, upload_manifest);
     AUTO_JSON *blank = codec_encode(&upload_manifest_codec, &(struct upload_manifest){0});
     AUTO_BUFFER text = {0};
     const char *key = NULL;

@@ -8,7 +8,6 @@
 #include "report/attest/envelope.h"
 #include "report/json.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,24 +30,25 @@ static void add_fault(struct pool *pool, struct attestation_check *check, enum f
 static bool read_claim(struct pool *pool, const struct key *key, const char *path,
                        struct attestation_check *check, struct error *err)
 {
-    AUTO_BUFFER text = {0};
-    AUTO_BUFFER payload = {0};
+    AUTO_ENVELOPE_READER reader = {0};
     struct error why;
     bool is_piped = names_standard_input(path);
     if (is_piped && !standard_input_claim(path, err)) {
         return false;
     }
-    bool is_read = is_piped ? fd_read_all(STDIN_FILENO, ENVELOPE_MAX_SIZE, &text)
-                            : file_read(AT_FDCWD, path, ENVELOPE_MAX_SIZE, &text);
-    if (!is_read && errno != EFBIG) {
+    AUTO_CLOSE int fd = is_piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    char part[FD_CHUNK_SIZE];
+    ssize_t got = fd < 0 ? -1 : fd_read(fd, part, sizeof(part));
+    while (got > 0 && envelope_add(&reader, part, (size_t)got, &why)) {
+        got = fd_read(fd, part, sizeof(part));
+    }
+    if (got < 0) {
         error_record_errno(err, "cannot read the attestation %s", path);
         return error_blame(err, ERROR_INPUT);
     }
-    if (!is_read) {
-        add_fault(pool, check, FAULT_SIGNATURE, NULL, "the attestation is too large to read");
-    } else if (!envelope_open(key, buffer_text(&text), text.size, &payload, &why)) {
+    if (got > 0 || !envelope_open(key, &reader, &why)) {
         add_fault(pool, check, FAULT_SIGNATURE, NULL, why.message);
-    } else if (!statement_read(pool, &payload, &check->claim, &why)) {
+    } else if (!statement_read(pool, &reader.payload, &check->claim, &why)) {
         add_fault(pool, check, FAULT_STATEMENT, NULL, why.message);
     } else {
         check->has_claim = true;

@@ -12,7 +12,7 @@ static json_t *describe(const char *name, const struct digest *sha256)
 static json_t *encode_parameters(const struct request *request)
 {
     static const char *const keys[] = {"command", "command_base64", "parameters"};
-    AUTO_JSON *fields = codec_encode(&request_codec, request);
+    AUTO_JSON *fields = codec_defer(&request_codec, request);
     json_t *parameters =
         json_pack("{s:o}", "policy", describe(request->policy.name, &request->policy.sha256));
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -23,11 +23,9 @@ static json_t *encode_parameters(const struct request *request)
 
 static json_t *encode_dependencies(const struct request *request)
 {
-    json_t *dependencies = descriptors_encode(&request->inputs);
-    if (digest_is_set(&request->image)) {
-        json_array_append_new(dependencies, describe("runtime image", &request->image));
-    }
-    return dependencies;
+    const struct digest *image = &request->image;
+    return descriptors_encode(&request->inputs,
+                              digest_is_set(image) ? describe("runtime image", image) : NULL);
 }
 
 static json_t *provenance_of_job(const struct run *run)

@@ -1,7 +1,10 @@
 #include "report/attest/statement.h"
 
+#include "base/data/deferred.h"
+#include "base/data/json_writer.h"
 #include "base/text/text.h"
 #include "quarantine/release/release.h"
+#include "report/attest/envelope.h"
 #include "report/attest/slsa.h"
 #include "report/attest/subjects.h"
 #include "report/json.h"
@@ -14,6 +17,7 @@ const char *const predicate_names[] = {
     [PREDICATE_HOLDGATE] = "holdgate",
     [PREDICATE_PROVENANCE] = "slsa-provenance",
     [PREDICATE_SUMMARY] = "slsa-vsa",
+    [PREDICATE_COMPACT] = "holdgate-compact",
     NULL,
 };
 
@@ -21,6 +25,7 @@ static const char *const predicate_types[] = {
     [PREDICATE_HOLDGATE] = "urn:holdgate:run:v1",
     [PREDICATE_PROVENANCE] = "https://slsa.dev/provenance/v1",
     [PREDICATE_SUMMARY] = "https://slsa.dev/verification_summary/v1",
+    [PREDICATE_COMPACT] = "urn:holdgate:run-compact:v1",
     NULL,
 };
 
@@ -49,19 +54,27 @@ static bool check_attestable(const struct gate *gate, const struct run *run,
     return !state_is_releasable(state) || release_check_allowed(gate, run, err);
 }
 
-/* An attestation travels, so what the job and its oracles printed stays behind. */
-static json_t *encode_records(const struct gate *gate, const struct run *run)
+static bool is_our_own(int predicate)
 {
-    json_t *report = report_run(gate, run);
-    json_t *verifications = json_object_get(report, "verifications");
+    return predicate == PREDICATE_HOLDGATE || predicate == PREDICATE_COMPACT;
+}
+
+static void drop_logs(json_t *verification, UNUSED const void *context)
+{
+    json_t *evidence = json_object_get(verification, "evidence");
+    json_object_del(verification, "log");
+    json_object_del(evidence, "stdout");
+    json_object_del(evidence, "stderr");
+}
+
+/* An attestation travels, so what the job and its oracles printed stays behind. */
+static json_t *encode_records(const struct gate *gate, const struct run *run, bool is_compact)
+{
+    static const struct json_change without_logs = {drop_logs};
+    json_t *report = report_run(gate, run, (struct report_form){is_compact});
     json_object_del(report, "logs");
-    for (size_t i = 0; i < json_array_size(verifications); i++) {
-        json_t *verification = json_array_get(verifications, i);
-        json_t *evidence = json_object_get(verification, "evidence");
-        json_object_del(verification, "log");
-        json_object_del(evidence, "stdout");
-        json_object_del(evidence, "stderr");
-    }
+    json_object_set_new(report, "verifications",
+                        json_map(json_object_get(report, "verifications"), &without_logs));
     return report;
 }
 
@@ -79,8 +92,8 @@ static json_t *encode_standing(const struct run *run, const json_t *records)
 static json_t *encode_predicate(const struct gate *gate, const struct run *run,
                                 enum predicate predicate)
 {
-    AUTO_JSON *records = encode_records(gate, run);
-    if (predicate == PREDICATE_HOLDGATE) {
+    AUTO_JSON *records = encode_records(gate, run, predicate == PREDICATE_COMPACT);
+    if (is_our_own(predicate)) {
         return json_incref(records);
     }
     json_t *slsa = predicate == PREDICATE_PROVENANCE ? slsa_provenance(run) : slsa_summary(run);
@@ -95,26 +108,26 @@ bool statement_write(const struct gate *gate, const struct run *run, enum predic
         return false;
     }
     struct artifacts released = run_released_files(gate->pool, run);
-    AUTO_JSON *statement =
+    json_t *statement =
         json_pack("{s:s, s:o, s:s, s:o}", "_type", STATEMENT_TYPE, "subject",
                   subjects_encode(&released), "predicateType", predicate_types[predicate],
                   "predicate", encode_predicate(gate, run, predicate));
-    json_write(must_have(statement), JSON_STYLE_ASCII, out);
+    AUTO_WRITER writer = {JSON_STYLE_ASCII, must_have(statement)};
+    json_writer_fill(&writer, out, ENVELOPE_MAX_PAYLOAD + 1);
     return true;
 }
 
 bool statement_read(struct pool *pool, const struct buffer *text, struct statement_claim *out,
                     struct error *err)
 {
-    AUTO_JSON *statement = json_loadb(buffer_text(text), text->size, JSON_REJECT_DUPLICATES, NULL);
+    AUTO_JSON *statement = json_read(text->bytes, text->size, NULL);
     if (!text_equal(json_string_value(json_object_get(statement, "_type")), STATEMENT_TYPE)) {
         return error_set(err, ERROR_INPUT, "what was signed is not an in-toto Statement v1");
     }
     int predicate =
         names_find(predicate_types, json_string_value(json_object_get(statement, "predicateType")));
     const json_t *body = json_object_get(statement, "predicate");
-    const json_t *standing =
-        predicate == PREDICATE_HOLDGATE ? body : json_object_get(body, EXTENSION);
+    const json_t *standing = is_our_own(predicate) ? body : json_object_get(body, EXTENSION);
     if (predicate < 0 || !codec_decode(pool, &claim_codec, standing, out, err) ||
         !out->attempt_id) {
         return error_set(err, ERROR_INPUT, "the statement does not give the state of a run");

@@ -1,4 +1,4 @@
-/* What is said about a run: an in-toto Statement v1, with one of three predicates. */
+/* What is said about a run: an in-toto Statement v1, with one of four predicates. */
 #pragma once
 
 #include "base/data/buffer.h"
@@ -8,6 +8,7 @@ enum predicate {
     PREDICATE_HOLDGATE,
     PREDICATE_PROVENANCE,
     PREDICATE_SUMMARY,
+    PREDICATE_COMPACT,
 };
 
 /* Ends with NULL. */
@@ -22,7 +23,8 @@ struct statement_claim {
     struct artifacts subjects;
 };
 
-/* ERROR_REFUSED if the run's state does not allow that predicate. */
+/* ERROR_REFUSED if the run's state does not allow that predicate. Stops where no envelope would
+ * hold it. */
 bool statement_write(const struct gate *gate, const struct run *run, enum predicate predicate,
                      struct buffer *out, struct error *err);
 bool statement_read(struct pool *pool, const struct buffer *text, struct statement_claim *out,

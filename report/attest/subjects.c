@@ -1,5 +1,6 @@
 #include "report/attest/subjects.h"
 
+#include "base/data/deferred.h"
 #include "base/text/text.h"
 
 #include <string.h>
@@ -32,24 +33,29 @@ static json_t *encode_descriptor(const struct artifact *artifact)
                                encode_annotations(artifact)));
 }
 
-json_t *descriptors_encode(const struct artifacts *artifacts)
+static json_t *next_descriptor(const struct json_source *source, size_t *at)
 {
-    json_t *descriptors = json_array();
-    LIST_EACH(artifact, artifacts) {
-        if (!artifact->purged) {
-            json_array_append_new(descriptors, encode_descriptor(artifact));
-        }
+    size_t index = (*at)++;
+    if (source->held && *at == source->size) {
+        return json_incref(source->held);
     }
-    return descriptors;
+    const struct artifact *artifact = (const struct artifact *)source->data + index;
+    return artifact->purged ? NULL : encode_descriptor(artifact);
+}
+
+json_t *descriptors_encode(const struct artifacts *artifacts, json_t *last)
+{
+    return json_defer((struct json_source){next_descriptor, artifacts->items,
+                                           artifacts->count + (last != NULL), .held = last});
 }
 
 json_t *subjects_encode(const struct artifacts *artifacts)
 {
-    json_t *subjects = descriptors_encode(artifacts);
-    if (json_array_size(subjects) == 0) {
-        json_array_append_new(subjects, encode_descriptor(&empty_root));
+    bool has_any = false;
+    LIST_EACH(artifact, artifacts) {
+        has_any = has_any || !artifact->purged;
     }
-    return subjects;
+    return descriptors_encode(artifacts, has_any ? NULL : encode_descriptor(&empty_root));
 }
 
 static bool decode_subject(struct pool *pool, const json_t *subject, struct artifact *out,
@@ -66,16 +72,18 @@ bool subjects_decode(struct pool *pool, const json_t *subjects, struct artifacts
                      struct error *err)
 {
     *out = (struct artifacts){0};
-    for (size_t i = 0; i < json_array_size(subjects); i++) {
+    AUTO_WALK walk = json_walk_items(subjects);
+    size_t count = 0;
+    for (; json_walk_next(&walk); count++) {
         struct artifact artifact;
-        if (!decode_subject(pool, json_array_get(subjects, i), &artifact, err)) {
-            return error_set(err, ERROR_INPUT, "subject %zu is not one of Holdgate's", i + 1);
+        if (!decode_subject(pool, walk.item, &artifact, err)) {
+            return error_set(err, ERROR_INPUT, "subject %zu is not one of Holdgate's", count + 1);
         }
         if (!text_equal(artifact.path, empty_root.path)) {
             LIST_ADD(pool, out, artifact);
         }
     }
     artifacts_sort(out);
-    return json_array_size(subjects) > 0 ||
-           error_set(err, ERROR_INPUT, "the statement has no subjects");
+    return (count > 0 && walk.at != SOURCE_BROKEN) ||
+           error_set(err, ERROR_INPUT, "the statement has no list of subjects");
 }

@@ -6,8 +6,9 @@
 
 #include "store/records/artifact.h"
 
-/* A new reference. Purged files are left out. */
-json_t *descriptors_encode(const struct artifacts *artifacts);
+/* A new, deferred reference. Purged files are left out. It takes that of `last`, if there is one.
+ */
+json_t *descriptors_encode(const struct artifacts *artifacts, json_t *last);
 
 /* The same, but a statement needs a subject, so no artifacts at all are the empty folder ".". */
 json_t *subjects_encode(const struct artifacts *artifacts);

@@ -6,13 +6,13 @@
 
 struct report_subject {
     struct pool *pool;
-    const struct run *run;  /* for a scan, it has no history */
-    const json_t *document; /* its JSON report */
-    struct texts paths;     /* as they were given, if this call took the files in */
+    const struct run *run; /* for a scan, it has no history */
+    struct texts paths;    /* as they were given, if this call took the files in */
 };
 
 struct report_format {
     const char *name;
+    /* NULL for the JSON report, which may be too large for a buffer. */
     void (*write)(const struct report_subject *subject, struct buffer *out);
 };
 

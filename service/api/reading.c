@@ -143,25 +143,27 @@ bool reply_run_after(struct exchange *exchange, const char *name, struct wait_op
     return await_run(exchange, name, wait, &run, err) && reply_run(exchange, &run);
 }
 
+static bool read_offset(const struct exchange *exchange, const char *name, int64_t *out,
+                        struct error *err)
+{
+    const char *text = exchange_parameter(exchange, name);
+    return !text || count_parse(text, out) ||
+           error_set(err, ERROR_USAGE, "%s takes a number, not \"%.100s\"", name, text);
+}
+
 bool api_show(struct exchange *exchange, struct error *err)
 {
     static const char *const goals[] = {"checked", "reviewed", NULL};
     int64_t wait_ms = 0;
     int goal = 0;
     return exchange_duration(exchange, "wait", &wait_ms, err) &&
+           read_offset(exchange, "offset", &exchange->form.offset, err) &&
+           exchange_count(exchange, "limit", INT32_MAX, &exchange->form.limit, err) &&
            choose_word("goal", exchange_parameter(exchange, "until"), goals, &goal, err) &&
            reply_run_after(exchange, exchange->operand,
                            (struct wait_options){
                                clock_monotonic_ms() + MIN(wait_ms, LONGEST_WAIT_MS), goal != 0},
                            err);
-}
-
-static bool read_offset(const struct exchange *exchange, const char *name, int64_t *out,
-                        struct error *err)
-{
-    const char *text = exchange_parameter(exchange, name);
-    return !text || count_parse(text, out) ||
-           error_set(err, ERROR_USAGE, "%s takes a number of bytes, not \"%.100s\"", name, text);
 }
 
 bool api_logs(struct exchange *exchange, struct error *err)

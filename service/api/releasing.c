@@ -6,6 +6,8 @@
 #include "service/routes.h"
 #include "store/ledger/ledger.h"
 
+#include <malloc.h>
+
 struct place {
     const char *host;
     const char *folder;
@@ -46,6 +48,9 @@ bool api_attest(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_CONFLICT, "this service has no key to sign with");
         return error_advise(err, "its operator gives it one with --key");
     }
+    malloc_trim(
+        0); /* a large payload is mapped afresh, on top of what earlier requests have freed */
     return statement_write(&exchange->gate, &run, (enum predicate)predicate, &statement, err) &&
-           envelope_seal(key, &statement, &envelope, err) && reply_json(exchange, envelope);
+           envelope_seal(&exchange->pool, key, &statement, &envelope, err) &&
+           reply_json(exchange, envelope);
 }

@@ -205,7 +205,7 @@ static bool reply_when_checked(struct exchange *exchange, const struct upload *u
           !inline_files(gate, &run, &files, err)))) {
         return error_wrap(err, "run %s is on record", attempt_id);
     }
-    json_t *report = report_run(gate, &run);
+    json_t *report = exchange_report(exchange, &run);
     if (files) {
         json_object_set_new(report, "files", files);
     }

@@ -25,7 +25,7 @@ export const connection = new EventTarget();
 
 /** @param {string} method @param {string} path @param {object} [body] */
 export async function call(method, path, body) {
-  const headers = body && { "Content-Type": "application/json" };
+  const headers = { Prefer: "return=minimal", ...(body && { "Content-Type": "application/json" }) };
   const options = { method, headers, body: JSON.stringify(body) };
   const response = await fetch(`/v1/${path}`, { ...options, cache: "no-store" }).catch(() => null);
   connection.dispatchEvent(new Event(response ? "answered" : "unreachable"));

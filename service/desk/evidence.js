@@ -45,23 +45,23 @@ function verdicts(run) {
 }
 
 /** @param {Run} run */
-function request({ job, policy, environment, authority, artifacts: [artifact] }) {
+function request({ job, policy, environment, authority, provenance, retention, artifacts }) {
   const named = (/** @type {string | null | undefined} */ text) => text && name(text);
-  const until = artifact?.retention?.until;
+  const until = artifacts.length > 0 ? retention.until : null;
   return facts([
     ["Purpose", named(job.purpose)],
     ["Model", named(environment.model)],
-    ["Repository", named(artifact?.provenance?.repository)],
-    ["Commit", named(artifact?.provenance?.commit)],
-    ["Pipeline", named(artifact?.provenance?.pipeline)],
-    ["Origin verified by", named(artifact?.provenance?.verified_by)],
+    ["Repository", named(provenance.repository)],
+    ["Commit", named(provenance.commit)],
+    ["Pipeline", named(provenance.pipeline)],
+    ["Origin verified by", named(provenance.verified_by)],
     ["Parameters", labelChips(job.parameters)],
     ["Approved by", named(authority.approval?.actor)],
     ["Refused by", named(authority.refusal?.actor)],
     ["Policy", digest(policy.sha256)],
     ["Request", digest(job.request_sha256)],
     ["Host", named(environment.host)],
-    [artifact?.retention?.state === "expired" ? "Expired" : "Kept until", until && day(until)],
+    [retention.state === "expired" ? "Expired" : "Kept until", until && day(until)],
   ]);
 }
 

@@ -203,11 +203,11 @@ function content(run, entry, { line, onArchive }, switcher) {
   });
 }
 
-/** @param {Entry} entry @param {boolean} mayRead */
-function whyNotShown({ artifact, kind }, mayRead) {
+/** @param {Run} run @param {Entry} entry @param {boolean} mayRead */
+function whyNotShown(run, { artifact, kind }, mayRead) {
   if (kind === "folder") return "This is a folder.";
   if (artifact?.purged) return "This held a declared secret, so its bytes were not kept.";
-  if (artifact?.retention?.state === "expired")
+  if (artifact && run.retention.state === "expired")
     return "Its bytes have expired. The records remain.";
   return !mayRead && "Only a reviewer or an admin can read held files.";
 }
@@ -216,7 +216,7 @@ function whyNotShown({ artifact, kind }, mayRead) {
 export function previewPane(run, entry, options) {
   const { artifact } = entry;
   const switcher = h("div.switcher", { role: "group", "aria-label": "View" });
-  const why = whyNotShown(entry, options.mayRead);
+  const why = whyNotShown(run, entry, options.mayRead);
   // The finding that was followed here is shown at its line.
   const findings = entry.findings.filter(({ line }) => why || !line || line !== options.line);
   return h(

@@ -55,8 +55,6 @@
  * @property {boolean} executable
  * @property {string | null} target
  * @property {boolean} purged
- * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} [provenance]
- * @property {{state: string, until: string | null}} [retention]
  */
 
 /**
@@ -134,6 +132,8 @@
  * @property {Receipt} receipt
  * @property {Logs} logs
  * @property {Artifact[]} artifacts
+ * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} provenance
+ * @property {{state: string, until: string | null}} retention
  * @property {number} ignored
  * @property {Verification[]} verifications
  * @property {Outcome[]} outcomes

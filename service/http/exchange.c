@@ -1,5 +1,6 @@
 #include "service/http/exchange.h"
 
+#include "base/data/deferred.h"
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
@@ -13,8 +14,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define LARGEST_REPLY GIB
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
@@ -79,11 +78,12 @@ static bool check_keys(struct pool *pool, const struct codec *codec, json_t *obj
 
 static bool check_keys_within(const struct field *field, json_t *value, struct error *err)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && field->nested && i < MAX(json_array_size(value), 1); i++) {
-        AUTO_POOL pool = {0};
-        ok = check_keys(&pool, field->nested,
-                        json_is_array(value) ? json_array_get(value, i) : value, err);
+    AUTO_POOL pool = {0};
+    AUTO_WALK walk = json_walk_items(value);
+    bool ok = !field->nested || check_keys(&pool, field->nested, value, err);
+    while (ok && field->nested && json_walk_next(&walk)) {
+        ok = check_keys(&pool, field->nested, walk.item, err);
+        pool_free(&pool);
     }
     return ok || error_wrap(err, "%s", field->key);
 }
@@ -118,9 +118,7 @@ bool exchange_read_body(struct exchange *exchange, const struct codec *codec, vo
 {
     const struct buffer *body = &exchange->body;
     json_error_t problem;
-    AUTO_JSON *json = body->size > 0
-                          ? json_loadb(body->bytes, body->size, JSON_REJECT_DUPLICATES, &problem)
-                          : json_object();
+    AUTO_JSON *json = body->size > 0 ? json_read(body->bytes, body->size, &problem) : json_object();
     if (!json) {
         return error_set(err, ERROR_USAGE, "the request is not JSON: %s", problem.text);
     }
@@ -213,40 +211,28 @@ bool reply_bytes(struct exchange *exchange, const char *type, const void *bytes,
     return reply_header(exchange, "Content-Type", type);
 }
 
-/* A report repeats the command for each artifact, so it can dwarf the run's records. */
-static int add_to_reply(const char *bytes, size_t size, void *context)
+/* A header, since a service that does not know a parameter refuses it. */
+static bool prefers_compact(const struct exchange *exchange)
 {
-    struct buffer *text = context;
-    buffer_add(text, bytes, size);
-    return text->size <= LARGEST_REPLY ? 0 : -1;
+    const char *preferences = exchange_header(exchange, "Prefer");
+    return preferences && strcasestr(preferences, "return=minimal");
 }
 
-bool reply_json(struct exchange *exchange, json_t *document)
+json_t *exchange_report(const struct exchange *exchange, const struct run *run)
 {
-    struct buffer text = {0};
-    int status =
-        json_dump_callback(document, add_to_reply, &text, JSON_COMPACT | JSON_ENSURE_ASCII);
-    json_decref(document);
-    if (status != 0) {
-        struct error err;
-        buffer_free(&text);
-        error_record(&err, ERROR_SYSTEM, "the reply would be over %s",
-                     size_format(LARGEST_REPLY).text);
-        error_record_remedy(&err, "the service's operator can read the run on the store itself");
-        exchange->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
-        return reply_json(exchange, report_error(&err));
-    }
-    exchange->response_size = text.size;
-    exchange->response =
-        must_have(MHD_create_response_from_buffer(text.size, text.bytes, MHD_RESPMEM_MUST_FREE));
-    return reply_header(exchange, "Content-Type", "application/json");
+    struct report_form form = exchange->form;
+    form.is_compact = prefers_compact(exchange);
+    return report_run(&exchange->gate, run, form);
 }
 
 bool reply_run(struct exchange *exchange, const struct run *run)
 {
-    json_t *report = report_run(&exchange->gate, run);
-    if (text_equal(exchange_parameter(exchange, "records"), "true")) {
-        json_object_set_new(report, "records", codec_encode(&run_codec, run));
+    bool wants_records = text_equal(exchange_parameter(exchange, "records"), "true");
+    json_t *report = wants_records && prefers_compact(exchange)
+                         ? report_outline(&exchange->gate, run)
+                         : exchange_report(exchange, run);
+    if (wants_records) {
+        json_object_set_new(report, "records", codec_defer(&run_codec, run));
     }
     return reply_json(exchange, report);
 }

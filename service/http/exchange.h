@@ -2,6 +2,7 @@
 #pragma once
 
 #include "quarantine/gate.h"
+#include "report/json.h"
 #include "service/service.h"
 #include "store/ledger/tokens.h"
 
@@ -23,6 +24,7 @@ struct exchange {
     struct share *share;   /* of its project, once it counts there */
     sem_t *turn;
     bool has_place;
+    struct report_form form; /* of a run in the reply */
 
     unsigned status;
     struct MHD_Response *response;
@@ -58,9 +60,14 @@ bool exchange_acquire_slot(struct exchange *exchange, sem_t *turns, int64_t time
 bool exchange_reserve_queue_slot(struct exchange *exchange, struct error *err);
 void exchange_give_up_turns(struct exchange *exchange);
 
-/* Each of these is true, for `return reply_json(...)`. reply_json takes the reference. */
+/* A new reference, in the form that the client has asked for. */
+json_t *exchange_report(const struct exchange *exchange, const struct run *run);
+
+/* Each of these is true, for `return reply_json(...)`. */
 bool reply_header(struct exchange *exchange, const char *name, const char *value);
 bool reply_bytes(struct exchange *exchange, const char *type, const void *bytes, size_t size);
+/* Takes the reference. What is deferred in it is read after the handler, so keep that in the pool.
+ */
 bool reply_json(struct exchange *exchange, json_t *document);
 /* With ?records=true it has the records too, from which a client can make any other report. */
 bool reply_run(struct exchange *exchange, const struct run *run);

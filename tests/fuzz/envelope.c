@@ -8,13 +8,25 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* In parts, so that base64 is cut at every place. */
+static bool opens_text(const struct key *key, const char *text, size_t size,
+                       struct buffer *out_payload)
+{
+    AUTO_ENVELOPE_READER reader = {0};
+    struct error err;
+    for (size_t at = 0; at < size; at += 101) {
+        envelope_add(&reader, text + at, MIN(size - at, 101), &err);
+    }
+    bool ok = envelope_open(key, &reader, &err);
+    buffer_add(out_payload, reader.payload.bytes, ok ? reader.payload.size : 0);
+    return ok;
+}
+
 static bool opens(const struct key *key, const json_t *envelope, struct buffer *out_payload)
 {
-    struct error err;
-    char *text = must_have(json_dumps(envelope, 0));
-    bool ok = envelope_open(key, text, strlen(text), out_payload, &err);
-    free(text);
-    return ok;
+    AUTO_BUFFER text = {0};
+    json_write(envelope, JSON_STYLE_COMPACT, &text);
+    return opens_text(key, text.bytes, text.size, out_payload);
 }
 
 /* The input in the place of one field, which takes it past the JSON reader. */
@@ -39,10 +51,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct statement_claim claim;
     struct error err;
     buffer_add(&input, data, size);
-    const char *text = buffer_text(&input);
+    const char *text = pool_bytes(&pool, data, size);
     if ((!key.material && !key_generate(KEY_P256, &key, &err)) ||
-        envelope_open(&key, text, size, &payload, &err) ||
-        !envelope_seal(&key, &input, &envelope, &err) || !opens(&key, envelope, &payload) ||
+        opens_text(&key, text, size, &payload) ||
+        !envelope_seal(&pool, &key, &input, &envelope, &err) || !opens(&key, envelope, &payload) ||
         payload.size != size || memcmp(buffer_text(&payload), text, size) != 0) {
         abort();
     }

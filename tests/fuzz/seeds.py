@@ -26,6 +26,7 @@ PATTERNS = {
     "policy": ["*policy.yaml", "*policy.json"],
 }
 MESSAGES = {
+    "deferred": [b'{"a":[1,~{"b":"\\\\"}],"c":[[],{}]}', b'{"a":"","b":{~"c":1.5}}'],
     "http": [b"POST /a%2fb/c?d HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\n"
              b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
              b"GET http://a:8/b HTTP/1.0\r\n\r\n", b"/a/%2e./b%2Fc"],
