@@ -4,18 +4,25 @@ import base64
 import json
 
 import pytest
-from service import shared_service
+from service import order, shared_service
 
 COUNT = 400  # enough for the order, the records and the subjects each to be read in parts
 SCRIPT = f": {'x' * 20_000}; for n in $(seq {COUNT}); do echo $n > é$n.txt; done; ln -s é1.txt l"
 MINIMAL = {"Prefer": "return=minimal"}
 
 
+def spoiling_freed_memory(gate):
+    """A reply is written after its handler has returned, so this shows what has not lasted."""
+    gate.env["MALLOC_PERTURB_"] = "165"
+    return gate
+
+
 @pytest.fixture(scope="module")
 def large(installed):
-    with shared_service(installed) as service:
+    with shared_service(installed, spoiling_freed_memory) as service:
         caller = service.caller()
-        run = caller.wait(caller.send_job(SCRIPT))
+        job = order(command=["sh", "-c", SCRIPT])
+        run = caller.upload(job, route="/v1/jobs", wait="60s").json()
         assert run["state"] == "manual"
         yield service, caller, run
 
