@@ -7,8 +7,7 @@
 #include "quarantine/release/release.h"
 #include "quarantine/review/reverify.h"
 #include "quarantine/review/warnings.h"
-#include "report/attest/envelope.h"
-#include "report/attest/statement.h"
+#include "report/attest/attester.h"
 #include "report/json.h"
 #include "service/hosted/delivery.h"
 #include "service/hosted/policy_folder.h"
@@ -20,7 +19,8 @@ static bool make(struct invocation *call, bool is_job, struct run *out, struct e
     if (folder) {
         return policy_folder_find(call->pool, folder, DEFAULT_PROJECT, order.policy_path,
                                   &order.policy_path, err) &&
-               delivery_see_through(&call->gate, &order, is_job, out, err);
+               delivery_see_through(&call->gate, &order, is_job, out, err) &&
+               gate_publish_automatically(&call->gate, out, err);
     }
     return (is_job ? gate_run : gate_submit)(&call->gate, &order, out, err) &&
            gate_publish_automatically(&call->gate, out, err);
@@ -175,16 +175,13 @@ static bool attest(struct invocation *call, const char *name, json_t **out, stru
 {
     const struct arguments *arguments = &call->arguments;
     AUTO_KEY key = {0};
-    AUTO_BUFFER statement = {0};
     struct run run;
-    int predicate = 0;
-    if (!arguments->key) {
-        return error_set(err, ERROR_USAGE, "attest needs --key FILE");
+    if (!key_load_for_signing(arguments->key, arguments->signer, &key, err) ||
+        !load(call, name, &run, err)) {
+        return false;
     }
-    return choose_word("predicate", arguments->predicate, predicate_names, &predicate, err) &&
-           key_load(arguments->key, KEY_PRIVATE, &key, err) && load(call, name, &run, err) &&
-           statement_write(&call->gate, &run, (enum predicate)predicate, &statement, err) &&
-           envelope_seal(call->pool, &key, &statement, out, err);
+    key.quotes_signer = true;
+    return attest_run(&call->gate, &key, &run, arguments->predicate, out, err);
 }
 
 static bool cat(struct invocation *call, const char *name, const char *path,

@@ -1,6 +1,7 @@
 #include "cli/reports.h"
 
 #include "base/data/json_writer.h"
+#include "base/os/ci_log.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
 #include "cli/operations.h"
@@ -69,18 +70,20 @@ bool reports_prepare(struct invocation *call, struct error *err)
     return ok;
 }
 
-static bool write_json(const struct invocation *call, int *fd)
+static bool write_json(const struct invocation *call, int fd)
 {
     const struct run *run = &call->shown;
-    AUTO_JSON *document =
-        run->history.count > 0 ? call->operations->report(call, run) : report_scan(call->pool, run);
-    FILE *file = fdopen(*fd, "w");
-    if (!file) {
-        return false;
+    AUTO_WRITER writer = {JSON_STYLE_INDENTED, run->history.count > 0
+                                                   ? call->operations->report(call, run)
+                                                   : report_scan(call->pool, run)};
+    AUTO_BUFFER part = {0};
+    bool ok = true;
+    for (bool has_more = true; ok && has_more; buffer_truncate(&part, 0)) {
+        has_more = json_writer_fill(&writer, &part, FD_CHUNK_SIZE);
+        buffer_add_text(&part, has_more ? "" : "\n");
+        ok = ci_log_write(fd, part.bytes, part.size, SPELL_AS_JSON);
     }
-    fd_take(fd);
-    bool ok = json_write_file(document, JSON_STYLE_INDENTED, file);
-    return fclose(file) == 0 && ok;
+    return ok;
 }
 
 static bool write_report(const struct invocation *call, const char *text, struct error *err)
@@ -97,9 +100,12 @@ static bool write_report(const struct invocation *call, const char *text, struct
             &report);
     }
     fflush(stdout);
-    AUTO_CLOSE int fd = report_place_open(report_option.path);
-    return (fd >= 0 && (format->write ? fd_write_all(fd, report.bytes, report.size)
-                                      : write_json(call, &fd))) ||
+    int own = report_place_stream(report_option.path);
+    AUTO_CLOSE int file = own >= 0 ? -1 : report_place_open(report_option.path);
+    int fd = MAX(own, file);
+    enum spelling spelling = text_equal(format->name, "sarif") ? SPELL_AS_JSON : SPELL_AS_MARKUP;
+    return (fd >= 0 && (format->write ? ci_log_write(fd, report.bytes, report.size, spelling)
+                                      : write_json(call, fd))) ||
            error_errno(err, "cannot write the report %s", report_option.path);
 }
 

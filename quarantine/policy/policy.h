@@ -144,11 +144,13 @@ struct publisher {
     struct texts check;
     struct texts withdraw;
     const char *bucket; /* instead of the commands */
+    bool may_replace;   /* what that bucket holds */
     struct texts secrets;
     struct pairs environment;
     int64_t timeout_ms;
     bool is_automatic;
     bool has_our_environment; /* only for an address on the command line */
+    const char *attestation;  /* the predicate of the one that goes with the files, or NULL */
 };
 
 struct publishers {
