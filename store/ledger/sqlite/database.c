@@ -20,6 +20,10 @@ enum {
 };
 
 #define RESERVE_BYTES MIB
+/* In KiB. A large run's digests land all over their indexes, which SQLite's usual cache would keep
+ * writing out and reading back. Readers would only fill a larger one with what they read once. */
+#define WRITING_CACHE "PRAGMA cache_size = -32768"
+#define USUAL_CACHE "PRAGMA cache_size = -2000"
 
 static struct database *database_of(const struct ledger *ledger)
 {
@@ -129,13 +133,15 @@ static bool end(const struct ledger *ledger, bool ok, struct error *err)
         database_run(ledger, "ROLLBACK", &(struct error){0});
     }
     database_unlock(ledger);
+    database_run(ledger, USUAL_CACHE, &(struct error){0});
     return ok;
 }
 
 static bool begin(const struct ledger *ledger, struct error *err)
 {
-    return database_lock(ledger, err) &&
-           (sql_change(ledger, "BEGIN IMMEDIATE", NO_VALUES, err) || end(ledger, false, err));
+    return database_lock(ledger, err) && ((sql_change(ledger, "BEGIN IMMEDIATE", NO_VALUES, err) &&
+                                           database_run(ledger, WRITING_CACHE, err)) ||
+                                          end(ledger, false, err));
 }
 
 static bool await_news(UNUSED const struct ledger *ledger, int timeout_ms)
