@@ -169,7 +169,10 @@ static bool decode_texts(struct pool *pool, const json_t *json, struct texts *ou
         if (!json_is_string(walk.item)) {
             return false;
         }
-        LIST_ADD(pool, out, pool_text(pool, json_string_value(walk.item)));
+        /* A run's media types are mostly the same few, many times over. */
+        const char *text = json_string_value(walk.item);
+        const char *last = out->count > 0 ? *LIST_LAST(out) : NULL;
+        LIST_ADD(pool, out, text_equal(text, last) ? last : pool_text(pool, text));
     }
     return walk.at != SOURCE_BROKEN;
 }

@@ -3,11 +3,14 @@
 #include "base/data/deferred.h"
 #include "base/data/json_writer.h"
 #include "base/text/text.h"
+#include "base/text/units.h"
 #include "quarantine/release/release.h"
 #include "report/attest/envelope.h"
 #include "report/attest/slsa.h"
 #include "report/attest/subjects.h"
 #include "report/json.h"
+
+#include <malloc.h>
 
 #define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
 /* Where a SLSA predicate carries the run's standing. SLSA names extensions VENDOR_FIELD. */
@@ -113,6 +116,11 @@ bool statement_write(const struct gate *gate, const struct run *run, enum predic
                   subjects_encode(&released), "predicateType", predicate_types[predicate],
                   "predicate", encode_predicate(gate, run, predicate));
     AUTO_WRITER writer = {JSON_STYLE_ASCII, must_have(statement)};
+    /* With this much room it is mapped, and grows with no copies left behind. Pages cost nothing
+     * until they are written, but they come on top of what the heap has kept. */
+    buffer_extend(out, 32 * (size_t)MIB);
+    buffer_truncate(out, 0);
+    malloc_trim(0);
     json_writer_fill(&writer, out, ENVELOPE_MAX_PAYLOAD + 1);
     return true;
 }

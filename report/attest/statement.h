@@ -23,8 +23,8 @@ struct statement_claim {
     struct artifacts subjects;
 };
 
-/* ERROR_REFUSED if the run's state does not allow that predicate. Stops where no envelope would
- * hold it. */
+/* `out` must be empty. ERROR_REFUSED if the run's state does not allow that predicate. Stops where
+ * no envelope would hold it. */
 bool statement_write(const struct gate *gate, const struct run *run, enum predicate predicate,
                      struct buffer *out, struct error *err);
 bool statement_read(struct pool *pool, const struct buffer *text, struct statement_claim *out,

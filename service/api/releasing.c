@@ -6,8 +6,6 @@
 #include "service/routes.h"
 #include "store/ledger/ledger.h"
 
-#include <malloc.h>
-
 struct place {
     const char *host;
     const char *folder;
@@ -46,8 +44,6 @@ bool api_attest(struct exchange *exchange, struct error *err)
         error_record(err, ERROR_CONFLICT, "this service has no key to sign with");
         return error_advise(err, "its operator gives it one with --key");
     }
-    /* A large payload is mapped afresh, on top of what earlier requests have freed. */
-    malloc_trim(0);
     return (!key->signer ||
             exchange_acquire_slot(exchange, &exchange->service->helper_turns, SECOND_MS, err)) &&
            attest_run(&exchange->gate, key, &run, config.predicate, &envelope, err) &&
