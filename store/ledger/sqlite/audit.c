@@ -62,7 +62,7 @@ bool database_begin_audit(const struct ledger *ledger, struct pool *pool,
     if (is_blank || !look_for_records(ledger, &is_blank, err) || is_blank) {
         return is_blank;
     }
-    integrity->is_readable = database_run(ledger, "BEGIN", err);
+    integrity->is_readable = database_run(ledger, LARGE_CACHE "; BEGIN", err);
     return integrity->is_readable && schema_check_version(ledger, err) &&
            check_schema(ledger, pool, &integrity->faults, err);
 }
@@ -75,6 +75,6 @@ bool database_end_audit(const struct ledger *ledger, bool ok, struct pool *pool,
                         "SELECT 'the ledger''s file is damaged: ' || integrity_check"
                         " FROM pragma_integrity_check WHERE integrity_check != 'ok'",
                         NO_VALUES, &integrity->faults, err);
-    database_run(ledger, "ROLLBACK", &(struct error){0});
+    database_run(ledger, "ROLLBACK; " USUAL_CACHE, &(struct error){0});
     return ok;
 }

@@ -20,10 +20,6 @@ enum {
 };
 
 #define RESERVE_BYTES MIB
-/* In KiB. A large run's digests land all over their indexes, which SQLite's usual cache would keep
- * writing out and reading back. Readers would only fill a larger one with what they read once. */
-#define WRITING_CACHE "PRAGMA cache_size = -32768"
-#define USUAL_CACHE "PRAGMA cache_size = -2000"
 
 static struct database *database_of(const struct ledger *ledger)
 {
@@ -140,7 +136,7 @@ static bool end(const struct ledger *ledger, bool ok, struct error *err)
 static bool begin(const struct ledger *ledger, struct error *err)
 {
     return database_lock(ledger, err) && ((sql_change(ledger, "BEGIN IMMEDIATE", NO_VALUES, err) &&
-                                           database_run(ledger, WRITING_CACHE, err)) ||
+                                           database_run(ledger, LARGE_CACHE, err)) ||
                                           end(ledger, false, err));
 }
 

@@ -7,6 +7,12 @@
 
 #include <sqlite3.h>
 
+/* In KiB. A large run's digests lie all over their indexes, which the usual cache would drop and
+ * read again for a writer or an audit. Others would only fill a large one with what they read once.
+ */
+#define LARGE_CACHE "PRAGMA cache_size = -32768"
+#define USUAL_CACHE "PRAGMA cache_size = -2000"
+
 /* A ledger's session. */
 struct database {
     int dir_fd;
