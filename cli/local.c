@@ -157,7 +157,7 @@ static const char *address(UNUSED const struct invocation *call)
 
 static json_t *report(const struct invocation *call, const struct run *run)
 {
-    return report_run(&call->gate, run);
+    return report_run(&call->gate, run, (struct report_form){call->arguments.wants_compact});
 }
 
 static bool logs(struct invocation *call, const char *name, json_t **out, struct error *err)

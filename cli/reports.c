@@ -1,5 +1,6 @@
 #include "cli/reports.h"
 
+#include "base/data/json_writer.h"
 #include "base/os/ci_log.h"
 #include "base/os/fd.h"
 #include "base/text/text.h"
@@ -69,6 +70,22 @@ bool reports_prepare(struct invocation *call, struct error *err)
     return ok;
 }
 
+static bool write_json(const struct invocation *call, int fd)
+{
+    const struct run *run = &call->shown;
+    AUTO_WRITER writer = {JSON_STYLE_INDENTED, run->history.count > 0
+                                                   ? call->operations->report(call, run)
+                                                   : report_scan(call->pool, run)};
+    AUTO_BUFFER part = {0};
+    bool ok = true;
+    for (bool has_more = true; ok && has_more; buffer_truncate(&part, 0)) {
+        has_more = json_writer_fill(&writer, &part, FD_CHUNK_SIZE);
+        buffer_add_text(&part, has_more ? "" : "\n");
+        ok = ci_log_write(fd, part.bytes, part.size, SPELL_AS_JSON);
+    }
+    return ok;
+}
+
 static bool write_report(const struct invocation *call, const char *text, struct error *err)
 {
     AUTO_BUFFER report = {0};
@@ -76,18 +93,19 @@ static bool write_report(const struct invocation *call, const char *text, struct
     if (!read_report_option(call->pool, text, &report_option, err)) {
         return false;
     }
-    const struct run *run = &call->shown;
-    AUTO_JSON *document =
-        run->history.count > 0 ? call->operations->report(call, run) : report_scan(call->pool, run);
-    report_option.format->write(
-        &(struct report_subject){call->pool, run, document, call->arguments.order.paths}, &report);
+    const struct report_format *format = report_option.format;
+    if (format->write) {
+        format->write(
+            &(struct report_subject){call->pool, &call->shown, call->arguments.order.paths},
+            &report);
+    }
     fflush(stdout);
     int own = report_place_stream(report_option.path);
     AUTO_CLOSE int file = own >= 0 ? -1 : report_place_open(report_option.path);
     int fd = MAX(own, file);
-    bool is_json = text_is_one_of(report_option.format->name, "json sarif");
-    return (fd >= 0 && ci_log_write(fd, report.bytes, report.size,
-                                    is_json ? SPELL_AS_JSON : SPELL_AS_MARKUP)) ||
+    enum spelling spelling = text_equal(format->name, "sarif") ? SPELL_AS_JSON : SPELL_AS_MARKUP;
+    return (fd >= 0 && (format->write ? ci_log_write(fd, report.bytes, report.size, spelling)
+                                      : write_json(call, fd))) ||
            error_errno(err, "cannot write the report %s", report_option.path);
 }
 

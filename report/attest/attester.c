@@ -12,7 +12,7 @@ bool attest_run(const struct gate *gate, const struct key *key, const struct run
     int chosen = 0;
     return choose_word("predicate", predicate, predicate_names, &chosen, err) &&
            statement_write(gate, run, (enum predicate)chosen, &statement, err) &&
-           envelope_seal(key, &statement, out, err);
+           envelope_seal(gate->pool, key, &statement, out, err);
 }
 
 static bool attest_as_text(const struct gate *gate, const struct run *run, const char *predicate,

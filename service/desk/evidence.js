@@ -70,22 +70,22 @@ function contract(run) {
 }
 
 /** @param {Run} run */
-function request({ job, policy, environment, authority, artifacts: [artifact] }) {
-  const until = artifact?.retention?.until;
+function request({ job, policy, environment, authority, provenance, retention, artifacts }) {
+  const until = artifacts.length > 0 ? retention.until : null;
   return facts([
     ["Purpose", named(job.purpose)],
     ["Model", named(environment.model)],
-    ["Repository", named(artifact?.provenance?.repository)],
-    ["Commit", named(artifact?.provenance?.commit)],
-    ["Pipeline", named(artifact?.provenance?.pipeline)],
-    ["Origin verified by", named(artifact?.provenance?.verified_by)],
+    ["Repository", named(provenance.repository)],
+    ["Commit", named(provenance.commit)],
+    ["Pipeline", named(provenance.pipeline)],
+    ["Origin verified by", named(provenance.verified_by)],
     ["Parameters", labelChips(job.parameters)],
     ["Approved by", named(authority.approval?.actor)],
     [authority.sent_back ? "Sent back by" : "Refused by", named(authority.refusal?.actor)],
     ["Policy", digest(policy.sha256)],
     ["Request", digest(job.request_sha256)],
     ["Host", named(environment.host)],
-    [artifact?.retention?.state === "expired" ? "Expired" : "Kept until", until && day(until)],
+    [retention.state === "expired" ? "Expired" : "Kept until", until && day(until)],
   ]);
 }
 

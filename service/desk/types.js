@@ -56,8 +56,6 @@
  * @property {boolean} executable
  * @property {string | null} target
  * @property {boolean} purged
- * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} [provenance]
- * @property {{state: string, until: string | null}} [retention]
  */
 
 /**
@@ -174,6 +172,8 @@
  * @property {Receipt} receipt
  * @property {Logs} logs
  * @property {Artifact[]} artifacts
+ * @property {Record<"repository" | "commit" | "pipeline" | "verified_by", string | null>} provenance
+ * @property {{state: string, until: string | null}} retention
  * @property {string[]} deleted
  * @property {number} ignored
  * @property {Verification[]} verifications

@@ -129,13 +129,15 @@ static bool end(const struct ledger *ledger, bool ok, struct error *err)
         database_run(ledger, "ROLLBACK", &(struct error){0});
     }
     database_unlock(ledger);
+    database_run(ledger, USUAL_CACHE, &(struct error){0});
     return ok;
 }
 
 static bool begin(const struct ledger *ledger, struct error *err)
 {
-    return database_lock(ledger, err) &&
-           (sql_change(ledger, "BEGIN IMMEDIATE", NO_VALUES, err) || end(ledger, false, err));
+    return database_lock(ledger, err) && ((sql_change(ledger, "BEGIN IMMEDIATE", NO_VALUES, err) &&
+                                           database_run(ledger, LARGE_CACHE, err)) ||
+                                          end(ledger, false, err));
 }
 
 static bool await_news(UNUSED const struct ledger *ledger, int timeout_ms)
