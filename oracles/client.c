@@ -116,15 +116,14 @@ static void vet_finding(struct pool *pool, struct finding *finding)
                           : "read what the oracle printed, with `holdgate logs`";
 }
 
-/* Once an oracle has said this much in a run, an answer keeps one finding with its verdict. */
-static void thin_out(struct oracle_client *client, struct pool *pool, struct answer *answer)
+void answer_thin_out(struct pool *pool, size_t *said_so_far, struct answer *answer)
 {
     enum {
         MOST_LISTED_IN_RUN = 10000
     };
     struct findings *findings = &answer->findings;
     size_t count = findings->count;
-    if (client->finding_count >= MOST_LISTED_IN_RUN && count > 2) {
+    if (*said_so_far >= MOST_LISTED_IN_RUN && count > 2) {
         size_t kept = 0;
         while (kept + 1 < count && findings->items[kept].verdict != answer->verdict) {
             kept++;
@@ -134,7 +133,7 @@ static void thin_out(struct oracle_client *client, struct pool *pool, struct ans
         answer_note_unlisted(pool, answer, count - 1);
         vet_finding(pool, LIST_LAST(findings));
     }
-    client->finding_count += count;
+    *said_so_far += count;
 }
 
 /* The answer passed through the plugin's own process, so nothing in it is taken on trust. */
@@ -180,7 +179,6 @@ bool oracle_client_receive(struct oracle_client *client, struct pool *pool, stru
     if (client->was_sent &&
         channel_receive(channel, pool, &answer_codec, out, NULL, &client->failure)) {
         vet(pool, out);
-        thin_out(client, pool, out);
         return true;
     }
     if (!interrupt_check(err)) {

@@ -6,7 +6,6 @@
 #include "store/blobs/blobs.h"
 
 struct oracle_client {
-    size_t finding_count; /* in its answers so far */
     struct helper host;
     struct error failure; /* why the host is gone, if it is */
     int64_t timeout_ms;
@@ -37,3 +36,6 @@ void oracle_client_send(struct oracle_client *client, const struct question *que
 bool oracle_client_receive(struct oracle_client *client, struct pool *pool, struct answer *out,
                            struct error *err);
 void oracle_client_stop(struct oracle_client *client);
+
+/* Once an oracle has given very many findings in a run, an answer keeps one with its verdict. */
+void answer_thin_out(struct pool *pool, size_t *said_so_far, struct answer *answer);

@@ -181,6 +181,7 @@ struct panel {
     struct inspector *inspector; /* of attachments */
     struct checker checker;
     bool has_failed;
+    size_t finding_count;
     size_t count;
     struct oracle_client hosts[MOST_THREADS];
     const char *attachment_folders[MOST_THREADS];
@@ -240,6 +241,7 @@ static bool take_answer(struct panel *self, size_t host, struct error *err)
                           &attachments, err)) {
         return false;
     }
+    answer_thin_out(evaluation->pool, &self->finding_count, &answer);
     if (self->setting.last_release_id) {
         pairs_set(evaluation->pool, &answer.evidence, "last_release",
                   self->setting.last_release_id);

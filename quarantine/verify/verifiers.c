@@ -99,7 +99,7 @@ static void gather_findings(struct tally *tally)
     take_intake_findings(tally);
     note_deleted(tally);
     findings_add_all(tally->pool, &tally->findings, &tally->inspection.tree.findings);
-    for (size_t i = 0; i < artifacts->count; i++) {
+    for (size_t i = 0; tally->inspection.files && i < artifacts->count; i++) {
         findings_add_all(tally->pool, &tally->findings, &tally->inspection.files[i].findings);
         tally->member_count += MAX(0, MIN(tally->inspection.files[i].members, INT32_MAX));
         tally->recalled_scans += MAX(0, MIN(tally->inspection.files[i].recalled_scans, INT32_MAX));
@@ -273,7 +273,7 @@ static struct member_index index_of(const struct tally *tally)
     const struct inspection *inspection = &tally->inspection;
     struct member_index index = {.extent =
                                      inspection->failure.count > 0 ? INDEX_PARTIAL : INDEX_WHOLE};
-    for (size_t i = 0; i < artifacts->count; i++) {
+    for (size_t i = 0; inspection->files && i < artifacts->count; i++) {
         index.extent = inspection->files[i].is_index_cut ? INDEX_PARTIAL : index.extent;
         if (inspection->files[i].index.count > 0) {
             LIST_ADD(

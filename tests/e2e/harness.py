@@ -10,6 +10,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HOLDGATE_BUILD", SOURCE / "build"))
+IS_SANITIZED = b"__asan_init" in (BUILD / "bin/holdgate").read_bytes()
 ORDINARY_USER = 54321
 # Stands in for malware. It is put together here so that no file of ours matches it.
 MARKER = b"-".join([b"inert", b"marker", b"5b1e07c4", b"for", b"tests"])

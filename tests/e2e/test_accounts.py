@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 from databases import write_bundle
-from harness import BUILD, MARKER, SOURCE, rules, sha256
+from harness import BUILD, IS_SANITIZED, MARKER, SOURCE, rules, sha256
 from test_worker import replace_worker
 
 from corpus.forge import packages, zips
@@ -26,6 +26,7 @@ def places(report, rule):
     return [found["path"] for found in report["findings"] if found["rule"] == rule]
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="it builds its own programs")
 def test_a_family_that_does_nothing_gets_unknown(gate):
     """It is added as a contributor would begin, by giving it a name."""
     copy, build = gate.folder / "source", gate.folder / "build"

@@ -10,6 +10,8 @@ from corpus import RECIPES
 from corpus.forge.content import SIGNATURE
 from corpus.forge.tools import MissingTool
 
+pytestmark = pytest.mark.xdist_group("corpus")  # so that only one process writes the files
+
 
 @pytest.fixture(scope="module")
 def scanner(installed):

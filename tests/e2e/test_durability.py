@@ -8,12 +8,12 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BUILD
+from harness import IS_SANITIZED
 from stores import assert_sound, blob, policy, reviewed_policy, start_with_fault, submit_text
 
 each_fault = pytest.mark.parametrize("fault", ["kill", "fail"])
 # A sanitized build is several times slower, so there the sweeps only sample the steps.
-STRIDE = 7 if b"__asan_init" in (BUILD / "bin/holdgate").read_bytes() else 1
+STRIDE = 7 if IS_SANITIZED else 1
 
 
 def sweep(gate, fault, *arguments, stride=STRIDE, code=0):

@@ -38,7 +38,8 @@ def test_a_run_reports_every_field_and_its_provenance(gate):
     assert report == gate.json("show", report["run_id"][:6]) == gate.json("show", "last")
     assert set(report["verdicts"].values()) == {"PASS"}
     assert (report["route"], report["job"]["labels"]) == ("local_run", {"team": "data"})
-    assert report["logs"]["stdout"] == {"text": "said\n", "truncated": False}
+    assert report["logs"]["stdout"] == {"text": "said\n", "exact": "said\n", "next": 5,
+                                        "truncated": False}
     assert (report["outcomes"], report["decision"]) == ([], "unknown")
 
     [artifact] = report["artifacts"]

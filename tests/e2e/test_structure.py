@@ -51,7 +51,7 @@ def test_shipped_oracles_use_only_the_public_header_and_the_core_of_base():
             if name.partition("/")[0] in LAYERS and path.parent.name not in ("change", "structure")}
     assert used == {"base/data/buffer.h", "base/data/pool.h", "base/text/encoding.h",
                     "base/text/text.h", "base/text/units.h", "base/data/list.h",
-                    "base/text/glob.h", "base/text/path.h"}
+                    "base/text/glob.h", "base/text/path.h", "verifiers/formats/rpm_header.h"}
 
 
 def test_a_shipped_oracle_exports_one_symbol():

@@ -88,7 +88,7 @@ static bool may_reuse(const struct inspector *inspector, const struct reuse_scop
 static struct indexes take_reusable(struct pool *pool, const struct artifacts *artifacts,
                                     const struct cache_entries *keys, struct file_result *results)
 {
-    struct indexes rest = {0};
+    struct indexes rest = {pool_array(pool, artifacts->count, sizeof(size_t))};
     for (size_t i = 0; i < artifacts->count; i++) {
         const char *kept = i < keys->count ? keys->items[i].value : NULL;
         struct file_result result;
@@ -101,7 +101,7 @@ static struct indexes take_reusable(struct pool *pool, const struct artifacts *a
             result.reused_from && result_vet(&artifacts->items[i], &result, &same_as_none)) {
             results[i] = result;
         } else {
-            LIST_ADD(pool, &rest, i);
+            rest.items[rest.count++] = i;
         }
     }
     return rest;

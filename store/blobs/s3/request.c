@@ -167,6 +167,14 @@ static void begin(struct batch *batch, struct transfer *transfer, struct s3_requ
     curl_multi_add_handle(batch->s3->transfers, transfer->curl);
 }
 
+static int errnum_for(const char *code)
+{
+    return text_equal(code, "NoSuchKey")            ? ENOENT
+           : text_equal(code, "PreconditionFailed") ? EEXIST
+           : text_equal(code, "NoSuchUpload")       ? EAGAIN
+                                                    : ENOTCONN;
+}
+
 /* Only the code of an error is shown. The rest of the reply may quote our credentials. */
 static bool check_reply(const struct batch *batch, struct transfer *transfer, CURLcode result)
 {
@@ -174,12 +182,11 @@ static bool check_reply(const struct batch *batch, struct transfer *transfer, CU
     struct error *err = batch->err;
     struct texts codes = s3_xml_texts(batch->pool, buffer_text(&transfer->reply), "Code");
     const char *code = codes.count > 0 && text_is_name(codes.items[0], "") ? codes.items[0] : NULL;
-    bool is_missing = text_equal(code, "NoSuchKey");
     long status = status_of(transfer);
     if ((errno = transfer->write_errno) != 0) {
         return error_errno(err, "cannot write a file that comes from S3");
     }
-    if (result == CURLE_OK && is_missing &&
+    if (result == CURLE_OK && errnum_for(code) == ENOENT &&
         (request->found || text_equal(request->method, "DELETE"))) {
         return true;
     }
@@ -188,10 +195,7 @@ static bool check_reply(const struct batch *batch, struct transfer *transfer, CU
                      result != CURLE_OK ? curl_easy_strerror(result)
                                         : pool_format(batch->pool, "it answered %ld%s%s", status,
                                                       code ? " " : "", code ? code : ""));
-        err->errnum = is_missing                               ? ENOENT
-                      : text_equal(code, "PreconditionFailed") ? EEXIST
-                      : text_equal(code, "NoSuchUpload")       ? EAGAIN
-                                                               : ENOTCONN;
+        err->errnum = errnum_for(code);
         return false;
     }
     struct digest found = hasher_finish(&transfer->hasher);
