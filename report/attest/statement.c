@@ -96,7 +96,7 @@ static json_t *encode_predicate(const struct gate *gate, const struct run *run,
                                 enum predicate predicate)
 {
     AUTO_JSON *records = encode_records(gate, run, predicate == PREDICATE_COMPACT);
-    if (is_our_own(predicate)) {
+    if (is_our_own((int)predicate)) {
         return json_incref(records);
     }
     json_t *slsa = predicate == PREDICATE_PROVENANCE ? slsa_provenance(run) : slsa_summary(run);

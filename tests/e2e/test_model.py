@@ -21,6 +21,8 @@ import pytest
 from harness import MARKER, sha256
 from stores import blob, start_with_fault
 
+pytestmark = pytest.mark.xdist_group("model")  # the last test sums up the others
+
 FIRST_SEED = int(os.environ.get("HOLDGATE_SEED", 1))
 SEED_COUNT = int(os.environ.get("HOLDGATE_SEEDS", 1 if "HOLDGATE_SEED" in os.environ else 4))
 STEPS = 120
