@@ -174,6 +174,14 @@ def test_a_layer_is_not_judged_as_it_was_inside_an_image(gate):
     assert rules(gate.submit("plain")) == {"link.escape"}
 
 
+def test_a_large_archive_is_reused_with_its_many_notes(gate):
+    names = [f"{'Perl::' * (number % 8 == 0)}{number}" for number in range(1000)]
+    gate.write("layer.tar", tar.of(dict.fromkeys(names, b"text")))
+    first, second = gate.submit("layer.tar"), gate.submit("layer.tar")
+    assert len(first["findings"]) > 100 and second["findings"] == first["findings"]
+    assert reused(second) == "1 of 1 file"
+
+
 def test_unknown_is_never_kept(gate):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

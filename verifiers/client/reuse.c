@@ -4,6 +4,7 @@
 
 enum {
     MOST_FINDINGS_KEPT = 100,
+    MEMBERS_FOR_A_FINDING = 4,
     MOST_ENTRIES_KEPT = 200000 /* of one run, beyond which no more scans are noted */
 };
 
@@ -81,9 +82,10 @@ struct cache_entries reuse_keys(const struct reuse_scope *scope, struct pool *po
 void reuse_note_result(const struct reuse_scope *scope, struct pool *pool, const struct digest *key,
                        struct file_result result, struct cache_entries *out)
 {
-    /* How many findings are listed depends on the rest of the run. */
-    bool is_final =
-        !result.is_abridged && !result.is_index_cut && result.findings.count <= MOST_FINDINGS_KEPT;
+    /* How many findings are listed depends on the rest of the run, but a large layer has many. */
+    int64_t most_findings = MAX(MOST_FINDINGS_KEPT, result.members / MEMBERS_FOR_A_FINDING);
+    bool is_final = !result.is_abridged && !result.is_index_cut &&
+                    (int64_t)result.findings.count <= most_findings;
     LIST_EACH(finding, &result.findings) {
         is_final &= finding->verdict != VERDICT_UNKNOWN;
     }

@@ -83,7 +83,7 @@ static enum place place_under(unsigned bits, const char *rest)
 static enum place place_of(const struct roots *roots, const char *name)
 {
     enum place place = PLACE_PLAIN;
-    for (const char *rest = name; rest; rest = strchr(rest, '/'), rest += rest != NULL) {
+    for (const char *rest = name; rest; rest = strchr(rest, '/'), rest = rest ? rest + 1 : NULL) {
         const unsigned *bits = map_get_bytes(&roots->markers_in, name, (size_t)(rest - name));
         place = bits ? MAX(place, place_under(*bits, rest)) : place;
     }

@@ -62,7 +62,7 @@ static bool is_date_format(const struct workbook *book, const char *id)
         return (number >= 14 && number <= 22) || (number >= 45 && number <= 47);
     }
     /* Letters in quotes, in brackets or after a backslash are no fields. */
-    for (; code && *code && !strchr("dmyhsDMYHS", *code); code += code != NULL) {
+    for (; code && *code && !strchr("dmyhsDMYHS", *code); code = code ? code + 1 : NULL) {
         code = *code == '"' || *code == '[' ? strchr(code + 1, *code == '[' ? ']' : '"')
                                             : code + (*code == '\\' && code[1]);
     }
