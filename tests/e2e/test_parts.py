@@ -145,3 +145,12 @@ def test_a_system_may_hold_setuid_files_and_pipes(gate):
     assert rules(gate.scan("d")) == {"entry.setuid", "entry.special"}
     gate.write("d/var/lib/dpkg/status", "Package: p\n")
     assert gate.scan("d")["verdict"] == "PASS"
+
+
+def test_base64_and_streams_are_found_across_the_edge_of_a_stride(gate):
+    forms = {"txt": b64(b"%s and more" % MARKER).encode(), "bin": gzip.compress(PROSE + MARKER)}
+    names = {gate.write(f"d/{before}.{kind}", b"a few words\n".ljust((4 << 20) - before) + form
+                        + b"\n" * 99).name
+             for before in (0, 1, 17, 40) for kind, form in forms.items()}
+    assert {found["path"][0] for found in gate.scan("d")["findings"]
+            if found["rule"] == "malware.match"} == names

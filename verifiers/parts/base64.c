@@ -150,11 +150,28 @@ static void write_run(struct parts *parts, struct base64_run run, size_t skip)
     part_end(parts, MEMBER_GUESS, "base64 at offset %zu", offset);
 }
 
+/* A run that the stride's end cuts short is found whole in the next, which overlaps it. */
+static const uint8_t *find_run(const struct parts *parts, const uint8_t *at, const uint8_t *end,
+                               const uint8_t **stride_end)
+{
+    while (end - *stride_end > 0) {
+        const uint8_t *found = at < *stride_end ? base64_run_find(at, *stride_end) : *stride_end;
+        if (found < *stride_end) {
+            return found;
+        }
+        parts_drop_pages(parts);
+        at = MAX(at, *stride_end - BASE64_NARROWEST_LINE);
+        *stride_end = at + MIN(SEARCH_STRIDE, end - at);
+    }
+    return base64_run_find(at, end);
+}
+
 void base64_search(struct parts *parts, size_t from, size_t to)
 {
     const uint8_t *end = parts->bytes + to;
     const uint8_t *at = parts->bytes + from;
-    while (parts_can_go_on(parts) && (at = base64_run_find(at, end)) < end) {
+    const uint8_t *stride_end = at + MIN(SEARCH_STRIDE, end - at);
+    while (parts_can_go_on(parts) && (at = find_run(parts, at, end, &stride_end)) < end) {
         struct base64_run run = {at, end};
         unsigned alignments = choose_alignments(&run) | (is_announced(parts, at) ? 1U : 0);
         for (size_t skip = 0; skip < QUAD; skip++) {

@@ -143,8 +143,14 @@ void embedded_search(struct parts *parts, size_t from, size_t to)
 {
     struct search search = {parts, source_in_memory(parts->bytes, to),
                             .waste_left = WASTE_ALLOWANCE + WASTE_PER_BYTE * (int64_t)(to - from)};
+    size_t stride_end = from + SEARCH_STRIDE;
     for (size_t at = from; at < to && search.waste_left > 0 && parts_can_go_on(parts);) {
-        while (at + 2 * sizeof(block) <= to && !may_start_in_block(parts->bytes + at)) {
+        if (at >= stride_end) {
+            parts_drop_pages(parts);
+            stride_end = at + SEARCH_STRIDE;
+        }
+        while (at < stride_end && at + 2 * sizeof(block) <= to &&
+               !may_start_in_block(parts->bytes + at)) {
             at += sizeof(block);
         }
         for (size_t end = MIN(at + sizeof(block), to); at < end;

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Each member costs a scan of its own, so after this many the parts of a file are joined. */
 enum {
@@ -172,5 +173,12 @@ void part_add_in_place(struct parts *parts, size_t offset, size_t size)
         add_member(parts, MEMBER_GUESS,
                    pool_format(parts->listing->pool, "(bytes at offset %zu)", offset), data);
         parts->joined_end = 0;
+    }
+}
+
+void parts_drop_pages(const struct parts *parts)
+{
+    if (parts->mapping && parts->mapping->pages) {
+        madvise(parts->mapping->pages, parts->mapping->pages_size, MADV_DONTNEED);
     }
 }

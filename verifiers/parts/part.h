@@ -11,6 +11,7 @@ struct parts {
     const struct sample *file;
     const uint8_t *bytes; /* all of the file */
     size_t size;
+    const struct mapping *mapping; /* behind `bytes`, if any */
 
     struct sink sink;      /* of the part that is being written; decompressors write to it */
     struct buffer pending; /* small writes, on their way to the sink */
@@ -23,6 +24,13 @@ struct parts {
 /* False once the budget is spent, and the decoder should stop. */
 bool part_write(struct parts *parts, const void *bytes, size_t size);
 bool parts_can_go_on(const struct parts *parts);
+
+/* A search goes in strides, and calls this after each, so that memory does not grow with the file.
+ */
+enum {
+    SEARCH_STRIDE = 4 << 20
+};
+void parts_drop_pages(const struct parts *parts);
 
 /*
  * Each of these ends the part that was written. `kind` is MEMBER_PART, or MEMBER_GUESS where only

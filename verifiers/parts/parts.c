@@ -120,6 +120,7 @@ void parts_list(struct listing *listing, const char *name, engine_unpacker *unpa
         return;
     }
     parts.bytes = mapping.bytes ? mapping.bytes : file.head;
+    parts.mapping = &mapping;
     decode(&parts, unpack);
     buffer_free(&parts.pending);
 }
