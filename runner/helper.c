@@ -7,8 +7,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -169,8 +171,11 @@ void helper_report(const struct channel *channel, bool ok, const struct error *e
 struct channel helper_attach(void)
 {
     const int channel_fd = HELPER_CHANNEL_FD;
-    /* If our parent is dead already, the first read of the channel says so. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* A parent that died before this sends no signal, but may have left orders in the channel. */
+    if (poll(&(struct pollfd){.fd = channel_fd}, 1, 0) > 0) {
+        _exit(EXIT_FAILURE);
+    }
     fd_close_others(&channel_fd, 1);
     fcntl(channel_fd, F_SETFD, FD_CLOEXEC);
     return (struct channel){channel_fd, NO_DEADLINE, LARGEST_REQUEST};

@@ -15,6 +15,8 @@
 #include "runner/job/job.h"
 #include "runner/network/client.h"
 
+#include <errno.h>
+
 struct execution {
     struct attempt *attempt;
     const struct job_policy *policy;
@@ -136,11 +138,11 @@ static bool prepare(struct execution *self, struct error *err)
            check_program(self, err) && (!self->job.wants_proxy || open_network(self, err));
 }
 
-/* Returns false for a failure that is not the run's to record. */
+/* Returns false for a failure that is not the run's to record, such as a store out of reach. */
 static bool block(struct attempt *attempt, const struct error *err)
 {
     struct receipt *receipt = &attempt->run->receipt;
-    if (err->code == ERROR_CANCELLED ||
+    if (err->code == ERROR_CANCELLED || err->errnum == ENOTCONN ||
         (!attempt_is_recorded(attempt) && err->code != ERROR_SYSTEM)) {
         return false;
     }

@@ -1,6 +1,7 @@
 """Running jobs, looking for what they leave behind, and servers on loopback for them to call."""
 
 import contextlib
+import glob
 import http.server
 import os
 import shutil
@@ -35,9 +36,8 @@ def processes_of(gate):
 
 def cgroups_of(attempt_id):
     lines = Path("/proc/self/cgroup").read_text().splitlines()
-    groups = [Path(f"/sys/fs/cgroup/{controllers}/{own}/holdgate-{attempt_id}")
-              for _, controllers, own in (line.split(":", 2) for line in lines)]
-    return [group for group in groups if os.path.exists(group)]
+    return [group for _, controllers, own in (line.split(":", 2) for line in lines)
+            for group in glob.glob(f"/sys/fs/cgroup/{controllers}/{own}/holdgate-{attempt_id}-*")]
 
 
 def assert_tidy(gate, report):

@@ -195,7 +195,7 @@ def test_nothing_is_lost_repeated_or_damaged(gate, minio, s3_proxy):
             if report["state"] == "manual":
                 assert calls[number] == is_job
             else:  # a job that was cut short is not run again, and checks only so often
-                assert report["state"] in {"succeeded_unverified", "unknown"}, report
+                assert report["state"] in {"succeeded_unverified", "unknown"}, report["history"]
         assert set(gate.shared.sql("SELECT run_id, state FROM runs")) == {
             "{run_id}|{state}".format(**report) for report in reports}
         assert gate.shared.sql("SELECT * FROM intruders; SELECT * FROM queue") == []
