@@ -54,6 +54,7 @@ static const struct field plan_fields[] = {
     FIELD(struct inspection_plan, yara),
     FIELD(struct inspection_plan, yara_timeout_ms),
     FIELD(struct inspection_plan, lists_members),
+    FIELD(struct inspection_plan, is_scouting),
 };
 const struct codec inspection_plan_codec = CODEC(struct inspection_plan, plan_fields);
 

@@ -78,6 +78,7 @@ struct inspection_plan {
     struct pairs yara;       /* the name and the text of each file of rules */
     int64_t yara_timeout_ms;
     bool lists_members;
+    bool is_scouting; /* check nothing, and exit with EXIT_MET_WINDOWS at such a program */
 };
 
 struct survey {

@@ -4,6 +4,7 @@ One such program has them loaded for a whole scan, so here each file is scanned 
 """
 
 import hashlib
+import os
 import shutil
 import struct
 
@@ -85,3 +86,15 @@ def test_files_that_were_done_before_a_program_turned_up_keep_their_findings(gat
     found = {(each["path"][0], each["message"].split()[2]) for each in gate.submit("d")["findings"]
              if each["rule"] == "malware.match"}
     assert {("003.txt", "Body.0.UNOFFICIAL"), ("z.exe", "Body.1.UNOFFICIAL")} <= found
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) == 1, reason="the scout needs a second core")
+def test_a_slow_load_is_given_up_when_a_program_turns_up_meanwhile(gate):
+    gate.write("a.zip", matrix.zip_of({"a.exe": media.exe_of(media.payload(1024, "middle"))}))
+    slow = gate.folder / "signatures/slow.ndb"
+    os.mkfifo(slow)
+    process = gate.start("scan", "a.zip")
+    with open(slow, "w"):  # the first load reads this, which never ends
+        slow.unlink()
+        slow.write_text(PATTERNS["ndb"])
+        assert "Body.1" in gate.finish(process).stdout

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <unistd.h>
 
 static bool vet_findings(const struct findings *findings, struct error *err)
 {
@@ -40,6 +41,12 @@ bool conversation_survey(const struct conversation *talk, struct survey *out)
     }
     *out = survey;
     return true;
+}
+
+/* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
+size_t greeting_group_size(const struct greeting *worker)
+{
+    return (size_t)MAX(MIN(worker->most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
 }
 
 /* The kernel limits a user's descriptors in transit, and other runs may be sending theirs. */

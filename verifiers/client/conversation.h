@@ -20,6 +20,8 @@ struct indexes {
     LIST_OF(size_t);
 };
 
+/* How many files that worker can be handed at once. */
+size_t greeting_group_size(const struct greeting *worker);
 /* Hands over these of the plan's artifacts. Sets `*out_is_our_fault` if one cannot be opened. */
 bool conversation_send(const struct conversation *talk, const struct blobs *blobs,
                        const struct indexes *group, bool *out_is_our_fault);

@@ -4,11 +4,11 @@
 #include "base/os/interrupt.h"
 #include "base/os/progress.h"
 #include "verifiers/client/conversation.h"
+#include "verifiers/client/scout.h"
 #include "verifiers/client/signatures.h"
 
 #include <poll.h>
 #include <string.h>
-#include <unistd.h>
 
 void inspector_stop(struct inspector *inspector)
 {
@@ -146,9 +146,7 @@ static void finish_group(struct session *session)
 
 static enum ending send_files(struct session *session)
 {
-    const struct inspection *out = &session->out;
-    /* A borrowed worker's limit is not ours, and descriptors on their way count against ours. */
-    size_t most = (size_t)MAX(MIN(out->worker.most_files, sysconf(_SC_OPEN_MAX) / 2), 1);
+    size_t most = greeting_group_size(&session->out.worker);
     session->in_hand = session->suspects > 0 ? 1 : MIN(most, session->waiting.count);
     struct indexes group = {session->waiting.items, session->in_hand};
     bool is_our_fault = false;
@@ -300,9 +298,25 @@ void inspector_begin(struct inspector *inspector, struct pool *pool,
     }
 }
 
+/* Not where results may be reused, since a program that has one is never scanned. */
+static void scout(const struct session *session)
+{
+    struct inspector *inspector = session->inspector;
+    if (session->has_fed_worker || !inspector->config.signatures || inspector->recalled) {
+        return;
+    }
+    progress_at("loading signatures", NULL);
+    if (scout_meets_windows(&inspector->link, inspector->config.workspace, &session->order)) {
+        inspector->needs_every_signature = true;
+        loader_stop(&inspector->link);
+        ask_for_worker(inspector);
+    }
+}
+
 static bool use_workers(struct session *session, struct error *err)
 {
     struct inspector *inspector = session->inspector;
+    scout(session);
     for (;; ask_for_worker(inspector)) {
         enum ending ending = try_worker(session);
         if (ending == ENDING_WE_FAILED) {

@@ -79,6 +79,12 @@ static void learn_starts(void)
     }
 }
 
+void sieve_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, learn_starts);
+}
+
 /*
  * Reads the escape at `text`, which ends in a NUL, and returns its length. An escaped newline
  * becomes a carriage return: it parts words all the same, and is not counted as a line.
@@ -218,9 +224,7 @@ static inline void try_place(struct sieve *sieve, size_t at)
 /* Tries each place before `stop`, which is at least three bytes from the window's end. */
 static void search(struct sieve *sieve, size_t stop)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, learn_starts);
-
+    sieve_prepare();
     const char *text = sieve->window.bytes;
     size_t at = sieve->searched;
     for (; at + GROUP_SIZE <= stop; at += GROUP_SIZE) {

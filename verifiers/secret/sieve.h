@@ -19,6 +19,8 @@ struct sieve {
     size_t counted;
 };
 
+/* Builds the tables, which the first search would otherwise. */
+void sieve_prepare(void);
 /* Room for the offsets of the `size` bytes that are fed next, for the caller to fill. */
 int64_t *sieve_add_origins(struct sieve *sieve, size_t size);
 void sieve_feed(struct sieve *sieve, const void *bytes, size_t size);

@@ -9,6 +9,7 @@
 #include "runner/helper.h"
 #include "verifiers/client/signatures.h"
 #include "verifiers/formats/catalog.h"
+#include "verifiers/secret/sieve.h"
 #include "verifiers/type/clues/identifier.h"
 #include "verifiers/worker/spare_folder.h"
 #include "verifiers/worker/worker.h"
@@ -220,6 +221,16 @@ static int watch_children(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
+/* What is built on first use would be built again in each worker. */
+static void warm_up(const struct loader *loader)
+{
+    struct error met_again_by_workers;
+    sieve_prepare();
+    if (loader->start.engine) {
+        engine_use_scratch(loader->start.engine, loader->setup.scratch, &met_again_by_workers);
+    }
+}
+
 static bool begin(struct loader *loader, struct channel control, struct error *err)
 {
     CLEANUP(attached_fds_close) struct attached_fds fds = {0};
@@ -232,6 +243,7 @@ static bool begin(struct loader *loader, struct channel control, struct error *e
             engine_load(&loader->pool, &loader->setup, &loader->start.signatures);
     }
     if (loader->setup.is_resident) {
+        warm_up(loader);
         loader->owner_fd = control.fd;
         loader->listener_fd = fd_take(&fds.fds[0]);
         return channel_send(&control, &signature_codec, &loader->start.signatures, NULL, err);

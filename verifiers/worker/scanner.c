@@ -62,6 +62,10 @@ bool scanner_open(struct scanner *scanner, struct error *err)
 
 void scanner_add(struct scanner *scanner, const struct piece *piece)
 {
+    if (scanner->is_scouting) {
+        engine_look_ahead(NULL, piece->sample.bytes);
+        return;
+    }
     struct pool *pool = &scanner->queue_pool;
     struct piece copy = *piece;
     copy.sample.name = pool_text(pool, piece->sample.name);

@@ -11,6 +11,7 @@ struct scanner {
     const struct redactor *declared_secrets; /* if set, nothing else is looked for */
     struct ruleset yara;
     bool lists_members;
+    bool is_scouting;
     bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
     void (*on_progress)(void *context, const struct piece *piece, int64_t bytes_begun);

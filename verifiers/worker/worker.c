@@ -156,6 +156,7 @@ static void adopt_plan(struct worker *worker)
     worker->scanner.remember = remember;
     worker->scanner.context = worker;
     worker->scanner.lists_members = plan->lists_members;
+    worker->scanner.is_scouting = plan->is_scouting;
     for (size_t family = 0; family < VERIFIER_COUNT; family++) {
         worker->scanner.is_off[family] = texts_have(&plan->checks_off, family_names[family]);
     }
