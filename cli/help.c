@@ -28,9 +28,10 @@ void help_print_overview(void)
                    "holdgate show last\n");
     puts("\nRUN is a run's id, a unique prefix of one, or \"last\".\n"
          "\nExit codes:\n"
-         "  0  verified, or done    2  succeeded_unverified    4   not started, or not finished\n"
-         "  1  rejected             3  the job did not succeed 64  a wrong call or policy\n"
-         "                                                     70  Holdgate could not work\n"
+         "  0  verified, manual or done       4   not started, or not finished\n"
+         "  1  rejected                       64  a wrong call or policy\n"
+         "  2  held: succeeded_unverified     70  Holdgate could not work\n"
+         "  3  the job did not succeed\n"
          "\n`holdgate COMMAND --help` says more, and `holdgate --version` gives the version.");
 }
 
