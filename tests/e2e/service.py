@@ -214,11 +214,12 @@ class Service:
 
     def log(self):
         """Every whole line is JSON. A sanitizer's report would not be."""
-        text = self.log_path.read_text()
-        try:
-            return [json.loads(line) for line in text.split("\n")[:-1]]
-        except ValueError:
-            raise AssertionError(text) from None
+        # libpq prints this itself if the database stops before a connection can be told not to.
+        lines = [line for line in self.log_path.read_text().split("\n")[:-1]
+                 if not line.startswith("WARNING:  terminating connection")]
+        assert all(line.startswith("{") for line in lines), "\n".join(
+            line for line in lines if not line.startswith("{"))
+        return [json.loads(line) for line in lines]
 
     def events(self, name):
         return [line for line in self.log() if line["event"] == name]
