@@ -1,43 +1,63 @@
 #include "quarantine/job/streaming.h"
 
 #include "base/os/clock.h"
+#include "base/text/text.h"
 #include "quarantine/verify/masking.h"
 #include "store/ledger/live_logs.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define INTERVAL_MS 300
 #define AFTER_FAILURE_MS (5 * SECOND_MS)
+#define WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 enum {
-    LONGEST_KEY = 64 * 1024
+    LONGEST_KEY = 64 * 1024,
+    LONGEST_LABEL = 48,
+    SHORTEST_NUMBER = 42,
 };
 
-/* How the keys that take several lines begin and end. A JSON Web Key may name its type last. */
-static const struct pair key_edges[] = {
-    {"-----BEGIN ", "-----END "},
-    {"PuTTY-User-Key-File-", "Private-MAC:"},
-    {"\"kty\":", "}"},
-    {"\"d\":", "}"},
-};
-
-static bool starts_with(const char *bytes, size_t size, const char *mark)
+/* A JSON Web Key's type or a private number, in any order and as any language prints them. */
+static bool opens_jwk(const char *word)
 {
-    return *bytes == *mark && size >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0;
+    char name[4] = {0};
+    size_t length = strspn(word, "dikpqty");
+    const char *joint = word + length;
+    size_t gap = length > 0 && length < sizeof(name) ? strspn(joint, " \t\"':=>") : 0;
+    if (!memchr(joint, ':', gap) && !memchr(joint, '>', gap)) {
+        return false;
+    }
+    memcpy(name, word, length);
+    return text_equal(name, "kty") ||
+           (text_is_one_of(name, "d p q dp dq qi") && strspn(joint + gap, WORD) >= SHORTEST_NUMBER);
 }
 
-/* Masking needs a token's whole line, and a key's whole block. */
+/* If a key that may take several lines begins at this word, what ends it; or else NULL. */
+static const char *end_of_key(const char *word)
+{
+    if (text_starts_with(word, "BEGIN ")) {
+        bool is_key =
+            memmem(word, strnlen(word, LONGEST_LABEL), "PRIVATE KEY", strlen("PRIVATE KEY"));
+        return is_key ? "-----END " : NULL;
+    }
+    if (text_starts_with(word, "PuTTY-User-Key-File-")) {
+        return "Private-MAC:";
+    }
+    return opens_jwk(word) ? "}" : NULL;
+}
+
+/* Masking needs a token's whole line, and a key's whole block. A NUL follows the bytes. */
 static size_t settled_size(const char *bytes, size_t size)
 {
     const char *awaited = NULL;
     size_t opened = 0;
     size_t settled = 0;
     for (size_t at = 0; at < size; at++) {
-        if (awaited && (starts_with(bytes + at, size - at, awaited) || at - opened > LONGEST_KEY)) {
+        if (awaited && (text_starts_with(bytes + at, awaited) || at - opened > LONGEST_KEY)) {
             awaited = NULL;
         }
-        for (size_t i = 0; !awaited && i < COUNT_OF(key_edges); i++) {
-            awaited =
-                starts_with(bytes + at, size - at, key_edges[i].key) ? key_edges[i].value : NULL;
+        if (!awaited && (at == 0 || !isalnum((uint8_t)bytes[at - 1]))) {
+            awaited = end_of_key(bytes + at);
             opened = at;
         }
         if (!awaited && (bytes[at] == '\n' || bytes[at] == '\r')) {

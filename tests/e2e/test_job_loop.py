@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import shlex
 
 import pytest
 from harness import ACCEPT, MARKER, rules, wait_for
@@ -50,12 +51,16 @@ def test_output_comes_while_the_job_runs_and_once(service, is_remote):
 
 def test_a_key_is_masked_while_the_job_runs_though_its_lines_come_apart(service):
     number = base64.urlsafe_b64encode(hashlib.sha256(b"inert").digest()).decode().rstrip("=")
-    run = service.caller().send_job(f"""printf '{{\\n"d": "%s",\\n' {number}; sleep 0.7
-        printf '"kty": "OKP", "crv": "Ed25519"\\n}}\\n'; sleep 600""")
+    halves = [('{\n"d": "%s",', '"kty": "OKP"}'), ("{'d': '%s',", " 'kty': 'OKP'}"),
+              ("{\n  kty: 'OKP',", "  d: '%s'\n}"), ('{"p" : "%s",', '"kty" : "EC", "d" : "%s"}')]
+    pieces = [f"{half}\n" for key in halves for half in key] + ["-----BEGIN TESTS-----\nd: 1\n"]
+    run = service.caller().send_job("".join(
+        f"printf %s {shlex.quote(piece.replace('%s', number))}; sleep {0 if index % 2 else 0.7}\n"
+        for index, piece in enumerate(pieces)) + "sleep 600")
     follower = service.gate.start("logs", run, "--follow")
-    shown = [follower.stdout.readline() for _ in range(4)]
+    shown = [follower.stdout.readline() for _ in "".join(pieces).splitlines()]
     service.gate.json("cancel", run)
-    assert shown[1] == f'"d": "{"*" * len(number)}",\n' and shown[3] == "}\n"
+    assert number not in "".join(shown) and shown[-2:] == ["-----BEGIN TESTS-----\n", "d: 1\n"]
 
 
 def test_json_has_the_exact_text_beside_the_escaped(gate):
