@@ -97,13 +97,17 @@ const char *requirement_without_versions(struct pool *pool, const char *requirem
     if (strchr(requirement, '/') || strstr(requirement, "npm:")) {
         return requirement;
     }
-    for (char *rest = pool_text(pool, requirement), *word = NULL;
+    char *copy = pool_text(pool, requirement);
+    const char *condition = copy + strcspn(copy, ";") + 1;
+    for (char *rest = copy, *word = NULL;
          (word = strsep(&rest, " \t\r\n<>=!~^*|&,.;:+-()[]{}'\""));) {
-        /* After a version, a word with a digit names a build. Before one, it is a tag or extra. */
-        is_past_version |= isdigit((uint8_t)word[word[0] == 'v']) != 0;
-        if (word[0] && !(is_past_version && strpbrk(word, "0123456789")) &&
-            !text_is_one_of(word,
-                            "x alpha beta rc pre dev post next final snapshot dfsg version")) {
+        /* After a version, such a word names a build. Before one, it is a tag or an extra. */
+        bool may_name_build =
+            strpbrk(word, "0123456789") ||
+            text_is_one_of(word, "alpha beta rc pre dev post next final snapshot dfsg");
+        is_past_version =
+            (is_past_version && word != condition) || isdigit((uint8_t)word[word[0] == 'v']);
+        if (word[0] && !(is_past_version && may_name_build) && !text_is_one_of(word, "x version")) {
             LIST_ADD(pool, &words, word);
         }
     }
