@@ -152,17 +152,17 @@ static struct advice advice_for(struct pool *pool, const struct run *run)
                                    : "answer the reason for the refusal in a new run",
                                "show"};
     }
-    if (state_is_releasable(state) && was_released) {
+    const char *missed = missed_destination(pool, run);
+    if (state_is_releasable(state) && was_released && !missed) {
         return (struct advice){0};
     }
     if (state_is_releasable(state) && run_is_stale(run)) {
         return (struct advice){"reviewer", "run the checks again: they are too old for a release",
                                "reverify"};
     }
-    if (state_is_releasable(state) && missed_destination(pool, run)) {
-        return (struct advice){"operator", "mend what kept it from being published, and try again",
-                               "release",
-                               pool_format(pool, " --publish %s", missed_destination(pool, run))};
+    if (state_is_releasable(state) && missed) {
+        return (struct advice){"operator", "fix what kept it from being published, and try again",
+                               "release", pool_format(pool, " --publish %s", missed)};
     }
     if (state == STATE_SUCCEEDED_UNVERIFIED && !run_was_inspected(run)) {
         return (struct advice){"operator", "run the checks again, since they were cut short",

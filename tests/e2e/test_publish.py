@@ -185,6 +185,9 @@ def test_an_automatic_destination_that_is_missed_shows_in_the_exit_code(gate, si
     assert all("reach site" in line["error"]
                for line in gate.json("review", *held[2:], *accept, code=4)["runs"])
     assert site.calls() == ["publish"] * 5
+    keys["destinations"]["mirror"] = {"publish": "true", "automatic": True}
+    partly = gate.json("submit", *policy(gate, **keys), "first", code=70)
+    assert partly["recovery"]["next_command"].endswith(" --publish site")
 
 
 def test_a_run_built_on_a_withdrawn_one_is_not_published(gate, site):
