@@ -101,7 +101,8 @@ def test_each_format_is_read_to_its_end(gate):
         "cut.js": ("'é".encode()[:-1], "UNKNOWN unreadable"),
         "a.bin": (bytes(range(256)), "UNKNOWN unrecognised"),
         **{name: ("", "UNKNOWN unrecognised") for name in ["empty.zip", "empty.onnx", "empty.bin"]},
-        "a.mp4": ("Not Found", "UNKNOWN unrecognised"),
+        **{f"a.{extension}": ("Not Found", "UNKNOWN unrecognised")
+           for extension in ["mp4", "conda", "crate", "AppImage"]},
         "a.dat": ("version https://git-lfs.github.com/spec/v1\n", "UNKNOWN unrecognised"),
         **{name: ("", "PASS") for name in [".nojekyll", "empty.js", "empty.css"]},
     })

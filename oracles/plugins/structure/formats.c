@@ -113,11 +113,13 @@ static const struct structure any_text = {
 /* A download that failed leaves nothing, an error's words or Git LFS's pointer under the name. */
 static bool is_meant_as_text(const struct sample *sample)
 {
+    static const char binary[] = "bin db img iso so a o tflite pb aar apk appimage cab conda cpio "
+                                 "crate dmg ear egg gem lz4 lzma nupkg qcow2 squashfs vsix war";
     enum kind kind = format_of_name(sample)->kind;
     return sample->encoding != ENCODING_BINARY &&
            !source_starts_with(sample->bytes, "version https://git-lfs.") &&
            (kind == KIND_TEXT || kind == KIND_SCRIPT || kind == KIND_PAGE ||
-            (kind == KIND_OTHER && !sample_is_named(sample, "bin db img iso so a o tflite pb")));
+            (kind == KIND_OTHER && !sample_is_named(sample, binary)));
 }
 
 static const struct structure *find_structure(struct reading *reading)
