@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import zipfile
 
 import jsonschema
 import pytest
@@ -172,6 +173,17 @@ def test_many_findings_in_one_archive_take_one_entry(gate, count, path):
     [entry] = draft["waivers"]
     assert (entry.get("path"), entry["sha256"]) == (path, sha256(archive))
     assert report["state"] == "verified"
+
+
+@pytest.mark.parametrize("comment, left", [(key(24), []), (key(99), [["a.zip"]])],
+                         ids=["a repeat", "its own"])
+def test_waived_members_hide_no_secret_of_the_archives_own(gate, comment, left):
+    with zipfile.ZipFile(gate.folder / "a.zip", "w") as archive:
+        archive.writestr("test/many.pem", b"".join(map(key, range(25))))
+        archive.writestr("test/one.pem", key(25))
+        archive.comment = comment
+    policy = waiving(gate, "secret.private_key", path="a.zip!/test/*", expires="2999-01-01")
+    assert [found["path"] for found in blocking(gate.scan(*policy, "a.zip"))] == left
 
 
 def test_names_stay_text(gate):

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/data/map.h"
 #include "base/finding.h"
 #include "verifiers/account.h"
 #include "verifiers/content/container.h"
@@ -50,6 +51,9 @@ struct sample {
 
     struct pool *pool; /* outlives the check; use one of your own for scratch */
     struct findings findings;
+    /* The secrets for which one finding of their rule, the one with no subject, stands. */
+    struct findings unlisted;
+    struct map unlisted_subjects;
     bool has_unread_code; /* which no package around it excuses */
 };
 

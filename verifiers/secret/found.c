@@ -5,7 +5,8 @@
 
 /* Of each rule, in one file. Notes are counted apart, so they leave room for one that blocks. */
 enum {
-    MAX_LISTED = 20
+    MAX_LISTED = 20,
+    MAX_UNLISTED = 10000,
 };
 
 /* How many findings like this one there are already, or SIZE_MAX if it is among them. */
@@ -23,14 +24,31 @@ static size_t count_alike(const struct sample *sample, const struct secret *secr
     return count;
 }
 
+/* An archive's bytes repeat its members' secrets, and these tell whether it has any of its own. */
+static void remember_unlisted(struct sample *sample, const struct secret *secret, bool is_first)
+{
+    size_t count = sample->unlisted.count;
+    if (!is_first &&
+        (count > MAX_UNLISTED || map_get(&sample->unlisted_subjects, secret->digest.hex))) {
+        return;
+    }
+    struct finding *finding =
+        findings_add(sample->pool, &sample->unlisted, secret->rule, NULL, "the rest");
+    if (count < MAX_UNLISTED) {
+        finding->subject = pool_text(sample->pool, secret->digest.hex);
+        map_put(sample->pool, &sample->unlisted_subjects, finding->subject, finding->subject);
+    }
+}
+
 /* Not through sample_report: to drop a secret unseen would let waivers of the others excuse it. */
 void secret_report(struct sample *sample, const struct secret *secret, int64_t line)
 {
     const char *excuse = secret->excuse ? secret->excuse : published_excuse(&secret->digest);
     size_t count = count_alike(sample, secret, excuse != NULL);
-    /* An archive's bytes repeat its members' secrets, and each member reports its own. */
-    bool marks_rest = !excuse && sample->container == CONTAINER_NONE;
-    if (count >= MAX_LISTED + (marks_rest ? 1 : 0)) {
+    if (!excuse && count >= MAX_LISTED && count != SIZE_MAX) {
+        remember_unlisted(sample, secret, count == MAX_LISTED);
+    }
+    if (count > MAX_LISTED || (excuse && count == MAX_LISTED)) {
         return;
     }
     struct finding *finding = findings_add(sample->pool, &sample->findings, secret->rule, NULL,

@@ -2,6 +2,7 @@
 #include "verifiers/worker/piece.h"
 
 #include "base/text/path.h"
+#include "base/text/text.h"
 
 #include <string.h>
 
@@ -64,6 +65,21 @@ static bool is_echo(const struct piece *piece, const struct finding *finding)
     return is_repeat;
 }
 
+/* A finding that stands for unlisted secrets is an echo only if each of those is. */
+static bool is_all_echo(const struct piece *piece, const struct finding *finding)
+{
+    bool stands_for_others = false;
+    bool all_are = true;
+    for (size_t i = 0; !finding->subject && i < piece->sample.unlisted.count; i++) {
+        const struct finding *unlisted = &piece->sample.unlisted.items[i];
+        if (text_equal(unlisted->rule, finding->rule)) {
+            stands_for_others = true;
+            all_are &= is_echo(piece, unlisted);
+        }
+    }
+    return stands_for_others ? all_are : is_echo(piece, finding);
+}
+
 /* So that the folder's layout alone cannot get active content into an output meant for data. */
 static void note_as_code(const struct piece *piece)
 {
@@ -105,7 +121,7 @@ void piece_file_findings(const struct piece *piece, struct findings *findings)
     bool owes_code_note = false;
     LIST_EACH(finding, findings) {
         soften(piece, finding, &owes_code_note);
-        if (goes_without_saying(piece, finding) || is_echo(piece, finding)) {
+        if (goes_without_saying(piece, finding) || is_all_echo(piece, finding)) {
             continue;
         }
         if (verdict_blocks(finding->verdict) && !piece->is_artifact && !digest_is_set(&digest)) {
