@@ -76,6 +76,11 @@ def test_they_wait_for_a_program_and_a_flaw_in_them_then_holds_it(gate, form):
     assert "Malformed" in gate.call("doctor").stdout
 
 
+def test_a_nul_in_one_line_does_not_cost_the_next(gate):
+    result = compare(gate, {"a.ndb": "# A comment\0\n" + PATTERNS["ndb"]}, {"file": MARKER})
+    assert result.missed == [] and ("file", "Body.0") in result.ours
+
+
 def test_files_that_were_done_before_a_program_turned_up_keep_their_findings(gate):
     gate.write("signatures/test.ndb", PATTERNS["ndb"])
     gate.wrapper = ["prlimit", "--nofile=128"]  # so that they go in several groups
