@@ -4,7 +4,9 @@ One such program has them loaded for a whole scan, so here each file is scanned 
 """
 
 import hashlib
+import os
 import shutil
+import signal
 import struct
 
 import matrix
@@ -12,7 +14,7 @@ import pytest
 from corpus.forge import media
 from corpus.forge.content import MARKER
 from databases import write_bundle
-from harness import rules
+from harness import descendants, rules, wait_for
 from test_clamscan import TEST_FILES, compare
 
 pytestmark = pytest.mark.skipif(not shutil.which("clamscan"), reason="clamscan is not installed")
@@ -90,3 +92,20 @@ def test_files_that_were_done_before_a_program_turned_up_keep_their_findings(gat
     found = {(each["path"][0], each["message"].split()[2]) for each in gate.submit("d")["findings"]
              if each["rule"] == "malware.match"}
     assert {("003.txt", "Body.0.UNOFFICIAL"), ("z.exe", "Body.1.UNOFFICIAL")} <= found
+
+
+def test_a_worker_that_is_slow_to_be_reaped_has_not_crashed(gate):
+    """It takes seconds to end with gigabytes unpacked. A stopped loader is as late to say why."""
+    def find(name, beneath):
+        return wait_for(lambda: min(
+            (pid for pid, its in descendants(beneath).items() if its.startswith(name)), default=0))
+
+    gate.write("signatures/test.ndb", PATTERNS["ndb"])
+    gate.write("a.exe", media.exe_of(media.payload(1024, "middle")))
+    run = gate.start("run", "--json", "--input", "a.exe", "--",
+                     "sh", "-c", "sleep 100; cp /in/a.exe .")
+    sleeper, loader = find("sleep", run.pid), find("holdgate-insp", run.pid)
+    find("holdgate-insp", loader)
+    os.kill(loader, signal.SIGSTOP)
+    os.kill(sleeper, signal.SIGKILL)
+    assert "Body.1.UNOFFICIAL" in str(gate.report_of(run)["findings"])

@@ -181,7 +181,10 @@ enum fault_source loader_diagnose(struct loader_link *link, struct pool *pool,
         (cause->errnum != EPIPE ||
          channel_receive(&link->control, pool, &worker_end_codec, &end, NULL, &silence) ||
          silence.errnum != EPIPE);
-    if (link->defers_windows && end.status == W_EXITCODE(EXIT_MET_WINDOWS, 0)) {
+    /* One that has unpacked gigabytes takes seconds to end, so its status may not be known yet. */
+    bool may_have_met_windows =
+        end.status == W_EXITCODE(EXIT_MET_WINDOWS, 0) || silence.errnum == ETIMEDOUT;
+    if (link->defers_windows && may_have_met_windows) {
         loader_stop(link);
         return FAULT_SOURCE_DEFERRAL;
     }

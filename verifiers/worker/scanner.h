@@ -14,8 +14,7 @@ struct scanner {
     bool is_off[VERIFIER_COUNT];
     /* Optional: called as each piece is begun, by the thread that flushes. */
     void (*on_progress)(void *context, const struct piece *piece, int64_t bytes_begun);
-    /* Optional, both or neither: which scans found nothing before, as '1' or '0', and which did
-     * now. */
+    /* Optional: a '1' or '0' for whether each scan was clean before; and those that are now. */
     const char *(*recall)(void *context, struct pool *pool, const struct texts *keys);
     void (*remember)(void *context, const struct texts *keys);
     void *context;
