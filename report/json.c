@@ -158,8 +158,7 @@ static json_t *encode_retention(const struct run *run)
     return kept;
 }
 
-/* The data is a run and the detail its first artifact to list. Each gets the fields that are held.
- */
+/* The data is a run, and the detail the first artifact to list. Each gets the held fields. */
 static json_t *next_artifact(const struct json_source *source, size_t *at)
 {
     const struct artifact *artifact = (const struct artifact *)source->detail + (*at)++;
@@ -172,14 +171,21 @@ static json_t *next_artifact(const struct json_source *source, size_t *at)
     return object;
 }
 
-/* Takes the reference of `repeated`, which may be NULL. */
-static json_t *encode_artifacts(const struct run *run, struct report_form form, json_t *repeated)
+/* `page` is part of the run's. Takes the reference of `repeated`, which may be NULL. */
+static json_t *encode_artifacts(const struct run *run, const struct artifacts *page,
+                                json_t *repeated)
 {
-    size_t first = MIN((size_t)form.offset, run->artifacts.count);
-    size_t count =
-        MIN(form.limit > 0 ? (size_t)form.limit : SIZE_MAX, run->artifacts.count - first);
-    return json_defer((struct json_source){
-        next_artifact, run, count, count > 0 ? run->artifacts.items + first : NULL, repeated});
+    return json_defer((struct json_source){next_artifact, run, page->count, page->items, repeated});
+}
+
+static const struct artifacts *page_of(struct pool *pool, const struct artifacts *all,
+                                       struct report_form form)
+{
+    struct artifacts *page = POOL_NEW(pool, struct artifacts);
+    size_t first = MIN((size_t)form.offset, all->count);
+    page->count = MIN(form.limit > 0 ? (size_t)form.limit : SIZE_MAX, all->count - first);
+    page->items = page->count > 0 ? all->items + first : NULL;
+    return page;
 }
 
 static json_t *next_verification(const struct json_source *source, size_t *at)
@@ -211,10 +217,11 @@ static json_t *next_digest(const struct json_source *source, size_t *at)
 /* The ledger names all the artifacts by one digest. Readers want each one's. */
 static void list_digests(json_t *verification, const void *context)
 {
-    const struct artifacts *all = context;
+    const struct artifacts *page = context;
     if (text_equal(json_string_value(json_object_get(verification, "kind")), "verifier")) {
-        json_object_set_new(verification, "digests",
-                            json_defer((struct json_source){next_digest, all->items, all->count}));
+        json_object_set_new(
+            verification, "digests",
+            json_defer((struct json_source){next_digest, page->items, page->count}));
     }
 }
 
@@ -303,13 +310,13 @@ json_t *report_outline(const struct gate *gate, const struct run *run)
 
 void report_fill(struct pool *pool, json_t *outline, const struct run *run, struct report_form form)
 {
-    run = keep_run(pool, run);
+    const struct artifacts *page = page_of(pool, &run->artifacts, form);
     put(outline, "artifacts",
-        encode_artifacts(run, form,
+        encode_artifacts(keep_run(pool, run), page,
                          form.is_compact ? NULL : pick(outline, "provenance retention")));
     if (!form.is_compact) {
         struct json_change *change = POOL_NEW(pool, struct json_change);
-        *change = (struct json_change){list_digests, &run->artifacts};
+        *change = (struct json_change){list_digests, page};
         put(outline, "verifications", json_map(json_object_get(outline, "verifications"), change));
     }
 }
@@ -337,7 +344,7 @@ json_t *report_scan(struct pool *pool, const struct run *run)
     put(report, "verdict", json_string(verdict_names[summary.judgement.verdicts.validity]));
     put(report, "findings", encode_findings(&summary.findings));
     put(report, "checks", checks);
-    put(report, "artifacts", encode_artifacts(keep_run(pool, run), (struct report_form){0}, NULL));
+    put(report, "artifacts", encode_artifacts(keep_run(pool, run), &run->artifacts, NULL));
     put(report, "not_covered", json_from_texts(&summary.not_covered));
     return report;
 }

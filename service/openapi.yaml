@@ -251,7 +251,7 @@ paths:
         - {name: wait, in: query, description: "How long to wait, cut to 60s. The reply is 200 either way.", schema: {type: string, examples: [30s, 7d]}}
         - {name: until, in: query, description: "`reviewed` waits for people too.", schema: {enum: [checked, reviewed], default: checked}}
         - {name: offset, in: query, description: "How many of the `artifacts` to pass over.", schema: {type: integer, minimum: 0}}
-        - {name: limit, in: query, description: "How many of them to list at most.", schema: {type: integer, minimum: 1}}
+        - {name: limit, in: query, description: "How many of them to list at most. A verifier's `digests` are those of the page.", schema: {type: integer, minimum: 1}}
         - {name: Prefer, in: header, description: "Asks for the compact report, here and on every route that answers with a run. With `records`, it lists no `artifacts`.", schema: {enum: [return=minimal]}}
         - {$ref: "#/components/parameters/records"}
       responses:

@@ -56,6 +56,8 @@ def test_pages_add_up_to_the_artifacts(large):
     pages = [caller.show(run["run_id"], offset=offset, limit=150) for offset in range(0, 600, 150)]
     assert [len(page["artifacts"]) for page in pages] == [150, 150, COUNT - 299, 0]
     assert [each for page in pages for each in page["artifacts"]] == run["artifacts"]
+    for page in pages:
+        assert page == expanded(page)  # so no page repeats the digests of the others
     for query in {"offset": -1}, {"limit": 0}:
         caller.get(f"/v1/runs/{run['run_id']}", **query).error(400)
 
