@@ -6,6 +6,7 @@ One such program has them loaded for a whole scan, so here each file is scanned 
 import hashlib
 import os
 import shutil
+import signal
 import struct
 
 import matrix
@@ -13,7 +14,7 @@ import pytest
 from corpus.forge import media
 from corpus.forge.content import MARKER
 from databases import write_bundle
-from harness import rules
+from harness import descendants, rules, wait_for
 from test_clamscan import TEST_FILES, compare
 
 pytestmark = pytest.mark.skipif(not shutil.which("clamscan"), reason="clamscan is not installed")
@@ -77,6 +78,11 @@ def test_they_wait_for_a_program_and_a_flaw_in_them_then_holds_it(gate, form):
     assert "Malformed" in gate.call("doctor").stdout
 
 
+def test_a_nul_in_one_line_does_not_cost_the_next(gate):
+    result = compare(gate, {"a.ndb": "# A comment\0\n" + PATTERNS["ndb"]}, {"file": MARKER})
+    assert result.missed == [] and ("file", "Body.0") in result.ours
+
+
 def test_files_that_were_done_before_a_program_turned_up_keep_their_findings(gate):
     gate.write("signatures/test.ndb", PATTERNS["ndb"])
     gate.wrapper = ["prlimit", "--nofile=128"]  # so that they go in several groups
@@ -98,3 +104,20 @@ def test_a_slow_load_is_given_up_when_a_program_turns_up_meanwhile(gate):
         slow.unlink()
         slow.write_text(PATTERNS["ndb"])
         assert "Body.1" in gate.finish(process).stdout
+
+
+def test_a_worker_that_is_slow_to_be_reaped_has_not_crashed(gate):
+    """It takes seconds to end with gigabytes unpacked. A stopped loader is as late to say why."""
+    def find(name, beneath):
+        return wait_for(lambda: min(
+            (pid for pid, its in descendants(beneath).items() if its.startswith(name)), default=0))
+
+    gate.write("signatures/test.ndb", PATTERNS["ndb"])
+    gate.write("a.exe", media.exe_of(media.payload(1024, "middle")))
+    run = gate.start("run", "--json", "--input", "a.exe", "--",
+                     "sh", "-c", "sleep 100; cp /in/a.exe .")
+    sleeper, loader = find("sleep", run.pid), find("holdgate-insp", run.pid)
+    find("holdgate-insp", loader)
+    os.kill(loader, signal.SIGSTOP)
+    os.kill(sleeper, signal.SIGKILL)
+    assert "Body.1.UNOFFICIAL" in str(gate.report_of(run)["findings"])
