@@ -27,9 +27,11 @@ static bool finish_publisher(struct reader *reader, const struct value *value, v
         }
     }
     if (publisher->attestation &&
-        !text_is_one_of(publisher->attestation, "holdgate slsa-provenance slsa-vsa")) {
-        return reader_fail(reader, value_get(value, "attestation"),
-                           "attestation takes holdgate, slsa-provenance or slsa-vsa");
+        !text_is_one_of(publisher->attestation,
+                        "holdgate holdgate-compact slsa-provenance slsa-vsa")) {
+        return reader_fail(
+            reader, value_get(value, "attestation"),
+            "attestation takes holdgate, holdgate-compact, slsa-provenance or slsa-vsa");
     }
     if (!publisher->bucket) {
         return (publisher->publish.count > 0 ||
