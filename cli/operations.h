@@ -46,7 +46,8 @@ struct operations {
     /* The service's, or NULL. */
     const char *(*address)(const struct invocation *call);
 
-    /* These give a new reference to a document. That of `cat` lacks the text, which goes to `sink`.
+    /*
+     * These give a new reference to a document. That of `cat` lacks the text, which goes to `sink`.
      */
     json_t *(*report)(const struct invocation *call, const struct run *run);
     bool (*logs)(struct invocation *call, const char *name, json_t **out, struct error *err);

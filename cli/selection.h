@@ -12,7 +12,8 @@ struct chosen_runs {
     LIST_OF(struct chosen_run);
 };
 
-/* Those of `names`, or else of all runs and oldest first, that the call's filter and --rule pick.
+/*
+ * Those of `names`, or else of all runs and oldest first, that the call's filter and --rule pick.
  */
 bool select_runs(const struct invocation *call, const struct texts *names, struct chosen_runs *out,
                  struct error *err);

@@ -12,7 +12,8 @@
 
 struct caller {
     const char *actor;
-    /* A client of the service sees one project. The store's own user has none, and sees them all.
+    /*
+     * A client of the service sees one project. The store's own user has none, and sees them all.
      */
     const char *project;
     bool is_client; /* of the service: its work is queued, and it never decides on its own runs */

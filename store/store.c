@@ -123,7 +123,8 @@ bool store_probe(const struct store *store, struct error *err)
          (errno = ENOSPC))) {
         return blob_cannot_write(store, err);
     }
-    /* The cap would take every node from the balancer at once, and with them the way to make room.
+    /*
+     * The cap would take every node from the balancer at once, and with them the way to make room.
      */
     return ledger_begin(store->ledger, err) &&
            ledger_end(store->ledger, store->is_shared || capacity_check(store->ledger, err), err) &&

@@ -1,4 +1,5 @@
-/* Only finds where large values begin and end. Each key and each small value is jansson's to read.
+/*
+ * Only finds where large values begin and end. Each key and each small value is jansson's to read.
  */
 #include "base/data/deferred.h"
 

@@ -1,4 +1,5 @@
-/* JSON as text, a part at a time. It spells as jansson 2.14 does, since the chain hashes the text.
+/*
+ * JSON as text, a part at a time. It spells as jansson 2.14 does, since the chain hashes the text.
  */
 #pragma once
 
@@ -14,7 +15,8 @@ struct json_writer {
 #define AUTO_WRITER CLEANUP(json_writer_free) struct json_writer
 
 void json_writer_free(struct json_writer *writer);
-/* Appends until `out` has `enough` bytes or a little more. Returns whether there is more to come.
+/*
+ * Appends until `out` has `enough` bytes or a little more. Returns whether there is more to come.
  */
 bool json_writer_fill(struct json_writer *writer, struct buffer *out, size_t enough);
 

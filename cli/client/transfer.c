@@ -76,7 +76,8 @@ static bool take_receipt(struct intake *intake, const char *path, struct digest 
     return is_file || error_set(err, ERROR_INPUT, "the receipt %s is not a file", path);
 }
 
-/* Fields that say nothing are left out, since an older service refuses those that it does not know.
+/*
+ * Fields that say nothing are left out, since an older service refuses those that it does not know.
  */
 static const char *dump_order(struct pool *pool, const struct upload_manifest *upload_manifest)
 {

@@ -65,7 +65,8 @@ struct replay {
 
 bool kit_replay(const struct gate *gate, struct replay *replay, struct error *err);
 
-/* A policy that fits the sample at `paths`. It ends with `waivers`, for what would hold even that.
+/*
+ * A policy that fits the sample at `paths`. It ends with `waivers`, for what would hold even that.
  */
 bool kit_infer_policy(const struct gate *gate, const struct texts *paths,
                       struct waiver_draft *waivers, struct buffer *out, struct error *err);

@@ -26,7 +26,8 @@ bool attempt_recover(struct attempt *attempt, struct error *err)
     return attempt_conclude(attempt, err);
 }
 
-/* Taking its lease fails while its owner lives, and keeps two of us from recovering it twice.
+/*
+ * Taking its lease fails while its owner lives, and keeps two of us from recovering it twice.
  */
 static void recover(const struct gate *gate, const char *attempt_id)
 {

@@ -197,7 +197,8 @@ bool gate_retry(const struct gate *gate, const char *name, bool is_reconciled, s
                 struct error *err)
 {
     AUTO_ATTEMPT attempt = {0};
-    /* The lease is the claim on this number. With it held, the newest attempt must still be ours.
+    /*
+     * The lease is the claim on this number. With it held, the newest attempt must still be ours.
      */
     if (!permission_check_role(&gate->caller, RUNNERS, err) ||
         !gate_load_pinned(gate, gate->pool, name, out, err) ||

@@ -355,7 +355,8 @@ static bool recall(struct attempt *attempt, const struct publication *publicatio
     if (can_check && publication->state == PUBLICATION_UNKNOWN &&
         check(attempt, &publishing, err)) {
         struct publication found = run_publication(attempt->run, publication->target);
-        /* What never arrived cannot be withdrawn, and another run's release may be there instead.
+        /*
+         * What never arrived cannot be withdrawn, and another run's release may be there instead.
          */
         if (found.state == PUBLICATION_ABSENT) {
             return true;

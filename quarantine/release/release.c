@@ -122,7 +122,8 @@ static bool publish(const struct gate *gate, const struct destination *destinati
     const char *place = place_of(gate, destination->path);
     ok = ok && ((is_there && texts_have(&earlier, place)) || record(gate, run, place, err));
     ok = ledger_end(gate->store->ledger, ok, err);
-    /* If the ledger's answer was lost, the files stay, and recovery sees that they are on record.
+    /*
+     * If the ledger's answer was lost, the files stay, and recovery sees that they are on record.
      */
     if (!ok && is_swapped && err->errnum != ECONNRESET) {
         destination_swap_back(destination);

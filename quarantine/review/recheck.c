@@ -75,7 +75,8 @@ static const char *finding_key(struct pool *pool, const struct finding *finding)
                        aside ? (int)(aside - match) : INT_MAX, match);
 }
 
-/* What blocks now, and the round before did not have at all: a waiver that has run out is no news.
+/*
+ * What blocks now, and the round before did not have at all: a waiver that has run out is no news.
  */
 struct news {
     bool has_match;
@@ -110,7 +111,8 @@ static bool look(struct evaluation *evaluation, struct news *out, struct error *
     return true;
 }
 
-/* With no lease, so that it holds up no release. `*path` becomes NULL if that policy will not do.
+/*
+ * With no lease, so that it holds up no release. `*path` becomes NULL if that policy will not do.
  */
 static bool look_off_record(const struct gate *gate, const struct run *run, const char **path,
                             const char *signatures_sha256, struct news *out, struct error *err)
@@ -131,7 +133,8 @@ static bool look_off_record(const struct gate *gate, const struct run *run, cons
     return ok;
 }
 
-/* The round is saved only once its FAIL is in it, so neither a crash nor an outage holds the run.
+/*
+ * The round is saved only once its FAIL is in it, so neither a crash nor an outage holds the run.
  */
 static bool look_on_record(const struct gate *gate, const char *attempt_id, const char *path,
                            const char **out_reason, struct error *err)

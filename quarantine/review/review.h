@@ -43,7 +43,8 @@ enum approval_choice {
 
 extern const char *const approval_choice_names[];
 
-/* Binds the decision to the request that `run` holds, and updates it. Only APPROVE needs no reason.
+/*
+ * Binds the decision to the request that `run` holds, and updates it. Only APPROVE needs no reason.
  */
 bool gate_approve(const struct gate *gate, struct run *run, enum approval_choice choice,
                   const char *reason, struct error *err);

@@ -1,4 +1,5 @@
-/* Gathering the files and plugins that a policy names, and asking its oracles about their options.
+/*
+ * Gathering the files and plugins that a policy names, and asking its oracles about their options.
  */
 #include "quarantine/verify/bundle.h"
 

@@ -6,7 +6,8 @@
 
 #include "store/records/artifact.h"
 
-/* A new, deferred reference. Purged files are left out. It takes that of `last`, if there is one.
+/*
+ * A new, deferred reference. Purged files are left out. It takes that of `last`, if there is one.
  */
 json_t *descriptors_encode(const struct artifacts *artifacts, json_t *last);
 

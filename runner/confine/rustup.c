@@ -62,7 +62,8 @@ const char *view_add_rustup(struct pool *pool, struct view *view)
         add_link(pool, view, SEEN_AT "/proxies", proxies[i], "rustup");
         add_link(pool, view, SEEN_AT "/bin", proxies[i], "../launcher");
     }
-    /* A real cargo in /usr keeps its place, but a distribution's proxies would find no toolchain.
+    /*
+     * A real cargo in /usr keeps its place, but a distribution's proxies would find no toolchain.
      */
     return is_packaged ? SEEN_AT "/bin:" USUAL_PATH : USUAL_PATH ":" SEEN_AT "/bin";
 }

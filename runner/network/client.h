@@ -34,7 +34,8 @@ bool broker_start(struct broker *out, struct pool *pool, const struct network_ru
 void broker_equip(const struct broker *broker, struct pool *pool, struct job *job);
 /* Returns once the broker is serving `listener_fd`. */
 bool broker_serve(struct broker *broker, int listener_fd, struct error *err);
-/* Once the sandbox is empty: stops the broker and adds its log, which any failure leaves in doubt.
+/*
+ * Once the sandbox is empty: stops the broker and adds its log, which any failure leaves in doubt.
  */
 void broker_finish(struct broker *broker, struct pool *pool, const struct redactor *redactor,
                    struct network_events *events, struct texts *failures);

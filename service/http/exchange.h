@@ -66,7 +66,8 @@ json_t *exchange_report(const struct exchange *exchange, const struct run *run);
 /* Each of these is true, for `return reply_json(...)`. */
 bool reply_header(struct exchange *exchange, const char *name, const char *value);
 bool reply_bytes(struct exchange *exchange, const char *type, const void *bytes, size_t size);
-/* Takes the reference. What is deferred in it is read after the handler, so keep that in the pool.
+/*
+ * Takes the reference. What is deferred in it is read after the handler, so keep that in the pool.
  */
 bool reply_json(struct exchange *exchange, json_t *document);
 /* With ?records=true it has the records too, from which a client can make any other report. */

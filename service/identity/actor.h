@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-/* Such a person's links and sessions have the person as their parent, and end when it is revoked.
+/*
+ * Such a person's links and sessions have the person as their parent, and end when it is revoked.
  */
 static inline bool token_is_vouched_for(const struct token *token)
 {

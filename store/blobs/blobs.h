@@ -90,10 +90,12 @@ bool blobs_list(const struct store *store, struct pool *pool, struct sized_blobs
 /* One that has gone is fine; one that somebody may be staging stays. Needs a transaction. */
 bool blobs_delete(const struct store *store, const struct digest *digest, bool *out_is_gone,
                   struct error *err);
-/* After each such transaction. Freeing a file's blocks is slow, so it waits until the lock is gone.
+/*
+ * After each such transaction. Freeing a file's blocks is slow, so it waits until the lock is gone.
  */
 void blobs_free_deleted(const struct store *store);
-/* After the transactions that deleted blobs: removes what is left of them, and of failed uploads.
+/*
+ * After the transactions that deleted blobs: removes what is left of them, and of failed uploads.
  */
 bool blobs_purge(const struct store *store, struct error *err);
 

@@ -28,7 +28,8 @@ static void sync_one(void *context, UNUSED size_t thread, size_t index)
     }
 }
 
-/* Side by side, since each mostly waits for the disk, and one flush of its cache serves them all.
+/*
+ * Side by side, since each mostly waits for the disk, and one flush of its cache serves them all.
  */
 static bool sync_each(int dir_fd, const struct texts *paths)
 {

@@ -1,4 +1,5 @@
-/* What a running job has printed so far, for readers on any node. It goes when the receipt comes.
+/*
+ * What a running job has printed so far, for readers on any node. It goes when the receipt comes.
  */
 #pragma once
 

@@ -27,7 +27,8 @@ bool projects_get(const struct ledger *ledger, const char *name, struct project 
                   struct error *err);
 /* In a transaction of its own. A negative limit is left as it is. */
 bool projects_set_limits(struct ledger *ledger, const struct project *limits, struct error *err);
-/* Fails if more runs in the queue (ERROR_BUSY) or more bytes (ERROR_TOO_LARGE) would pass a limit.
+/*
+ * Fails if more runs in the queue (ERROR_BUSY) or more bytes (ERROR_TOO_LARGE) would pass a limit.
  */
 bool projects_check_room(const struct ledger *ledger, const char *name, int64_t runs, int64_t bytes,
                          struct error *err);

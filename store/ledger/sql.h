@@ -46,7 +46,8 @@ struct ledger_driver {
     void (*rest)(const struct ledger *ledger);
     void (*close)(const struct ledger *ledger);
 
-    /* Opens a snapshot and sets is_readable, unless the ledger is blank. Adds the schema's faults.
+    /*
+     * Opens a snapshot and sets is_readable, unless the ledger is blank. Adds the schema's faults.
      */
     bool (*begin_audit)(const struct ledger *ledger, struct pool *pool, struct integrity *integrity,
                         struct error *err);

@@ -6,7 +6,8 @@
 enum {
     NOT_STARTED = TO(BLOCKED) | TO(CANCEL_REQUESTED),
     FIRST = TO(DRAFT) | TO(RUNNING) | TO(ARTIFACT_PENDING) | NOT_STARTED,
-    /* A job of ours ends so from `running`. One that ran elsewhere does once its files are checked.
+    /*
+     * A job of ours ends so from `running`. One that ran elsewhere does once its files are checked.
      */
     BAD_END = TO(BLOCKED) | TO(CANCEL_REQUESTED) | TO(CANCELLED) | TO(TIMED_OUT) | TO(KILLED) |
               TO(FAILED) | TO(PARTIAL) | TO(UNKNOWN),

@@ -48,7 +48,8 @@ extern const struct codec change_codec;
 struct change change_between(struct pool *pool, const struct artifact *before,
                              const struct artifact *after);
 bool change_has(const struct change *change, const char *aspect);
-/* Whether the bytes differ, or the same bytes have a new meaning, as setup.py.gz has as setup.py.
+/*
+ * Whether the bytes differ, or the same bytes have a new meaning, as setup.py.gz has as setup.py.
  */
 bool change_needs_reading(const struct change *change);
 /* Whether the mode makes it a program, and did not before. */

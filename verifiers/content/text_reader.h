@@ -35,6 +35,7 @@ struct text_reader {
 bool text_reader_next(struct text_reader *reader);
 void text_reader_free(struct text_reader *reader);
 
-/* A confined process must see this folder: iconv's modules and Poppler are loaded only on demand.
+/*
+ * A confined process must see this folder: iconv's modules and Poppler are loaded only on demand.
  */
 const char *library_folder(struct pool *pool);

@@ -93,7 +93,8 @@ struct source payload_around(struct source file, int64_t offset)
     struct zip_span zip;
     if (source_read_exact(file, offset, record, sizeof(record)) && record[0] == 'P') {
         size_t size = sizeof(record) + little_endian(record + ZIP_COMMENT_SIZE_AT, 2);
-        /* A search for the record is slow, so first: is there a directory or a locator before it?
+        /*
+         * A search for the record is slow, so first: is there a directory or a locator before it?
          */
         int64_t directory_at = offset - (int64_t)little_endian(record + ZIP_DIRECTORY_SIZE_AT, 4);
         bool is_zip =

@@ -77,7 +77,8 @@ static uint64_t number_in(const struct buffer *buffer, size_t at, size_t size)
     return little_endian((const uint8_t *)buffer->bytes + at, size);
 }
 
-/* Whether `index` holds offsets of this width, which rise to the end of `values` but for padding.
+/*
+ * Whether `index` holds offsets of this width, which rise to the end of `values` but for padding.
  */
 static bool holds_offsets(const struct buffer *index, size_t width, const struct buffer *values)
 {

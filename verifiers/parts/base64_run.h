@@ -1,4 +1,5 @@
-/* Following a run of base64, in either alphabet, over the ways in which it is wrapped and escaped.
+/*
+ * Following a run of base64, in either alphabet, over the ways in which it is wrapped and escaped.
  */
 #pragma once
 

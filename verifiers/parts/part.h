@@ -25,7 +25,8 @@ struct parts {
 bool part_write(struct parts *parts, const void *bytes, size_t size);
 bool parts_can_go_on(const struct parts *parts);
 
-/* A search goes in strides, and calls this after each, so that memory does not grow with the file.
+/*
+ * A search goes in strides, and calls this after each, so that memory does not grow with the file.
  */
 enum {
     SEARCH_STRIDE = 4 << 20

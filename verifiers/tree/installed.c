@@ -12,7 +12,8 @@
 #define DIGEST "?(sha256:)????????????????????????????????+([0-9a-f])"
 #define LAYERS "@(blobs/*/" DIGEST "|" DIGEST "?(.tar*)|*/layer.tar)"
 
-/* A file that a tool leaves in the folder that it fills, and what else in that folder is its work.
+/*
+ * A file that a tool leaves in the folder that it fills, and what else in that folder is its work.
  */
 static const struct marker {
     const char *last; /* how the marker's name ends, which rules out most names cheaply */

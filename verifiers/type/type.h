@@ -1,4 +1,5 @@
-/* The `type` family: what a file is, against its name and its policy. Also notes undisguised code.
+/*
+ * The `type` family: what a file is, against its name and its policy. Also notes undisguised code.
  */
 #pragma once
 

@@ -45,7 +45,8 @@ static const struct {
     [13] = {MEANS_UNSIGNED}, [14] = {MEANS_UNSIGNED},
 };
 
-/* A union is a struct of one field. Times nest three of them: their kind, their unit, and nothing.
+/*
+ * A union is a struct of one field. Times nest three of them: their kind, their unit, and nothing.
  */
 static void read_logical_type(struct thrift *in, int depth, struct parquet_column *out)
 {

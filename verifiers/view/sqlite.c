@@ -83,7 +83,8 @@ void sqlite_view(struct viewer *viewer)
     if (!viewer_map_file(viewer, &file)) {
         return;
     }
-    /* In memory there is no write-ahead log, so our private copy of the header must ask for none.
+    /*
+     * In memory there is no write-ahead log, so our private copy of the header must ask for none.
      */
     uint8_t *bytes = (uint8_t *)file.bytes;
     if (size >= HEADER_SIZE &&

@@ -1,4 +1,5 @@
-/* The unit of scanning: one artifact, member, leftover or part, and what the checks said about it.
+/*
+ * The unit of scanning: one artifact, member, leftover or part, and what the checks said about it.
  */
 #pragma once
 

@@ -14,6 +14,7 @@ struct manifest {
 /* Empty for a file that is no manifest. False for one that cannot be read. */
 bool manifest_read(struct pool *pool, const struct item *item, struct manifest *out);
 
-/* What is left of a requirement without its versions: an extra, a condition, a tag or an address.
+/*
+ * What is left of a requirement without its versions: an extra, a condition, a tag or an address.
  */
 const char *requirement_without_versions(struct pool *pool, const char *requirement);

@@ -37,7 +37,8 @@ struct text_file {
 void text_file_open(struct text_file *file, int fd, const char *encoding, const char *replacement);
 void text_file_close(struct text_file *file);
 
-/* Replaces `chunk` with more text. False at the end, and with `has_failed` where text ends early.
+/*
+ * Replaces `chunk` with more text. False at the end, and with `has_failed` where text ends early.
  */
 bool text_file_next(struct text_file *file);
 

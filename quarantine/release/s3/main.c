@@ -1,4 +1,5 @@
-/* holdgate-s3: the commands of a destination that is a bucket. docs/publishing.md has their terms.
+/*
+ * holdgate-s3: the commands of a destination that is a bucket. docs/publishing.md has their terms.
  */
 #include "base/os/environment.h"
 #include "base/os/fd.h"

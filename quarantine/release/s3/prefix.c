@@ -206,7 +206,8 @@ static bool evict(struct prefix *self, const struct release_manifest *owner, str
            s3_delete(&self->s3, &found.same, err);
 }
 
-/* Of two that find a prefix free, one gets it. A lost answer makes our own claim look like theirs.
+/*
+ * Of two that find a prefix free, one gets it. A lost answer makes our own claim look like theirs.
  */
 static bool claim(struct prefix *self, bool is_free, struct error *err)
 {

@@ -1,4 +1,5 @@
-/* JSON Schema for a request's body. oracles/body_schema provides it, from the oracle's validator.
+/*
+ * JSON Schema for a request's body. oracles/body_schema provides it, from the oracle's validator.
  */
 #pragma once
 

@@ -34,7 +34,8 @@ struct connection {
 
 /* Marks the request as one that its rule does not allow. False. */
 bool connection_forbid(struct connection *self, const char *reason);
-/* Logs the reason and answers with it: 403 if the request is forbidden, and otherwise 502. False.
+/*
+ * Logs the reason and answers with it: 403 if the request is forbidden, and otherwise 502. False.
  */
 bool connection_turn_away(struct connection *self, const char *reason);
 

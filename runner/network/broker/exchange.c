@@ -1,4 +1,5 @@
-/* One request that the broker makes for the job, with the rule's credential and within its limits.
+/*
+ * One request that the broker makes for the job, with the rule's credential and within its limits.
  */
 #include "runner/network/broker/connection.h"
 
@@ -206,7 +207,8 @@ static void set_request(struct exchange *self, CURL *curl)
     if (self->reply.is_to_head) {
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
     } else if (has_body || !text_is_one_of(request->method, "GET OPTIONS")) {
-        /* libcurl sends a request again if a kept connection dies, and this one may have effects.
+        /*
+         * libcurl sends a request again if a kept connection dies, and this one may have effects.
          */
         curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);

@@ -79,7 +79,8 @@ static bool is_cached(const struct store *store, const struct digest *digest)
     return utimensat(store->blobs->dir_fd, blob_kept_path(digest).file, NULL, 0) == 0;
 }
 
-/* One that the ledger has is sent again unless this node has used it, which repairs a lost object.
+/*
+ * One that the ledger has is sent again unless this node has used it, which repairs a lost object.
  */
 static bool upload(const struct store *store, int dir_fd, bool is_staged, struct pool *pool,
                    struct sized_blobs *blobs, struct error *err)

@@ -190,7 +190,8 @@ static void interrupt(const struct ledger *ledger, const char *name)
                VALUES(name), &(struct error){0});
 }
 
-/* It waits for a collector's transaction, and clears away the rows of processes that died long ago.
+/*
+ * It waits for a collector's transaction, and clears away the rows of processes that died long ago.
  */
 static bool pin(const struct ledger *ledger, const char *name, struct error *err)
 {

@@ -95,7 +95,8 @@ static const struct imports safe[] = {
     {"torch.optim", "Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop SGD"},
     {"babel", "Alias DateTimePattern Locale LocaleDataDict NumberPattern"},
     {"scipy.interpolate", "BSpline _BSpline"},
-    /* Not those that call any method that their state names, as _Scorer and StackingClassifier do.
+    /*
+     * Not those that call any method that their state names, as _Scorer and StackingClassifier do.
      */
     {"sklearn",
      "ARDRegression AbsoluteError AdaBoostClassifier AdaBoostRegressor AdamOptimizer "

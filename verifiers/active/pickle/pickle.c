@@ -69,7 +69,8 @@ static void report_dangerous(struct sample *sample, const struct pickle_run *run
     }
 }
 
-/* A policy can allow imports by their subject, so one without must stand for any that do not fit.
+/*
+ * A policy can allow imports by their subject, so one without must stand for any that do not fit.
  */
 static void report_unknown(struct sample *sample, const struct unknown_imports *unknown)
 {

@@ -16,7 +16,8 @@ enum import_use {
     USE_STRING_DTYPE,
     USE_RECONSTRUCTOR,
     USE_ENCODE,
-    /* These are safe only in the way that Python uses them, and are judged once they go elsewhere.
+    /*
+     * These are safe only in the way that Python uses them, and are judged once they go elsewhere.
      */
     USE_GETATTR,
     USE_LOAD_FROM_BYTES,

@@ -140,7 +140,8 @@ const struct token_shape token_shapes[] = {
      "(?:[A-Z0-9]{9,20}/){2,3}" ALNUM("24,32")},
     {"a Teams webhook", "/IncomingWebhook/", "([[:xdigit:]]{32})/[[:xdigit:]-]{36}", ANYWHERE},
 
-    /* Payments and shipping. Keys for test mode move no money, and documentation is full of them.
+    /*
+     * Payments and shipping. Keys for test mode move no money, and documentation is full of them.
      */
     {"a Duffel token", "duffel_live_", BASE64URL("43")},
     {"an EasyPost key", "EZAK", ALNUM("54") ALONE},
