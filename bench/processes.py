@@ -41,13 +41,13 @@ def proc_field(pid: int, file: str, key: str) -> int:
     return int(match[1]) if match else 0
 
 
-def record_peaks(pid: int, peaks_kib: dict[int, int]) -> None:
-    """Notes the high-water mark of the RSS of a process and of each of its descendants."""
+def record_peaks(pid: int, peaks_kib: dict[int, int], key: str = "VmHWM") -> None:
+    """Notes the high-water mark of the memory of a process and of each of its descendants."""
     with suppress(FileNotFoundError, ProcessLookupError):
-        peaks_kib[pid] = max(peaks_kib.get(pid, 0), proc_field(pid, "status", "VmHWM"))
+        peaks_kib[pid] = max(peaks_kib.get(pid, 0), proc_field(pid, "status", key))
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
-                record_peaks(int(child), peaks_kib)
+                record_peaks(int(child), peaks_kib, key)
 
 
 def peak_mib(process: Process, _started: float) -> float:
