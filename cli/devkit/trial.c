@@ -38,7 +38,7 @@ bool trial_describe(struct evaluation *evaluation, const char **plugin, struct a
                     struct error *err)
 {
     char path[PATH_MAX];
-    if (strpbrk(*plugin, "/.")) {
+    if (!oracle_is_shipped(*plugin)) {
         if (!realpath(*plugin, path)) {
             error_record_errno(err, "cannot read the plugin %s", *plugin);
             return error_blame(err, ERROR_INPUT);

@@ -2,6 +2,7 @@
 
 #include "base/text/path.h"
 #include "quarantine/intake/intake.h"
+#include "quarantine/verify/bundle.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -61,7 +62,8 @@ static const char *rebase(struct pool *pool, const char *path, const char *from,
 /* It belongs to a node's installation, which may be elsewhere or, during an upgrade, newer. */
 static bool is_shipped_oracle(const struct request *request, const struct source_record *source)
 {
-    return !strpbrk(source->name, "/.") && artifacts_find(&request->policy.plugins, source->name);
+    return oracle_is_shipped(source->name) &&
+           artifacts_find(&request->policy.plugins, source->name);
 }
 
 const char *frozen_changed_source(const struct gate *gate, const struct request *request)

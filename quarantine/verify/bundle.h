@@ -35,6 +35,8 @@ bool bundle_fill_rules(struct evaluation *evaluation, const struct network_rules
                        struct network_rules *out, struct error *err);
 
 struct texts shipped_oracles(struct pool *pool);
+/* Whether a policy's `use` is the name of such an oracle, and not a plugin's path. */
+bool oracle_is_shipped(const char *use);
 /* Adds a shipped oracle, or a plugin by its path, to the policy's plugins, and asks what it is. */
 bool bundle_describe_plugin(struct evaluation *evaluation, const char *use, struct answer *out,
                             struct error *err);

@@ -89,22 +89,23 @@ static bool no_such_oracle(struct gatherer *gatherer, const struct oracle_use *u
                         use->use);
 }
 
-static bool is_shipped(const struct oracle_use *use)
+bool oracle_is_shipped(const char *use)
 {
-    return !strpbrk(use->use, "/.");
+    return !strpbrk(use, "/.");
 }
 
 static bool stage_plugin(struct gatherer *gatherer, const struct oracle_use *use)
 {
     struct pool *pool = gatherer->evaluation->pool;
     const char *path =
-        is_shipped(use)
+        oracle_is_shipped(use->use)
             ? install_path(pool, pool_format(pool, HOLDGATE_ORACLE_DIR "/%s.so", use->use))
             : evaluation_path(gatherer->evaluation, use->use);
     if (!is_file(path)) {
-        return is_shipped(use) ? no_such_oracle(gatherer, use)
-                               : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
-                                             "there is no plugin at %s", path);
+        return oracle_is_shipped(use->use)
+                   ? no_such_oracle(gatherer, use)
+                   : reader_fail(&gatherer->reader, &(struct value){.line = use->line},
+                                 "there is no plugin at %s", path);
     }
     return stage(gatherer, use->use, path, &gatherer->stored->plugins);
 }
@@ -199,7 +200,7 @@ static struct digest key_of_validation(const struct gatherer *gatherer,
 /* Of our own plugins we know that they judge nothing but their options and files, in any order. */
 static bool is_predictable(const struct oracle_use *use)
 {
-    return is_shipped(use) && use->mounts.count == 0 && use->environment.count == 0;
+    return oracle_is_shipped(use->use) && use->mounts.count == 0 && use->environment.count == 0;
 }
 
 /* Only the plugin's own answer is kept, and not a crash or a timeout. */
