@@ -46,7 +46,7 @@ static const char *file_of(struct pool *pool, const struct finding *finding)
     return texts_join(pool, &file, "!/");
 }
 
-/* A breach of `outputs` is mended there, since it is the same policy that asks for them. */
+/* A breach of `outputs` is fixed there, since it is the same policy that asks for them. */
 bool waivers_can_draft(const struct run *run, const struct finding *finding)
 {
     AUTO_POOL pool = {0};

@@ -88,7 +88,7 @@ static bool check_required_runtime(const struct job_policy *policy, struct error
     return error_advise(err, "make a new run, with a job.image and no job.mounts");
 }
 
-/* A blocked run names a program only if that was the trouble, which no retry would mend. */
+/* A blocked run names a program only if that was the trouble, which no retry would fix. */
 static bool open_sandbox(struct execution *self, struct error *err)
 {
     if (sandbox_prepare(self->attempt->evaluation.pool, &self->job, &self->sandbox, err)) {

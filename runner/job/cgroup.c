@@ -135,7 +135,7 @@ void cgroup_create(struct pool *pool, const char *name, const struct limits *lim
         const char *own = own_v2 ? own_v2 : own_group(pool, buffer_text(&membership), v1_names[i]);
         struct control_group group = {.is_v2 = own_v2 != NULL, .join_fd = -1};
         if (own) {
-            /* With our id, since a node beside us may take the job over and outlive our group. */
+            /* With our pid, since another node on this machine may take the same job over. */
             group.path = pool_format(pool, "%s/holdgate-%s-%d", own, name, getpid());
             group = make_group(pool, group, i, limits);
         }

@@ -11,7 +11,7 @@ const ROUNDS = Number(process.env.HOLDGATE_ROUNDS ?? 240);
 /** A round is mostly waiting, so several scenes are played at once, each on a server of its own. */
 const SCENES = 4;
 const WORDS = "looks right to me|and/or|a|dr|no|up|ok|3 of 4|why?|just ask|é| |\n|\n\n".split("|");
-/** The ways in which a reason is sent, or a slip in it mended. */
+/** The ways in which a reason is sent, or a slip in it corrected. */
 const ENDINGS = [
   [],
   ["Control+Enter"],
